@@ -1,0 +1,3 @@
+from coordtui.tui.cli import main
+
+raise SystemExit(main())

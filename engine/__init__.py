@@ -1,0 +1,1 @@
+"""Reads scenarios, turns them into functions and runs them."""

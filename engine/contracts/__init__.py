@@ -1,0 +1,1 @@
+"""What a plugin promises: one contract for each kind."""

@@ -1,0 +1,1 @@
+"""Scenarios as exact tables, for solvers and for export."""

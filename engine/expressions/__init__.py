@@ -1,0 +1,1 @@
+"""From a scenario's expressions to lines of Python that run the same plainly and compiled."""

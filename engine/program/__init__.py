@@ -1,0 +1,1 @@
+"""From a plain scenario to one generated module, and from that to machine code."""

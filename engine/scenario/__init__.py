@@ -1,0 +1,1 @@
+"""From TOML to a plain scenario: files, overlays, the model and the additions."""

@@ -1,0 +1,1 @@
+"""Environments: parts of a scenario that are supplied from Python."""

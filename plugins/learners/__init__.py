@@ -1,0 +1,1 @@
+"""Learners: how an agent acts and learns."""

@@ -1,0 +1,1 @@
+"""Metrics: what is measured in a trial, or in a window of trials."""

@@ -1,0 +1,1 @@
+"""Solvers: exact values and bounds for small scenarios."""
