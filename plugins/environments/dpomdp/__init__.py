@@ -1,0 +1,1 @@
+"""The .dpomdp format of the MADP Toolbox, and its dialects."""

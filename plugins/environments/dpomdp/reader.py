@@ -1,0 +1,75 @@
+"""A .dpomdp file as Tables."""
+
+from pathlib import Path
+
+from attrs import define
+
+from coordtui.engine.errors import InputError
+from coordtui.engine.exact.tables import Tables
+
+from .header import read_header
+from .probabilities import Probabilities
+from .rewards import Rewards
+from .statements import BODY, Fault, split
+
+
+@define(frozen=True)
+class Reading:
+    """The model, and what its user should be told about how it was read, each as "file:line: note"."""
+
+    tables: Tables
+    notes: tuple[str, ...]
+
+
+def read(path: Path | str) -> Reading:
+    try:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    # Bytes that are not UTF-8 do no harm in a comment, and anywhere else are refused with their line.
+    return parse(data.decode("utf-8-sig", errors="replace"), str(path))
+
+
+def parse(text: str, file: str = "<text>") -> Reading:
+    """The whole model, or an InputError that reads "file:line: cause"."""
+    try:
+        tables, notes = _build(text.removeprefix("\ufeff"))
+    except Fault as fault:
+        raise InputError(f"{file}:{fault.line}: {fault.cause}") from None
+    return Reading(tables, tuple(f"{file}:{line}: {note}" for line, note in notes))
+
+
+def _build(text: str) -> tuple[Tables, list[tuple[int, str]]]:
+    statements = split(text)
+    declarations = [statement for statement in statements if statement.keyword not in BODY]
+    body = [statement for statement in statements if statement.keyword in BODY]
+    end = statements[-1].line if statements else 1
+    header = read_header(declarations, missing_at=body[0].line if body else end)
+
+    transitions = Probabilities("T", header.actions, header.states, header.states)
+    observations = Probabilities("O", header.actions, header.states, header.observations)
+    rewards = Rewards(header, transitions.cells, observations.cells)
+    add = {"T": transitions.add, "O": observations.add, "R": rewards.add}
+    for statement in body:
+        add[statement.keyword](statement)
+    transition, observation = transitions.table(end), observations.table(end)
+    reward = rewards.table(transition, observation)
+
+    notes = []
+    if header.costs:
+        line = next(statement.line for statement in declarations if statement.keyword == "values")
+        notes.append((line, "the values are costs, so each is negated to give a reward"))
+    if difference := rewards.difference_from_madp(reward):
+        notes.append(difference)
+    tables = Tables(
+        agents=header.agents,
+        states=header.states.names[0],
+        actions=header.actions.names,
+        observations=header.observations.names,
+        start=header.start,
+        transition=transition,
+        observation=observation,
+        reward=0 - reward if header.costs else reward,
+        discount=header.discount,
+    )
+    return tables, notes
