@@ -220,7 +220,7 @@ def _start(statement: Statement, states: Axis) -> Floats:
     start = np.array([probability(row.line, word) for word in row.words])
     if abs((total := float(start.sum())) - 1) > TOLERANCE:
         raise Fault(row.line, f"the start probabilities sum to {total:.9g}, not 1")
-    return start / total
+    return np.asarray(start / total)
 
 
 def _equal_over(row: Row, states: Axis, listed: bool) -> Floats:
@@ -232,4 +232,4 @@ def _equal_over(row: Row, states: Axis, listed: bool) -> Floats:
     chosen = named if listed else ~named
     if not chosen.any():
         raise Fault(row.line, "every state is excluded, so there is none to start in")
-    return chosen.astype(np.float64) / int(chosen.sum())
+    return np.asarray(chosen / chosen.sum())

@@ -1,0 +1,17 @@
+"""The value to beat."""
+
+from attrs import define
+
+from coordtui.engine.contracts.solver import Solution, Solver, Watch
+from coordtui.engine.exact.tables import Tables
+
+from .induction import average, value_bounds
+
+
+@define(frozen=True)
+class RandomPolicy(Solver):
+    """The value when every agent draws each action uniformly."""
+
+    def run(self, tables: Tables, horizon: int, discount: float, watch: Watch) -> Solution:
+        lower, upper = value_bounds(tables, horizon, discount, average, watch)
+        return Solution(lower, lower, upper, stopped_by=None if lower == upper else "time")
