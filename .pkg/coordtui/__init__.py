@@ -1,1 +1,34 @@
 """State a Dec-POMDP in TOML and watch its agents learn to coordinate."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if not (Path(__file__).parent / "engine").is_dir():  # a checkout in which git made no symlinks
+    __path__.append(str(Path(__file__).parents[2]))
+
+if TYPE_CHECKING:
+    from .engine.errors import InputError as InputError
+    from .engine.registry import register as register
+    from .engine.registry import register_file as register_file
+    from .engine.running.experiment import load as load
+    from .engine.running.experiment import run as run
+
+# Imported when first used, so that `coordtui --help` need not wait for NumPy.
+_HOMES = {
+    "InputError": "engine.errors",
+    "load": "engine.running.experiment",
+    "register": "engine.registry",
+    "register_file": "engine.registry",
+    "run": "engine.running.experiment",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'coordtui' has no attribute {name!r}")
+    return getattr(import_module(f"coordtui.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

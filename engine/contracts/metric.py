@@ -1,0 +1,52 @@
+"""A metric folds streams of values into one number, for a trial or for a window of trials.
+
+Its streams are its settings of type `Stream` or `list[Stream]`. A word arrives as its position in its domain.
+"""
+
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from attrs import field, frozen
+from numpy.typing import NDArray
+
+from .settings import Between
+
+Floats = NDArray[np.float64]
+
+
+@frozen
+class Metric:
+    """One number for each reported trial. `fold` and `result` run both plainly and compiled."""
+
+    size: ClassVar[int] = 1
+    """The length of `memory`, which is all zeros when a trial begins."""
+
+    def fold(self, memory: Floats, values: Any) -> None:
+        """Takes in one step. `values` has a float for each stream, or a tuple for each list, by setting name."""
+        raise NotImplementedError
+
+    def result(self, memory: Floats, steps: int) -> float:
+        raise NotImplementedError
+
+
+@frozen
+class Window:
+    """The steps of some consecutive reported trials of one run."""
+
+    streams: dict[str, Floats]
+    """By setting name, `[step, column]`. A list of streams, or a stream that is a list, has a column for each."""
+    trial: NDArray[np.int64]
+    """The trial of each step."""
+    seed: int
+    """For any randomness that the measure needs."""
+
+
+@frozen
+class WindowMetric:
+    """Numbers for each window of reported trials, computed with NumPy between windows."""
+
+    window: Annotated[int, Between(1)] = field(default=100, kw_only=True)
+
+    def measure(self, window: Window) -> float | dict[str, float]:
+        """One number, or several by label. A label `x` of the metric `m` is reported as `m.x`."""
+        raise NotImplementedError

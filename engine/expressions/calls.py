@@ -1,0 +1,141 @@
+"""Calls: to a definition, to a built-in function, to a random draw, or into an environment's Python."""
+
+import ast
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, get_type_hints
+
+from attrs import evolve, frozen
+
+from .chances import OpenOptions
+from .functions import FUNCTIONS
+from .lists import Items, Member
+from .operators import whole
+from .scope import Deferred, Hypothesis, Scope
+from .syntax import Definition
+from .values import EXACT, Refusal, Scalar, Value, cast, numeric, scalar
+from .writer import Writer
+
+if TYPE_CHECKING:
+    from .translator import Translator
+
+
+@frozen
+class Named(Items):
+    """What an environment's function returned, by field."""
+
+    names: tuple[str, ...] = ()
+
+
+def call(translator: "Translator", node: ast.Call, scope: Scope) -> Value:
+    owner = scope.me
+    if isinstance(node.func, ast.Attribute):
+        base, name = translator.value(node.func.value, scope), node.func.attr
+        owner = base if isinstance(base, Member) else None
+        if owner is None or not isinstance(translator.function(name, owner), Definition):
+            raise Refusal(f'"{ast.unparse(node.func)}" is not a function.')
+    elif isinstance(node.func, ast.Name):
+        name = node.func.id
+    else:
+        raise Refusal("only a function's name can be called.")
+    own = translator.function(name, owner)
+    if isinstance(own, Definition):
+        return _inline(translator, own, owner, node, scope)
+    if name == "_given":
+        return _given(translator, node, scope)
+    if own or name in translator.draws:
+        return _draw(translator, name, own, node, scope)
+    if name in FUNCTIONS:
+        return _apply(translator, name, FUNCTIONS[name], node, evolve(scope, fixed=scope.fixed or name == "range"))
+    if name == "expected":
+        raise Refusal("expected() averages over an agent's belief, so it belongs in a rule of an agent that has one.")
+    if name in scope.bound or name in translator.vocabulary():
+        raise Refusal(f'"{name}" is not a function.')
+    raise translator.unknown(name, scope)
+
+
+def _apply(
+    translator: "Translator", name: str, to: Callable[..., Value], node: ast.Call, scope: Scope, *first: Any
+) -> Value:
+    arguments = [translator.out, *first, *(translator.value(argument, scope) for argument in node.args)]
+    keywords = {keyword.arg or "": translator.value(keyword.value, scope) for keyword in node.keywords}
+    try:
+        return to(*arguments, **keywords)
+    except TypeError:
+        _bind(name, to, arguments, keywords)
+        raise
+
+
+def _bind(name: str, function: Callable[..., Any], arguments: list[Any], keywords: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return inspect.signature(function).bind(*arguments, **keywords).arguments
+    except TypeError as error:
+        raise Refusal(f"{name}(): {error}.") from None
+
+
+def _draw(
+    translator: "Translator", name: str, python: Callable[..., Any] | None, node: ast.Call, scope: Scope
+) -> Value:
+    takes_key = python is None or "key" in inspect.signature(python).parameters
+    if takes_key:
+        scope = evolve(scope, hypothesis=None)  # a draw keeps its real value under any hypothesis
+    key = scope.key(translator.clock(), vars(node)["number"]) if takes_key else None
+    if python:
+        return _apply(translator, name, lambda out, *rest: _python(out, name, python, key, rest), node, scope)
+    try:
+        return _apply(translator, name, translator.draws[name], node, scope, key)
+    except OpenOptions:
+        return _apply(translator, name, translator.draws[name], node, evolve(scope, fixed=True), key)
+
+
+def _python(out: Writer, name: str, function: Callable[..., Any], key: str | None, given: tuple[Value, ...]) -> Value:
+    if out.constant:
+        raise Refusal(f"{name}() cannot be called before the run.")
+    hints, codes = get_type_hints(function), []
+    for argument, value in _bind(name, function, [*[key] * bool(key), *given], {}).items():
+        if isinstance(value, str):
+            codes.append(value)
+            continue
+        x = scalar(value)
+        if x.kind == "word" and not x.place:
+            raise Refusal(f"{name}() can take a word only straight from a variable or an action.")
+        x = x.place[1] if x.kind == "word" and x.place else numeric(x)
+        reason = f"{name}() takes a whole number for {argument}, not {{}}."
+        codes.append((whole(out, x, -EXACT, EXACT, reason) if hints.get(argument) is int else cast(x, "float")).code)
+    result, returns = out.let(name, f"{out.module.use(name, function)}({', '.join(codes)})"), hints.get("return", float)
+    if not hasattr(returns, "_fields"):
+        return _returned(result, returns)
+    fields = get_type_hints(returns)
+    return Named(tuple(_returned(f"{result}[{i}]", hint) for i, hint in enumerate(fields.values())), tuple(fields))
+
+
+def _returned(code: str, hint: Any) -> Scalar:
+    return Scalar(f"bool({code})", "bool", 0, 1) if hint is bool else Scalar(f"float({code})", "float")
+
+
+def _inline(
+    translator: "Translator", function: Definition, owner: Member | None, node: ast.Call, scope: Scope
+) -> Value:
+    """A function is written out at each call, with draws of its own."""
+    names, given = function.arguments or (), {keyword.arg: keyword.value for keyword in node.keywords}
+    if len(node.args) + len(given) != len(names) or set(given) != set(names[len(node.args) :]):
+        raise Refusal(f"{function.name}() takes {len(names)} argument{'s' * (len(names) != 1)}: {', '.join(names)}.")
+    if function.name in scope.calling:
+        raise Refusal(f"these call each other in a cycle: {' -> '.join((*scope.calling, function.name))}.")
+    bound = {
+        str(name): Deferred(argument, scope)
+        if function.lazy
+        else translator.out.keep(translator.value(argument, scope), str(name))
+        for name, argument in [*zip(names, node.args, strict=False), *given.items()]
+    }
+    inner = evolve(scope, expression=function.body, stream=(*scope.stream, vars(node)["number"]), me=owner, bound=bound)
+    translator.out.spend()
+    result = translator.value(function.body.tree, evolve(inner, calling=(*scope.calling, function.name)))
+    return translator.out.keep(result, function.name)
+
+
+def _given(translator: "Translator", node: ast.Call, scope: Scope) -> Value:
+    """`_given(variable, value, expression)`, with which the belief addition weighs each hypothesis."""
+    variable, value, body = node.args
+    name, member = (variable.attr, scope.me) if isinstance(variable, ast.Attribute) else (ast.unparse(variable), None)
+    return translator.value(body, evolve(scope, hypothesis=Hypothesis(name, translator.value(value, scope), member)))

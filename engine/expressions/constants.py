@@ -1,0 +1,99 @@
+"""Works out expressions of parameters, before anything runs."""
+
+import ast
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+
+from ..errors import KeyPath, ScenarioError
+from .functions import CONSTANTS, FUNCTIONS
+from .lists import Member, constant, contents
+from .loops import Generator, listed
+from .scope import Scope
+from .syntax import Definition, parse
+from .translator import Translator
+from .values import Refusal, Value
+from .writer import Module, Writer
+
+
+class Constants(Translator):
+    def __init__(self, stated: dict[str, Any], definitions: dict[str, Definition]) -> None:
+        super().__init__(Writer(Module(), constant=True))
+        self._stated, self._definitions = stated, definitions
+        self._values: dict[str, Any] = {}
+        self._open: list[str] = []
+        self._read: set[str] = set()
+        self.sizing: set[str] = set()
+
+    def parameters(self) -> dict[str, Any]:
+        return {name: self._parameter(name) for name in sorted(self._stated)}
+
+    def evaluate(self, text: str, path: KeyPath, sizes: bool = False) -> Any:
+        before, self._read = self._read, set()
+        self.out.module.items = 0
+        result = self.rule(Scope.of(parse(text, path)), self._contents)
+        self.sizing |= self._read if sizes else set()
+        self._read = before
+        return result
+
+    def is_expression(self, text: str) -> bool:
+        """Whether text that could be a word is better read as an expression of parameters."""
+        try:
+            tree = parse(text, ()).tree
+        except ScenarioError:
+            return False
+        names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+        known = {*self._stated, *self._definitions, *(name.id for name in names if isinstance(name.ctx, ast.Store))}
+        known |= set() if isinstance(tree, ast.Name) else {*FUNCTIONS, *CONSTANTS}
+        return all(name.id in known for name in names)
+
+    def lookup(self, name: str, scope: Scope) -> Value | None:
+        if name in self._stated:
+            self._read.add(name)
+            return constant(self.out, name, self._parameter(name))
+        definition = self._definitions.get(name)
+        if definition is None or definition.arguments is not None:
+            return None
+        if name in scope.calling:
+            raise Refusal(f"these depend on each other in a cycle: {' -> '.join((*scope.calling, name))}.")
+        self.out.spend()
+        return self.value(definition.body.tree, evolve(Scope.of(definition.body), calling=(*scope.calling, name)))
+
+    def vocabulary(self) -> Iterable[str]:
+        return [*self._stated, *self._definitions]
+
+    def function(self, name: str, owner: Member | None) -> Definition | Callable[..., Any] | None:
+        found = self._definitions.get(name)
+        return found if found and found.arguments is not None else None
+
+    def unknown(self, name: str, scope: Scope) -> Refusal:
+        return Refusal(f"{super().unknown(name, scope)} Only parameters can be used here.")
+
+    def _contents(self, value: Value) -> Any:
+        return contents(self.out, listed(self.out, value) if isinstance(value, Generator) else value)
+
+    def _parameter(self, name: str) -> Any:
+        if name not in self._values:
+            if name in self._open:
+                cycle = " -> ".join((*self._open[self._open.index(name) :], name))
+                raise ScenarioError(("parameters", name), f"these depend on each other in a cycle: {cycle}.")
+            self._open.append(name)
+            self._values[name] = self._worked_out(self._stated[name], ("parameters", name))
+            self._open.pop()
+        return self._values[name]
+
+    def _worked_out(self, value: Any, path: KeyPath) -> Any:
+        """A list in which any text is a word is a list of words."""
+        if isinstance(value, str):
+            return self.evaluate(value, path) if value != path[1] and self.is_expression(value) else value
+        if isinstance(value, list):
+            if len(path) > 16:
+                raise ScenarioError(path, "lists can be nested at most 15 deep.")
+            if all(isinstance(item, str) for item in value) and not all(map(self.is_expression, value)):
+                return value
+            return [self._worked_out(item, (*path, i)) for i, item in enumerate(value)]
+        if not (isinstance(value, np.ndarray) or (isinstance(value, int | float) and abs(value) <= 1e308)):
+            raise ScenarioError(path, "a parameter is a finite number, a word, or a list of them.")
+        return value

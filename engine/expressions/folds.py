@@ -1,0 +1,99 @@
+"""`sum`, `mean`, `min`, `max`, `prod`, `any` and `all`. Each goes from left to right."""
+
+import math
+from functools import partial, reduce
+
+from .lists import Items, branch
+from .loops import Visit, spread
+from .operators import apply, arithmetic, compare, extreme, truth
+from .values import EXACT, Refusal, Scalar, Value, any_of, cast, number, numeric
+from .writer import Block, Writer, tidy
+
+
+class _Fold:
+    """The items of a loop, and the variables that accumulate them."""
+
+    def __init__(self, out: Writer, source: Value, guard: str = "") -> None:
+        self.out, self.head = out, Block()
+        out.block.lines.append(self.head)
+        self.visits: list[Visit] = spread(out, source, guard=guard)
+        self.unrolled = all(visit.certain for visit in self.visits)
+
+    def numbers(self) -> list[Scalar]:
+        return [numeric(visit.item) for visit in self.visits]
+
+    def accumulate(self, name: str, start: Scalar, form: str, items: list[Scalar]) -> None:
+        self.head.lines.append(f"{name} = {tidy(start.code)}")
+        for visit, item in zip(self.visits, items, strict=True):
+            visit.block.lines.append(f"{name} = {tidy(form.format(name, cast(item, start.kind).code))}")
+
+    def total(self, items: list[Scalar], wish: str = "total") -> Scalar:
+        if self.unrolled:
+            return reduce(partial(arithmetic, self.out, "+"), items) if items else number(0)
+        low = sum(min(x.low, 0) * visit.times for x, visit in zip(items, self.visits, strict=True))
+        high = sum(max(x.high, 0) * visit.times for x, visit in zip(items, self.visits, strict=True))
+        name, whole = self.out.names.fresh(wish), all(x.kind == "int" for x in items) and high - low < EXACT
+        self.accumulate(name, number(0 if whole else 0.0), "{} + {}", items)
+        return Scalar(name, "int", int(low), int(high)) if whole else Scalar(name, "float")
+
+    def unless_empty(self, result: "partial[Scalar]", count: Scalar, default: Value | None, name: str) -> Value:
+        some = compare(self.out, ">", count, number(0))
+        if default is not None:
+            return branch(self.out, some, result, lambda: default)
+        self.out.require(some.constant if some.known else some.code, f"{name}() has no items. Give it a default=.")
+        return number(0) if some.constant is False else result()
+
+    def count(self) -> Scalar:
+        return self.total([number(1)] * len(self.visits), "count")
+
+
+def total(out: Writer, items: Value) -> Value:
+    fold = _Fold(out, items)
+    return fold.total(fold.numbers())
+
+
+def mean(out: Writer, items: Value, default: Value | None = None) -> Value:
+    fold = _Fold(out, items)
+    added, count = fold.total(fold.numbers()), fold.count()
+    divisor = count if count.known else Scalar(count.code, "int", 1, max(count.high, 1))
+    return fold.unless_empty(partial(arithmetic, out, "/", added, divisor), count, default, "mean")
+
+
+def product(out: Writer, items: Value) -> Value:
+    fold = _Fold(out, items)
+    if fold.unrolled:
+        return reduce(partial(arithmetic, out, "*"), fold.numbers(), number(1))
+    name = out.names.fresh("product")
+    fold.accumulate(name, number(1.0), "{} * {}", fold.numbers())
+    return Scalar(name, "float")
+
+
+def extremum(which: str, out: Writer, *arguments: Value, default: Value | None = None) -> Value:
+    if not arguments:
+        raise Refusal(f"{which}() needs some numbers, or a list.")
+    fold = _Fold(out, arguments[0] if len(arguments) == 1 else Items(arguments))
+    items = fold.numbers()
+
+    def best() -> Scalar:
+        if fold.unrolled:
+            return reduce(partial(extreme, out, which), items)
+        result = any_of(out.names.fresh(which), items, None)
+        far = math.inf if result.kind == "float" else EXACT - 1
+        fold.accumulate(result.code, number(far if which == "min" else -far), f"{which}({{}}, {{}})", items)
+        return result
+
+    return fold.unless_empty(partial(best), fold.count(), default, which)
+
+
+def quantifier(which: str, out: Writer, items: Value) -> Value:
+    """`any` or `all`. An item that could fail is not evaluated once the answer is known."""
+    name, form = out.names.fresh(which), "({} | {})" if which == "any" else "({} & {})"
+    fold = _Fold(out, items, guard=f"not {name}" if which == "any" else name)
+    tests = []
+    for visit in fold.visits:
+        with out.into(visit.block):
+            tests.append(truth(out, visit.item))
+    if fold.unrolled:
+        return reduce(lambda a, b: apply(out, form, (a, b), "bool"), tests) if tests else number(which == "all")
+    fold.accumulate(name, number(which == "all"), form, tests)
+    return Scalar(name, "bool", 0, 1)

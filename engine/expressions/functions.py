@@ -1,0 +1,202 @@
+"""The functions that every expression may call, other than the random ones."""
+
+import math
+from collections.abc import Callable
+from functools import partial, reduce
+
+from attrs import evolve
+
+from ..runtime.namespace import MATH
+from . import folds
+from .lists import Computed, Items, branch
+from .loops import listed
+from .operators import apply, arithmetic, compare, costly, extreme, truth, whole
+from .positions import Position
+from .values import EXACT, Refusal, Scalar, Value, cast, number, numeric, scalar
+from .writer import Writer
+
+MAX_RANGE = 1_000_000
+CONSTANTS = {"pi": math.pi, "e": math.e, "tau": math.tau, "inf": math.inf, "true": True, "false": False}
+
+
+def _library(name: str, count: int) -> Callable[..., Value]:
+    def call(out: Writer, *arguments: Value) -> Value:
+        if len(arguments) != count:
+            raise Refusal(f"{name}() takes {count} argument{'s' * (count > 1)}.")
+        return costly(out, name, f"{name}()", *map(numeric, arguments))
+
+    return call
+
+
+def _log(out: Writer, x: Value, base: Value | None = None) -> Value:
+    natural = costly(out, "log", "log()", numeric(x))
+    return natural if base is None else arithmetic(out, "/", natural, _log(out, base))
+
+
+def _floor(out: Writer, value: Value) -> Scalar:
+    x = numeric(value)
+    if x.kind == "int":
+        return x
+    if x.bounded and max(-x.low, x.high) < EXACT:
+        return apply(out, "int(floor({}))", [x], "int", math.floor(x.low), math.floor(x.high))
+    return apply(out, "floor({})", [x], "float")
+
+
+def negative(out: Writer, value: Value) -> Scalar:
+    x = numeric(value)
+    return apply(out, "(-{})", [x], x.kind, -x.low, -x.high)
+
+
+def _ceil(out: Writer, x: Value) -> Scalar:
+    return negative(out, _floor(out, negative(out, x)))
+
+
+def _trunc(out: Writer, value: Value) -> Value:
+    x = out.hold(numeric(value))
+    if x.kind == "int" or x.low >= 0:
+        return _floor(out, x)
+    return branch(out, compare(out, "<", x, number(0)), partial(_ceil, out, x), partial(_floor, out, x))
+
+
+def _round(out: Writer, value: Value, digits: Value | None = None) -> Value:
+    """Halves go to the even neighbour, as in Python."""
+    if digits is not None:
+        scale = out.hold(arithmetic(out, "**", number(10), digits))
+        return arithmetic(out, "/", _round(out, arithmetic(out, "*", value, scale)), scale)
+    x = out.hold(numeric(value))
+    down = out.hold(_floor(out, x))
+    up = apply(out, "(({0} - {1} > 0.5) | (({0} - {1} == 0.5) & ({1} % 2 == 1)))", (x, down), "bool")
+    return arithmetic(out, "+", down, up)
+
+
+def _abs(out: Writer, value: Value) -> Scalar:
+    x = numeric(value)
+    return apply(out, "abs({})", [x], x.kind, max(x.low, -x.high, 0), max(-x.low, x.high))
+
+
+def _fmod(out: Writer, x: Value, y: Value) -> Value:
+    return costly(out, "copysign", "fmod()", arithmetic(out, "%", _abs(out, x), _abs(out, y)), numeric(x))
+
+
+def _cbrt(out: Writer, x: Value) -> Value:
+    """One step of Newton's method makes exact cubes come out exact."""
+    size = out.hold(_abs(out, x))
+    root = out.hold(arithmetic(out, "**", size, number(1 / 3)))
+    better = apply(out, "({0} - ({0} * {0} * {0} - {1}) / max(3.0 * {0} * {0}, 1e-300))", (root, size), "float")
+    return costly(out, "copysign", "cbrt()", better, numeric(x))
+
+
+def _hypot(out: Writer, *sides: Value) -> Value:
+    squares = Items(tuple(arithmetic(out, "**", side, number(2)) for side in sides))
+    return costly(out, "sqrt", "hypot()", numeric(folds.total(out, squares)))
+
+
+def _dist(out: Writer, p: Value, q: Value) -> Value:
+    a, b = listed(out, p), listed(out, q)
+    if not a.length(out).known or a.length(out).constant != b.length(out).constant:
+        raise Refusal("dist() takes two points with the same, fixed, number of coordinates.")
+    axes = [number(i) for i in range(a.length(out).constant)]
+    return _hypot(out, *(arithmetic(out, "-", a.at(out, i), b.at(out, i)) for i in axes))
+
+
+def _isclose(out: Writer, a: Value, b: Value, rel_tol: Value = number(1e-9), abs_tol: Value = number(0.0)) -> Value:  # noqa: B008
+    operands = [out.hold(cast(numeric(x), "float")) for x in (a, b, rel_tol, abs_tol)]
+    return apply(out, "(({0} == {1}) | (abs({0} - {1}) <= max({2} * max(abs({0}), abs({1})), {3})))", operands, "bool")
+
+
+def _normal_pdf(out: Writer, x: Value, mean: Value, sd: Value) -> Value:
+    spread = out.hold(numeric(sd), "sd")
+    out.require(
+        spread.constant > 0 if spread.known else spread.low > 0 or f"{spread.code} > 0", "sd cannot be {}.", spread
+    )
+    z = arithmetic(out, "/", arithmetic(out, "-", x, mean), spread)
+    bell = costly(out, "exp", "normal_pdf()", arithmetic(out, "*", number(-0.5), arithmetic(out, "**", z, number(2))))
+    return arithmetic(out, "/", bell, arithmetic(out, "*", spread, number(math.sqrt(math.tau))))
+
+
+def _range(out: Writer, *arguments: Value) -> Value:
+    if not 1 <= len(arguments) <= 3:
+        raise Refusal("range() takes from 1 to 3 arguments.")
+    reason = f"range() takes whole numbers up to {MAX_RANGE:,} in size, not {{}}."
+    ends = [out.hold(whole(out, argument, -MAX_RANGE, MAX_RANGE, reason)) for argument in arguments]
+    start, stop, step = ([number(0)] * (len(ends) == 1) + ends + [number(1)])[:3]
+    count = extreme(
+        out, "max", negative(out, arithmetic(out, "//", arithmetic(out, "-", start, stop), step)), number(0)
+    )
+    return Computed(out.hold(count, "count"), lambda at: arithmetic(out, "+", arithmetic(out, "*", at, step), start))
+
+
+def _zip(out: Writer, *values: Value) -> Value:
+    lists = [listed(out, value) for value in values]
+    count = reduce(partial(extreme, out, "min"), (each.length(out) for each in lists), number(MAX_RANGE * bool(lists)))
+    return Computed(count, lambda at: Items(tuple(each.at(out, at) for each in lists)))
+
+
+def _enumerate(out: Writer, value: Value) -> Value:
+    items = listed(out, value)
+    return Computed(items.length(out), lambda at: Items((at, items.at(out, at))))
+
+
+def _test(form: str) -> Callable[..., Value]:
+    return lambda out, x: apply(out, form, [out.hold(cast(numeric(x), "float"))], "bool")
+
+
+def _position(out: Writer, value: Value) -> Value:
+    x = scalar(value)
+    return x.place[1] if x.place else number(0)  # a variable with one value is a constant
+
+
+def _likelihood(out: Writer, value: Value) -> Value:
+    x = out.hold(cast(numeric(value), "float"), "likelihood")
+    test = 0 <= x.constant < math.inf if x.known else f"((0 <= {x.code}) & ({x.code} < inf))"
+    out.require(test, "a likelihood cannot be {}.", x)
+    return evolve(x, low=0)
+
+
+_TWO = ("atan2", "copysign", "gcd", "perm", "comb")
+FUNCTIONS: dict[str, Callable[..., Value]] = {
+    **{name: _library(name, 1 + (name in _TWO)) for name in MATH if name != "power"},
+    "log": _log,
+    "floor": _floor,
+    "ceil": _ceil,
+    "trunc": _trunc,
+    "int": _trunc,
+    "round": _round,
+    "abs": _abs,
+    "fabs": _abs,
+    "fmod": _fmod,
+    "cbrt": _cbrt,
+    "hypot": _hypot,
+    "dist": _dist,
+    "isclose": _isclose,
+    "sum": folds.total,
+    "fsum": folds.total,
+    "mean": folds.mean,
+    "prod": folds.product,
+    "bool": truth,
+    **{which: partial(folds.extremum, which) for which in ("min", "max")},
+    **{which: partial(folds.quantifier, which) for which in ("any", "all")},
+    "normal_pdf": _normal_pdf,
+    "range": _range,
+    "zip": _zip,
+    "enumerate": _enumerate,
+    "list": listed,
+    "isnan": _test("({0} != {0})"),
+    "isinf": _test("(abs({}) == inf)"),
+    "isfinite": _test("(abs({}) < inf)"),
+    "len": lambda out, items: listed(out, items).length(out),
+    "float": lambda out, x: cast(numeric(x), "float"),
+    "pow": lambda out, x, y: arithmetic(out, "**", x, y),
+    "ldexp": lambda out, x, i: arithmetic(out, "*", x, arithmetic(out, "**", number(2), i)),
+    "radians": lambda out, x: arithmetic(out, "*", x, number(math.pi / 180)),
+    "degrees": lambda out, x: arithmetic(out, "*", x, number(180 / math.pi)),
+    "isqrt": lambda out, x: _floor(out, costly(out, "sqrt", "isqrt()", numeric(x))),
+    "factorial": lambda out, n: costly(out, "perm", "factorial()", numeric(n), numeric(n)),
+    "lcm": lambda out, a, b: arithmetic(
+        out, "/", _abs(out, arithmetic(out, "*", a, b)), extreme(out, "max", FUNCTIONS["gcd"](out, a, b), number(1))
+    ),
+    "clip": lambda out, x, low, high: extreme(out, "min", extreme(out, "max", x, low), high),
+    "_at": lambda out, position: Position(position),
+    "_position": _position,
+    "_likelihood": _likelihood,
+}

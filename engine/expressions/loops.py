@@ -1,0 +1,235 @@
+"""Loops over lists and generators. Short loops are unrolled, and a filter with few cases is worked out once."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+from attrs import evolve, frozen
+
+from .lists import Computed, Items, Listing, Member, branch
+from .operators import case
+from .values import Keys, Refusal, Scalar, Value, any_of, cast, index, number, numeric, scalar
+from .writer import Block, Writer, tidy
+
+UNROLLED = 3
+MAX_ITEMS = 100_000_000
+MAX_SIFTED = 1 << 25
+
+
+@frozen
+class Chain(Listing):
+    """Lists of different kinds, end to end."""
+
+    lists: tuple[Listing, ...]
+
+    def length(self, out: Writer) -> Scalar:
+        return number(sum(part.length(out).constant for part in self.lists))
+
+    def at(self, out: Writer, position: Scalar) -> Value:
+        if not position.known:
+            raise Refusal("these agents differ, so the index must be a fixed number.")
+        left = position.constant
+        for part in self.lists:
+            if left < part.length(out).constant:
+                break
+            left -= part.length(out).constant
+        return part.at(out, number(left))
+
+
+@frozen
+class Round:
+    """One turn of a `for` clause, with its variable bound."""
+
+    test: Callable[[], Scalar]
+    """Its filters."""
+    rest: Callable[[], Value]
+    """The item, or a `Generator` with `inner` set if more clauses follow."""
+    pair: tuple[Callable[[], Value], Callable[[], Value]] | None
+    """The halves of the item, if it is written as a pair."""
+
+
+@frozen
+class Generator(Value):
+    what = "a generator"
+
+    source: Value
+    name: str
+    bind: Callable[[Value, Scalar], Round]
+    """Takes an item of the source, and its position."""
+    filtered: bool = False
+    nested: bool = False
+    inner: bool = False
+
+
+@frozen
+class Visit:
+    """An item, and the place in the code where it is at hand."""
+
+    item: Value
+    block: Block
+    times: float
+    """How often, at most, the place is reached."""
+    certain: bool
+    """Whether it is reached exactly once."""
+
+
+def spread(out: Writer, value: Value, *, guard: str = "", ballots: bool = False) -> list[Visit]:
+    """Writes the loops, leaving a place for the caller to use each item.
+
+    With a `guard`, an item that takes statements is skipped while the guard is false. With `ballots`, the items are
+    pairs of option and weight.
+    """
+    if isinstance(value, Member):
+        value = Items((value,))
+    if isinstance(value, Listing):
+        value = Generator(value, "item", lambda item, _: Round(lambda: number(True), lambda: item, None))
+    if not isinstance(value, Generator):
+        raise Refusal(f"expected a list, a population or a generator here, not {value.what}.")
+    source = value.source
+    parts = source.lists if isinstance(source, Chain) else (listed(out, source),)
+    visits: list[Visit] = []
+    offset = 0
+    for part in parts:
+        length = part.length(out)
+        loop = _Loop(out, value, part, offset, guard, ballots)
+        if length.known and (length.constant <= UNROLLED or isinstance(part, Items) or out.constant):
+            visits += [visit for i in range(length.constant) for visit in loop.once(number(i))]
+        else:
+            visits += loop.repeated(length)
+        offset += length.constant or 0
+    if sum(visit.times for visit in visits) > MAX_ITEMS:
+        raise Refusal(f"this would loop over more than {MAX_ITEMS:,} items in one step.")
+    return visits
+
+
+@frozen
+class _Loop:
+    out: Writer
+    generator: Generator
+    source: Listing
+    offset: int
+    guard: str
+    ballots: bool
+
+    def round(self, position: Scalar) -> Round:
+        overall = position.named(f"({position.code} + {self.offset})") if self.offset else position
+        return self.generator.bind(self.source.at(self.out, position), overall)
+
+    def visit(self, item: Value) -> list[Visit]:
+        if isinstance(item, Generator) and item.inner:
+            return spread(self.out, item, guard=self.guard, ballots=self.ballots)
+        place = Block()
+        self.out.block.lines.append(place)
+        return [Visit(item, place, 1, True)]
+
+    def once(self, position: Scalar) -> list[Visit]:
+        out = self.out
+        out.spend()
+        with out.into(Block(), certain=not self.guard) as block:
+            turn = self.round(position)
+            test = turn.test()
+            if test.known:
+                visits = self.visit(turn.rest()) if test.constant else []
+            else:
+                with out.inside(f"if {tidy(test.code)}:"):
+                    visits = [evolve(visit, certain=False) for visit in self.visit(turn.rest())]
+        guarded = bool(self.guard) and block.can_fail
+        out.block.lines.append(Block(f"if {self.guard}:", [block]) if guarded else block)
+        return [evolve(visit, certain=False) for visit in visits] if guarded else visits
+
+    def repeated(self, length: Scalar) -> list[Visit]:
+        out = self.out
+        name = out.names.fresh(self.generator.name)
+        position = index(name, max(int(length.high), 2), out.depth + 1)
+        visits = self.sifted(position, length.constant) if length.known else None
+        if visits is None:
+            with out.inside(f"for {name} in range({tidy(length.code)}):", loop=True):
+                visits = self.once(position)
+        return [evolve(visit, times=visit.times * length.high, certain=False) for visit in visits]
+
+    def sifted(self, position: Scalar, length: int) -> list[Visit] | None:
+        """Remembers, for each case, which items pass the filter and what their votes weigh. None if it cannot."""
+        out, name = self.out, position.code
+        with out.into(Block(), loop=True) as sieve:
+            turn = self.round(position)
+            test, pair = turn.test(), turn.pair if self.ballots else None
+            if not (pair or self.generator.filtered) or test.keys is None:
+                return None
+            weigh = pair[1] if pair else partial(number, 1.0)
+            weight = scalar(branch(out, test, lambda: numeric(weigh()), partial(number, math.nan)))
+        keys = _outer_keys(weight.keys, name, out.depth)
+        cases = math.prod(key.size for key in keys or ())
+        trivial = sieve.empty and weight.code.count("(") <= 2
+        if keys is None or trivial or sieve.can_fail or cases * length > MAX_SIFTED:
+            return None
+        data, row = out.module.data, out.let("case", case(keys))
+        count = f"{data.add('count', 'int32', (cases,), -1)}[{row}]"
+        with out.into(Block(), loop=True) as body:
+            turn = self.round(position)
+            weights = data.add("weights", "float64", (cases, length)) if pair else ""
+            entry = Scalar(f"{weights}[{row}, {name}]", "float")
+            visits = self.visit(Items((turn.pair[0](), entry)) if pair and turn.pair else turn.rest())
+        body = Block(f"if {self.guard}:", [body]) if self.guard else body
+        # Whole numbers can be added in any order, many at a time. For the rest, a list of the items is faster.
+        if out.depth == 0 and all(getattr(visit.item, "kind", "") in ("bool", "int") for visit in visits):
+            passes = f"{data.add('passes', 'int8', (cases, length))}[{row}, {name}]"
+            fill, total = f"{passes} = {tidy(test.code)}", "0"
+            loop = Block(f"for {name} in range({length}):", [Block(f"if {passes}:", [body])])
+        else:
+            weights = weights or data.add("weights", "float64", (cases, length))
+            items, k = data.add("listed", "int32", (cases, length)), out.names.fresh("k")
+            fill, total = f"{weights}[{row}, {name}] = {tidy(weight.code)}", f"sift({weights}, {items}, {row})"
+            loop = Block(f"for {k} in range({count}):", [f"{name} = {items}[{row}, {k}] + 0", body])
+        out.line(
+            Block(f"if {count} < 0:", [Block(f"for {name} in range({length}):", [sieve, fill]), f"{count} = {total}"])
+        )
+        out.line(loop)
+        return visits
+
+
+def _outer_keys(keys: Keys, name: str, depth: int) -> Keys:
+    """The keys other than the loop's own, if all are known before the loop starts."""
+    outer = frozenset(key for key in keys or () if key.code != name)
+    return None if keys is None or any(key.depth > depth for key in outer) else outer
+
+
+def listed(out: Writer, value: Value) -> Listing:
+    """As something with a length and an index."""
+    if isinstance(value, Listing):
+        return value
+    if isinstance(value, Member):
+        return Items((value,))
+    if not isinstance(value, Generator):
+        raise Refusal(f"expected a list here, not {value.what}.")
+    generator = value
+    if not (generator.filtered or generator.nested or isinstance(generator.source, Chain | Items)):
+        source = listed(out, generator.source)
+        return Computed(source.length(out), lambda at: generator.bind(source.at(out, out.hold(at)), at).rest())
+    head = Block()
+    out.block.lines.append(head)
+    visits = spread(out, generator)
+    if all(visit.certain for visit in visits):
+        return Items(tuple(visit.item for visit in visits))
+    return _collected(out, head, visits)
+
+
+def _collected(out: Writer, head: Block, visits: list[Visit]) -> Listing:
+    """Gathers items whose number is not known until the step runs."""
+    first = visits[0].item
+    members = all(isinstance(v.item, Member) and v.item.agent == getattr(first, "agent", "") for v in visits)
+    items = [visit.item.index if members and isinstance(visit.item, Member) else scalar(visit.item) for visit in visits]
+    like, most = any_of("", items, None), int(sum(visit.times for visit in visits))
+    like = evolve(like, kind="int") if like.kind == "bool" else like
+    store, count = (
+        out.module.data.add("items", "float64" if like.kind == "float" else "int64", (most,)),
+        out.names.fresh("count"),
+    )
+    head.lines.append(f"{count} = 0")
+    for visit, item in zip(visits, items, strict=True):
+        visit.block.lines += [f"{store}[{count}] = {tidy(cast(item, like.kind).code)}", f"{count} += 1"]
+
+    def fetch(position: Scalar) -> Value:
+        item = out.hold(like.named(f"{store}[{position.code}]"), "item")
+        return evolve(first, index=item) if members and isinstance(first, Member) else item
+
+    return Computed(Scalar(count, "int", 0, most), fetch)

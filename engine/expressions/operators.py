@@ -1,0 +1,171 @@
+"""Arithmetic, comparison and choice between branches. What is known now is worked out now."""
+
+import ast
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from attrs import evolve
+
+from ..errors import suggest
+from ..runtime.namespace import PLAIN
+from .values import EXACT, Key, Kind, Refusal, Scalar, Value, cast, keys_of, listing, number, numeric, scalar
+from .writer import Writer, tidy
+
+MAX_REMEMBERED = 1 << 16
+COMPARISONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
+
+
+def apply(out: Writer, form: str, operands: Sequence[Scalar], kind: Kind, *bounds: float) -> Scalar:
+    """Fills a form such as `({} + {})`. With constant operands it runs that same code, so folding cannot differ."""
+    code = form.format(*(x.code for x in operands))
+    if all(x.known for x in operands):
+        return number(eval(code, PLAIN))
+    low, high = (0, 1) if kind == "bool" else (min(bounds), max(bounds)) if bounds else (-math.inf, math.inf)
+    if any(math.isnan(bound) for bound in bounds):
+        low, high = -math.inf, math.inf
+    result = Scalar(code, kind, low, high, keys_of(operands))
+    return out.hold(result) if len(code) > 90 else result
+
+
+def arithmetic(out: Writer, symbol: str, left: Value, right: Value) -> Scalar:
+    a, b = numeric(left), numeric(right)
+    if symbol == "**":
+        return power(out, a, b)
+    if symbol in ("/", "//", "%") and b.low <= 0 <= b.high:
+        b = out.hold(b, "divisor")
+        out.require(b.constant != 0 if b.known else f"{b.code} != 0", "division by zero.")
+        if b.constant == 0:
+            return a
+    if a.kind == b.kind == "int" and symbol != "/" and b.constant == (0 if symbol in "+-" else 1) and symbol != "%":
+        return a
+    bounds = _bounds(symbol, a, b)
+    whole = a.kind == b.kind == "int" and symbol != "/" and all(abs(bound) < EXACT for bound in bounds)
+    if not whole:
+        a, b = cast(a, "float"), cast(b, "float")
+    return apply(out, f"({{}} {symbol} {{}})", (a, b), "int" if whole else "float", *bounds)
+
+
+def _bounds(symbol: str, a: Scalar, b: Scalar) -> list[float]:
+    corners = [(x, y) for x in (a.low, a.high) for y in (b.low, b.high)]
+    if symbol in "+-":
+        return [x + y if symbol == "+" else x - y for x, y in corners]
+    if symbol == "*":
+        return [x * y for x, y in corners]
+    if symbol == "%" and a.bounded and b.bounded:
+        tight = int(a.kind == b.kind == "int")
+        return [min(0, b.low + tight), max(0, b.high - tight)]
+    if symbol != "%" and a.bounded and b.bounded and not b.low <= 0 <= b.high:
+        return [x / y if symbol == "/" else x // y for x, y in corners]
+    return [a.low, a.high, -a.low, -a.high] if a.kind == b.kind == "int" and symbol == "//" else [-math.inf, math.inf]
+
+
+def power(out: Writer, base: Scalar, exponent: Scalar) -> Scalar:
+    if exponent.constant == 2:
+        base = out.hold(cast(base, "float"))
+        return arithmetic(out, "*", base, base)
+    return costly(out, "power", "**", base, exponent)
+
+
+def costly(out: Writer, function: str, label: str, *operands: Scalar) -> Scalar:
+    """A call into the maths library, checked, and made only once for each case if the cases are few."""
+    call = apply(out, f"{function}({', '.join(['{}'] * len(operands))})", [cast(x, "float") for x in operands], "float")
+    reason = f"{label} has no finite result here: its argument is out of range, or it overflows."
+    if call.known:
+        out.require(math.isfinite(call.constant), reason)
+        return call
+    name, cases = out.names.fresh(function), math.prod(key.size for key in call.keys or ())
+
+    def compute() -> None:
+        out.assign(name, call.code)
+        out.require(f"abs({name}) < inf", reason)
+
+    if call.keys is None or cases > MAX_REMEMBERED:
+        compute()
+    else:
+        entry = f"{out.module.data.add(f'known_{name}', 'float64', (cases,), math.nan)}[{case(call.keys)}]"
+        out.assign(name, entry)
+        with out.inside(f"if {name} != {name}:"):
+            compute()
+            out.assign(entry, name)
+    return call.named(name)
+
+
+def case(keys: frozenset[Key]) -> str:
+    """Code that numbers the combinations of some keys."""
+    return radix([(key.code, key.size) for key in sorted(keys, key=lambda key: (key.depth, key.code))])
+
+
+def radix(digits: Sequence[tuple[str, int]]) -> str:
+    """Code for a number from its digits and their bases. The last varies fastest."""
+    code = ""
+    for digit, size in digits:
+        if size > 1:
+            code = f"({code} * {size} + {digit})" if code else digit
+    return tidy(code or "0")
+
+
+def truth(out: Writer, value: Value) -> Scalar:
+    return value if isinstance(value, Scalar) and value.kind == "bool" else compare(out, "!=", value, number(0))
+
+
+def negation(out: Writer, value: Value) -> Scalar:
+    return apply(out, "(not {})", [truth(out, value)], "bool")
+
+
+def compare(out: Writer, symbol: str, left: Value, right: Value) -> Scalar:
+    a, b = scalar(left), scalar(right)
+    if a.kind != "word" and b.kind != "word":
+        return apply(out, f"({{}} {symbol} {{}})", (numeric(a), numeric(b)), "bool")
+    if a.kind != b.kind:
+        words = a.options if a.kind == "word" else b.options
+        raise Refusal(f"a word ({listing(words or ())}) is used as a number, or compared with one.")
+    if symbol not in ("==", "!="):
+        raise Refusal("words have no order: compare them with == or !=.")
+    a, b = (b, a) if a.known else (a, b)
+    if not a.known and (b.written or not b.known):
+        require_overlap(a, b)
+    if a.place and b.known and b.constant in a.place[0].values:
+        domain, a = a.place
+        b = number(domain.values.index(b.constant))
+    return apply(out, f"({{}} {symbol} {{}})", (a, b), "bool")
+
+
+def require_overlap(variable: Scalar, other: Scalar) -> None:
+    ours, theirs = variable.options or (), other.options or ()
+    if not set(ours) & set(theirs):
+        hint = suggest(other.constant, ours) if other.known else ""
+        shown = f'"{other.constant}"' if other.known else f"any of {listing(theirs)}"
+        raise Refusal(f"this can never be {shown}.{hint or f' It is one of {listing(ours)}.'}")
+
+
+def extreme(out: Writer, which: str, left: Value, right: Value) -> Scalar:
+    """`which` is "min" or "max"."""
+    a, b = numeric(left), numeric(right)
+    kind: Kind = "int" if a.kind == b.kind == "int" else "float"
+    pick: Callable[..., Any] = min if which == "min" else max
+    bounds = (pick(a.low, b.low), pick(a.high, b.high)) if a.bounded and b.bounded else ()  # NaN has no bounds
+    return apply(out, f"{which}({{}}, {{}})", (cast(a, kind), cast(b, kind)), kind, *bounds)
+
+
+def whole(out: Writer, value: Value, low: int, high: int | Scalar, reason: str) -> Scalar:
+    """As an `int`. The run stops unless it is a whole number from `low` to `high`."""
+    x, top = out.hold(numeric(value), "i"), high if isinstance(high, Scalar) else number(high)
+    if x.known and top.known:
+        fits = low <= x.constant <= top.constant and x.constant % 1 == 0
+        out.require(fits, reason, x)
+        return number(int(x.constant) if fits else low)
+    tests = [f"({low} <= {x.code})"] * (x.low < low) + [f"({x.code} <= {top.code})"] * (x.high > top.low)
+    tests += [f"({x.code} == floor({x.code}))"] * (x.kind == "float")
+    out.require(f"({' & '.join(tests)})" if tests else True, reason, x)
+    if x.known:
+        return number(int(x.constant) if math.isfinite(x.constant) and x.constant >= low else low)
+    floor, ceiling = int(min(max(low, x.low), top.high)), int(max(min(top.high, x.high), low))
+    return evolve(x, code=x.code if x.kind == "int" else f"int({x.code})", kind="int", low=floor, high=ceiling)
+
+
+def finite(out: Writer, value: Value) -> Scalar:
+    x = out.hold(cast(numeric(value), "float"))
+    test = math.isfinite(x.constant) if x.known else x.bounded or f"abs({x.code}) < inf"
+    out.require(test, "the result is {}, and it must be a finite number.", x)
+    return x

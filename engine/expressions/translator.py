@@ -1,0 +1,253 @@
+"""Walks an expression and writes the lines that compute it. Subclasses say what the scenario's names mean."""
+
+import ast
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, TypeVar
+
+from attrs import evolve
+
+from ..errors import suggest
+from . import chances
+from .calls import call
+from .functions import CONSTANTS, FUNCTIONS, negative
+from .lists import Array, Items, Listing, Member, Values, branch, constant, contents
+from .loops import Generator, Round, listed
+from .operators import COMPARISONS, apply, arithmetic, compare, negation, truth
+from .scope import Deferred, Scope
+from .syntax import Definition
+from .values import Refusal, Scalar, Value, number, numeric
+from .writer import Block, Writer
+
+T = TypeVar("T")
+_SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**"}
+DRAWS: dict[str, Callable[..., Value]] = {
+    draw.__name__: draw for draw in (chances.chance, chances.normal, chances.choice, chances.vote)
+}
+
+
+class Translator:
+    draws = DRAWS
+
+    def __init__(self, out: Writer) -> None:
+        self.out = out
+
+    def lookup(self, name: str, scope: Scope) -> Value | None:
+        raise NotImplementedError
+
+    def vocabulary(self) -> Iterable[str]:
+        """Every name that `lookup` or `function` knows."""
+        raise NotImplementedError
+
+    def function(self, name: str, owner: Member | None) -> Definition | Callable[..., Any] | None:
+        """A function of the scenario's own, or of its environment."""
+        raise NotImplementedError
+
+    def attribute(self, node: ast.Attribute, scope: Scope) -> Value:
+        base = self.value(node.value, scope)
+        if node.attr == "values" and isinstance(base, Scalar) and base.place:
+            return Values(base.place[0])
+        raise Refusal(f'"{ast.unparse(node.value)}" is {base.what}, and has no "{node.attr}".')
+
+    def clock(self) -> str:
+        """Code for the number that this step's random keys come from."""
+        raise Refusal("nothing can be drawn at random here.")
+
+    def rule(self, scope: Scope, finish: Callable[[Value], T]) -> T:
+        """Translates a whole expression. What `finish` refuses, or checks at run time, is blamed on it too."""
+        out, before = self.out, (self.out.at, self.out.rule)
+        out.rule, out.at = scope.expression.path, (scope.expression, None)
+        try:
+            return finish(self.value(scope.expression.tree, scope))
+        except Refusal as refusal:
+            raise scope.expression.error(str(refusal)) from None
+        except RecursionError:
+            raise scope.expression.error("this is nested too deeply, counting the definitions that it uses.") from None
+        finally:
+            out.at, out.rule = before
+
+    def value(self, node: ast.expr, scope: Scope) -> Value:
+        before, self.out.at = self.out.at, (scope.expression, node)
+        try:
+            return self._value(node, scope)
+        except Refusal as refusal:
+            raise scope.expression.error(str(refusal), node) from None
+        finally:
+            self.out.at = before
+
+    def _value(self, node: ast.expr, scope: Scope) -> Value:
+        out, of = self.out, partial(self.value, scope=scope)
+        match node:
+            case ast.Constant(value):
+                return constant(out, "", value)
+            case ast.Name(name):
+                return self._name(name, scope)
+            case ast.Attribute():
+                return self.attribute(node, scope)
+            case ast.BinOp(left, op, right):
+                return arithmetic(out, _SYMBOLS[type(op)], of(left), of(right))
+            case ast.UnaryOp(ast.Not(), operand):
+                return negation(out, of(operand))
+            case ast.UnaryOp(op, operand):
+                return negative(out, of(operand)) if isinstance(op, ast.USub) else numeric(of(operand))
+            case ast.BoolOp(op, operands):
+                return self._logic(isinstance(op, ast.And), [partial(of, operand) for operand in operands], node, scope)
+            case ast.Compare():
+                return self._comparison(node, scope)
+            case ast.IfExp(test, then, otherwise):
+                self.check_names(node, scope)
+                return branch(out, of(test), partial(of, then), partial(of, otherwise))
+            case ast.List(items) | ast.Tuple(items) | ast.Set(items):
+                listing = Items(tuple(out.keep(of(item), "item") for item in items))
+                known = contents(out, listing) if all(_is_literal(item) for item in listing.items) else None
+                return listing if known is None else constant(out, "list", known)
+            case ast.Subscript(base, position):
+                return self._subscript(of(base), position, scope)
+            case ast.GeneratorExp() | ast.ListComp():
+                return self._generator(node, 0, scope)
+        assert isinstance(node, ast.Call)
+        return call(self, node, scope)
+
+    def _name(self, name: str, scope: Scope) -> Value:
+        found = scope.bound.get(name) or self.lookup(name, scope)
+        if isinstance(found, Deferred):
+            return self.value(found.node, evolve(found.scope, hypothesis=scope.hypothesis))
+        if found is None and name in CONSTANTS:
+            return number(CONSTANTS[name])
+        if found is None:
+            raise self.unknown(name, scope)
+        return found
+
+    def unknown(self, name: str, scope: Scope) -> Refusal:
+        if name in FUNCTIONS or name in DRAWS or self.function(name, scope.me):
+            return Refusal(f'"{name}" is a function: write {name}(…).')
+        if name in self.out.module.words:
+            return Refusal(f"unknown name \"{name}\". A word goes in quotes: '{name}'.")
+        known = [*self.vocabulary(), *scope.bound, *FUNCTIONS, *DRAWS, "pi"]
+        advice = ' Write its functions without "math.".' if name == "math" else ""
+        return Refusal(f'unknown name "{name}".{advice or suggest(name, (k for k in known if k[0] != "_"))}')
+
+    def check_names(self, node: ast.expr, scope: Scope, arguments: Iterable[str] = ()) -> None:
+        """A branch that the parameters rule out is never translated, but a slip in it is still an error."""
+        names = [name for name in ast.walk(node) if isinstance(name, ast.Name)]
+        known = {*self.vocabulary(), *scope.bound, *arguments, *FUNCTIONS, *DRAWS, *CONSTANTS}
+        known |= {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        for name in names:
+            if name.id not in known and not name.id.startswith("_"):
+                raise scope.expression.error(str(self.unknown(name.id, scope)), name)
+
+    def _logic(self, conjunction: bool, operands: list[Callable[[], Value]], node: ast.expr, scope: Scope) -> Value:
+        """As in Python, the result is the operand that settles it, and later ones are not evaluated."""
+        out, result = self.out, operands[0]()
+        for operand in operands[1:]:
+            first, test = result, truth(out, result)
+            if test.known:
+                self.check_names(node, scope)
+                result = operand() if test.constant == conjunction else first
+                continue
+            with out.into(Block()) as block:
+                second = operand()
+            if block.empty and getattr(first, "kind", "") == getattr(second, "kind", "") == "bool":
+                result = apply(out, "({} & {})" if conjunction else "({} | {})", (test, truth(out, second)), "bool")
+            else:
+                sides = [partial(_placed, out, block, second), partial(_placed, out, Block(), first)]
+                result = branch(out, test, *(sides if conjunction else reversed(sides)))
+        return result
+
+    def _comparison(self, node: ast.Compare, scope: Scope) -> Value:
+        out, operands = self.out, [self.value(node.left, scope)]
+
+        def link(op: ast.cmpop, right: ast.expr) -> Value:
+            value = self.value(right, scope)
+            operands.append(out.keep(value, "middle") if right is not node.comparators[-1] else value)
+            a, b = operands[-2:]
+            if isinstance(op, ast.In | ast.NotIn):
+                found = self._membership(a, b)
+            elif type(op) in (ast.Eq, ast.NotEq) or isinstance(op, ast.Is | ast.IsNot):
+                found = self._equal(a, b)
+            else:
+                return compare(out, COMPARISONS[type(op)], a, b)
+            return negation(out, found) if isinstance(op, ast.NotIn | ast.NotEq | ast.IsNot) else found
+
+        return self._logic(
+            True, [partial(link, *pair) for pair in zip(node.ops, node.comparators, strict=True)], node, scope
+        )
+
+    def _equal(self, a: Value, b: Value) -> Value:
+        out = self.out
+        if isinstance(a, Member) and isinstance(b, Member):
+            return compare(out, "==", a.index, b.index) if a.agent == b.agent else number(False)
+        if isinstance(a, Listing) and isinstance(b, Listing):
+            pairs = FUNCTIONS["zip"](out, a, b)
+            same = _mapped(pairs, lambda pair: self._equal(*pair.items))
+            lengths = compare(out, "==", a.length(out), b.length(out))
+            return apply(out, "({} & {})", (lengths, truth(out, FUNCTIONS["all"](out, same))), "bool")
+        return compare(out, "==", a, b)
+
+    def _membership(self, item: Value, collection: Value) -> Value:
+        item = self.out.keep(item, "sought")
+        if isinstance(collection, Array) and collection.fixed and collection.entries.size <= 64:
+            length = collection.length(self.out)
+            if length.known:  # one by one, so that each word is checked
+                collection = Items(tuple(collection.at(self.out, number(i)) for i in range(length.constant)))
+        return FUNCTIONS["any"](self.out, _mapped(collection, partial(self._equal, item)))
+
+    def _subscript(self, base: Value, position: ast.expr, scope: Scope) -> Value:
+        out = self.out
+        positions = [self.value(p, scope) for p in (position.elts if isinstance(position, ast.Tuple) else [position])]
+        if len(positions) == 2 and hasattr(base, "on_grid"):
+            return base.on_grid(out, *positions)  # type: ignore[no-any-return]
+        for at in positions:
+            items, certain = listed(out, base), out.certain
+            out.certain |= isinstance(position, ast.Constant | ast.UnaryOp)  # a typed index is wrong wherever it stands
+            try:
+                base = items.item(out, at)
+            finally:
+                out.certain = certain
+        return base
+
+    def _generator(self, node: ast.GeneratorExp | ast.ListComp, clause_number: int, scope: Scope) -> Generator:
+        clause, last = node.generators[clause_number], clause_number + 1 == len(node.generators)
+
+        def bind(item: Value, position: Scalar) -> Round:
+            inner = scope.binding(self._unpack(clause.target, item), position)
+            of = partial(self.value, scope=inner)
+            tests: list[Callable[[], Value]] = [partial(self._test, test, inner) for test in clause.ifs]
+            pair = node.elt.elts if last and isinstance(node.elt, ast.Tuple) and len(node.elt.elts) == 2 else None
+            return Round(
+                lambda: truth(self.out, self._logic(True, tests or [partial(number, True)], clause.iter, inner)),
+                partial(of, node.elt) if last else partial(self._generator, node, clause_number + 1, inner),
+                (partial(of, pair[0]), partial(of, pair[1])) if pair else None,
+            )
+
+        name = clause.target.id if isinstance(clause.target, ast.Name) else "item"
+        return Generator(self.value(clause.iter, scope), name, bind, bool(clause.ifs), not last, clause_number > 0)
+
+    def _test(self, node: ast.expr, scope: Scope) -> Value:
+        return truth(self.out, self.value(node, scope))
+
+    def _unpack(self, target: ast.expr, item: Value) -> dict[str, Value]:
+        if isinstance(target, ast.Name):
+            return {target.id: self.out.keep(item, target.id)}
+        if not isinstance(target, ast.Tuple | ast.List):
+            raise Refusal('"for" takes a name, or names separated by commas.')
+        parts = listed(self.out, item)
+        if parts.length(self.out).constant != len(target.elts):
+            raise Refusal(f"each item must have {len(target.elts)} parts.")
+        bound: dict[str, Value] = {}
+        for i, part in enumerate(target.elts):
+            bound |= self._unpack(part, parts.at(self.out, number(i)))
+        return bound
+
+
+def _is_literal(value: Value) -> bool:
+    return value.known if isinstance(value, Scalar) else isinstance(value, Array) and value.fixed
+
+
+def _placed(out: Writer, block: Block, value: Value) -> Value:
+    out.block.lines.append(block)
+    return value
+
+
+def _mapped(source: Value, function: Callable[[Any], Value]) -> Generator:
+    return Generator(source, "item", lambda item, _: Round(partial(number, True), partial(function, item), None))

@@ -1,0 +1,131 @@
+"""What an expression is while it is being translated: a piece of source, and what is known about its value."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, Literal
+
+from attrs import evolve, frozen
+
+from ..scenario.domain import Domain
+
+Kind = Literal["bool", "int", "float", "word"]
+EXACT = 2**53
+"""A number is an `int` only while it is sure to stay below this, so integers neither overflow nor round."""
+
+
+class Refusal(Exception):
+    """An expression cannot mean anything. The translator adds where."""
+
+
+class Value:
+    what: ClassVar[str] = "a value"
+
+
+@frozen
+class Key:
+    """A position in a small domain, which some values are a function of."""
+
+    code: str
+    size: int
+    depth: int = 0
+    """How many loops deep it is defined."""
+
+
+Keys = frozenset[Key] | None
+
+
+@frozen
+class Scalar(Value):
+    """A number or a word. Its code has no effect and cannot fail: checks are written before it."""
+
+    what = "a single value"
+
+    code: str
+    kind: Kind
+    low: float = -math.inf
+    high: float = math.inf
+    keys: Keys = None
+    """What it is a function of, beside the parameters, if that is all small."""
+    constant: Any = None
+    options: Sequence[Any] | None = None
+    """The values that it can take, if they are known. For a word they always are."""
+    place: "tuple[Domain, Scalar] | None" = None
+    """A domain, and its position there."""
+    written: bool = False
+    """Whether it is a word that someone typed, and so might have misspelt."""
+
+    @property
+    def known(self) -> bool:
+        return self.constant is not None
+
+    @property
+    def bounded(self) -> bool:
+        return math.isfinite(self.low) and math.isfinite(self.high)
+
+    def named(self, code: str) -> "Scalar":
+        return evolve(self, code=code)
+
+
+def number(value: bool | int | float) -> Scalar:
+    if isinstance(value, int) and abs(value) >= EXACT:
+        value = float(value)
+    kind: Kind = "bool" if isinstance(value, bool) else "int" if isinstance(value, int) else "float"
+    code = f"({value!r})" if repr(value).startswith("-") else repr(value)
+    low, high = (-math.inf, math.inf) if math.isnan(value) else (value, value)
+    return Scalar(code, kind, low, high, frozenset(), value, (value,))
+
+
+def index(code: str, size: int, depth: int | None = 0) -> Scalar:
+    """One of 0 to size - 1, which others can be looked up by unless `depth` is None."""
+    if size == 1:
+        return number(0)
+    return Scalar(code, "int", 0, size - 1, None if depth is None else frozenset({Key(code, size, depth)}))
+
+
+def keys_of(scalars: Iterable[Scalar]) -> Keys:
+    sets = [scalar.keys for scalar in scalars]
+    return None if None in sets else frozenset(key for keys in sets for key in keys or ())
+
+
+def scalar(value: Value) -> Scalar:
+    if not isinstance(value, Scalar):
+        raise Refusal(f"expected a single value here, not {value.what}.")
+    return value
+
+
+def numeric(value: Value) -> Scalar:
+    """As an `int` or a `float`."""
+    x = scalar(value)
+    if x.kind == "word":
+        raise Refusal(f"expected a number here, not a word ({listing(x.options or ())}).")
+    return cast(x, "int") if x.kind == "bool" else x
+
+
+def cast(x: Scalar, kind: Kind) -> Scalar:
+    """To a wider kind: bool, then int, then float."""
+    if x.kind == kind:
+        return x
+    if x.known:
+        return number(int(x.constant) if kind == "int" else float(x.constant))
+    return evolve(x, code=f"{kind}({cast(x, 'int').code if kind == 'float' else x.code})", kind=kind)
+
+
+def widest(scalars: Iterable[Scalar]) -> Kind:
+    kinds = {x.kind for x in scalars}
+    if "word" in kinds and len(kinds) > 1:
+        raise Refusal("this is sometimes a word and sometimes a number.")
+    order: tuple[Kind, ...] = ("word", "float", "int", "bool")
+    return next((kind for kind in order if kind in kinds), "int")
+
+
+def any_of(code: str, scalars: Sequence[Scalar], keys: Keys) -> Scalar:
+    """What is known about a value that is one of these."""
+    options = None
+    if all(x.options is not None for x in scalars):
+        options = tuple(dict.fromkeys(option for x in scalars for option in x.options or ()))
+    low, high = min(x.low for x in scalars), max(x.high for x in scalars)
+    return Scalar(code, widest(scalars), low, high, keys, options=options)
+
+
+def listing(options: Sequence[Any]) -> str:
+    return str(Domain(options))

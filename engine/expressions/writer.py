@@ -1,0 +1,183 @@
+"""Collects the lines of one generated function."""
+
+import ast
+import builtins
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from attrs import Factory, define
+
+from ..errors import KeyPath, ScenarioError, title
+from ..runtime.namespace import COMPILED
+from .layout import Layout, Names
+from .syntax import Expression
+from .values import Refusal, Scalar, Value, number
+
+MAX_LINES = 20_000
+MAX_ITEMS = 50_000
+MAX_LOOPS = 12
+MAX_NESTING = 80
+TAKEN = (*COMPILED, *dir(builtins), "w", "data", "tables", "curve", "logbook")
+
+
+@define
+class Block:
+    """Statements under a header such as `if x:`. Without a header, a place that can be filled in later."""
+
+    header: str = ""
+    lines: list["str | Block"] = Factory(list)
+
+    def render(self, indent: int = 0) -> list[str]:
+        if indent > MAX_NESTING:
+            raise ScenarioError((), f"a rule has conditions nested more than {MAX_NESTING} deep. Use a list.")
+        inner, body = indent + bool(self.header), []
+        for line in self.lines:
+            body += line.render(inner) if isinstance(line, Block) else ["    " * inner + line]
+        return ["    " * indent + self.header, *(body or ["    " * inner + "pass"])] if self.header else body
+
+    @property
+    def empty(self) -> bool:
+        return not self.header and all(isinstance(line, Block) and line.empty for line in self.lines)
+
+    @property
+    def can_fail(self) -> bool:
+        return any(line.can_fail if isinstance(line, Block) else line.startswith("raise ") for line in self.lines)
+
+
+@define
+class Module:
+    """What the functions of one generated module share."""
+
+    data: Layout = Factory(lambda: Layout("data"))
+    """Lists, scratch space, and results worth remembering. Runs of one cell can share it in turn."""
+    faults: list[tuple[Expression, ast.AST | None, str]] = Factory(list)
+    words: dict[str, int] = Factory(dict)
+    imports: dict[str, Any] = Factory(dict)
+    """Plugins' functions and types, by the names that the source calls them."""
+    tables: dict[Any, str] = Factory(dict)
+    lines: int = 0
+    items: int = 0
+
+    def word(self, word: str) -> int:
+        return self.words.setdefault(word, len(self.words))
+
+    def table(self, wish: str, values: Any, parameter: str | None = None) -> str:
+        """A list that no run changes. Equal lists are stored once, but each parameter has its own."""
+        array = np.asarray(values)
+        key = parameter or (array.dtype.str, array.shape, array.tobytes())
+        if key not in self.tables:
+            self.tables[key] = self.data.add(wish, array.dtype.name, array.shape, array)
+        return self.tables[key]
+
+    def use(self, wish: str, thing: Any) -> str:
+        """The name under which the source can call something. No local name ends in an underscore."""
+        name = next((name for name, known in self.imports.items() if known == thing), None)
+        name = name or Names(*(known[:-1] for known in self.imports)).fresh(wish) + "_"
+        self.imports[name] = thing
+        return name
+
+
+class Writer:
+    def __init__(self, module: Module, constant: bool = False) -> None:
+        self.module = module
+        self.constant = constant
+        """Whether everything must be worked out now, with no lines written."""
+        self.names = Names(*TAKEN)
+        self.top = self.block = Block()
+        self.depth = 0
+        """How many loops enclose the next line."""
+        self.certain = True
+        """Whether the next line is sure to run."""
+        self.at: tuple[Expression, ast.AST | None] | None = None
+        self.rule: KeyPath = ()
+
+    def line(self, line: str | Block) -> None:
+        self.module.lines += 1
+        if self.module.lines > MAX_LINES:
+            raise Refusal(f"the scenario grows past {MAX_LINES:,} lines of code here. Use populations and lists.")
+        self.block.lines.append(line)
+
+    def spend(self) -> None:
+        """Counts one unrolled turn or one call, so that no scenario can keep the translator busy for long."""
+        self.module.items += 1
+        if self.module.items > MAX_ITEMS:
+            raise Refusal(f"more than {MAX_ITEMS:,} items and calls would have to be worked out before the run.")
+
+    def assign(self, target: str, code: str) -> None:
+        self.line(f"{target} = {tidy(code)}")
+
+    def let(self, wish: str, code: str) -> str:
+        name = self.names.fresh(wish)
+        self.assign(name, code)
+        return name
+
+    def hold(self, x: Scalar, wish: str = "t") -> Scalar:
+        """The same value, safe to mention more than once."""
+        return x if x.known or x.code.isidentifier() else x.named(self.let(wish, x.code))
+
+    def keep(self, value: Value, wish: str) -> Value:
+        return self.hold(value, wish) if isinstance(value, Scalar) and not value.place else value
+
+    def word(self, word: str, written: bool = False) -> Scalar:
+        code = str(self.module.word(word))
+        return Scalar(code, "word", keys=frozenset(), constant=word, options=(word,), written=written)
+
+    def literal(self, value: Any) -> Scalar:
+        return self.word(value) if isinstance(value, str) else number(value)
+
+    def require(self, test: str | bool, reason: str, culprit: Scalar | None = None) -> None:
+        """Stops the run unless the test holds. `{}` in the reason stands for the culprit."""
+        if test is True:
+            return
+        if test is False and (self.certain or self.constant):
+            raise Refusal(reason.replace("{}", show(culprit.constant if culprit else ""), 1))
+        assert self.at
+        if self.at[0].path != self.rule:
+            reason += f" It was evaluated for {title(self.rule)}."
+        if culprit and culprit.kind == "word":
+            reason = reason.replace("{}", "{word}", 1)
+        with self.inside(f"if {tidy(f'not {test}')}:"):
+            if culprit:
+                self.assign("w.culprit", culprit.code)
+            self.line(f"raise Fault({len(self.module.faults)})")
+        self.module.faults.append((*self.at, reason))
+
+    @contextmanager
+    def into(self, block: Block, *, loop: bool = False, certain: bool = False) -> Iterator[Block]:
+        """Writes to a block for a while, without placing it."""
+        before = self.block, self.depth, self.certain
+        self.block, self.depth, self.certain = block, self.depth + loop, self.certain and certain
+        try:
+            if self.depth > MAX_LOOPS:
+                raise Refusal(f"generators are nested more than {MAX_LOOPS} deep.")
+            yield block
+        finally:
+            self.block, self.depth, self.certain = before
+
+    @contextmanager
+    def inside(self, header: str, *, loop: bool = False, certain: bool = False) -> Iterator[Block]:
+        """Writes a block, and places it when it is whole, after anything that was hoisted meanwhile."""
+        with self.into(Block(header), loop=loop, certain=certain) as block:
+            yield block
+        self.line(block)
+
+    @contextmanager
+    def hoisted(self) -> Iterator[None]:
+        """Writes at the top level of the function, ahead of any block that is still open."""
+        before = self.block, self.depth, self.certain, self.at, self.rule
+        self.block, self.depth, self.certain = self.top, 0, True
+        try:
+            yield
+        finally:
+            self.block, self.depth, self.certain, self.at, self.rule = before
+
+
+def tidy(code: str) -> str:
+    """Without needless brackets."""
+    return code if "(" not in code else ast.unparse(ast.parse(code, mode="eval"))
+
+
+def show(value: Any) -> str:
+    return f'"{value}"' if isinstance(value, str) else f"{value:.10g}"

@@ -1,0 +1,66 @@
+"""Writes the functions that start a trial and take a step."""
+
+from functools import partial
+
+from ..expressions.operators import finite, truth
+from ..expressions.scope import Scope
+from ..expressions.writer import Module
+from .stage import Stage, Time
+from .world import World
+
+
+def begin(world: World, module: Module) -> str:
+    stage = Stage(world, module, Time.START)
+    for variable in world.scenario.variables:
+        stage.settle(variable)
+    for agent in world.scenario.agents.values():
+        if agent.acts:  # until its first turn, its first action stands
+            with stage.each(agent) as me:
+                stage.out.assign(f"{world.action[agent.name]}[{me.index.code}]", "0")
+    return stage.source("begin(w, data)")
+
+
+def shift(stage: Stage) -> None:
+    """What came after the last step comes before this one."""
+    world = stage.world
+    for variable in world.scenario.variables:
+        if variable.next and variable.owner:
+            with stage.each(world.scenario.agents[variable.owner]) as me:
+                stage.out.assign(*(f"{fields[variable]}[{me.index.code}]" for fields in (world.before, world.after)))
+        elif variable.next:
+            stage.out.assign(world.before[variable], world.after[variable])
+
+
+def move(world: World, module: Module) -> str:
+    stage, scenario = Stage(world, module, Time.MOVE), world.scenario
+    out = stage.out
+    for variable in scenario.variables:
+        stage.settle(variable)
+    for field, rule in (("w.done", scenario.done), ("w.cut", scenario.truncated)):
+        if rule:
+            out.assign(field, stage.rule(Scope.of(rule), partial(truth, out)).code)
+    members = sum(agent.members for agent in scenario.agents.values())
+    sharing = sum(agent.members for agent in scenario.agents.values() if not agent.reward)
+    earned = out.let("earned", "0.0")
+    if scenario.reward and sharing:
+        reward = stage.rule(Scope.of(scenario.reward), partial(finite, out)).code
+        out.assign("w.reward", reward)
+        out.line(f"{earned} += {reward}" + f" * {sharing / members!r}" * (sharing < members))
+    for agent in scenario.agents.values():
+        if agent.reward:
+            with stage.each(agent) as me:
+                reward = stage.rule(Scope.of(agent.reward, me), partial(finite, out)).code
+                out.assign(world.reward_of(agent.name, me.index.code), reward)
+                out.line(f"{earned} += {reward} / {members}")
+    out.line(f"w.earned += {earned}")
+    return stage.source("move(w, data)")
+
+
+def check_unused(world: World) -> None:
+    """A slip in a definition is an error even while nothing reads it."""
+    stage, scenario = Stage(world, Module(), Time.AFTER), world.scenario
+    for agent in (None, *scenario.agents.values()):
+        for definition in (agent or scenario).definitions.values():
+            stage.check_names(definition.body.tree, Scope.of(definition.body), definition.arguments or ())
+    if scenario.reward:
+        stage.check_names(scenario.reward.tree, Scope.of(scenario.reward))

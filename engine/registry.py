@@ -1,0 +1,118 @@
+"""Finds plugins through entry points, and imports each only when it is used."""
+
+import importlib.util
+import re
+import sys
+from collections.abc import Callable
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import attrs
+import entrypoints
+
+from .contracts.environment import Environment
+from .contracts.learner import Learner
+from .contracts.metric import Metric, WindowMetric
+from .contracts.solver import Solver
+from .errors import InputError, suggest
+
+KINDS: dict[str, tuple[type, ...]] = {
+    "environment": (Environment,),
+    "learner": (Learner,),
+    "metric": (Metric, WindowMetric),
+    "solver": (Solver,),
+}
+
+
+class PluginError(InputError):
+    """A plugin is missing, broken, or one of two with the same name."""
+
+
+@attrs.frozen
+class Plugin:
+    kind: str
+    name: str
+    distribution: str
+    version: str
+    importer: Callable[[], Any] = attrs.field(eq=False, repr=False)
+
+    def load(self) -> type[Any]:
+        who = f'the {self.kind} "{self.name}" from {self.distribution}'
+        try:
+            found = self.importer()
+        except (Exception, SystemExit) as error:
+            raise PluginError(f"{who} failed to import: {type(error).__name__}: {error}") from error
+        if not (isinstance(found, type) and issubclass(found, KINDS[self.kind])):
+            raise PluginError(f"{who} is not a subclass of {KINDS[self.kind][0].__name__}.")
+        return found
+
+
+_added: dict[tuple[str, str], Plugin] = {}
+
+
+@cache
+def _installed() -> list[Plugin]:
+    found = []
+    for config, source in entrypoints.iter_files_distros():  # one pass over the files serves every kind
+        for kind in KINDS:
+            for name, target in config[f"coordtui.{kind}s"].items() if f"coordtui.{kind}s" in config else ():
+                found.append(Plugin(kind, name, source.name.replace("_", "-"), source.version, _importer(target)))
+    return found
+
+
+def _importer(target: str) -> Callable[[], Any]:
+    return lambda: entrypoints.EntryPoint.from_string(target, "").load()
+
+
+def plugins(kind: str | None = None) -> list[Plugin]:
+    """Every plugin, or every one of a kind, without importing any."""
+    found = [plugin for plugin in (*_installed(), *_added.values()) if kind in (None, plugin.kind)]
+    return sorted(found, key=lambda plugin: (plugin.kind, plugin.name, plugin.distribution))
+
+
+def find(kind: str, name: str) -> Plugin:
+    """A plugin by name, or by `distribution:name` where two share a name."""
+    offered = plugins(kind)
+    found = [plugin for plugin in offered if name in (plugin.name, f"{plugin.distribution}:{plugin.name}")]
+    if not found:
+        raise PluginError(f'no {kind} named "{name}" is installed.{suggest(name, (p.name for p in offered))}')
+    if len(found) > 1:
+        choices = " or ".join(f'"{plugin.distribution}:{name}"' for plugin in found)
+        raise PluginError(f'more than one {kind} is named "{name}". Say which: {choices}.')
+    return found[0]
+
+
+def register(plugin: type, name: str | None = None, *, distribution: str = "python", version: str = "") -> Plugin:
+    """Offers a class as a plugin in this process, with no packaging. `MyRule` is named `my-rule` by default."""
+    kind = next((kind for kind, contracts in KINDS.items() if issubclass(plugin, contracts)), None)
+    if kind is None:
+        raise PluginError(f"{plugin.__name__} is not a learner, a metric, an environment or a solver.")
+    name = name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", plugin.__name__).lower()
+    _added[kind, name] = Plugin(kind, name, distribution, version, lambda: plugin)
+    return _added[kind, name]
+
+
+def register_file(file: str | Path) -> list[Plugin]:
+    """Runs a Python file and offers the plugins that it defines. No scenario can ask for this."""
+    path = Path(file).resolve()
+    spec = importlib.util.spec_from_file_location(f"coordtui_plugin_{path.stem.replace('.', '_')}", path)
+    if spec is None or not path.is_file():
+        raise PluginError(f"{file}: there is no such Python file.")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    source = path.read_bytes()
+    try:
+        exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        raise PluginError(f"{file} failed to import: {type(error).__name__}: {error}") from error
+    contracts = tuple(contract for group in KINDS.values() for contract in group)
+    found = [
+        register(value, distribution=path.name, version=sha256(source).hexdigest()[:12])
+        for name, value in vars(module).items()
+        if isinstance(value, type) and issubclass(value, contracts)
+        if value.__module__ == spec.name and not name.startswith("_")
+    ]
+    if not found:
+        raise PluginError(f"{file} defines no learner, metric, environment or solver.")
+    return found

@@ -1,0 +1,127 @@
+"""One run of one cell. It can be paused after any step, and can change between plain and compiled as it goes."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+
+from ..contracts.metric import Floats
+from ..contracts.settings import Unsuitable
+from ..errors import ScenarioError
+from ..expressions.layout import Memory
+from ..program.program import Program
+from ..runtime.draws import mix, stream
+from ..runtime.rules import Fault
+from ..scenario.model import Experiment
+from .windows import Windows
+
+
+@frozen
+class Record:
+    """Everything that is kept of a finished run."""
+
+    run: int
+    curves: dict[str, Floats]
+    """For each metric, a point for each `record` reported trials, or for each window."""
+    final: dict[str, float]
+    """Each metric over the final trials, or in its last window."""
+    agent_steps: int
+
+
+class Run:
+    def __init__(self, program: Program, number: int = 0, experiment: Experiment | None = None) -> None:
+        self.program, self.experiment = program, experiment or program.cell.scenario.experiment
+        self.world, self.data = Memory(program.world.layout), Memory(program.module.data)
+        self.tables = [Memory(mind.layout) for mind in program.minds]
+        self.w = self.world.plain
+        self.kernel: Callable[..., None] | None = None
+        """The compiled loop. Without one the run is plain."""
+        self._plain = (self.w, self.data.plain, tuple(tables.plain for tables in self.tables))
+        self._compiled = (self.world.record, self.data.record, tuple(tables.record for tables in self.tables))
+        self._begin(number)
+
+    def restart(self, number: int) -> None:
+        """Becomes another run of the same cell, in the same memory."""
+        for memory in (self.world, *self.tables):
+            memory.reset()
+        self._begin(number)
+
+    def _begin(self, number: int) -> None:
+        w, experiment = self.w, self.experiment
+        self.number, w.run_key = number, mix(stream("seed", experiment.seed), number)
+        w.max_steps, w.evaluate_every, w.record = (
+            experiment.max_steps,
+            experiment.evaluate_every or 0,
+            experiment.record,
+        )
+        w.final_from = experiment.reported - experiment.final_trials
+        self._totals = np.zeros(
+            (
+                -(-experiment.trials // (experiment.evaluate_every or 1)) // experiment.record + 1,
+                len(self.program.measures.names),
+            )
+        )
+        self._windows = Windows(self.program, experiment, w)
+
+    @cached_property
+    def functions(self) -> dict[str, Any]:
+        """This run's own copy of the plain module."""
+        return self.program.plain()
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.w.over and self.w.trial + 1 >= self.experiment.trials)
+
+    def advance(self, ticks: int, trials: int | None = None) -> None:
+        """Goes on for at most `ticks` steps and trial starts, or until `trials` trials are over."""
+        self._call(
+            self.kernel, ticks, self.experiment.trials if trials is None else min(trials, self.experiment.trials)
+        )
+
+    def play(self, actions: Mapping[tuple[str, int], int]) -> None:
+        """One plain tick, in which some members, by agent and index, take the given actions."""
+
+        def intervene(w: Any) -> None:
+            for (agent, member), action in actions.items():
+                self.field(self.program.world.action[agent])[member] = action
+
+        before, self.functions["intervene"] = self.functions["intervene"], intervene
+        try:
+            self._call(None, 1, self.experiment.trials)
+        finally:
+            self.functions["intervene"] = before
+
+    def field(self, code: str) -> Any:
+        """The array behind a name that `World` or a `Mind` gives, such as `w.x`."""
+        return self.world.arrays[code.removeprefix("w.")]
+
+    def _call(self, kernel: Callable[..., None] | None, ticks: int, trials: int) -> None:
+        log, trials = self._windows.log, min(trials, self._windows.next_stop)
+        try:
+            if kernel:
+                kernel(*self._compiled, self._totals, log, ticks, trials)
+            else:
+                with np.errstate(all="ignore"):
+                    self.functions["advance"](*self._plain, self._totals, log, ticks, trials)
+            self._windows.drain()
+        except Fault as fault:
+            raise self.program.explain(self.program.module, fault.args[0], self.w, self.number) from None
+        except Unsuitable as error:
+            reason = f"{error} {self.program.moment(self.w, self.number)}"
+            raise self.program.cell.layers.locate(ScenarioError(("learner", "use"), reason)) from None
+
+    def curves(self) -> dict[str, Floats]:
+        """The points that are complete so far."""
+        record, reported = self.experiment.record, self.w.reported
+        points = self.experiment.points if self.finished else reported // record
+        means = self._totals[:points].T / np.minimum(record, reported - record * np.arange(points))
+        return dict(sorted([*zip(self.program.measures.names, means, strict=True), *self._windows.curves().items()]))
+
+    def result(self) -> Record:
+        curves, names = self.curves(), self.program.measures.names
+        final = {name: self.w.final[i] / self.experiment.final_trials for i, name in enumerate(names)}
+        final = {name: final.get(name, float(curve[-1])) for name, curve in curves.items()}
+        members = sum(agent.members for agent in self.program.cell.scenario.agents.values())
+        return Record(self.number, curves, final, self.w.all_steps * members)

@@ -1,0 +1,63 @@
+"""Feeds window metrics. The loop logs their streams, and stops whenever a window ends or the log is full."""
+
+from typing import Any
+
+import numpy as np
+
+from ..contracts.metric import Floats, Window, WindowMetric
+from ..program.program import Program
+from ..runtime.draws import stream
+from ..scenario.model import Experiment
+
+_LOG_NUMBERS = 1 << 17
+
+
+class Windows:
+    def __init__(self, program: Program, experiment: Experiment, w: Any) -> None:
+        scenario, measures = program.cell.scenario, program.measures
+        self._w, self._experiment, self._columns = w, experiment, measures.logged
+        self._metrics = {name: metric for name, metric in scenario.metrics.items() if isinstance(metric, WindowMetric)}
+        self.log = np.empty((max(_LOG_NUMBERS // measures.width, 64) if self._metrics else 1, measures.width))
+        self._steps: dict[str, list[Floats]] = {name: [] for name in self._metrics}
+        self._results: dict[str, list[dict[str, float]]] = {name: [] for name in self._metrics}
+
+    def _end(self, name: str) -> int:
+        """How many trials will have been reported when the metric's present window ends."""
+        ends = window_ends(self._experiment.reported, self._metrics[name].window)
+        done = len(self._results[name])
+        return ends[done] if done < len(ends) else self._experiment.trials + 1
+
+    @property
+    def next_stop(self) -> int:
+        ends = (self._end(name) * (self._experiment.evaluate_every or 1) for name in self._metrics)
+        return min(ends, default=self._experiment.trials)
+
+    def drain(self) -> None:
+        if not self._metrics:
+            return
+        steps, self._w.logged = self.log[: self._w.logged].copy(), 0
+        for name, metric in self._metrics.items():
+            self._steps[name].append(steps)
+            if self._w.reported >= self._end(name):
+                window, self._steps[name] = np.concatenate(self._steps[name]), []
+                streams = {key: window[:, columns] for key, columns in self._columns[name].items()}
+                seed = stream(self._w.run_key, name, self._w.reported)
+                result = metric.measure(Window(streams, window[:, 0].astype(np.int64), seed))
+                labelled = (
+                    {f"{name}.{label}": x for label, x in result.items()}
+                    if isinstance(result, dict)
+                    else {name: result}
+                )
+                self._results[name].append(labelled)
+
+    def curves(self) -> dict[str, Floats]:
+        return {
+            label: np.array([result.get(label, np.nan) for result in results], float)
+            for results in self._results.values()
+            for label in {label for result in results for label in result}
+        }
+
+
+def window_ends(reported: int, window: int) -> range:
+    """Windows are counted back from the end, so that the last, which the summary shows, is whole."""
+    return range(reported % window or window, reported + 1, window)

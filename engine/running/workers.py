@@ -1,0 +1,118 @@
+"""Spreads runs over threads. Compiled runs release the GIL, so threads are enough."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from time import perf_counter
+
+from attrs import frozen
+
+from ..program.compiler import Compilation, Kernel
+from ..program.freezing import Uncompilable
+from ..program.program import Program
+from .run import Record, Run
+
+SLICE_SECONDS = 0.02
+"""How long a run goes between looks at whether it should stop."""
+
+
+class Stopped(Exception):
+    """The work was called off."""
+
+
+@frozen
+class Batch:
+    """Some runs of one cell."""
+
+    program: Program
+    runs: range
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers:
+    """`watch` is called on a worker's thread between slices of each run, and must not change it."""
+
+    def __init__(
+        self,
+        count: int | None = None,
+        *,
+        plain: bool = False,
+        watch: Callable[[Run], None] | None = None,
+        notify: Callable[[str], None] | None = None,
+    ) -> None:
+        self.count, self.plain = 1 if plain else count or cores(), plain
+        self.stop = threading.Event()
+        self.compiling_seconds = 0.0
+        self._watch, self._notify = watch or (lambda run: None), notify or (lambda text: None)
+        self._told: set[str] = set()
+
+    def kernel(self, program: Program) -> Kernel | None:
+        if self.plain:
+            return None
+        began = perf_counter()
+        try:
+            return Compilation(program).kernel()
+        except Uncompilable as error:
+            if str(error) not in self._told:
+                self._told.add(str(error))
+                self._notify(f"This runs as plain Python, which is far slower, because it cannot be compiled: {error}")
+            return None
+        finally:
+            self.compiling_seconds += perf_counter() - began
+
+    def finish(self, run: Run, ticks: int = 16) -> int:
+        """Returns how many ticks suit a slice."""
+        while not run.finished:
+            if self.stop.is_set():
+                raise Stopped
+            began = perf_counter()
+            run.advance(ticks)
+            seconds = perf_counter() - began
+            ticks = (
+                min(ticks * 4, 1 << 30)
+                if seconds < SLICE_SECONDS / 4
+                else max(1, ticks // 2)
+                if seconds > SLICE_SECONDS * 4
+                else ticks
+            )
+            self._watch(run)
+        return ticks
+
+    def work(self, batch: Batch, kernel: Kernel | None) -> list[Record]:
+        run, records, ticks = Run(batch.program, batch.runs[0]), [], 16
+        run.kernel = kernel
+        for number in batch.runs:
+            if number != run.number:
+                run.restart(number)
+            ticks = min(self.finish(run, ticks), 1 << 20)
+            records.append(run.result())
+        return records
+
+    def map(self, batches: Iterable[Batch]) -> Iterator[tuple[Batch, list[Record]]]:
+        """In order, and only a few ahead of the caller, so that memory does not grow with the number of runs."""
+        waiting: deque[tuple[Batch, Future[list[Record]]]] = deque()
+        program, kernel = None, None
+        with ThreadPoolExecutor(self.count) as pool:
+            try:
+                for batch in batches:
+                    if batch.program is not program:
+                        if not (self.plain or Compilation(batch.program).loaded):  # compile while nothing is timed
+                            yield from _collect(waiting, 0)
+                        program, kernel = batch.program, self.kernel(batch.program)
+                    waiting.append((batch, pool.submit(self.work, batch, kernel)))
+                    yield from _collect(waiting, 3 * self.count)
+                yield from _collect(waiting, 0)
+            finally:
+                if waiting:
+                    self.stop.set()
+
+
+def _collect(waiting: deque[tuple[Batch, Future[list[Record]]]], leave: int) -> Iterator[tuple[Batch, list[Record]]]:
+    while len(waiting) > leave:
+        records = waiting[0][1].result()
+        yield waiting.popleft()[0], records

@@ -1,0 +1,26 @@
+"""Reading and writing one entry of a learner's table, which is indexed `[row, column, lane]`.
+
+Members that share an observation lie side by side in lanes. There, touching every column and keeping one is faster
+than indexing, because the loop over members stays contiguous and the compiler can do many members at once.
+"""
+
+from typing import Any
+
+
+def read(table: Any, row: int, column: int, lane: int) -> Any:
+    if table.shape[2] == 1 or table.shape[1] > 16:
+        return table[row, column, lane]
+    value = table[row, 0, lane]
+    for other in range(1, table.shape[1]):
+        here = table[row, other, lane]
+        value = here if other == column else value
+    return value
+
+
+def write(table: Any, row: int, column: int, lane: int, value: float) -> None:
+    if table.shape[2] == 1 or table.shape[1] > 16:
+        table[row, column, lane] = value
+        return
+    for other in range(table.shape[1]):
+        here = table[row, other, lane]
+        table[row, other, lane] = value if other == column else here

@@ -1,0 +1,86 @@
+"""Finds and parses scenario files, and follows `extends`."""
+
+import re
+from importlib import resources
+from pathlib import Path
+
+import tomli
+
+from .. import registry
+from ..errors import InputError, ScenarioError, suggest
+from .layers import Layer, Layers, Source
+
+MAX_BYTES = 4_000_000
+MAX_EXTENDS = 32
+
+
+def built_in() -> dict[str, Path]:
+    """The built-in scenarios, by name."""
+    folder = Path(str(resources.files("coordtui"))) / "scenarios"
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def find(name: str | Path, folder: Path = Path()) -> Path:
+    """A built-in name or a file. Only a bare name, with no suffix and no folder, can mean a built-in."""
+    known = built_in()
+    if isinstance(name, str) and name in known:
+        return known[name]
+    try:
+        if (folder / name).is_file():
+            return folder / name
+        nearby = [path.name for path in (folder / name).parent.glob("*.toml")]
+    except (OSError, ValueError):
+        nearby = []
+    raise InputError(f'there is no file or built-in scenario "{name}".{suggest(Path(name).name, [*known, *nearby])}')
+
+
+def parse(source: Source) -> Layer:
+    try:
+        return Layer(tomli.loads(source.text), source)
+    except (ValueError, RecursionError) as error:
+        problem = ScenarioError((), f"this is not valid TOML: {getattr(error, 'msg', error)}.")
+        problem.file, problem.line, problem.column = (
+            source.name,
+            getattr(error, "lineno", 0),
+            getattr(error, "colno", 0),
+        )
+        raise problem from None
+
+
+def read(path: Path) -> Layer:
+    """One file. A file whose suffix names an environment plugin is that environment's `file`."""
+    if path.suffix[1:] in {plugin.name for plugin in registry.plugins("environment")}:
+        document = {"environment": {"use": path.suffix[1:], "file": path.name}}
+        return Layer(document, Source(str(path), folder=path.parent))
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path}: a scenario file may hold at most {MAX_BYTES:,} bytes.")
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+    return parse(Source(path.name if path in built_in().values() else str(path), text, path.parent))
+
+
+def with_ancestors(layer: Layer) -> Layers:
+    """A file, after everything that it extends."""
+    chain, seen = [layer], list[Path]()
+    while (parent := chain[0].document.get("extends", False)) is not False:
+        try:
+            if not isinstance(parent, str):
+                raise InputError("expected the name of a built-in scenario, or a file.")
+            path = find(parent, chain[0].source.folder)
+            if path.resolve() in seen or len(seen) >= MAX_EXTENDS:
+                raise InputError(f'"{parent}" extends itself, or the chain is longer than {MAX_EXTENDS} files.')
+        except InputError as error:
+            raise Layers((chain[0],)).locate(ScenarioError(("extends",), str(error))) from None
+        seen.append(path.resolve())
+        chain.insert(0, read(path))
+    return Layers(tuple(chain))
+
+
+def key_path(key: str) -> tuple[str, ...]:
+    """The keys of a dotted path, some of which may be quoted."""
+    return tuple(part.strip().strip("\"'") for part in re.findall(r"""(?:"[^"]*"|'[^']*'|[^.])+""", key))

@@ -1,0 +1,126 @@
+"""Overlays: how they merge, and which of them set a key."""
+
+from pathlib import Path
+from typing import Any
+
+from attrs import frozen
+
+from ..errors import KeyPath, ScenarioError
+
+Document = dict[str, Any]
+_DOMAIN_KEYS = {"values", "from", "to", "step", "real"}
+
+
+@frozen
+class Source:
+    """A file, or something that stands for one, such as the command line."""
+
+    name: str
+    text: str = ""
+    folder: Path = Path()
+
+    def position(self, path: KeyPath, near: str) -> tuple[int, int]:
+        """The line and column of a key, or of the text `near` inside its value. Zeros if unknown."""
+        import toml_rs  # only errors need positions
+
+        try:
+            node: Any = toml_rs.load_with_metadata(self.text, toml_version="1.1.0").meta["nodes"]
+        except toml_rs.TOMLDecodeError:
+            return 0, 0
+        for key in path:
+            inside: Any = node["value"] if _is_placed(node) else node
+            if not (isinstance(inside, dict) and key in inside) and not (isinstance(inside, list) and type(key) is int):
+                break
+            node = inside[key]
+        while node and not _is_placed(node):  # a table has no place of its own
+            node = next((child for child in (node.values() if isinstance(node, dict) else node) if child), None)
+        if not node:
+            return 0, 0
+        part = "key" if "key_line" in node and not near else "value"
+        line, column = (at if isinstance(at, int) else at[0] for at in (node[f"{part}_line"], node[f"{part}_col"]))
+        before = self.text.split("\n")[line - 1].encode()[: column - 1].decode(errors="ignore")
+        before += node["value_raw"][: max(node["value_raw"].find(near), 0)] if near else ""
+        return line + before.count("\n"), len(before.rpartition("\n")[2]) + 1
+
+
+def _is_placed(node: Any) -> bool:
+    return isinstance(node, dict) and isinstance(node.get("value_raw"), str)
+
+
+@frozen(eq=False)
+class Layer:
+    document: Document
+    source: Source
+    prefix: KeyPath = ()
+    """Where in its source the document stands, such as `("conditions", "sound")`."""
+
+    def depth(self, path: KeyPath) -> int:
+        """How many of a path's keys this layer has."""
+        node: Any = self.document
+        for depth, key in enumerate(path):
+            if not isinstance(node, dict):
+                return len(path) if isinstance(node, list) else depth
+            if key not in node:
+                return depth
+            node = node[key]
+        return len(path)
+
+
+@frozen
+class Layers:
+    """Overlays, from the first applied to the last."""
+
+    layers: tuple[Layer, ...]
+
+    def over(self, *layers: Layer) -> "Layers":
+        return Layers((*self.layers, *layers))
+
+    def merged(self) -> Document:
+        document: Document = {}
+        for layer in self.layers:
+            document = merge(document, layer.document)
+        return document
+
+    def setter(self, path: KeyPath) -> Layer:
+        """The last layer that has the most of a path."""
+        return max(reversed(self.layers), key=lambda layer: layer.depth(path))
+
+    def locate(self, error: ScenarioError) -> ScenarioError:
+        """Gives an error the file, line and column of the layer that is to blame."""
+        if not error.file:
+            layer = self.setter(error.path) if error.path else self.setter(("title",))
+            error.file = layer.source.name
+            if layer.source.text and layer.depth(error.path):
+                error.line, error.column = layer.source.position((*layer.prefix, *error.path), error.near)
+        return error
+
+
+def merge(under: Any, over: Any, path: KeyPath = ()) -> Any:
+    """Tables merge key by key. Anything else, and a domain, is replaced whole."""
+    if _holds_domain(path) and isinstance(over, list):
+        over = {"values": over}
+    if not isinstance(over, dict):
+        return over
+    under = under if isinstance(under, dict) else {}
+    stated = {key for key, value in over.items() if value is not False}
+    if _holds_domain(path) and (stated & {"values", "real"} or stated >= {"from", "to"}):
+        under = {key: value for key, value in under.items() if key not in _DOMAIN_KEYS}
+    if len(path) == 2 and path[0] == "metrics" and _is_another_metric(under, over):
+        under = {}
+    return under | {key: merge(under.get(key), value, (*path, key)) for key, value in over.items()}
+
+
+def _holds_domain(path: KeyPath) -> bool:
+    match path:
+        case ("states", _) | ("agents", _, "actions", _) | ("observations", _, "sensors", _):
+            return True
+    return False
+
+
+def _is_another_metric(under: Document, over: Document) -> bool:
+    return over.get("use", under.get("use")) != under.get("use") or ("use" not in under and len(over) == 1)
+
+
+def nest(path: KeyPath, value: Any) -> Any:
+    """The document that sets one key."""
+    return {path[0]: nest(path[1:], value)} if path else value

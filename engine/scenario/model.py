@@ -1,0 +1,173 @@
+"""A scenario as its file states it, once overlays are merged and numbers are worked out."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from attrs import Factory, field, frozen
+
+from ..contracts.settings import Between, Kind
+
+Rule = str | float | bool
+"""An expression, or a plain number."""
+Size = Annotated[int, Kind.SIZE, Between(1, 1_000_000)]
+Edge = Annotated[float, Kind.SIZE]
+Settings = dict[str, Any]
+
+
+@frozen
+class Domain:
+    """`values`, or `from`, `to` and `step` with both ends included. A bare list stands for `values`."""
+
+    values: list[float | str] | str | None = None
+    from_: Edge | None = None
+    to: Edge | None = None
+    step: Edge | None = None
+
+
+@frozen
+class State(Domain):
+    """A state variable. Without `start` it is drawn uniformly each trial."""
+
+    real: bool = False
+    start: Rule | None = None
+    per: str | None = None
+    keep: bool = False
+
+
+@frozen
+class Sensor(Domain):
+    """Read after a step, and observed before the next."""
+
+    value: Rule = field(kw_only=True)
+    start: Rule | None = None
+
+
+@frozen
+class Group:
+    """Some members of a population, chosen once a run, with a learner of their own."""
+
+    where: Rule
+    learner: Settings = Factory(dict)
+
+
+@frozen
+class Agent:
+    """One agent, or a population of `count` or `grid` members."""
+
+    actions: dict[str, Domain] = Factory(dict)
+    count: Size | None = None
+    grid: list[Size] | None = None
+    definitions: dict[str, Rule] = Factory(dict)
+    learner: Settings = Factory(dict)
+    groups: dict[str, Group] = Factory(dict)
+    acts: Rule | None = None
+
+
+@frozen
+class Sound:
+    """The speaker gains the action part `sound`, which the listener hears one step later."""
+
+    speaker: str
+    symbols: Size = 2
+    noise: Annotated[float, Between(0, 1)] = 0.0
+    start: Rule | None = None
+
+
+@frozen
+class Belief:
+    """A Bayes filter over a variable that does not change within a trial."""
+
+    likelihood: Rule
+    about: str = "goal"
+    bins: Size = 10
+    prior: list[Annotated[float, Between(0)]] | None = None
+
+
+@frozen
+class Observation:
+    """What an agent observes."""
+
+    states: list[str] = Factory(list)
+    sensors: dict[str, Sensor] = Factory(dict)
+    goal: bool | str = False
+    sound: Sound | None = None
+    belief: Belief | None = None
+    memory: Annotated[int, Kind.SIZE, Between(0, 64)] = 0
+
+
+@frozen
+class Experiment:
+    """How many runs of how many trials, and which trials are reported."""
+
+    runs: Annotated[int, Between(1, 10**9)] = 20
+    trials: Annotated[int, Between(1, 10**12)] = 1000
+    max_steps: Annotated[int, Between(1, 10**9)] = 1000
+    seed: Annotated[int, Between(0)] = 0
+    evaluate_every: Annotated[int, Between(1, 10**12)] | None = None
+    final: Annotated[int, Between(1)] | None = None
+    record: Annotated[int, Between(1, 10**12)] = 1
+    start_from: Path | None = None
+
+    @property
+    def reported(self) -> int:
+        return self.trials // (self.evaluate_every or 1)
+
+    @property
+    def final_trials(self) -> int:
+        return max(1, min(self.final or self.reported // 10, self.reported))
+
+    @property
+    def points(self) -> int:
+        """How many points a run's curve has."""
+        return -(-self.reported // self.record)
+
+
+Colour = Literal["blue", "orange", "green", "red", "purple", "yellow", "cyan", "grey"]
+
+
+@frozen
+class Mark:
+    """Something drawn on the grid. `at` gives `(row, col)` or `(row, col, value)`, or generates many."""
+
+    at: str
+    symbol: str | None = None
+    symbols: dict[str, str] = Factory(dict)
+    colour: Colour | None = None
+    fill: bool = False
+    trail: bool = False
+    layer: int = 0
+
+
+@frozen
+class View:
+    """How the grid is drawn."""
+
+    rows: Annotated[int, Between(1, 1000)]
+    cols: Annotated[int, Between(1, 1000)]
+    origin: Literal["top", "bottom"] = "top"
+    marks: dict[str, Mark] = Factory(dict)
+
+
+@frozen
+class Scenario:
+    """A Dec-POMDP, its learners and an experiment on them."""
+
+    title: str = ""
+    description: str = ""
+    extends: str | None = None
+    environment: Settings = Factory(dict)
+    parameters: Settings = Factory(dict)
+    definitions: dict[str, Rule] = Factory(dict)
+    agents: dict[str, Agent] = Factory(dict)
+    states: dict[str, State] = Factory(dict)
+    observations: dict[str, Observation] = Factory(dict)
+    transition: dict[str, Rule] = Factory(dict)
+    reward: dict[str, Rule] = Factory(dict)
+    learner: Settings = Factory(dict)
+    experiment: Experiment = Factory(Experiment)
+    conditions: dict[str, Settings] = Factory(dict)
+    sweep: Settings = Factory(dict)
+    metrics: dict[str, Settings] = Factory(dict)
+    view: View | None = None
+    claims: dict[str, Settings] = Factory(dict)
+    replication: Settings = Factory(dict)

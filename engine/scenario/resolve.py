@@ -1,0 +1,209 @@
+"""From merged overlays to a plain scenario, checking that every name refers to something."""
+
+from typing import Any
+
+from attrs import evolve
+
+from ..contracts.settings import Unsuitable
+from ..errors import KeyPath, ScenarioError, suggest
+from ..expressions.constants import Constants
+from ..expressions.syntax import RESERVED, Definition, Expression, check_name, define, parse
+from . import additions, model, settings
+from .domain import Domain
+from .layers import Document, Layer, Layers, Source
+from .plain import Agent, PlainScenario, Variable
+from .reading import Reader
+
+MAX_MEMBERS = 1_000_000
+MAX_ACTIONS = 1_000_000
+STANDARD_METRICS = ("return", "steps", "truncated")
+
+
+class Resolver:
+    def __init__(self, layers: Layers) -> None:
+        self.layers, self.document = layers, layers.merged()
+        self.reader = Reader(
+            lambda *given: self.constants.evaluate(*given), lambda path: layers.setter(path).source.folder
+        )
+        head = self.part("environment", "parameters", "definitions")
+        self.environment = head.environment
+        for name in head.parameters:
+            check_name(name, ("parameters", name))
+        self.definitions = _definitions(head.definitions, ("definitions",))
+        self.constants: Constants = Constants(head.parameters, self.definitions)
+        self.plain = PlainScenario(parameters=self.constants.parameters(), definitions=self.definitions)
+
+    def part(self, *keys: str) -> model.Scenario:
+        return self.reader.table(model.Scenario, {key: self.document[key] for key in keys if key in self.document}, ())
+
+    def with_environment(self) -> "Resolver":
+        """The environment's part of the scenario is the lowest layer."""
+        if not self.environment:
+            return self
+        environment = settings.plugin("environment", self.environment, ("environment",), self.reader)
+        try:
+            supplied = Layer(environment.scenario(), Source(f'the environment "{self.environment["use"]}"'))
+        except Unsuitable as error:
+            raise ScenarioError(("environment", "use"), str(error)) from None
+        resolver = Resolver(Layers((supplied, *self.layers.layers)))
+        resolver.plain.functions = environment.callables()
+        resolver.plain.plugins.add(("environment", self.environment["use"]))
+        return resolver
+
+    def resolve(self) -> PlainScenario:
+        plain, stated = self.plain, self.part(*self.document)
+        plain.title, plain.description, plain.view = stated.title, stated.description, stated.view
+        plain.experiment = stated.experiment
+        if not stated.agents:
+            raise ScenarioError(("agents",), "a scenario needs at least one agent, such as [agents.first].")
+        if not stated.experiment.reported:
+            raise ScenarioError(("experiment", "evaluate_every"), "this is more than trials, so nothing is reported.")
+        plain.agents = {name: self._agent(name, agent) for name, agent in stated.agents.items()}
+        self._states(stated)
+        self._check_distinct(stated)
+        self._rewards(stated.reward)
+        self._observations(stated.observations)
+        for name, agent in stated.agents.items():
+            self._learners(plain.agents[name], agent, stated.learner)
+        for name, table in stated.metrics.items():
+            if name in STANDARD_METRICS:
+                raise ScenarioError(("metrics", name), f'"{name}" is always measured. Choose another name.')
+            use, plain.metrics[name] = settings.metric(table, ("metrics", name), self.reader)
+            plain.plugins.add(("metric", use))
+        plain.sizing = self.constants.sizing
+        return plain
+
+    def _domain(self, stated: model.Domain, path: KeyPath) -> Domain:
+        try:
+            if stated.values is None and stated.from_ is not None and stated.to is not None:
+                return Domain.span(stated.from_, stated.to, 1 if stated.step is None else stated.step)
+            if stated.values is None or (stated.from_, stated.to, stated.step) != (None, None, None):
+                raise ValueError("give either values = […], or both from and to.")
+            return Domain.of(self._values(stated.values, path))
+        except ValueError as error:
+            raise ScenarioError(path, str(error)) from None
+
+    def _values(self, stated: list[Any] | str, path: KeyPath) -> list[Any]:
+        if isinstance(stated, str):
+            values = self.constants.evaluate(stated, (*path, "values"), True)
+        elif all(isinstance(value, str) for value in stated) and not all(map(self.constants.is_expression, stated)):
+            values = stated
+        else:
+            values = [self.constants.evaluate(v, path, True) if isinstance(v, str) else v for v in stated]
+        if not isinstance(values, list) or any(isinstance(value, list) for value in values):
+            raise ValueError("values must be a list of numbers or of words.")
+        return values
+
+    def _start(self, start: model.Rule | None, domain: Domain | None, path: KeyPath) -> Expression | None:
+        is_word = domain is not None and domain.words and start in domain.values
+        return None if start is None else parse(repr(start) if is_word else start, (*path, "start"))
+
+    def _agent(self, name: str, stated: model.Agent) -> Agent:
+        path = ("agents", name)
+        if stated.grid is not None and (stated.count or len(stated.grid) != 2):
+            raise ScenarioError((*path, "grid"), "give either count = n, or grid = [rows, cols].")
+        agent = Agent(name, tuple(stated.grid or filter(None, [stated.count])), {}, {})
+        for part, domain in stated.actions.items():
+            check_name(part, (*path, "actions", part), reserved=set())
+            additions.claim(agent, part, (*path, "actions", part))
+            agent.parts[part] = self._domain(domain, (*path, "actions", part))
+        for key, definition in _definitions(stated.definitions, (*path, "definitions")).items():
+            additions.claim(agent, key, definition.body.path)
+            agent.definitions[key] = definition
+        if agent.members > MAX_MEMBERS or agent.actions > MAX_ACTIONS:
+            raise ScenarioError(path, f"an agent has at most {MAX_MEMBERS:,} members and {MAX_ACTIONS:,} actions.")
+        agent.acts = None if stated.acts is None else parse(stated.acts, (*path, "acts"))
+        return agent
+
+    def _states(self, stated: model.Scenario) -> None:
+        plain = self.plain
+        rules = {name: parse(rule, ("transition", name)) for name, rule in stated.transition.items()}
+        plain.done, plain.truncated = rules.pop("done", None), rules.pop("truncated", None)
+        _check_known(rules, [*stated.states, "done", "truncated"], ("transition",), "state")
+        for name, state in stated.states.items():
+            path = ("states", name)
+            check_name(name, path, RESERVED | {"done", "truncated"})
+            if state.real and (state.start is None or (state.values, state.from_, state.to) != (None, None, None)):
+                raise ScenarioError(path, "a real state needs a start, and has no domain.")
+            domain = None if state.real else self._domain(state, path)
+            variable = Variable(
+                name, domain, path, self._start(state.start, domain, path), rules.get(name), keep=state.keep
+            )
+            if state.per is None:
+                plain.states[name] = variable
+            elif state.per in plain.agents:
+                additions.add_variable(plain.agents[state.per], variable, seen=False)
+            else:
+                raise ScenarioError((*path, "per"), f'unknown agent "{state.per}".{suggest(state.per, plain.agents)}')
+
+    def _check_distinct(self, stated: model.Scenario) -> None:
+        taken = dict.fromkeys(self.plain.functions, "environment") | dict.fromkeys(self.definitions, "definitions")
+        for table, names in (
+            ("parameters", stated.parameters),
+            ("states", self.plain.states),
+            ("agents", stated.agents),
+        ):
+            for name in names:
+                check_name(name, (table, name), RESERVED | {"all"} if table == "agents" else RESERVED)
+                if taken.setdefault(name, table) != table:
+                    raise ScenarioError((table, name), f'"{name}" is also in [{taken[name]}]. Rename one of them.')
+
+    def _rewards(self, stated: dict[str, model.Rule]) -> None:
+        _check_known(stated, [*self.plain.agents, "all"], ("reward",), "agent")
+        for name, rule in stated.items():
+            (self.plain if name == "all" else self.plain.agents[name]).reward = parse(rule, ("reward", name))
+
+    def _observations(self, stated: dict[str, model.Observation]) -> None:
+        plain = self.plain
+        _check_known(stated, list(plain.agents), ("observations",), "agent")
+        for name, observation in stated.items():
+            agent, path = plain.agents[name], ("observations", name)
+            agent.sees = [additions.state(plain, agent, key, (*path, "states")) for key in set(observation.states)]
+            for key, sensor in observation.sensors.items():
+                at = (*path, "sensors", key)
+                check_name(key, at, reserved=set())
+                domain = evolve(self._domain(sensor, at), optional=sensor.start is None)
+                rules = self._start(sensor.start, domain, at), parse(sensor.value, (*at, "value"))
+                additions.add_variable(agent, Variable(key, domain, at, *rules), seen=True)
+            if observation.goal:
+                additions.goal(plain, agent, observation.goal, (*path, "goal"))
+            if observation.sound:
+                additions.sound(plain, agent, observation.sound, (*path, "sound"))
+            if observation.belief:
+                additions.belief(plain, agent, observation.belief, (*path, "belief"))
+            agent.sees.sort(key=lambda variable: variable.label)
+        for name, observation in stated.items():  # last, since a sound adds to its speaker's actions
+            if observation.memory:
+                additions.memory(plain.agents[name], observation.memory, ("observations", name, "memory"))
+
+    def _learners(self, agent: Agent, stated: model.Agent, shared: Document) -> None:
+        path = ("agents", agent.name)
+        tables: list[tuple[KeyPath, Document]] = [(("learner",), shared), ((*path, "learner"), stated.learner)]
+        earlier: list[str] = []
+        for name, group in stated.groups.items():
+            at = (*path, "groups", name)
+            check_name(name, at)
+            agent.definitions[f"_{name}"] = Definition(f"_{name}", parse(group.where, (*at, "where")))
+            where = parse(f"bool({' and '.join([*earlier, f'me._{name}'])})", (*at, "where"), internal=True)
+            additions.add_variable(agent, Variable(name, Domain(range(2)), at, where, keep=True), seen=False)
+            own = settings.learner([*tables, ((*at, "learner"), group.learner)], self.layers, self.reader)
+            agent.learners.append(evolve(own, group=name, where=parse(f"me.{name}", at)))
+            earlier.append(f"not me.{name}")
+        rest = parse(" and ".join(earlier), path) if earlier else None
+        agent.learners.append(evolve(settings.learner(tables, self.layers, self.reader), where=rest))
+        self.plain.plugins |= {("learner", assignment.use) for assignment in agent.learners}
+
+
+def _definitions(stated: dict[str, model.Rule], path: KeyPath) -> dict[str, Definition]:
+    found: dict[str, Definition] = {}
+    for key, rule in stated.items():
+        definition = define(key, rule, (*path, key))
+        if (other := found.setdefault(definition.name, definition)) is not definition:
+            raise ScenarioError((*path, key), f'"{other.body.path[-1]}" has the same name. Set one of them to false.')
+    return found
+
+
+def _check_known(table: dict[str, Any], known: list[str], path: KeyPath, what: str) -> None:
+    for name in table:
+        if name not in known:
+            raise ScenarioError((*path, name), f'unknown {what} "{name}".{suggest(name, known)}')

@@ -1,0 +1,74 @@
+"""Makes plugins from the tables that name them."""
+
+from typing import Any
+
+from .. import registry
+from ..errors import InputError, KeyPath, ScenarioError
+from .layers import Document, Layers
+from .plain import Assignment
+from .reading import Reader, keys_of
+
+DEFAULT_LEARNER = "q"
+
+
+def plugin_class(kind: str, name: object, path: KeyPath) -> type[Any]:
+    if not isinstance(name, str):
+        raise ScenarioError(path, f'name the {kind} with use = "…".')
+    try:
+        return registry.find(kind, name).load()
+    except registry.PluginError as error:
+        raise ScenarioError(path, str(error)) from error
+
+
+def plugin(kind: str, table: Document, path: KeyPath, reader: Reader) -> Any:
+    cls = plugin_class(kind, table.get("use"), (*path, "use"))
+    return reader.table(cls, {key: value for key, value in table.items() if key != "use"}, path)
+
+
+def metric(table: Document, path: KeyPath, reader: Reader) -> tuple[str, Any]:
+    """`{ mean = "x" }` is short for `{ use = "mean", of = "x" }`."""
+    table = {key: value for key, value in table.items() if value is not False or "use" in table}
+    if "use" in table:
+        return table["use"], plugin("metric", table, path, reader)
+    if len(table) != 1:
+        raise ScenarioError(path, 'write a metric as { mean = "expression" }, or as { use = "plugin", … }.')
+    ((name, stream),) = table.items()
+    cls = plugin_class("metric", name, (*path, name))
+    try:
+        return name, reader.table(cls, {"of": stream if isinstance(stream, str | list) else repr(stream)}, path)
+    except ScenarioError as error:
+        raise ScenarioError((*path, name), error.reason) from None
+
+
+def learner(tables: list[tuple[KeyPath, Document]], layers: Layers, reader: Reader) -> Assignment:
+    """Each table overrides the one before. A setting that was meant for a learner since replaced is dropped."""
+    stated = {key: ((*path, key), value) for path, table in tables for key, value in table.items()}
+    use_path, use = stated.pop("use", (("learner", "use"), False))
+    use = DEFAULT_LEARNER if use is False else use
+    cls = plugin_class("learner", use, use_path)
+    order = {path: rank for rank, (path, _) in enumerate(tables)}
+
+    def age(path: KeyPath) -> tuple[int, int]:
+        return order[path[:-1]], layers.layers.index(layers.setter(path))
+
+    kept = {
+        key: value
+        for key, (path, value) in stated.items()
+        if key in keys_of(cls) or not (age(path) < age(use_path) and _is_some_learners(key))
+    }
+    try:
+        made = reader.table(cls, kept, use_path[:-1])
+    except ScenarioError as error:
+        key, *rest = error.path[len(use_path) - 1 :] or ("",)
+        raise ScenarioError((*stated[key][0], *rest), error.reason, error.near) if key in stated else error from None
+    return Assignment(use, made, use_path, {key: path for key, (path, _) in stated.items()})
+
+
+def _is_some_learners(key: str) -> bool:
+    for offered in registry.plugins("learner"):
+        try:
+            if key in keys_of(offered.load()):
+                return True
+        except InputError:
+            continue  # a broken plugin stops nothing else
+    return False

@@ -1,0 +1,22 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+import coordtui
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache_of_its_own(request, tmp_path_factory):
+    """Compiled programs go beside pytest's cache, not into the user's."""
+    cache = getattr(request.config, "cache", None)
+    os.environ["COORDTUI_CACHE"] = str(cache.mkdir("coordtui") if cache else tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def scenario():
+    """Loads a scenario from its text."""
+    return lambda text, **options: coordtui.load("test.toml", text=text, **options)

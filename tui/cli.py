@@ -1,0 +1,76 @@
+"""The `coordtui` command. It imports only the command that was asked for, so `--help` is immediate."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+COMMANDS = {
+    "run": "run a scenario and print its results",
+    "check": "find a scenario's errors, or show its sizes",
+    "list": "list the built-in scenarios",
+    "new": "write a scenario or a plugin package to start from",
+    "plugins": "list the installed plugins, or check one",
+    "schema": "print the JSON Schema of scenario files, for editors",
+    "replicate": "run a study's whole protocol and judge its claims",
+    "report": "turn stored results into one HTML page",
+    "export": "write results as CSV, or a scenario as .dpomdp",
+    "intervene": "test whether trained agents use their sound",
+    "tables": "save or show what a run has learned",
+    "replay": "print any trial of any run, step by step",
+    "solve": "find the exact optimum of a small scenario",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exit status 2 is the user's input, and 1 anything else."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    name = arguments.pop(0) if arguments and arguments[0] in COMMANDS else None
+    if name is None and arguments[:1] in (["-h"], ["--help"], ["--version"]):
+        _overview().parse_args(arguments)
+    command = import_module(f"coordtui.tui.commands.{name or 'watch'}")
+    parser = argparse.ArgumentParser(f"coordtui {name or ''}".strip(), description=command.__doc__, allow_abbrev=False)
+    command.add_arguments(parser)
+    options = parser.parse_args(arguments)
+
+    from coordtui.engine.errors import InputError
+
+    try:
+        status: int = command.main(options) or 0
+        sys.stdout.flush()
+    except InputError as error:
+        print(error, file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # as in `coordtui list | head -1`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (OSError, MemoryError) as error:
+        print(str(error) or "There is not enough memory. Try fewer --workers.", file=sys.stderr)
+        return 1
+    return status
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"coordtui {version('coordtui')}")
+        parser.exit()
+
+
+def _overview() -> argparse.ArgumentParser:
+    commands = "\n".join(f"  {name:<10} {summary}" for name, summary in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        "coordtui",
+        usage="coordtui [SCENARIO | RESULTS]\n       coordtui COMMAND …",
+        description="Watch agents learn to coordinate. With no command, it opens the app.\n"
+        "SCENARIO is a built-in name or a file.",
+        epilog=f"commands:\n{commands}\n\nEach command has its own --help.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    return parser

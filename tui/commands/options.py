@@ -1,0 +1,57 @@
+"""The options with which every command names a scenario and changes it."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from coordtui.engine import registry
+from coordtui.engine.errors import InputError
+from coordtui.engine.running.experiment import load
+from coordtui.engine.scenario.overlays import parse_value, parse_values
+from coordtui.engine.scenario.study import Study
+
+
+def add_scenario(parser: ArgumentParser, *, optional: bool = False) -> None:
+    add = parser.add_argument
+    add("scenario", metavar="SCENARIO", nargs="?" if optional else None, help="a built-in name or a file")
+    add("--condition", action="append", default=[], metavar="NAME", help="only this condition; may be repeated")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="a parameter, or a path: learner.alpha=0.2")
+    add("--sweep", action="append", default=[], metavar="KEY=A,B,C", help="a cell for each value")
+    add("--runs", type=int, metavar="N", help="runs of each cell")
+    add("--trials", type=int, metavar="N", help="trials in each run")
+    add("--seed", type=int, metavar="N")
+    add_plugin(parser)
+
+
+def add_plugin(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--plugin", action="append", default=[], metavar="FILE.py", help="run this file for its plugins"
+    )
+
+
+def register_plugins(options: Namespace) -> None:
+    for file in options.plugin:
+        registry.register_file(file)
+
+
+def changes(options: Namespace) -> dict[str, Any]:
+    """As keyword arguments for `load`."""
+    return {
+        "conditions": options.condition,
+        "set": {key: parse_value(value) for key, value in _pairs(options.set, "--set")},
+        "sweep": {key: parse_values(value) for key, value in _pairs(options.sweep, "--sweep")},
+        "runs": options.runs,
+        "trials": options.trials,
+        "seed": options.seed,
+    }
+
+
+def study(options: Namespace) -> Study:
+    register_plugins(options)
+    return load(options.scenario, **changes(options))
+
+
+def _pairs(texts: list[str], flag: str) -> list[tuple[str, str]]:
+    for text in texts:
+        if "=" not in text:
+            raise InputError(f"{flag} {text}: write it as KEY=VALUE.")
+    return [(key.strip(), value) for key, _, value in (text.partition("=") for text in texts)]
