@@ -16,6 +16,9 @@ class Environment:
     `NamedTuple` of those, and depends on the arguments alone.
     """
 
+    compiled: ClassVar[bool] = True
+    """False if the functions wrap Python objects with state. Runs then go plainly, one at a time and in order."""
+
     def scenario(self) -> dict[str, Any]:
         """The tables of a scenario, as a TOML file would state them. A parameter may be a NumPy array."""
         raise NotImplementedError

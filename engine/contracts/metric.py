@@ -39,6 +39,8 @@ class Window:
     """The trial of each step."""
     seed: int
     """For any randomness that the measure needs."""
+    domains: dict[str, list[tuple[Any, ...] | None]] = field(factory=dict)
+    """By setting name, for each column: the words that its numbers stand for, or None if it holds numbers."""
 
 
 @frozen

@@ -68,6 +68,8 @@ class Freezer:
 
     def _unbound(self, method: MethodType) -> FunctionType:
         owner, function = method.__self__, method.__func__
+        if not getattr(owner, "compiled", True):
+            raise Uncompilable(f"{type(owner).__name__} says that it must run as plain Python")
         for known_owner, known, frozen in self._methods:
             if known is function and type(known_owner) is type(owner) and _equal(owner, known_owner):
                 return frozen

@@ -1,17 +1,20 @@
 """Writes the functions that feed the metrics."""
 
 from functools import partial
+from typing import Any
 
 from attrs import Factory, define
 
 from ..contracts.metric import Metric, WindowMetric
 from ..contracts.settings import Kind, settings_of_kind
-from ..expressions.lists import Listing
+from ..expressions.lists import Items, Listing
 from ..expressions.loops import Generator, listed, spread
+from ..expressions.positions import position_of
 from ..expressions.scope import Scope
 from ..expressions.syntax import parse
 from ..expressions.values import Refusal, Value, cast, numeric, scalar
 from ..expressions.writer import Module, Writer, tidy
+from ..scenario.domain import Domain
 from .learning import rates_type
 from .stage import Stage, Time
 from .world import World
@@ -25,14 +28,19 @@ class Measures:
     """The columns of a curve."""
     logged: dict[str, dict[str, slice]] = Factory(dict)
     """For each window metric and each of its streams, its columns in the log. Column 0 is the trial."""
-    width: int = 1
-    memory: dict[str, str] = Factory(dict)
+    words: list[tuple[Any, ...] | None] = Factory(lambda: [None])
+    """For each column of the log, the words that its numbers stand for."""
+
+    @property
+    def width(self) -> int:
+        return len(self.words)
 
 
 def measure(world: World, module: Module) -> tuple[str, Measures]:
     metrics, stage = world.scenario.metrics, Stage(world, module, Time.AFTER)
     out, folded = stage.out, {name: metric for name, metric in metrics.items() if isinstance(metric, Metric)}
     measures = Measures(["steps", "return", "truncated", *folded])
+    memories: dict[str, str] = {}
     for name, metric in metrics.items():
         streams = {key: getattr(metric, key) for key in settings_of_kind(metric, Kind.STREAM)}
         scopes = {
@@ -50,17 +58,17 @@ def measure(world: World, module: Module) -> tuple[str, Measures]:
                     stage.rule(scope, partial(_log, stage, measures))
                 measures.logged[name][key] = slice(first, measures.width)
             continue
-        codes = {key: [stage.rule(scope, _as_float) for scope in its] for key, its in scopes.items()}
+        codes = {key: [stage.rule(scope, partial(_as_number, out))[0] for scope in its] for key, its in scopes.items()}
         values = [its[0] if isinstance(streams[key], str) else f"({', '.join(its)},)" for key, its in codes.items()]
-        measures.memory[name] = world.layout.add(f"{name}_memory", "float64", (metric.size,), numpy=True)
+        memories[name] = world.layout.add(f"{name}_memory", "float64", (metric.size,), numpy=True)
         fold, kind = module.use(f"{name}_fold", metric.fold), module.use("Values", rates_type(tuple(codes)))
-        out.line(tidy(f"{fold}({measures.memory[name]}, {kind}({', '.join(values)}))"))
+        out.line(tidy(f"{fold}({memories[name]}, {kind}({', '.join(values)}))"))
     if measures.logged:
         out.line(f"logbook[{stage.load('w.logged')}, 0] = w.trial")
         out.line("w.logged += 1")
     with out.inside("if w.over:"):
         for name, metric in folded.items():
-            memory, i = measures.memory[name], out.names.fresh("i")
+            memory, i = memories[name], out.names.fresh("i")
             result = module.use(f"{name}_result", metric.result)
             out.assign(f"w.measured[{measures.names.index(name)}]", f"{result}({memory}, w.step + 1)")
             with out.inside(f"for {i} in range({metric.size}):"):
@@ -68,26 +76,26 @@ def measure(world: World, module: Module) -> tuple[str, Measures]:
     return stage.source("measure(w, data, logbook)"), measures
 
 
-def _as_float(value: Value) -> str:
+def _as_number(out: Writer, value: Value) -> tuple[str, tuple[Any, ...] | None]:
+    """Code for a float. A word becomes its position among the words that it could be, which are returned too."""
     x = scalar(value)
-    if x.kind == "word" and not x.place:
-        raise Refusal(
-            "a word can be measured only straight from a variable or an action. Compare it, as in x == 'left'."
-        )
-    return cast(x.place[1] if x.kind == "word" and x.place else numeric(x), "float").code
+    if x.kind != "word":
+        return cast(numeric(x), "float").code, None
+    words = tuple(x.options or ())
+    return cast(x.place[1] if x.place else position_of(out, Domain(words), x), "float").code, words
 
 
 def _log(stage: Stage, measures: Measures, value: Value) -> None:
-    out: Writer = stage.out
-    row = stage.load("w.logged")
-    if not isinstance(value, Listing | Generator):
-        out.assign(f"logbook[{row}, {measures.width}]", _as_float(value))
-        measures.width += 1
-        return
-    items = listed(out, value)
-    if not items.length(out).known:
+    out, row = stage.out, stage.load("w.logged")
+    items = listed(out, value) if isinstance(value, Listing | Generator) else Items((value,))
+    length = items.length(out)
+    if not length.known:
         raise Refusal("a list of streams must have the same length at every step.")
-    column = out.let("column", str(measures.width))
+    column, words = out.let("column", str(measures.width)), []
     for visit in spread(out, items):
-        visit.block.lines += [f"logbook[{row}, {column}] = {tidy(_as_float(visit.item))}", f"{column} += 1"]
-    measures.width += items.length(out).constant
+        with out.into(visit.block):
+            code, its = _as_number(out, visit.item)
+            out.assign(f"logbook[{row}, {column}]", code)
+            out.line(f"{column} += 1")
+        words += [its] * int(visit.times)
+    measures.words += words

@@ -17,6 +17,7 @@ class Windows:
         scenario, measures = program.cell.scenario, program.measures
         self._w, self._experiment, self._columns = w, experiment, measures.logged
         self._metrics = {name: metric for name, metric in scenario.metrics.items() if isinstance(metric, WindowMetric)}
+        self._words = measures.words
         self.log = np.empty((max(_LOG_NUMBERS // measures.width, 64) if self._metrics else 1, measures.width))
         self._steps: dict[str, list[Floats]] = {name: [] for name in self._metrics}
         self._results: dict[str, list[dict[str, float]]] = {name: [] for name in self._metrics}
@@ -41,8 +42,9 @@ class Windows:
             if self._w.reported >= self._end(name):
                 window, self._steps[name] = np.concatenate(self._steps[name]), []
                 streams = {key: window[:, columns] for key, columns in self._columns[name].items()}
+                words = {key: self._words[columns] for key, columns in self._columns[name].items()}
                 seed = stream(self._w.run_key, name, self._w.reported)
-                result = metric.measure(Window(streams, window[:, 0].astype(np.int64), seed))
+                result = metric.measure(Window(streams, window[:, 0].astype(np.int64), seed, words))
                 labelled = (
                     {f"{name}.{label}": x for label, x in result.items()}
                     if isinstance(result, dict)

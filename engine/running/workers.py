@@ -105,7 +105,7 @@ class Workers:
                             yield from _collect(waiting, 0)
                         program, kernel = batch.program, self.kernel(batch.program)
                     waiting.append((batch, pool.submit(self.work, batch, kernel)))
-                    yield from _collect(waiting, 3 * self.count)
+                    yield from _collect(waiting, 3 * self.count if kernel else 0)
                 yield from _collect(waiting, 0)
             finally:
                 if waiting:

@@ -1,7 +1,7 @@
 """Overlays: how they merge, and which of them set a key."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from attrs import frozen
 
@@ -29,9 +29,11 @@ class Source:
             return 0, 0
         for key in path:
             inside: Any = node["value"] if _is_placed(node) else node
-            if not (isinstance(inside, dict) and key in inside) and not (isinstance(inside, list) and type(key) is int):
+            if key not in (
+                inside if isinstance(inside, dict) else range(len(inside) if isinstance(inside, list) else 0)
+            ):
                 break
-            node = inside[key]
+            node = cast(Any, inside)[key]
         while node and not _is_placed(node):  # a table has no place of its own
             node = next((child for child in (node.values() if isinstance(node, dict) else node) if child), None)
         if not node:
