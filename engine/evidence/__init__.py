@@ -1,0 +1,1 @@
+"""From results to evidence: statistics, claims, and the protocol that tests them."""
