@@ -65,7 +65,9 @@ def condition_layers(files: Layers, name: str, chain: tuple[str, ...] = ()) -> l
         elif refused := {"extends", "conditions"} & set(table):
             raise ScenarioError((*path, min(refused)), "a condition cannot set this.")
         elif table:
-            own.append(Layer({key: value for key, value in table.items() if key != "like"}, file.source, path))
+            own.append(
+                Layer({key: value for key, value in table.items() if key != "like"}, file.source, (*file.prefix, *path))
+            )
     return layers + own
 
 

@@ -72,6 +72,17 @@ def read(
     else:
         source = Source(str(scenario), text.removeprefix("\ufeff"), Path(scenario).parent)
         layers = files.with_ancestors(files.parse(source))
+    return resolve(Path(scenario).stem, layers, conditions=conditions, settings=settings, sweep=sweep)
+
+
+def resolve(
+    title: str,
+    layers: Layers,
+    *,
+    conditions: Iterable[str] = (),
+    settings: Mapping[str, Any] | None = None,
+    sweep: Mapping[str, Sequence[Any]] | None = None,
+) -> Study:
     with located(layers):
         known = overlays.condition_names(layers)
         wanted = list(dict.fromkeys([conditions] if isinstance(conditions, str) else conditions))
@@ -87,7 +98,7 @@ def read(
         for name, stack in stacks.items()
         for cell in _cells(name, stack, layers, parameters, dict(settings or {}), dict(sweep or {}))
     ]
-    return Study(Path(scenario).stem, tuple(cells), layers)
+    return Study(title, tuple(cells), layers)
 
 
 def _parameters(stack: Layers) -> set[str]:
