@@ -1,0 +1,181 @@
+"""Judges claims: each holds, fails, or is undecided by the runs that there are."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Generic, Literal
+
+import numpy as np
+from attrs import frozen
+
+from ..contracts.metric import Floats
+from ..errors import KeyPath, ScenarioError
+from ..running.results import CellResult, Results
+from ..scenario.study import Study, label
+from . import curves
+from .model import Claim, Other, Reading, listed, stated_by
+from .selection import C, counterpart, select, unknown_metric
+from .statistics import LEVEL, Estimate, mean_of, median_of, paired
+
+Outcome = Literal["holds", "fails", "undecided"]
+_MOMENTS = {
+    "first": "at first",
+    "overall": "over all trials",
+    "rise": "last minus first",
+    "lowest": "at its lowest",
+    "highest": "at its highest",
+}
+
+
+@frozen
+class Quantity(Generic[C]):
+    """One number for each run of a cell."""
+
+    cell: C
+    metric: str
+    reading: Reading
+    path: KeyPath
+
+
+@frozen
+class Comparison:
+    subject: str
+    other: str
+    """Empty if the subject is compared with a number. Otherwise the estimate is of subject minus other."""
+    needs: str
+    """Such as `< 0`."""
+    estimate: Estimate
+    outcome: Outcome
+    leans: bool
+    """Whether the estimate itself is as claimed, whatever its interval."""
+
+    def __str__(self) -> str:
+        e, what = self.estimate, " minus ".join(filter(None, [self.subject, self.other]))
+        return f"{what}: {e.value:.3g} ({e.low:.3g} to {e.high:.3g}), claimed {self.needs}"
+
+
+@frozen
+class Verdict:
+    name: str
+    says: str
+    comparisons: tuple[Comparison, ...]
+    statistic: str = "mean"
+    reason: str = ""
+    """Why it could not be judged, if it has no comparisons."""
+
+    @property
+    def outcome(self) -> Outcome:
+        outcomes = {comparison.outcome for comparison in self.comparisons}
+        return "fails" if "fails" in outcomes else "holds" if outcomes == {"holds"} else "undecided"
+
+    @property
+    def leans(self) -> bool:
+        return bool(self.comparisons) and all(comparison.leans for comparison in self.comparisons)
+
+    @property
+    def detail(self) -> str:
+        """One line: the first comparison that settles the outcome, with its interval."""
+        settling = [str(comparison) for comparison in self.comparisons if comparison.outcome == self.outcome]
+        more = f"; {len(settling)} of {len(self.comparisons)} comparisons" if len(self.comparisons) > 1 else ""
+        return settling[0] + more if settling else self.reason
+
+
+def check(study: Study) -> None:
+    """Raises `InputError` if the claims or the protocol that the file itself states are wrong."""
+    from .protocol import plan  # which stands on this module
+
+    if {"claims", "replication"} & set(study.files.layers[-1].document):
+        plan(study)
+
+
+def verdicts(study: Study, results: Results) -> list[Verdict]:
+    """On the claims that name no part of the protocol, and whose cells and metrics are among these results."""
+    found = []
+    for name, claim in stated_by(study).claims.items():
+        with suppress(ScenarioError):
+            found += [] if claim.part else [judge(name, claim, results.cells)]
+    return found
+
+
+def judge(name: str, claim: Claim, cells: Sequence[CellResult], path: KeyPath = ()) -> Verdict:
+    """The intervals of a claim's comparisons hold together with 95% confidence (Bonferroni)."""
+    asked = list(questions(claim, cells, path or ("claims", name)))
+    level, estimate = 1 - (1 - LEVEL) / len(asked), mean_of if claim.statistic == "mean" else median_of
+    comparisons = []
+    for subject, relation, other in asked:
+        if isinstance(other, Quantity):
+            values, centre, against = paired(_read(subject), _read(other)), 0.0, _describe(other, subject)
+        else:
+            values, centre, against = _read(subject), other, ""
+        found = estimate(values, level)
+        needs, outcome, leans = _weigh(found, relation, centre, claim.within or 0.0)
+        comparisons.append(Comparison(_describe(subject), against, needs, found, outcome, leans))
+    return Verdict(name, claim.says or name, tuple(comparisons), claim.statistic)
+
+
+def questions(
+    claim: Claim, cells: Sequence[C], path: KeyPath
+) -> Iterator[tuple[Quantity[C], str, Quantity[C] | float]]:
+    """Each comparison that a claim makes: a subject, a relation, and what it is compared with."""
+    for cell in select(cells, claim.condition, claim.where, path):
+        for metric in listed(claim.metric):
+            subject = Quantity(cell, metric, claim, path)
+            for relation, bound in claim.bounds:
+                if isinstance(bound, int | float):
+                    yield subject, relation, bound
+                    continue
+                at, other = (*path, relation), Other(condition=bound) if isinstance(bound, str) else bound
+                partner = counterpart(cells, cell, other.condition, other.where, at)
+                if partner is cell and other.metric in (None, metric) and not other.stated:
+                    advice = 'Say which cells the claim is about, with "condition" or "where".'
+                    raise ScenarioError(at, f"this compares {_describe(subject)} with itself. {advice}")
+                yield subject, relation, Quantity(partner, other.metric or metric, other if other.stated else claim, at)
+
+
+def _weigh(found: Estimate, relation: str, centre: float, within: float) -> tuple[str, Outcome, bool]:
+    if relation == "near":
+        least, most, needs = centre - within, centre + within, f"{centre:g} ± {within:g}"
+    elif relation == "below":
+        least, most, needs = -math.inf, math.nextafter(centre, -math.inf), f"< {centre:g}"
+    else:
+        least, most, needs = math.nextafter(centre, math.inf), math.inf, f"> {centre:g}"
+    inside, outside = least <= found.low and found.high <= most, found.high < least or found.low > most
+    return needs, "holds" if inside else "fails" if outside else "undecided", least <= found.value <= most
+
+
+def _read(quantity: Quantity[CellResult]) -> Floats:
+    cell, metric, reading = quantity.cell, quantity.metric, quantity.reading
+    if metric not in cell.metrics:
+        raise unknown_metric(metric, cell.metrics, quantity.path)
+    if not reading.stated or reading.at == "final":
+        return cell.final(metric)
+    points, trials = cell.curves(metric), np.asarray(cell.trials(metric), float)
+    for threshold, falling in ((reading.falls_to, True), (reading.rises_to, False)):
+        if threshold is not None:
+            return np.minimum(curves.times_to_reach(points, trials, threshold, falling), trials[-1])
+    if reading.trials:
+        inside = (trials >= reading.trials[0]) & (trials <= reading.trials[1])
+        if not inside.any() or reading.trials[1] > trials[-1]:
+            span = f"{trials[0]:,.0f} to {trials[-1]:,.0f}"
+            raise ScenarioError((*quantity.path, "trials"), f"these trials were not recorded. Points run from {span}.")
+        return curves.mean_along(points[:, inside], 1)
+    if reading.at in ("lowest", "highest"):
+        return curves.at_extreme(points, trials, reading.at == "lowest")
+    if reading.at == "overall":
+        return curves.mean_along(points, 1)
+    return points[:, 0] if reading.at == "first" else cell.final(metric) - points[:, 0]
+
+
+def _describe(quantity: Quantity[C], beside: Quantity[C] | None = None) -> str:
+    """`beside` has just been named, so what the two share is left out."""
+    reading, cell = quantity.reading, quantity.cell
+    if reading.falls_to is not None or reading.rises_to is not None:
+        when = f"trials to reach {reading.rises_to if reading.falls_to is None else reading.falls_to:g}"
+    elif reading.trials:
+        when = f"trials {reading.trials[0]:,} to {reading.trials[1]:,}"
+    else:
+        when = _MOMENTS.get(reading.at or "", "at the end" if beside and beside.reading is not reading else "")
+    shared = beside.cell.settings if beside else {}
+    settings = {k: v for k, v in cell.settings.items() if shared.get(k) != v and not k.startswith("experiment.")}
+    notes = [label(None if beside and beside.cell.condition == cell.condition else cell.condition, settings), when]
+    return f"{quantity.metric} ({', '.join(filter(None, notes))})" if any(notes) else quantity.metric

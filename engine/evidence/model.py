@@ -1,0 +1,188 @@
+"""`[claims]` and `[replication]` as a file states them."""
+
+from typing import Annotated, Any, Literal
+
+from attrs import Factory, field, frozen
+
+from ..contracts.settings import Between
+from ..errors import KeyPath, ScenarioError, suggest
+from ..scenario.layers import Layers
+from ..scenario.model import Settings
+from ..scenario.reading import Reader
+from ..scenario.study import Study, located
+
+Moment = Literal["final", "first", "overall", "rise", "lowest", "highest"]
+Trial = Annotated[int, Between(1)]
+
+
+@frozen(kw_only=True)
+class Reading:
+    """How one number is read off each run. With none of these, it is the mean of the final trials."""
+
+    at: Moment | None = None
+    trials: list[Trial] | None = None
+    falls_to: float | None = None
+    rises_to: float | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if sum(way is not None for way in (self.at, self.trials, self.falls_to, self.rises_to)) > 1:
+            raise ValueError("give only one of at, trials, falls_to and rises_to.")
+        if self.trials is not None and (len(self.trials) != 2 or self.trials[0] > self.trials[1]):
+            raise ValueError("write trials as [first, last].")
+
+    @property
+    def stated(self) -> bool:
+        return (self.at, self.trials, self.falls_to, self.rises_to) != (None, None, None, None)
+
+
+@frozen(kw_only=True)
+class Other(Reading):
+    """What a claim compares with. Whatever it leaves out is as in the claim."""
+
+    metric: str | None = None
+    condition: str | None = None
+    where: Settings = Factory(dict)
+
+
+Bound = float | str | Other
+"""A number, the name of a condition, or any other reading."""
+
+
+@frozen(kw_only=True)
+class Claim(Reading):
+    """Says that each metric, in each cell that fits, is below, above or near each bound."""
+
+    metric: str | list[str]
+    says: str = ""
+    part: str | None = None
+    condition: str | list[str] | None = None
+    where: Settings | list[Settings] = Factory(dict)
+    below: Bound | list[Bound] | None = None
+    above: Bound | list[Bound] | None = None
+    near: Bound | list[Bound] | None = None
+    within: Annotated[float, Between(0)] | None = None
+    statistic: Literal["mean", "median"] = "mean"
+
+    def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
+        if not (listed(self.metric) and self.bounds):
+            raise ValueError('a claim needs a metric, and what it is "below", "above" or "near".')
+        if (self.near is None) != (self.within is None):
+            raise ValueError('"near" and "within" go together: say how near.')
+
+    @property
+    def bounds(self) -> list[tuple[str, Bound]]:
+        return [(relation, b) for relation in ("above", "below", "near") for b in listed(getattr(self, relation))]
+
+
+@frozen(kw_only=True)
+class Figure:
+    """`rows`, `columns` and `along` name swept keys, "condition", "metric" or "label". The rest tell lines apart."""
+
+    metric: str | list[str]
+    caption: str = ""
+    kind: Literal["curves", "final", "grid"] = "curves"
+    part: str | None = None
+    condition: str | list[str] | None = None
+    where: Settings | list[Settings] = Factory(dict)
+    rows: list[str] = Factory(list)
+    columns: list[str] = Factory(list)
+    along: str | None = None
+    label: str | None = None
+    log: bool = False
+
+    def __attrs_post_init__(self) -> None:
+        if not listed(self.metric):
+            raise ValueError("a figure needs a metric.")
+        if self.along and self.kind != "final":
+            raise ValueError('"along" is for a figure with kind = "final".')
+
+
+@frozen(kw_only=True)
+class Survival:
+    """Claims to judge afresh at each combination of a part's sweep."""
+
+    claims: list[str]
+    among: Claim | None = None
+    """Only the combinations whose means agree with this are counted."""
+
+
+@frozen(kw_only=True)
+class Part:
+    """One experiment of the protocol."""
+
+    title: str = ""
+    note: str = ""
+    conditions: list[str] = Factory(list)
+    set: Settings = Factory(dict)
+    quick: Settings = Factory(dict)
+    optional: bool = False
+    survival: Survival | None = None
+
+
+@frozen(kw_only=True)
+class Replication:
+    source: str = ""
+    note: str = ""
+    quick: Settings = Factory(dict)
+    parts: dict[str, Part] = Factory(dict)
+    figures: dict[str, Figure] = Factory(dict)
+
+
+@frozen(eq=False)
+class Stated:
+    """Everything in the order of the file. There is always a part."""
+
+    claims: dict[str, Claim]
+    replication: Replication
+    parts: dict[str, Part]
+    figures: dict[str, Figure]
+    files: Layers = field(repr=False)
+
+    def part_of(self, item: Claim | Figure) -> str:
+        return item.part or next(iter(self.parts))
+
+
+def listed(value: Any) -> list[Any]:
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
+def stated_by(study: Study) -> Stated:
+    """A file that states claims inherits neither claims nor protocol: those were about another experiment."""
+    layers = study.files.layers
+    files = Layers(layers[max((i for i, layer in enumerate(layers) if "claims" in layer.document), default=0) :])
+    document, reader = files.merged(), Reader(_refuse_text, lambda path: files.setter(path).source.folder)
+    with located(files):
+        claims = reader.value(dict[str, Claim], document.get("claims") or {}, ("claims",))
+        table = document.get("replication") or {}
+        replication = reader.value(Replication, table, ("replication",))
+        stated = Stated(
+            _in_order(claims, document.get("claims")),
+            replication,
+            _in_order(replication.parts, table.get("parts")) or {"main": Part()},
+            _in_order(replication.figures, table.get("figures")),
+            files,
+        )
+        _check_names(stated)
+    return stated
+
+
+def _in_order(read: dict[str, Any], table: Settings | None) -> dict[str, Any]:
+    return {name: read[name] for name in table or {} if name in read}
+
+
+def _refuse_text(text: str, path: KeyPath, sizes: bool) -> Any:
+    raise ScenarioError(path, f'expected a number or a list of numbers, found "{text}".')
+
+
+def _check_names(stated: Stated) -> None:
+    items: list[tuple[KeyPath, Claim | Figure]] = [(("claims", name), claim) for name, claim in stated.claims.items()]
+    items += [(("replication", "figures", name), figure) for name, figure in stated.figures.items()]
+    for path, item in items:
+        if item.part is not None and item.part not in stated.parts:
+            raise ScenarioError((*path, "part"), f'unknown part "{item.part}".{suggest(item.part, stated.parts)}')
+    for name, part in stated.parts.items():
+        for claim in part.survival.claims if part.survival else ():
+            if claim not in stated.claims:
+                path = ("replication", "parts", name, "survival", "claims")
+                raise ScenarioError(path, f'unknown claim "{claim}".{suggest(claim, stated.claims)}', claim)
