@@ -1,0 +1,10 @@
+"""Small named checks that a plugin keeps its contract. In pytest:
+
+@pytest.mark.parametrize("check", checks("my-rule"), ids=str)
+def test_conforms(check):
+    check()
+"""
+
+from .kit import Check, Outcome, checks
+
+__all__ = ["Check", "Outcome", "checks"]

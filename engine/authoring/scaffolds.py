@@ -1,0 +1,86 @@
+"""Writes a scenario or a plugin package to start from. Nothing that exists is ever overwritten."""
+
+import re
+import shutil
+from pathlib import Path
+from string import Template
+
+from ..errors import InputError, suggest
+from ..scenario import files
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_PACKAGE = {
+    "pyproject.toml": "pyproject.toml",
+    "README.md": "README.md",
+    "example.toml": "example.toml",
+    "__init__.py": "src/$module/__init__.py",
+    "learner.py": "src/$module/learner.py",
+    "metric.py": "src/$module/metric.py",
+    "environment.py": "src/$module/environment.py",
+    "test_plugins.py": "tests/test_plugins.py",
+}
+
+
+def new_scenario(name: str | Path, source: str | None = None) -> Path:
+    """Writes `NAME.toml`: a small commented scenario, or a copy of the built-in one named `source`."""
+    path = Path(name)
+    if path.name.removesuffix(".toml") in ("", ".."):
+        raise InputError(f'"{name}" cannot be the name of a scenario. Give one such as "my-study".')
+    path = path.with_name(f"{path.name.removesuffix('.toml')}.toml")
+    text = _template("scenario.toml") if source is None else _copy(source)
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise _refusal(path, error) from None
+    return path
+
+
+def _copy(source: str) -> str:
+    known = files.built_in()
+    if source not in known:
+        raise InputError(f'there is no built-in scenario "{source}".{suggest(source, known)}')
+    return Template(_template("copy.toml")).substitute(source=source) + known[source].read_text(encoding="utf-8")
+
+
+def plugin_prefix(folder: Path) -> str:
+    """What the names of a new package's plugins begin with."""
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", folder.name) or len(folder.name) > 40:
+        raise InputError(
+            f'"{folder.name or folder}" cannot be the name of a package. '
+            "Use up to 40 letters, digits and single hyphens, and begin with a letter."
+        )
+    return folder.name.lower().replace("_", "-").removeprefix("coordtui-")
+
+
+def new_plugin(name: str | Path) -> Path:
+    """Writes the folder `NAME`: a package with a learner, a metric, an environment and their tests."""
+    folder = Path(name)
+    prefix = plugin_prefix(folder)
+    # With "coordtui" in front, no name can hide a module such as random or numpy.
+    words = {"name": prefix, "module": f"coordtui_{prefix.replace('-', '_')}"}
+    try:
+        folder.mkdir()
+    except OSError as error:
+        raise _refusal(folder, error) from None
+    try:
+        for template, place in _PACKAGE.items():
+            file = folder / Template(place).substitute(words)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(Template(_template(f"plugin/{template}")).substitute(words), encoding="utf-8")
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)  # half a package would block the next try
+        raise
+    return folder
+
+
+def _template(name: str) -> str:
+    return (_TEMPLATES / f"{name}.txt").read_text(encoding="utf-8")
+
+
+def _refusal(path: Path, error: OSError) -> InputError:
+    if isinstance(error, FileExistsError):
+        return InputError(f"{path} already exists, and was left as it is. Choose another name.")
+    if isinstance(error, FileNotFoundError):
+        return InputError(f"{path}: there is no folder {path.parent}.")
+    return InputError(f"{path}: {error.strerror}.")

@@ -1,0 +1,148 @@
+"""The JSON Schema of scenario files, made from the model and the installed plugins.
+
+Any file may be an overlay, so the schema requires no key and allows `false` in place of any value.
+"""
+
+import math
+from collections.abc import Iterable
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+import attrs
+
+from ..contracts.settings import Between, Kind
+from ..scenario import files, model
+from .catalogue import Entry, Setting, entries, settings_of, summary_of
+
+Schema = dict[str, Any]
+_REMOVED: Schema = {"const": False}
+_TEXT: Schema = {"type": "string"}
+
+
+def schema() -> Schema:
+    """In draft 7, which TOML editors read best."""
+    writer = _Writer()
+    top = writer.table(model.Scenario)
+    overlay = {key: value for key, value in top["properties"].items() if key not in ("extends", "conditions")}
+    like = _removable({"anyOf": [_TEXT, {"type": "array", "items": _TEXT}]})
+    writer.definitions |= {
+        "condition": _closed(overlay | {"like": like | {"description": "Conditions to apply first."}}),
+        "sweep": _each({"anyOf": [{"type": "array", "minItems": 1}, _reference("sweep")]}),
+        **{kind: writer.plugin(kind) for kind in ("environment", "learner", "metric")},
+    }
+    head = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "coordtui scenario"}
+    return head | top | {"definitions": writer.definitions}
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.definitions: dict[str, Schema] = {}
+
+    def table(self, cls: type) -> Schema:
+        keys = {setting.name: self.setting(setting, _special(cls, setting.name)) for setting in settings_of(cls)}
+        table = _closed(keys)
+        if issubclass(cls, model.Domain):
+            table = {"anyOf": [table, self.value(list[float | str])]}
+        return table | {"description": summary_of(cls)}
+
+    def setting(self, setting: Setting, shape: Schema | None = None) -> Schema:
+        found = _removable(shape or self.value(setting.hint))
+        kind = setting.kind.value if setting.kind not in (None, Kind.SIZE) and setting.kind else ""
+        if description := setting.description or kind:
+            found["description"] = description
+        default = setting.default
+        if isinstance(default, int | str) or (isinstance(default, float) and math.isfinite(default)):
+            found["default"] = default
+        return found
+
+    def value(self, hint: Any) -> Schema:
+        origin, arguments = get_origin(hint), get_args(hint)
+        if origin is Annotated:
+            ends = [end for mark in arguments if isinstance(mark, Between) for end in _ends(mark)]
+            return self.value(arguments[0]) | dict(ends)
+        if origin in (Union, UnionType):
+            options = [self.value(option) for option in arguments if option is not NoneType]
+            return {"anyOf": options} if len(options) > 1 else options[0]
+        if origin is Literal:
+            return {"enum": list(arguments)}
+        if origin is list:  # an expression may give the list, unless the list could itself hold text
+            whole = ["array"] if str in (arguments[0], *get_args(arguments[0])) else ["array", "string"]
+            return {"type": whole, "items": self.value(arguments[0])}
+        if origin is dict:
+            return _each(self.value(arguments[1]))
+        if attrs.has(hint):
+            name = f"{hint.__module__}.{hint.__name__}".removeprefix(f"{model.__name__}.")
+            if name not in self.definitions:
+                self.definitions[name] = {}  # a class may hold itself
+                self.definitions[name] = self.table(hint)
+            return _reference(name)
+        types = {
+            bool: "boolean",
+            int: ["integer", "string"],
+            float: ["number", "string"],
+            str: "string",
+            Path: "string",
+        }
+        return {"type": types[hint]} if hint in types else {}
+
+    def plugin(self, kind: str) -> Schema:
+        """With `use`, that plugin's settings. Without, another layer names the plugin, so any plugin's."""
+        usable = [entry for entry in entries(kind) if not entry.fault]
+        keys = {entry.use: {setting.name: self.setting(setting) for setting in entry.settings} for entry in usable}
+        anyones: dict[str, list[Schema]] = {}
+        for its in keys.values():
+            for key, shape in its.items():
+                anyones[key] = _distinct([*anyones.get(key, ()), shape])
+        for entry in usable if kind == "metric" else ():  # { mean = "x" } stands for { use = "mean", of = "x" }
+            if "of" in keys[entry.use]:
+                anyones.setdefault(entry.use, []).append({"description": entry.summary, "not": {"type": "object"}})
+        uses = [{"enum": _spellings(entry), "description": entry.summary} for entry in usable]
+        cases = [
+            {
+                "if": {"properties": {"use": {"enum": _spellings(entry)}}, "required": ["use"]},
+                "then": _closed({"use": {}} | keys[entry.use]),
+            }
+            for entry in usable
+        ]
+        table = _closed({"use": {"anyOf": [*uses, _REMOVED]}} | {key: {"anyOf": its} for key, its in anyones.items()})
+        return table | ({"allOf": cases} if cases else {})
+
+
+def _special(cls: type, key: str) -> Schema | None:
+    """The model leaves these open, because overlays and plugins decide what they hold."""
+    if cls in (model.Scenario, model.Agent, model.Group) and key in ("learner", "environment", "sweep"):
+        return _reference(key)
+    if cls is model.Scenario and key in ("conditions", "metrics"):
+        return _each(_reference(key.removesuffix("s")))
+    if cls is model.Scenario and key == "extends":
+        return _TEXT | {"examples": list(files.built_in())}
+    return None
+
+
+def _spellings(entry: Entry) -> list[str]:
+    return list(dict.fromkeys([entry.use, f"{entry.plugin.distribution}:{entry.plugin.name}"]))
+
+
+def _ends(limits: Between) -> list[tuple[str, float]]:
+    return [(key, end) for key, end in (("minimum", limits.low), ("maximum", limits.high)) if math.isfinite(end)]
+
+
+def _distinct(shapes: Iterable[Schema]) -> list[Schema]:
+    return list({repr(shape): shape for shape in shapes}.values())
+
+
+def _reference(name: str) -> Schema:
+    return {"$ref": f"#/definitions/{name}"}
+
+
+def _removable(shape: Schema) -> Schema:
+    return {"anyOf": [shape, _REMOVED]}
+
+
+def _closed(keys: dict[str, Schema]) -> Schema:
+    return {"type": "object", "properties": keys, "additionalProperties": False}
+
+
+def _each(shape: Schema) -> Schema:
+    return {"type": "object", "additionalProperties": _removable(shape)}

@@ -1,0 +1,30 @@
+"""Writes a scenario or a plugin package to start from. It overwrites nothing."""
+
+import shlex
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from coordtui.engine.authoring.scaffolds import new_plugin, new_scenario
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    kinds = parser.add_subparsers(dest="kind", required=True)
+    scenario = kinds.add_parser("scenario", help="a commented file that runs", allow_abbrev=False)
+    scenario.add_argument("name", metavar="NAME", help="it writes NAME.toml")
+    scenario.add_argument("--from", dest="source", metavar="BUILTIN", help="copy this built-in scenario")
+    plugin = kinds.add_parser("plugin", help="a package with a learner, a metric, an environment and their tests")
+    plugin.add_argument("name", metavar="NAME", help="it writes the folder NAME")
+
+
+def main(given: Namespace) -> None:
+    if given.kind == "scenario":
+        path = new_scenario(given.name, given.source)
+        steps = [f"coordtui run {_typed(path)}", f"coordtui {_typed(path)}"]
+    else:
+        path = new_plugin(given.name)
+        steps = [f"cd {_typed(path)}", "pip install -e . pytest", "coordtui run example.toml", "pytest"]
+    print(f"Wrote {path}. Next:", *steps, sep="\n  ")
+
+
+def _typed(path: Path) -> str:
+    return shlex.quote(f"./{path}" if str(path).startswith("-") else str(path))
