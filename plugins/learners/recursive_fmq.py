@@ -32,7 +32,7 @@ class RecursiveFmq(Steadfast):
         if reward > tables.record[at]:
             tables.record[at], tables.frequency[at] = reward, 1.0
         else:
-            tables.frequency[at] += rates.alpha_f * (float(reward == tables.record[at]) - tables.frequency[at])
+            tables.frequency[at] += rates.alpha_f * (int(reward == tables.record[at]) - tables.frequency[at])
         value = (1 - tables.frequency[at]) * tables.q[at] + tables.frequency[at] * tables.record[at]
         set_value(tables, experience.row, experience.action, experience.lane, value)
         self.reconsider(tables, experience)
