@@ -18,13 +18,13 @@ MAX_NAMES = 1_000_000  # a name takes the room of many numbers
 MAX_AGENTS = 30  # an array has at most 64 axes, and each agent takes up to two
 
 
-def check_size(states: int, actions: Sequence[int], observations: Sequence[int]) -> None:
+def check_size(states: int, actions: Sequence[int], observations: Sequence[int], *, so_far: bool = False) -> None:
     """Refuses tables past the limits from their counts alone, so call it before building anything."""
     if len(actions) > MAX_AGENTS:
         raise InputError(f"too large for exact tables: {len(actions):,} agents, and the limit is {MAX_AGENTS}")
     if prod(actions) * states * (states + prod(observations) + 1) > MAX_NUMBERS:
         raise InputError(
-            f"too large for exact tables: {states:,} states, {prod(actions):,} joint actions and "
+            f"too large for exact tables: {'at least ' * so_far}{states:,} states, {prod(actions):,} joint actions and "
             f"{prod(observations):,} joint observations need more than the limit of {MAX_NUMBERS:,} numbers"
         )
     if states + sum(actions) + sum(observations) > MAX_NAMES:

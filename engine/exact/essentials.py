@@ -1,0 +1,106 @@
+"""The part of a scenario that decides what agents can see and earn.
+
+Learners, metrics and whatever only they read are left out. So is `memory`: a policy already has its whole history.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from attrs import evolve, frozen
+
+from ..errors import KeyPath, ScenarioError
+from ..expressions.syntax import Definition, Expression
+from ..scenario.plain import PlainScenario, Variable
+
+
+@frozen
+class Essentials:
+    scenario: PlainScenario
+    carried: list[Variable]
+    """The variables that one step hands to the next. A sensor that no rule reads is not among them."""
+    timed: bool
+    """Whether a rule reads `step`."""
+
+
+def essentials(scenario: PlainScenario) -> Essentials:
+    """Raises `ScenarioError` at the rule or variable that puts exact tables out of reach."""
+    agents = scenario.agents.values()
+    sees = {agent.name: [v for v in agent.sees if v.path[-1] != "memory"] for agent in agents}
+    seen = [variable for variables in sees.values() for variable in variables]
+    rules, read = _reached(scenario, seen)
+    needed = [variable for variable in scenario.variables if variable in seen or variable.name in read]
+    for variable in needed:
+        _check_variable(variable)
+    own = {*scenario.definitions, *scenario.functions, *(name for agent in agents for name in agent.definitions)}
+    for rule in rules:
+        _check_rule(rule, own)
+
+    def kept(definitions: dict[str, Definition]) -> dict[str, Definition]:
+        return {name: definition for name, definition in definitions.items() if name in read}
+
+    bare = evolve(
+        scenario,
+        definitions=kept(scenario.definitions),
+        states={name: variable for name, variable in scenario.states.items() if variable in needed},
+        agents={
+            agent.name: evolve(
+                agent,
+                definitions=kept(agent.definitions),
+                variables={name: variable for name, variable in agent.variables.items() if variable in needed},
+                sees=sees[agent.name],
+                learners=[],
+            )
+            for agent in agents
+        },
+        metrics={},
+    )
+    earlier = {name for rule in rules for name in _read_before_the_step(rule)}
+    timed = any(isinstance(node, ast.Name) and node.id == "step" for rule in rules for node in ast.walk(rule.tree))
+    return Essentials(bare, [v for v in needed if v.name in earlier or not v.next], timed)
+
+
+def _reached(scenario: PlainScenario, seen: list[Variable]) -> tuple[list[Expression], set[str]]:
+    """Every rule that matters, and every name in them. Going by name alone may keep too much, but never too little."""
+    agents = scenario.agents.values()
+    behind = [(variable.name, rule) for variable in scenario.variables for rule in (variable.start, variable.next)]
+    behind += [(name, d.body) for holder in (scenario, *agents) for name, d in holder.definitions.items()]
+    roots = [scenario.done, scenario.truncated, scenario.reward, *(rule for a in agents for rule in (a.acts, a.reward))]
+    rules = [rule for rule in (*roots, *(rule for v in seen for rule in (v.start, v.next))) if rule]
+    read: set[str] = set()
+    for rule in rules:  # grows as it is read
+        fresh = rule.names - read
+        read |= fresh
+        rules += [other for name, other in behind if other and name in fresh and other not in rules]
+    return rules, read
+
+
+def _read_before_the_step(rule: Expression) -> Iterator[str]:
+    """The names in a rule, less those that come only after `next.` or before `.values`."""
+    nodes = list(ast.walk(rule.tree))
+    domains = [node.value for node in nodes if isinstance(node, ast.Attribute) and node.attr == "values"]
+    for node in nodes:
+        root = node
+        while isinstance(root, ast.Attribute | ast.Subscript):
+            root = root.value
+        if node not in domains and not (isinstance(root, ast.Name) and root.id == "next"):
+            yield getattr(node, "id", None) or getattr(node, "attr", "")
+
+
+def refusal(path: KeyPath, reason: str, near: str = "") -> ScenarioError:
+    return ScenarioError(path, f"no exact tables: {reason}", near)
+
+
+def _check_variable(variable: Variable) -> None:
+    if variable.domain is None:
+        what = "a belief is" if variable.path[-1] == "belief" else f'"{variable.name}" is'
+        raise refusal(variable.path, f"{what} continuous, so its values cannot be listed.")
+    if variable.keep and variable.next:
+        raise refusal(variable.path, f'"{variable.name}" is carried across trials, so they are not all alike.')
+
+
+def _check_rule(rule: Expression, own: set[str]) -> None:
+    for node in ast.walk(rule.tree):
+        if isinstance(node, ast.Name) and node.id in ("trial", "total_steps"):
+            raise refusal(rule.path, f"this reads {node.id}, so trials are not all alike.", node.id)
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == "normal" and "normal" not in own:
+            raise refusal(rule.path, "normal() is a continuous draw, whose outcomes cannot be listed.", "normal")

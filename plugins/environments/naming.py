@@ -1,0 +1,18 @@
+"""Names from outside, as names that a scenario can use."""
+
+import re
+from collections.abc import Collection, Iterable
+from keyword import iskeyword
+
+from coordtui.engine.expressions.syntax import RESERVED
+
+
+def agent_names(outside: Iterable[object], taken: Collection[str]) -> list[str]:
+    """`red-1` becomes `red_1`, and `0` becomes `agent_0`. None is in `taken`, and no two are the same."""
+    names: list[str] = []
+    for given in outside:
+        name = re.sub(r"[^A-Za-z0-9]+", "_", str(given)).strip("_")
+        while not name[:1].isalpha() or iskeyword(name) or name in (*RESERVED, "all", *taken, *names):
+            name = f"agent_{name}"
+        names.append(name)
+    return names
