@@ -1,0 +1,95 @@
+"""A rectangle of coloured characters. Whatever is written on it is text, never markup."""
+
+import math
+from collections.abc import Iterator
+from copy import copy
+from itertools import groupby
+
+from rich.cells import cell_len, set_cell_size
+
+from .palette import Palette
+
+Ink = tuple[str, str, bool]
+"""Foreground, background, and whether it is bold."""
+
+
+class Canvas:
+    def __init__(self, width: int, height: int, palette: Palette) -> None:
+        self.width, self.height, self.palette = width, height, palette
+        self._left = self._top = 0
+        self._chars = [[" "] * width for _ in range(height)]
+        self._inks: list[list[Ink]] = [[(palette.text, palette.ground, False)] * width for _ in range(height)]
+
+    def part(self, x: int, y: int, width: int | None = None, height: int | None = None) -> "Canvas":
+        """A window onto the same characters."""
+        part = copy(self)
+        part._left, part._top = self._left + x, self._top + y
+        part.width = max(0, min(self.width - x, self.width if width is None else width))
+        part.height = max(0, min(self.height - y, self.height if height is None else height))
+        return part
+
+    def put(self, x: int, y: int, text: str, colour: str = "", paper: str = "", bold: bool = False) -> int:
+        """Without `paper` it keeps the background under its first character. Returns the column after the text."""
+        cells = list(text) if text.isascii() and text.isprintable() else _cells(text)
+        end, first = x + len(cells), max(x, 0)
+        cells = cells[first - x : max(self.width - x, 0)]
+        if cells and 0 <= y < self.height:
+            y, first = y + self._top, first + self._left
+            ink = (colour or self.palette.text, paper or self._inks[y][first][1], bold)
+            self._chars[y][first : first + len(cells)] = cells
+            self._inks[y][first : first + len(cells)] = [ink] * len(cells)
+        return end
+
+    def fill(self, x: int, y: int, width: int, height: int, paper: str) -> None:
+        first, last = max(x, 0) + self._left, min(x + width, self.width) + self._left
+        if last > first:
+            blanks, inks = [" "] * (last - first), [(self.palette.text, paper, False)] * (last - first)
+            for row in range(max(y, 0) + self._top, min(y + height, self.height) + self._top):
+                self._chars[row][first:last], self._inks[row][first:last] = blanks, inks
+
+    def paper(self, x: int, y: int) -> str:
+        inside = 0 <= x < self.width and 0 <= y < self.height
+        return self._inks[y + self._top][x + self._left][1] if inside else self.palette.ground
+
+    def centre(self, y: int, text: str, colour: str = "", bold: bool = False) -> None:
+        text = clipped(text, self.width)
+        self.put((self.width - cell_len(text)) // 2, y, text, colour, bold=bold)
+
+    def say(self, text: str) -> None:
+        """A remark, in place of a picture."""
+        self.centre((self.height - 1) // 2, text, self.palette.dim)
+
+    def bar(self, x: int, y: int, width: int, share: float, colour: str) -> None:
+        halves = round(2 * width * min(max(share, 0.0), 1.0)) if math.isfinite(share) else 0
+        end = self.put(x, y, "━" * (halves // 2) + "╸" * (halves % 2), colour)
+        self.put(end, y, "─" * (x + width - end), self.palette.line)
+
+    def runs(self, y: int) -> Iterator[tuple[str, Ink]]:
+        at, chars = 0, self._chars[y]
+        for ink, same in groupby(self._inks[y]):
+            length = len(list(same))
+            yield "".join(chars[at : at + length]), ink
+            at += length
+
+    def __str__(self) -> str:
+        return "\n".join("".join(row).rstrip() for row in self._chars)
+
+
+def _cells(text: str) -> list[str]:
+    """One item for each column: a wide character is followed by an empty one, and a control code is left out."""
+    if text.isprintable() and cell_len(text) == len(text):
+        return list(text)
+    return [cell for char in text if char.isprintable() for cell in [char, ""][: cell_len(char)]]
+
+
+def clipped(text: str, width: int) -> str:
+    return text if cell_len(text) <= width else set_cell_size(text, max(width - 1, 0)) + "…" * (width > 0)
+
+
+def number(x: object, digits: int = 3) -> str:
+    """A value of a scenario, or a measurement, in few characters."""
+    if not isinstance(x, float):
+        return str(x)
+    if math.isnan(x):
+        return "–"
+    return f"{x:,.0f}" if 10**digits <= abs(x) + 0.5 < 1e7 else f"{x + 0.0:.{digits}g}"

@@ -1,0 +1,171 @@
+"""Learning curves in braille dots, over their shaded intervals. It is drawn often, so it has to be cheap."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from attrs import frozen
+from rich.cells import cell_len
+
+from coordtui.engine.contracts.metric import Floats
+
+from ..live.curves import Series
+from .canvas import Canvas, clipped, number
+from .palette import MARKERS, OLD_MARKERS, blend
+
+_DOTS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
+LOG_RATIO = 25
+
+
+@frozen
+class Axis:
+    low: float
+    high: float
+    log: bool = False
+
+    def share(self, values: Floats) -> Floats:
+        if self.log:
+            values = np.log(np.maximum(values, self.low) / self.low) / math.log(self.high / self.low)
+            return np.minimum(values, 1)
+        return np.clip((values - self.low) / (self.high - self.low), 0, 1)
+
+    def ticks(self, most: int) -> list[float]:
+        """Round numbers."""
+        if self.log:
+            powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
+            for leads in ((1, 2, 5), (1, 3), (1,)):
+                found = [x for p in powers for lead in leads if self.low <= (x := lead * 10.0**p) <= self.high]
+                if len(found) <= most:
+                    break
+            return found[:: -(-len(found) // most) or 1]
+        power = 10.0 ** math.floor(math.log10((self.high - self.low) / most))
+        step = next(power * lead for lead in (1, 2, 5, 10, 20) if (self.high - self.low) / (power * lead) <= most)
+        return [k * step for k in range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)]
+
+
+def draw_chart(
+    canvas: Canvas,
+    series: Sequence[Series],
+    trials: float,
+    *,
+    legend: bool = True,
+    front: str = "",
+    now: float | None = None,
+    level: tuple[str, float] | None = None,
+    log: bool | None = None,
+    waiting: str = "no runs yet",
+) -> tuple[int, int]:
+    """`now` marks a trial and `level` a value. Returns the first column of the plot, and its width."""
+    if legend:
+        canvas = canvas.part(0, 0, height=canvas.height - _legend(canvas, series, front))
+    drawn = [each for each in series if np.isfinite(each.mean).any()]
+    if not drawn or canvas.height < 3 or canvas.width < 14:
+        canvas.say(waiting if not drawn else "")
+        return 0, 0
+    palette, height = canvas.palette, canvas.height - 1
+    axis = _axis(drawn, level, log)
+    ticks = axis.ticks(max(2, min(height // 2, 7)))
+    digits = next((n for n in range(3, 9) if len({number(tick, n) for tick in ticks}) == len(ticks)), 9)
+    left = max([len(number(tick, digits)) for tick in ticks] + [3]) + 1
+    plot = canvas.part(left, 0, height=height)
+
+    def row(value: float) -> int:
+        return int((1 - axis.share(np.array(value))) * (4 * height - 1) + 0.5) // 4
+
+    for tick in ticks:
+        canvas.put(0, row(tick), number(tick, digits).rjust(left - 1), palette.dim)
+        plot.put(0, row(tick), "┈" * plot.width, palette.tint(palette.line, 0.6))
+    _trial_axis(canvas.part(left, height), trials)
+    canvas.put(0, height, "log" * axis.log, palette.dim)
+    for y in range(height) if now is not None else ():
+        plot.put(min(int((now or 0) / trials * plot.width), plot.width - 1), y, "│", palette.line)
+    if level:
+        plot.put(0, row(level[1]), "╌" * plot.width, palette.dim)
+        plot.put(1, row(level[1]), f" {level[0]} {number(level[1])} ", palette.dim)
+    ordered = sorted(drawn, key=lambda each: (not each.old, each.label == front))
+    for each in ordered:
+        _band(plot, each, axis, trials)
+    for each in ordered:
+        _line(plot, each, axis, trials)
+    return left, plot.width
+
+
+def _axis(series: list[Series], level: tuple[str, float] | None, log: bool | None) -> Axis:
+    means = np.concatenate([*(each.mean for each in series), [level[1]] if level else []])
+    means = np.clip(means[np.isfinite(means)], -1e150, 1e150)
+    low, high = float(means.min()), float(means.max())
+    if low > 1e-150 and high > low and (log or (log is None and high > LOG_RATIO * low and low >= 1)):
+        return Axis(low / 1.15, high * 1.15, log=True)
+    room = (high - low) * 0.06 if high - low > 1e-9 * max(abs(high), 1e-100) else abs(high) * 0.1 or 1.0
+    return Axis(max(low - room, 0) if low >= 0 else low - room, high + room)
+
+
+def _trial_axis(canvas: Canvas, trials: float) -> None:
+    end = -1
+    for tick in Axis(0, trials).ticks(max(2, canvas.width // 9)):
+        label = f"{tick / 1e6:g}M" if trials >= 2e6 else f"{tick / 1e3:g}k" if trials >= 1e4 else f"{tick:,.0f}"
+        label = label if tick else "trial 0"
+        x = max(0, min(round(tick / trials * (canvas.width - 1)) - len(label) // 2, canvas.width - len(label)))
+        if x > end and tick == int(tick):
+            end = canvas.put(x, 0, label, canvas.palette.dim)
+
+
+def _sampled(series: Series, values: Floats, columns: int, trials: float) -> Floats:
+    """At each of some columns, and NaN where the curve has not reached."""
+    at, slack = (np.arange(columns) + 0.5) / columns * trials, trials / min(columns, 100)
+    reached = (at <= series.x[-1] + slack) & (at >= series.x[0] - slack)
+    return np.where(reached, np.interp(at, series.x, values), np.nan)
+
+
+def _band(plot: Canvas, series: Series, axis: Axis, trials: float) -> None:
+    if series.old:
+        return
+    edges = (_sampled(series, series.mean + sign * series.margin, plot.width, trials) for sign in (1, -1))
+    top, bottom = ((1 - axis.share(edge)) * plot.height for edge in edges)
+    middles, colour = np.arange(plot.height)[:, None] + 0.5, plot.palette.series(series.style)
+    for y, x in np.argwhere((top - 0.15 <= middles) & (middles <= bottom + 0.15) & (bottom - top > 0.3)).tolist():
+        plot.fill(x, y, 1, 1, blend(plot.paper(x, y), colour, 0.16))
+
+
+def _line(plot: Canvas, series: Series, axis: Axis, trials: float) -> None:
+    palette = plot.palette
+    ys = np.round((1 - axis.share(_sampled(series, series.mean, 2 * plot.width, trials))) * (4 * plot.height - 1))
+    before = np.concatenate([ys[:1], ys[:-1]])
+    joined = np.where(np.isnan(before), ys, before + np.sign(ys - before))
+    rows = np.arange(4 * plot.height)[:, None]
+    dots = (np.minimum(ys, joined) <= rows) & (rows <= np.maximum(ys, joined))
+    dots[:, ::2] &= not series.old
+    codes = (dots.reshape(plot.height, 4, plot.width, 2) * _DOTS[None, :, None, :]).sum(axis=(1, 3))
+    colour = palette.tint(palette.series(series.style), 0.6 if series.old else 1)
+    for y, x in np.argwhere(codes).tolist():
+        plot.put(x, y, chr(0x2800 + codes[y, x]), colour, bold=not series.old)
+    for x in range(plot.width - 1 - (3 * series.style + series.old) % 24, -1, -24):
+        if not np.isnan(ys[2 * x]):
+            plot.put(x, int(ys[2 * x]) // 4, _marker(series), colour)
+
+
+def _marker(series: Series) -> str:
+    return (OLD_MARKERS if series.old else MARKERS)[series.style % len(MARKERS)]
+
+
+def _legend(canvas: Canvas, series: Sequence[Series], front: str) -> int:
+    """Each curve's final value, and its interval where there is room. Returns how many rows it took."""
+    if not series:
+        return 0
+    palette, most_rows = canvas.palette, max(1, canvas.height // 3)
+    values = [number(each.final) if each.runs else "" for each in series]
+    names, margins = max(cell_len(each.label) for each in series), [f" ±{number(e.final_margin, 2)}" for e in series]
+    plain, extra = names + max(map(len, values)) + 5, max(map(len, margins))
+    roomy = (
+        -(-len(series) // max(canvas.width // (plain + extra), 1)) <= most_rows and plain + extra <= canvas.width + 2
+    )
+    columns = max(canvas.width // (plain + extra * roomy), -(-len(series) // most_rows), 1)
+    rows, width = -(-len(series) // columns), canvas.width // columns
+    names = max(min(names, width - (plain - names) + 1), 1)
+    for i, each in enumerate(series):
+        entry = canvas.part(i // rows * width, canvas.height - rows + i % rows, width, 1)
+        entry.put(0, 0, _marker(each), palette.series(each.style))
+        entry.put(2, 0, clipped(each.label, names), palette.dim if each.old else "", bold=each.label == front)
+        x = entry.put(names + 3, 0, values[i], palette.series(each.style), bold=not each.old)
+        entry.put(x, 0, margins[i] if roomy and each.runs > 1 else "", palette.dim)
+    return rows

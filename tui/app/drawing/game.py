@@ -1,0 +1,86 @@
+"""The picture of a scenario that has no grid: the joint actions played, and the latest steps one by one."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from rich.cells import cell_len
+
+from coordtui.engine.scenario.plain import PlainScenario
+
+from ..live.actions import action_name, first_seats, joint_action, joint_play, seat_name
+from ..live.history import Step
+from ..live.scene import Seat
+from .canvas import Canvas, clipped, number
+
+MOST_SEATS = 12
+MOST_STATES = 6
+
+
+def draw_game(canvas: Canvas, scenario: PlainScenario, steps: Sequence[Step]) -> None:
+    if not steps:
+        canvas.say("no step has been taken yet")
+        return
+    seats = first_seats(scenario, MOST_SEATS)
+    rows = _timeline_rows(scenario, seats, list(steps)[-(canvas.width // 3 + 1) :])
+    if len(seats) == 2:
+        down, across = (scenario.agents[name].actions for name, _ in seats)
+        room = canvas.height - 3 - min(len(rows) + 1, canvas.height // 3)
+        if down <= room and 4 * across <= canvas.width - 9:
+            tall = min(room // down, 7)
+            top = max(0, (canvas.height - down * tall - 4 - len(rows)) // 3)
+            _matrix(canvas.part(0, top), scenario, seats, steps, tall)
+            _timeline(canvas.part(0, 2 * top + down * tall + 3 + (canvas.height > down * tall + 3 + len(rows))), rows)
+            return
+    _timeline(canvas.part(0, max(0, canvas.height - len(rows)) // 2), rows)
+
+
+def _matrix(canvas: Canvas, scenario: PlainScenario, seats: list[Seat], steps: Sequence[Step], tall: int) -> None:
+    palette, (first, second) = canvas.palette, (scenario.agents[name] for name, _ in seats)
+    names = [[action_name(agent, action) for action in range(agent.actions)] for agent in (first, second)]
+    margin = min(max(map(cell_len, names[0])), 8) + 1
+    wide = min((canvas.width - margin) // second.actions, max(3 * tall, 9))
+    left = margin + (canvas.width - margin - wide * second.actions) // 2
+    played, latest = joint_play(steps, seats[0], seats[1]), joint_action(steps[-1], seats[0], seats[1])
+    most = max(map(len, played.values()))
+    canvas.centre(0, f"{seat_name(first, seats[0][1])} ↓   {seat_name(second, seats[1][1])} →", bold=True)
+    canvas.centre(2 + tall * first.actions, f"share of {len(steps)} steps" + " · reward" * (tall > 1), palette.dim)
+    for col, name in enumerate(names[1]):
+        canvas.part(left + col * wide, 1, wide - 1, 1).centre(0, name, palette.dim)
+    for row, name in enumerate(names[0]):
+        y, inner = 2 + row * tall, tall - (tall > 2)
+        canvas.put(left - margin, y + (inner - 1) // 2, clipped(name, margin - 1).rjust(margin - 1), palette.dim)
+        for col in range(second.actions):
+            rewards, square = played.get((row, col), []), canvas.part(left + col * wide, y, wide - 1, inner)
+            ink, paper = palette.heat(len(rewards) / most)
+            square.fill(0, 0, wide, inner, paper)
+            share, middle = f"{len(rewards) / len(steps):.0%}" if rewards else "·", max(inner - 2, 0) // 2
+            square.centre(middle, f"▸{share}◂" if (row, col) == latest and wide > 6 else share, ink, bold=True)
+            square.centre(middle + 1, number(fmean(rewards)) if rewards else "", ink)
+
+
+def _timeline_rows(
+    scenario: PlainScenario, seats: list[Seat], steps: list[Step]
+) -> list[tuple[str, list[tuple[str, int | None]]]]:
+    """A name for each row, and for each step a word and its position in its domain."""
+    rows: list[tuple[str, list[tuple[str, int | None]]]] = [("step", [(str(step.step), None) for step in steps])]
+    for name, member in seats:
+        agent, actions = scenario.agents[name], [int(step.actions[name][member]) for step in steps]
+        rows.append((seat_name(agent, member), [(action_name(agent, action), action) for action in actions]))
+    for variable in list(scenario.states.values())[:MOST_STATES]:
+        values, domain = [step.values[variable.label] for step in steps], variable.domain
+        rows.append((variable.name, [(number(domain[x]), x) if domain else (number(x), None) for x in values]))
+    return [*rows, ("reward", [(number(float(step.reward)), None) for step in steps])]
+
+
+def _timeline(canvas: Canvas, rows: list[tuple[str, list[tuple[str, int | None]]]]) -> None:
+    palette = canvas.palette
+    margin = min(max(cell_len(name) for name, _ in rows), canvas.width // 3) + 2
+    wide = min(max(3, *(cell_len(word) for _, words in rows for word, _ in words)), 9) + 1
+    count = max((canvas.width - margin) // wide, 1)
+    for y, (name, words) in enumerate(rows if len(rows) <= canvas.height else rows[1:]):
+        canvas.put(1, y, clipped(name, margin - 2), palette.dim)
+        for i, (word, position) in enumerate(words[-count:]):
+            square = canvas.part(margin + i * wide, y, wide - 1, 1)
+            if position is not None:
+                square.fill(0, 0, wide, 1, palette.tint(palette.series(position), 0.3))
+            square.centre(0, word, palette.dim if name == "step" else "")

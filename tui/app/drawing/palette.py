@@ -1,0 +1,56 @@
+"""The colours of the two themes."""
+
+from functools import lru_cache
+
+from attrs import frozen
+
+SERIES = ("blue", "orange", "green", "purple", "red", "cyan", "yellow", "grey")
+MARKERS = "●▲■◆▼✚✖★"
+OLD_MARKERS = "○△□◇▽+×☆"
+
+
+@frozen(eq=False)
+class Palette:
+    name: str
+    ground: str
+    raised: str
+    line: str
+    dim: str
+    text: str
+    hues: dict[str, str]
+
+    @property
+    def accent(self) -> str:
+        return self.hues["blue"]
+
+    def series(self, style: int) -> str:
+        return self.hues[SERIES[style % len(SERIES)]]
+
+    def tint(self, colour: str, amount: float) -> str:
+        return blend(self.ground, colour, round(amount, 2))
+
+    def heat(self, amount: float) -> tuple[str, str]:
+        """Ink and paper for a share from 0 to 1."""
+        return self.ground if amount > 0.66 else self.text, self.tint(self.accent, 0.06 + 0.9 * amount)
+
+
+@lru_cache(maxsize=4096)
+def blend(under: str, over: str, amount: float) -> str:
+    pairs = zip(bytes.fromhex(under[1:]), bytes.fromhex(over[1:]), strict=True)
+    return "#" + bytes(round(a + (b - a) * amount) for a, b in pairs).hex()
+
+
+def _hues(*colours: str) -> dict[str, str]:
+    return dict(zip(SERIES, colours, strict=True))
+
+
+DARK = Palette(
+    "dark",
+    *("#12161f", "#1c2230", "#364057", "#8994ad", "#dde3f0"),
+    _hues("#62aeff", "#ffa347", "#5fd3a0", "#c099ff", "#ff7385", "#4fd6e8", "#e8d45f", "#8994ad"),
+)
+LIGHT = Palette(
+    "light",
+    *("#fcfcfa", "#edeff2", "#bfc6d2", "#5f6a7d", "#1d2433"),
+    _hues("#1565c8", "#cf6200", "#0c8757", "#7d47cf", "#cc2843", "#07849a", "#917a00", "#6b7587"),
+)

@@ -1,0 +1,139 @@
+"""What passes between the agents just now: sounds, beliefs, votes, and the share of each action."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from attrs import frozen
+from rich.cells import cell_len
+
+from coordtui.engine.scenario.plain import Agent, Channel
+
+from ..live.actions import parts_of, shares
+from ..live.player import Player
+from ..live.scene import Ballot
+from .canvas import Canvas, clipped, number
+
+LEVELS = "▁▂▃▄▅▆▇█"
+MOST_BARS = 6
+
+
+@frozen
+class Row:
+    label: str
+    draw: Callable[[Canvas], None]
+
+
+def signal_rows(player: Player, roomy: bool) -> list[Row]:
+    """The most telling come first, since a small screen shows only a few."""
+    if not player.history.steps:
+        return []
+    scenario, rows = player.cell.scenario, list[Row]()
+    for channel in {(c.speaker, c.listener): c for c in reversed(scenario.channels)}.values():
+        rows += _sound(player, channel)
+    for agent in scenario.agents.values():
+        rows += _belief(player, agent, roomy)
+    for ballot in player.history.ballots:
+        rows += _votes(player, ballot, roomy)
+    for agent in scenario.agents.values():
+        for part, its in shares(agent, player.history.steps).items():
+            words = [str(value) for value in agent.parts[part].values] if len(its) <= 200 else []
+            rows += _distribution(player, f"{agent.name}.{part}", words, its.tolist(), "blue", roomy)
+    return rows
+
+
+def draw_rows(canvas: Canvas, rows: Sequence[Row]) -> None:
+    if not rows:
+        canvas.say("no step has been taken yet")
+    margin = min(max((cell_len(row.label) for row in rows), default=0), canvas.width * 2 // 5) + 1
+    for y, row in enumerate(rows[: canvas.height]):
+        canvas.put(0, y, clipped(row.label, margin - 1), canvas.palette.dim)
+        row.draw(canvas.part(margin, y, height=1))
+
+
+def _sound(player: Player, channel: Channel) -> Iterator[Row]:
+    steps, speaker = player.history.steps, player.cell.scenario.agents[channel.speaker]
+
+    def tape(symbol: Callable[[int], int], canvas: Canvas) -> None:
+        x, palette = canvas.width, canvas.palette
+        for i in reversed(range(len(steps))):
+            said = symbol(i)
+            x -= len(str(said)) + 1
+            if x < 0:
+                break
+            canvas.put(x, 0, f"{said} ", paper=palette.tint(palette.series(said), 0.4), bold=i == len(steps) - 1)
+            x -= steps[i].step == 0
+
+    def said(i: int) -> int:
+        return int(parts_of(speaker, int(steps[i].actions[speaker.name][0]))["sound"])
+
+    if speaker.members == 1:
+        yield Row(f"{speaker.name} says", partial(tape, said))
+    yield Row(
+        f"{channel.listener} hears", partial(tape, lambda i: steps[i].values[f"{channel.listener}.{channel.sensor}"])
+    )
+
+
+def _belief(player: Player, agent: Agent, roomy: bool) -> list[Row]:
+    if not (belief := player.history.beliefs.get(agent.name)):
+        return []
+    words = [f"{belief.about}={value}" for value in belief.values]
+    chances = belief.of(player.run.world, 0)
+    return _distribution(player, f"{agent.name} thinks", words, chances, "purple", roomy or len(words) == 2)
+
+
+def _votes(player: Player, ballot: Ballot, roomy: bool) -> list[Row]:
+    weights: dict[str, float] = defaultdict(float)
+    domains = ballot.voters.parts.values() if ballot.voters else ()
+    cast = ballot.cast(player.run.world) if player.run.w.step >= 0 else []
+    for domain in domains:
+        if all(option in domain.values for option, _ in cast[:4]) and domain.size <= MOST_BARS:
+            weights |= dict.fromkeys(map(number, domain.values), 0.0)
+            break
+    for option, weight in cast:
+        weights[number(option)] += weight
+    total, outcome = sum(weights.values()) or 1.0, number(ballot.outcome(player.run.world)) if cast else ""
+    notes = [number(float(weight)) + " ✓" * (word == outcome) for word, weight in weights.items()]
+    portions = [weight / total for weight in weights.values()]
+    return _distribution(player, f"vote: {ballot.name}", list(weights), portions, "orange", roomy, notes)
+
+
+def _distribution(
+    player: Player,
+    label: str,
+    words: list[str],
+    portions: list[float],
+    hue: str,
+    roomy: bool,
+    notes: Sequence[str] = (),
+) -> list[Row]:
+    glyphs = player.history.scene.glyphs if player.history.scene else {}
+    notes = notes or [f"{portion:.0%}" for portion in portions]
+
+    def bar(i: int, canvas: Canvas) -> None:
+        names = [f"{glyphs[word]} {word}" if word in glyphs else word for word in words]
+        margin = min(max(map(cell_len, names)), canvas.width // 2) + 1
+        canvas.put(0, 0, clipped(names[i], margin - 1))
+        canvas.bar(margin, 0, max(canvas.width - margin - 6, 0), portions[i], canvas.palette.hues[hue])
+        canvas.put(canvas.width - 5, 0, notes[i], bold="✓" in notes[i])
+
+    def line(canvas: Canvas) -> None:
+        palette, most = canvas.palette, max(portions) or 1.0
+        pairs = [(glyphs.get(word, word), note.replace(" ", "")) for word, note in zip(words, notes, strict=True)]
+        if sum(cell_len(a + b) + 2 - (a in glyphs.values()) for a, b in pairs) <= canvas.width + 1:
+            x = 0
+            for word, note in pairs:
+                x = canvas.put(x, 0, word + ":" * (word not in glyphs.values()))
+                x = canvas.put(x, 0, note, palette.hues[hue], bold="✓" in note) + 1
+            return
+        x = canvas.put(0, 0, clipped(words[0], 4).rjust(3), palette.dim) + 1
+        wide = max(1, min((canvas.width - x - 5) // len(words), 3))
+        for portion in portions:
+            x = canvas.put(
+                x, 0, LEVELS[round(7 * portion / most)] * wide, palette.hues[hue] if portion else palette.line
+            )
+        canvas.put(x + 1, 0, words[-1], palette.dim)
+
+    if roomy and len(words) <= MOST_BARS:
+        return [Row(label * (i == 0), partial(bar, i)) for i in range(len(words))]
+    return [Row(label, line)] if words else []

@@ -1,0 +1,65 @@
+"""The picture of the run on screen, and the line at the top that says how the experiment is going."""
+
+from rich.cells import cell_len
+
+from ..live.player import Player
+from ..live.scene import Spot
+from ..live.session import Session
+from .canvas import Canvas, clipped, number
+from .game import draw_game
+from .grid import Frame, draw_grid, draw_key
+
+
+def draw_stage(
+    canvas: Canvas, player: Player, selected: Spot | None = None, around: Spot | None = None
+) -> Frame | None:
+    history, run = player.history, player.run
+    if player.target is not None and not history.steps:
+        canvas.say(f"winding on to trial {player.target:,}: {max(run.w.trial, 0) / max(player.target, 1):.0%}")
+        return None
+    if not history.scene:
+        draw_game(canvas, player.cell.scenario, history.steps)
+        return None
+    if canvas.height > history.scene.view.rows + 1:
+        draw_key(canvas, history.scene, canvas.height - 1)
+        canvas = canvas.part(0, 0, height=canvas.height - 1)
+    return draw_grid(canvas, history, run.world, selected=selected, around=around)
+
+
+def moment(player: Player, width: int) -> str:
+    w = player.run.w
+    kind = "" if w.learning or width < 48 else " · greedy"
+    if width < 34:
+        return f"trial {max(w.trial, 0):,}"
+    return f"run {player.run.number} · trial {max(w.trial, 0):,} · step {w.step + 1}{kind}"
+
+
+def draw_heading(canvas: Canvas, title: str, note: str = "") -> int:
+    """Returns the column after it."""
+    palette = canvas.palette
+    canvas.fill(0, 0, canvas.width, 1, palette.raised)
+    x = canvas.put(0, 0, " coordtui ", palette.ground, palette.accent, bold=True)
+    x = canvas.put(x + 1, 0, clipped(title, max(canvas.width // 3 - 3, 20)), bold=True)
+    return canvas.put(x + 2, 0, note, palette.dim)
+
+
+def draw_status(canvas: Canvas, session: Session) -> None:
+    palette, experiment = canvas.palette, session.experiment
+    x = draw_heading(canvas, session.study.title)
+    pace = "‖ paused" if session.paused else f"▶ {session.speed.label}"
+    x = canvas.put(x, 0, pace, palette.hues["yellow" if session.paused else "green"])
+    rate = experiment.agent_steps / experiment.seconds if experiment.seconds else 0.0
+    counted = f"{experiment.done:,}/{experiment.total:,} runs"
+    if experiment.error:
+        state, hue = "✖ stopped", "red"
+    elif experiment.finished:
+        state, hue, counted = "✓ done", "green", f"{experiment.total:,} runs in {number(experiment.seconds, 2)} s"
+    else:
+        state, hue = f"compiling {experiment.compiling}" if experiment.compiling else "", "yellow"
+    speed = f"{number(rate / 1e6)}M agent-steps/s  " if rate and canvas.width >= 120 else ""
+    right = canvas.width - cell_len(speed + counted) - 1
+    canvas.put(right, 0, speed + counted, palette.dim)
+    right -= cell_len(state) + 2 * bool(state)
+    canvas.put(right, 0, state, palette.hues[hue])
+    if experiment.running and (room := min(right - x - 4, 24)) >= 4:
+        canvas.bar(right - room - 2, 0, room, experiment.done / experiment.total, palette.accent)

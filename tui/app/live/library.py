@@ -1,0 +1,40 @@
+"""What there is to open: built-in scenarios, and the scenario files and stored results in a folder."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from attrs import frozen
+
+from coordtui.engine import registry
+from coordtui.engine.errors import InputError
+from coordtui.engine.scenario import files
+
+MOST_ENTRIES = 500
+
+
+@frozen
+class Entry:
+    kind: Literal["in this folder", "stored results", "built in"]
+    name: str
+    """As it would be typed on the command line."""
+
+
+def entries(folder: Path) -> list[Entry]:
+    found: list[Entry] = []
+    with suppress(OSError):
+        paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        found += [Entry("in this folder", str(path)) for path in paths if _is_scenario(path)][:MOST_ENTRIES]
+    return found + [Entry("built in", name) for name in files.built_in()]
+
+
+def _is_scenario(path: Path) -> bool:
+    """A file that cannot be read is listed, so that it can be mended. Some other tool's TOML is not."""
+    if not path.is_file():
+        return False
+    if path.suffix != ".toml":
+        return path.suffix[1:] in {plugin.name for plugin in registry.plugins("environment")}
+    try:
+        return bool({"agents", "extends", "environment"} & set(files.read(path).document))
+    except InputError:
+        return True

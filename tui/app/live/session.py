@@ -1,0 +1,134 @@
+"""One scenario at work: its experiment, the runs on screen, and the curves kept from before a change."""
+
+from attrs import evolve
+
+from coordtui.engine.program.program import program_of
+from coordtui.engine.scenario.study import Cell, Study
+
+from .curves import Band, Series, trials_at
+from .experiment import Experiment
+from .player import SPEEDS, Player, Speed
+from .request import Request
+
+MOST_CURVES = 8
+READ_AT_ONCE = 200
+
+
+class Session:
+    def __init__(self, request: Request, study: Study, before: "Session | None" = None) -> None:
+        self.request, self.study, self.experiment = request, study, Experiment(study, request)
+        self.players: list[Player] = []
+        self.paused, self.gear = False, next(i for i, speed in enumerate(SPEEDS) if speed.lapse)
+        self.metric = next(iter(study.cells[0].scenario.metrics), "return")
+        self.before: Session | None = None
+        self._bands: dict[tuple[Cell, str], Band] = {}
+        watched = [study.cells[0]]
+        if before:
+            self.before = before if before.experiment.done else before.before
+            before.before, self.gear, self.metric = None, before.gear, before.metric
+            same = {cell.label: cell for cell in study.cells}
+            watched = [same.get(player.cell.label, study.cells[0]) for player in before.players]
+        self.show(watched)
+
+    @property
+    def speed(self) -> Speed:
+        return SPEEDS[self.gear]
+
+    @property
+    def player(self) -> Player:
+        return self.players[0]
+
+    @property
+    def error(self) -> str:
+        return next(filter(None, [self.experiment.error, *(player.error for player in self.players)]), "")
+
+    def shift(self, by: int) -> None:
+        self.gear, self.paused = max(0, min(self.gear + by, len(SPEEDS) - 1)), False
+
+    def show(self, cells: list[Cell]) -> None:
+        """Puts these cells on screen, at the run and trial that is there now."""
+        run, old = self.player.run if self.players else None, list(self.players)
+        number, trial = (run.number, self.player.target or max(run.w.trial, 0)) if run else (0, 0)
+        heat = old[0].history.heat if old else ""
+        self.players = [Player(self.experiment.cells[cell]) for cell in cells]
+        self.experiment.wanted = cells
+        for player in self.players:
+            player.history.count(heat)
+        self.seek(number, trial)
+
+    def following(self, cell: Cell, by: int = 1) -> Cell:
+        return self.study.cells[(self.study.cells.index(cell) + by) % len(self.study.cells)]
+
+    def seek(self, number: int, trial: int) -> None:
+        for player in self.players:
+            player.seek(min(number, player.progress.runs - 1), trial)
+
+    def tick(self, seconds: float) -> None:
+        """The run on screen gets little of the processor until the experiment is done with it."""
+        budget = (0.002 if self.experiment.running else 0.02) / len(self.players)
+        winding = [player for player in self.players if player.target is not None]
+        for player in winding or ([] if self.paused else self.players):
+            player.play(self.speed, seconds, max(budget, 0.015) if winding else budget)
+        ahead = [player for player in self.players if player.target is not None]
+        if self.speed.lapse and not winding and len(self.players) > 1:
+            self._keep_level(ahead)
+
+    def _keep_level(self, ahead: list[Player]) -> None:
+        """Side by side, both show the same stage of learning."""
+        places = [(p.run.number, p.target if p in ahead else p.run.w.trial) for p in self.players]
+        (number, trial), stride = places[0], max(self.player.run.experiment.trials // 50, 50)
+        for player, (its_number, its_trial) in zip(self.players[1:], places[1:], strict=True):
+            if player.progress.kernel and (its_number != number or abs(its_trial - trial) > stride):
+                player.seek(min(number, player.progress.runs - 1), trial)
+
+    def step(self) -> None:
+        self.paused = True
+        for player in self.players:
+            player.step()
+
+    @property
+    def metrics(self) -> list[str]:
+        """The scenario's own first. Some are known only once a run has measured them."""
+        names: dict[str, None] = {}
+        for cell in self.charted:
+            progress = self.experiment.cells[cell]
+            known = [*program_of(cell).measures.names, *progress.glimpse, *progress.names]
+            for stated in (*cell.scenario.metrics, "return", "steps", "truncated"):
+                names |= dict.fromkeys(name for name in known if name.partition(".")[0] == stated)
+        return list(names)
+
+    @property
+    def chosen(self) -> str:
+        """The metric on screen."""
+        metrics = self.metrics
+        return next((name for name in metrics if self.metric in (name, name.partition(".")[0])), metrics[0])
+
+    @property
+    def charted(self) -> list[Cell]:
+        """Of many cells, the page that holds the one on screen."""
+        first = self.study.cells.index(self.player.cell) // MOST_CURVES * MOST_CURVES
+        return list(self.study.cells[first : first + MOST_CURVES])
+
+    @property
+    def trials(self) -> int:
+        """The length of the longest curve."""
+        cells = [*self.charted, *(self.before.charted if self.before else ())]
+        return max(cell.scenario.experiment.trials for cell in cells)
+
+    def curve(self, cell: Cell, metric: str, style: int) -> Series:
+        progress = self.experiment.cells[cell]
+        if (cell, metric) not in self._bands:
+            self._bands[cell, metric] = Band(metric, trials_at(cell, metric))
+        band = self._bands[cell, metric]
+        band.catch_up(progress.result.records, READ_AT_ONCE)
+        return band.series(cell.label or self.study.name, style, progress.glimpse.get(metric))
+
+    def series(self, metric: str) -> list[Series]:
+        found = [self.curve(cell, metric, style) for style, cell in enumerate(self.charted)]
+        if self.before:
+            labels = [cell.label for cell in self.charted]
+            kept = [cell for cell in self.before.study.cells if cell.label in labels] or self.before.charted
+            for i, cell in enumerate(kept):
+                old = self.before.curve(cell, metric, labels.index(cell.label) if cell.label in labels else i)
+                found.append(evolve(old, label=f"{old.label} before", old=True))
+        return found

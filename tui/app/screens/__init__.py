@@ -1,0 +1,1 @@
+"""One file for each screen. A screen only shows and asks."""

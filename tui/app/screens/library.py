@@ -1,0 +1,84 @@
+"""The library: everything that can be opened, with a preview."""
+
+from itertools import groupby
+from pathlib import Path
+from typing import ClassVar
+
+from rich.console import RenderableType
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.events import Click
+from textual.widgets import Footer, OptionList, Static
+from textual.widgets.option_list import Option
+
+from ..drawing.preview import preview
+from ..drawing.stage import draw_heading
+from ..live.library import Entry, entries
+from ..live.request import explain
+from ..picture import Picture
+from .page import Page
+
+
+class Library(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "open", "run", priority=True, tooltip="Run the scenario, or open the results"),
+        Binding("r", "list", "refresh", tooltip="Look in this folder again"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.entries: list[Entry] = []
+
+    def compose(self) -> ComposeResult:
+        yield Picture(lambda canvas: draw_heading(canvas, "Library", "agents that learn to coordinate"), "top", "")
+        with Horizontal():
+            yield OptionList(id="entries", classes="panel")
+            with VerticalScroll(id="about", classes="panel"):
+                yield Static(id="preview")
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self.query_one("#entries").border_title = "Open"
+        self.query_one("#about").border_title = "Preview"
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.on_option_list_option_highlighted())
+
+    def on_screen_resume(self) -> None:
+        self.action_list()
+
+    @property
+    def entry(self) -> Entry | None:
+        option = self.query_one(OptionList).highlighted_option
+        return self.entries[int(option.id)] if option and option.id else None
+
+    def action_list(self) -> None:
+        was, options = self.entry, self.query_one(OptionList)
+        self.entries = entries(Path())
+        options.clear_options()
+        for kind, group in groupby(enumerate(self.entries), lambda item: item[1].kind):
+            options.add_option(Option(Text("\n" * bool(options.option_count) + kind.upper()), disabled=True))
+            options.add_options(Option(Text(f" {e.name}", no_wrap=True, overflow="ellipsis"), str(i)) for i, e in group)
+        options.highlighted = options.get_option_index(str(self.entries.index(was) if was in self.entries else 0))
+
+    def on_option_list_option_highlighted(self) -> None:
+        if entry := self.entry:
+            request, palette, show = (
+                self.workbench.request.of(entry.name),
+                self.palette,
+                self.query_one("#preview", Static).update,
+            )
+
+            def describe() -> RenderableType:
+                return preview(request.load(), palette)
+
+            self.in_background("preview", describe, show, lambda e: show(Text(f"✖ {explain(e)}", palette.hues["red"])))
+
+    def on_click(self, event: Click) -> None:
+        """One click only selects, so that the preview can be read."""
+        if event.chain == 2 and isinstance(event.widget, OptionList):
+            self.action_open()
+
+    def action_open(self) -> None:
+        if entry := self.entry:
+            self.workbench.open(self.workbench.request.of(entry.name))

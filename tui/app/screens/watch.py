@@ -1,0 +1,165 @@
+"""The main screen: the grid beside the learning curves."""
+
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Footer, Static
+
+from ..drawing.canvas import Canvas
+from ..drawing.chart import draw_chart
+from ..drawing.grid import Frame
+from ..drawing.signals import draw_rows, signal_rows
+from ..drawing.stage import draw_stage, draw_status, moment
+from ..live.scene import Spot
+from ..live.session import Session
+from ..picture import Picture
+from .playing import Playing
+
+
+class Watch(Playing):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("c", "cell(0, 1)", "cell", tooltip="Show the next condition, or cell of the sweep"),
+        Binding("C", "cell(0, -1)", "previous cell", show=False, tooltip="Show the one before"),
+        Binding("s", "pair", "side by side", show=False, tooltip="Show two cells side by side, or one"),
+        Binding("v", "cell(1, 1)", "second cell", show=False, tooltip="Change the cell on the right"),
+        Binding("m", "metric(1)", "metric", tooltip="Chart the next metric"),
+        Binding("M", "metric(-1)", "previous metric", show=False, tooltip="Chart the one before"),
+        Binding("y", "scale", "log scale", show=False, tooltip="Switch the chart between a linear and a log scale"),
+        Binding("h", "heat", "heat map", show=False, tooltip="Show the next heat map: visits, taking part, none"),
+        Binding("z", "zoom", "zoom", show=False, tooltip="Show a large grid at full size. The arrows scroll it"),
+        Binding("up", "scroll_grid(-1, 0)", show=False),
+        Binding("down", "scroll_grid(1, 0)", show=False),
+        Binding("left", "scroll_grid(0, -1)", show=False),
+        Binding("right", "scroll_grid(0, 1)", show=False),
+        Binding("escape", "app.library", "library", show=False, tooltip="Stop, and go back to the library"),
+    ]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.around: Spot | None = None
+        self.log_scale: bool | None = None
+        self._frames: dict[str, Frame | None] = {}
+        self._plot = (0, 0)
+
+    def compose(self) -> ComposeResult:
+        yield Picture(lambda canvas: draw_status(canvas, self.session), "top", "slow")
+        yield Static(id="error", markup=False)
+        with Horizontal():
+            for side in range(2):
+                yield Picture(partial(self._draw_stage, side), f"stage{side}", "panel stage")
+            with Vertical(id="side"):
+                yield Picture(self._draw_curves, "curves", "panel slow")
+                yield Picture(self._draw_second, "second", "panel slow")
+                yield Picture(self._draw_signals, "signals")
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self.set_class(len(self.session.players) > 1, "pair")
+
+    def _draw_stage(self, side: int, canvas: Canvas) -> None:
+        if side < len(self.session.players):
+            player, picture = self.session.players[side], self.query_one(f"#stage{side}", Picture)
+            self._frames[f"stage{side}"] = draw_stage(canvas, player, around=self.around)
+            cells, history = self.session.study.cells, player.history
+            place = f" {cells.index(player.cell) + 1}/{len(cells)}" * (len(cells) > 1)
+            title = (player.cell.label or self.session.study.name) + place + f" · {history.heat}" * bool(history.heat)
+            picture.entitle(title, moment(player, canvas.width))
+
+    def _draw_curves(self, canvas: Canvas) -> None:
+        self._plot = self._chart(canvas, "#curves", self.session.chosen, self.log_scale, legend=True)
+
+    def _draw_second(self, canvas: Canvas) -> None:
+        """The task's own measure of success, unless that is on show already."""
+        session = self.session
+        steps = session.curve(session.player.cell, "steps", 0).mean
+        varied = len(steps) > 1 and steps.max() > 2 * steps.min()
+        second = next(name for name in (*["steps"] * bool(varied), "return", "steps") if name != session.chosen)
+        self._chart(canvas, "#second", second, None, legend=len(session.charted) == 1)
+
+    def _chart(self, canvas: Canvas, panel: str, metric: str, log: bool | None, legend: bool) -> tuple[int, int]:
+        session, player = self.session, self.session.player
+        self.query_one(panel, Picture).entitle(metric, "mean and 95% interval over runs" * (panel == "#curves"))
+        series = session.series(metric)
+        return draw_chart(
+            canvas,
+            series,
+            session.trials,
+            legend=legend,
+            front=player.cell.label,
+            now=max(player.run.w.trial, 0),
+            log=log,
+            waiting="compiling…" if session.experiment.compiling else "no runs yet",
+        )
+
+    def _draw_signals(self, canvas: Canvas) -> None:
+        players, picture = self.session.players, self.query_one("#signals", Picture)
+        picture.entitle("now", f"shares over {len(players[0].history.steps)} steps")
+        most, y = max(self.size.height // 3 - 2, 4), 0
+        for player in players:
+            room = most // len(players)
+            rows = signal_rows(player, roomy=True) if self.size.height >= 36 else []
+            rows = (rows if 0 < len(rows) <= room else signal_rows(player, roomy=False))[:room]
+            if len(players) > 1:
+                canvas.put(0, y, player.cell.label, bold=True)
+                y, rows = y + 1, rows[: room - 1]
+            draw_rows(canvas.part(0, y), rows)
+            y += len(rows)
+        if y > len(players) and y != canvas.height:
+            picture.styles.height = y + 2
+
+    def action_cell(self, side: int, by: int) -> None:
+        cells = [player.cell for player in self.session.players]
+        if side < len(cells):
+            cells[side] = self.session.following(cells[side], by)
+            self.session.show(cells)
+            self.fault = ""
+            self.redraw()
+
+    def action_pair(self) -> None:
+        first = self.session.player.cell
+        if len(self.session.study.cells) == 1:
+            self.notify("This scenario has only one condition.")
+            return
+        self.session.show([first] if len(self.session.players) > 1 else [first, self.session.following(first)])
+        self.set_class(len(self.session.players) > 1, "pair")
+        self.redraw()
+
+    def action_metric(self, by: int) -> None:
+        metrics = self.session.metrics
+        self.session.metric, self.log_scale = metrics[(metrics.index(self.session.chosen) + by) % len(metrics)], None
+        self.redraw()
+
+    def action_scale(self) -> None:
+        self.log_scale = "log" not in str(self.query_one("#curves", Picture).canvas).split()
+        self.redraw()
+
+    def action_heat(self) -> None:
+        history = self.session.player.history
+        if not history.heat_maps:
+            self.notify("A heat map needs a grid on which something moves.")
+        choices = ["", *history.heat_maps]
+        following = choices[(choices.index(history.heat) + 1) % len(choices)]
+        for player in self.session.players:
+            player.history.count(following)
+        self.redraw()
+
+    def action_zoom(self) -> None:
+        if scene := self.session.player.history.scene:
+            self.around = None if self.around else Spot(scene.view.rows // 2, scene.view.cols // 2)
+            self.redraw()
+
+    def action_scroll_grid(self, down: int, right: int) -> None:
+        if self.around and (scene := self.session.player.history.scene):
+            view, stride = scene.view, 4
+            row = self.around.row + stride * (-down if view.origin == "bottom" else down)
+            col = self.around.col + stride * right
+            self.around = Spot(max(0, min(row, view.rows - 1)), max(0, min(col, view.cols - 1)))
+            self.redraw()
+
+    def on_picture_clicked(self, click: Picture.Clicked) -> None:
+        left, width = self._plot
+        if click.picture.id == "curves" and left <= click.x < left + width:
+            self.session.seek(self.session.player.run.number, int((click.x - left) / width * self.session.trials))

@@ -1,0 +1,47 @@
+"""Opens the app: the library, or a scenario running live, or stored results."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from coordtui.engine.errors import InputError
+from coordtui.engine.scenario import files
+
+from ..app.live.request import FLAGS, Request
+from . import options
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_scenario(parser, optional=True)
+    parser.add_argument("--workers", type=int, metavar="N", help="threads (default: one for each core)")
+    parser.add_argument("--plain", action="store_true", help="do not compile: the same numbers, far more slowly")
+
+
+def request_of(given: Namespace) -> Request:
+    changes = options.changes(given)
+    counts = {key: changes[flag[2:]] for key, flag in FLAGS.items() if changes[flag[2:]] is not None}
+    settings, conditions = changes["set"] | counts, tuple(changes["conditions"])
+    if given.workers is not None and not 1 <= given.workers <= 1024:
+        raise InputError(f"workers must be from 1 to 1,024, not {given.workers}.")
+    if given.scenario:
+        files.find(given.scenario)
+    elif settings or conditions or changes["sweep"]:
+        raise InputError("name the scenario that these options are for.")
+    scenario, plugins = given.scenario or "", tuple(given.plugin)
+    return Request(scenario, conditions, settings, changes["sweep"], given.workers, plugins, given.plain)
+
+
+def main(given: Namespace) -> int:
+    options.register_plugins(given)
+    request = request_of(given)
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InputError(f"the app needs a terminal. Without one, use: coordtui run {given.scenario or 'SCENARIO'}")
+
+    from ..app.workbench import Workbench
+
+    sys.setswitchinterval(0.001)  # a worker that is between two slices should not wait long for the screen
+    app = Workbench(request)
+    try:
+        app.run()
+    finally:
+        app.stop()
+    return app.return_code or 0
