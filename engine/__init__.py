@@ -7,7 +7,7 @@ from .contracts.settings import Action, Between, Exploration, Schedule, Stream, 
 from .errors import InputError
 from .runtime.draws import below, chance, normal, uniform
 from .runtime.entries import read, write
-from .runtime.machine import larger, popcount
+from .runtime.machine import larger, pick, popcount
 
 __all__ = [
     "Action",
@@ -33,6 +33,7 @@ __all__ = [
     "chance",
     "larger",
     "normal",
+    "pick",
     "popcount",
     "read",
     "uniform",

@@ -33,7 +33,13 @@ class _Fold:
         low = sum(min(x.low, 0) * visit.times for x, visit in zip(items, self.visits, strict=True))
         high = sum(max(x.high, 0) * visit.times for x, visit in zip(items, self.visits, strict=True))
         name, whole = self.out.names.fresh(wish), all(x.kind == "int" for x in items) and high - low < EXACT
-        self.accumulate(name, number(0 if whole else 0.0), "{} + {}", items)
+        if len(items) == 1 and (ungated := self.visits[0].ungated) and whole:
+            # A mask that changes nothing tells the compiler how narrow the total is, so that it adds more at once.
+            mask = next((f" & {mask}" for mask in (0xFF, 0xFFFF) if low == 0 and high <= mask), "")
+            self.head.lines.append(f"{name} = 0")
+            ungated[0].lines.append(f"{name} = {tidy(f'({name} + {items[0].code} * {ungated[1]}){mask}')}")
+        else:
+            self.accumulate(name, number(0 if whole else 0.0), "{} + {}", items)
         return Scalar(name, "int", int(low), int(high)) if whole else Scalar(name, "float")
 
     def unless_empty(self, result: "partial[Scalar]", count: Scalar, default: Value | None, name: str) -> Value:
@@ -44,6 +50,8 @@ class _Fold:
         return number(0) if some.constant is False else result()
 
     def count(self) -> Scalar:
+        if len(self.visits) == 1 and self.visits[0].count:
+            return Scalar(self.out.let("count", f"{self.visits[0].count} + 0"), "int", 0, self.visits[0].times)
         return self.total([number(1)] * len(self.visits), "count")
 
 

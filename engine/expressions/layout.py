@@ -1,16 +1,15 @@
 """A record of named numbers and arrays: all the memory that generated code touches.
 
-Compiled code gets it as one NumPy record, so every shape and offset is a constant and nothing is allocated.
+Compiled code gets it as one pointer, so every shape and offset is a constant and nothing is allocated.
 """
 
 import re
 from keyword import iskeyword
-from math import prod
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 from numpy.typing import NDArray
 
 MAX_BYTES = 2_000_000_000
@@ -41,58 +40,59 @@ class Field:
     start: Any
     numpy: bool
     """Whether plain code gets a NumPy array, as plugins do. Generated code reads Python numbers."""
-
-    @property
-    def bytes(self) -> int:
-        return np.dtype(self.dtype).itemsize * prod(self.shape)
+    offset: int
+    strides: tuple[int, ...]
 
 
 class Layout:
-    def __init__(self, name: str) -> None:
-        self.name = name
+    """With `rows`, every field has that many, and all the fields of one row lie together.
+
+    A step then touches one stretch of memory, and the compiler can see that its tables do not overlap.
+    """
+
+    def __init__(self, name: str, rows: int | None = None) -> None:
+        self.name, self.rows = name, rows
         self.fields: dict[str, Field] = {}
-        self._names = Names()
+        self._names, self._end, self._alignment = Names(), 0, 8
 
     def add(self, wish: str, dtype: str, shape: tuple[int, ...] = (), start: Any = None, numpy: bool = False) -> str:
-        """Returns the code that refers to the new field."""
-        name = self._names.fresh(wish)
-        self.fields[name] = Field(dtype, shape, start, numpy)
+        """Returns the code that refers to the new field. `shape` leaves out the rows."""
+        strides, size = [], np.dtype(dtype).itemsize
+        for length in reversed(shape):
+            strides.insert(0, size)
+            size = _round_up(size * length, _LINE if self.rows and size * length > 2 * _LINE else 1)
+        alignment = _LINE if size > 2 * _LINE else 8
+        name, offset = self._names.fresh(wish), _round_up(self._end, alignment)
+        self._end, self._alignment = offset + size, max(alignment, self._alignment)
+        self.fields[name] = Field(dtype, shape, start, numpy, offset, tuple(strides))
         return f"{self.name}.{name}"
 
     @property
     def bytes(self) -> int:
-        return sum(field.bytes + _LINE for field in self.fields.values()) + _LINE
+        return _round_up(max(self._end, 1), self._alignment) * (self.rows or 1)
 
-    def dtype(self) -> np.dtype[np.void]:
-        fields, end = {}, 0
-        for name, field in sorted(self.fields.items(), key=lambda item: item[1].bytes):
-            offset = end + -end % (_LINE if field.bytes >= _LINE else 8)
-            fields[name] = (np.dtype((field.dtype, field.shape)), offset)
-            end = offset + field.bytes
-        formats, offsets = [kind for kind, _ in fields.values()], [offset for _, offset in fields.values()]
-        size = end + 8 - end % 8
-        return np.dtype({"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": size}, align=True)
+    def placed(self) -> dict[str, Field]:
+        """The fields with their whole shapes, now that the length of a row is known."""
+        if self.rows is None:
+            return self.fields
+        row = self.bytes // self.rows
+        return {name: evolve(f, shape=(self.rows, *f.shape), strides=(row, *f.strides)) for name, f in self.fields.items()}
 
 
 class Memory:
-    """One filled-in `Layout`. `record` and `plain` are the same bytes, for compiled and for plain code."""
+    """One filled-in `Layout`. Compiled code is given `bytes`, and plain code reaches the same bytes through `plain`."""
 
     def __init__(self, layout: Layout) -> None:
-        dtype = layout.dtype()
-        raw = np.zeros(dtype.itemsize + _LINE, np.uint8)
-        self.bytes = raw[-raw.ctypes.data % _LINE :][: dtype.itemsize]
-        whole = self.bytes.view(dtype)
-        self.record = whole[0]
-        self.arrays: dict[str, NDArray[Any]] = {name: whole[name][0, ...] for name in layout.fields}
-        self._starts = [(self.arrays[name], f.start) for name, f in layout.fields.items() if np.any(f.start)]
+        raw, fields = np.zeros(layout.bytes + _LINE, np.uint8), layout.placed()
+        self.bytes = raw[-raw.ctypes.data % _LINE :][: layout.bytes]
+        self.arrays: dict[str, NDArray[Any]] = {
+            name: np.ndarray(f.shape, f.dtype, self.bytes, f.offset, f.strides) for name, f in fields.items()
+        }
+        self._starts = [(self.arrays[name], f.start) for name, f in fields.items() if f.start is not None]
         self._fill()
-        numbers = {name: _number(self.arrays[name].reshape(1)) for name, f in layout.fields.items() if not f.shape}
+        numbers = {name: _number(self.arrays[name].reshape(1)) for name, f in fields.items() if not f.shape}
         self.plain: Any = type("Plain", (SimpleNamespace,), numbers)(
-            **{
-                name: self.arrays[name] if f.numpy else self.arrays[name].data
-                for name, f in layout.fields.items()
-                if f.shape
-            }
+            **{name: self.arrays[name] if f.numpy else self.arrays[name].data for name, f in fields.items() if f.shape}
         )
 
     def reset(self) -> None:
@@ -102,6 +102,10 @@ class Memory:
     def _fill(self) -> None:
         for array, start in self._starts:
             array[...] = start
+
+
+def _round_up(size: int, unit: int) -> int:
+    return size + -size % unit
 
 
 def _number(array: NDArray[Any]) -> property:

@@ -71,6 +71,10 @@ class Visit:
     """How often, at most, the place is reached."""
     certain: bool
     """Whether it is reached exactly once."""
+    count: str = ""
+    """Code for how often it was reached, if that is remembered."""
+    ungated: tuple[Block, str] | None = None
+    """A place that is reached for every item, and code that is 1 if the item passed the filter and otherwise 0."""
 
 
 def spread(out: Writer, value: Value, *, guard: str = "", ballots: bool = False) -> list[Visit]:
@@ -117,7 +121,8 @@ class _Loop:
 
     def visit(self, item: Value) -> list[Visit]:
         if isinstance(item, Generator) and item.inner:
-            return spread(self.out, item, guard=self.guard, ballots=self.ballots)
+            inner = spread(self.out, item, guard=self.guard, ballots=self.ballots)
+            return [evolve(visit, count="") for visit in inner]  # it counts one turn of this loop, not all
         place = Block()
         self.out.block.lines.append(place)
         return [Visit(item, place, 1, True)]
@@ -169,20 +174,22 @@ class _Loop:
             weights = data.add("weights", "float64", (cases, length)) if pair else ""
             entry = Scalar(f"{weights}[{row}, {name}]", "float")
             visits = self.visit(Items((turn.pair[0](), entry)) if pair and turn.pair else turn.rest())
-        body = Block(f"if {self.guard}:", [body]) if self.guard else body
+        body = Block(f"if {self.guard}:", [body]) if self.guard and body.can_fail else body
+        remember = Block(f"if {count} < 0:")
         # Whole numbers can be added in any order, many at a time. For the rest, a list of the items is faster.
-        if out.depth == 0 and all(getattr(visit.item, "kind", "") in ("bool", "int") for visit in visits):
-            passes = f"{data.add('passes', 'int8', (cases, length))}[{row}, {name}]"
-            fill, total = f"{passes} = {tidy(test.code)}", "0"
-            loop = Block(f"for {name} in range({length}):", [Block(f"if {passes}:", [body])])
+        if out.depth == 0 and body.empty and [getattr(visit.item, "kind", "") for visit in visits] in (["bool"], ["int"]):
+            passes, ungated = f"{data.add('passes', 'int8', (cases, length))}[{row}, {name}]", Block()
+            fill = Block(f"for {name} in range({length}):", [sieve, f"{passes} = {tidy(test.code)}", f"{count} += {passes}"])
+            remember.lines += [f"{count} = 0", fill]
+            loop = Block(f"for {name} in range({length}):", [ungated, Block(f"if {passes}:", [body])])
+            visits = [evolve(visits[0], count=count, ungated=(ungated, passes))]
         else:
             weights = weights or data.add("weights", "float64", (cases, length))
             items, k = data.add("listed", "int32", (cases, length)), out.names.fresh("k")
-            fill, total = f"{weights}[{row}, {name}] = {tidy(weight.code)}", f"sift({weights}, {items}, {row})"
+            fill = Block(f"for {name} in range({length}):", [sieve, f"{weights}[{row}, {name}] = {tidy(weight.code)}"])
+            remember.lines += [fill, f"{count} = sift({weights}, {items}, {row})"]
             loop = Block(f"for {k} in range({count}):", [f"{name} = {items}[{row}, {k}] + 0", body])
-        out.line(
-            Block(f"if {count} < 0:", [Block(f"for {name} in range({length}):", [sieve, fill]), f"{count} = {total}"])
-        )
+        out.line(remember)
         out.line(loop)
         return visits
 

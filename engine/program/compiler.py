@@ -27,7 +27,7 @@ _known_to_numba: WeakSet[FunctionType] = WeakSet()
 @once
 def _toolchain() -> tuple[str, ...]:
     here = Path(__file__).parent
-    own = [(here / name).read_text(encoding="utf-8") for name in ("compiler.py", "lowering.py")]
+    own = [(here / name).read_text(encoding="utf-8") for name in ("compiler.py", "inlining.py", "lowering.py", "records.py")]
     return (sys.version, *own, *map(version, ("numba", "llvmlite", "numpy")))
 
 
@@ -43,7 +43,7 @@ class Compilation:
             failure = None
         except Uncompilable as error:
             failure = error
-        shapes = [[(name, f.dtype, f.shape) for name, f in layout.fields.items()] for layout in self._layouts]
+        shapes = [(name, f.dtype, f.shape, f.offset, f.strides) for it in self._layouts for name, f in it.placed().items()]
         self._freezer.digest.update(repr((program.source, shapes, _toolchain())).encode())
         self.key = self._freezer.digest.hexdigest()[:32]
         if failure:
@@ -84,9 +84,10 @@ class Compilation:
 
     def _compile(self, file: Path | None) -> Kernel:
         import numba
-        from numba.extending import register_jitable
 
+        from .inlining import make_inline
         from .lowering import SPELLINGS
+        from .records import record_type
 
         module = sys.modules[f"coordtui_{self.key}"] = ModuleType(f"coordtui_{self.key}")
         vars(module).update(self._names)
@@ -94,12 +95,12 @@ class Compilation:
         generated = [f for f in vars(module).values() if getattr(f, "__globals__", None) is vars(module)]
         for function in (*self._freezer.functions, *generated):
             if function not in SPELLINGS and function not in _known_to_numba:
-                register_jitable(forceinline=True, **_OPTIONS)(function)
+                make_inline(function, distinct_arguments=function in generated)
                 _known_to_numba.add(function)
-        w, data, *tables = (numba.from_dtype(layout.dtype()) for layout in self._layouts)
+        w, data, *tables = map(record_type, self._layouts)
         matrix, whole = numba.float64[:, ::1], numba.int64
         signature = (w, data, numba.types.Tuple(tables), matrix, matrix, whole, whole)
-        kernel: Any = numba.njit(nogil=True, cache=file is not None, **_OPTIONS)(module.advance)
+        kernel: Any = numba.njit(nogil=True, cache=file is not None, _nrt=False, **_OPTIONS)(module.advance)
         return kernel.compile(signature)  # type: ignore[no-any-return]
 
 

@@ -51,6 +51,8 @@ class Freezer:
     def _describe(self, function: FunctionType) -> None:
         codes = list(_codes(function.__code__))
         names = sorted({name for code in codes for name in code.co_names})
+        if {"print", "breakpoint", "objmode"} & set(names):
+            raise Uncompilable(f"{function.__name__} calls print() or otherwise needs the interpreter")
         for code in codes:
             constants = [sorted(c, key=repr) if isinstance(c, frozenset) else c for c in code.co_consts]
             self._note(

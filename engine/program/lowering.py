@@ -6,11 +6,11 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import lower_builtin, type_callable
 
 from ..runtime import machine
+from .inlining import teach
 
-_DOUBLE, _INT32, _INT64 = ir.DoubleType(), ir.IntType(32), ir.IntType(64)
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
 
 def _call(builder: Any, name: str, *arguments: Any, flags: tuple[str, ...] = (), traits: tuple[str, ...] = ()) -> Any:
@@ -21,22 +21,38 @@ def _call(builder: Any, name: str, *arguments: Any, flags: tuple[str, ...] = (),
     return builder.call(function, arguments, fastmath=flags)
 
 
-SPELLINGS: dict[Callable[..., Any], tuple[Any, Callable[..., Any]]] = {
-    machine.times32: (types.int64, lambda b, x, y: b.zext(b.mul(b.trunc(x, _INT32), b.trunc(y, _INT32)), _INT64)),
-    machine.times63: (types.int64, lambda b, x, y: b.and_(b.mul(x, y), _INT64(2**63 - 1))),
-    machine.popcount: (types.int64, lambda b, x: b.ctpop(x)),
-    machine.larger: (types.float64, lambda b, x, y: _call(b, "llvm.maxnum.f64", x, y, flags=("nnan", "nsz"))),
-    machine.floor: (types.float64, lambda b, x: _call(b, "llvm.floor.f64", x)),
-    machine.power: (types.float64, lambda b, x, y: _call(b, "pow", x, y, traits=("nobuiltin", "readnone", "nounwind"))),
+def _stir(builder: Any, *given: Any) -> Any:
+    z, shift, factor = (builder.trunc(x, _INT32) for x in given)
+    return builder.zext(builder.mul(builder.xor(z, builder.lshr(z, shift)), factor), _INT64)
+
+
+def _whole(*given: Any) -> Any:
+    return types.int64(*[types.int64] * len(given))
+
+
+def _real(*given: Any) -> Any:
+    return types.float64(*[types.float64] * len(given))
+
+
+def _either(test: Any, *given: Any) -> Any:
+    kind = types.float64 if any(isinstance(x, types.Float) for x in given) else types.int64
+    return kind(types.boolean, kind, kind)
+
+
+SPELLINGS: dict[Callable[..., Any], tuple[Callable[..., Any], Callable[..., Any]]] = {
+    machine.stir: (_whole, _stir),
+    machine.times63: (_whole, lambda b, x, y: b.and_(b.mul(x, y), _INT64(2**63 - 1))),
+    machine.popcount: (_whole, lambda b, x: b.ctpop(x)),
+    machine.pick: (_either, lambda b, test, x, y: b.select(test, x, y)),
+    machine.larger: (_real, lambda b, x, y: _call(b, "llvm.maxnum.f64", x, y, flags=("nnan", "nsz"))),
+    machine.floor: (_real, lambda b, x: _call(b, "llvm.floor.f64", x)),
+    machine.power: (_real, lambda b, x, y: _call(b, "pow", x, y, traits=("nobuiltin", "readnone", "nounwind"))),
 }
 
 
-def _teach(function: Callable[..., Any], kind: Any, spell: Callable[..., Any]) -> None:
-    count = function.__code__.co_argcount
-    typer = (lambda a: kind(kind)) if count == 1 else (lambda a, b: kind(kind, kind))
-    type_callable(function)(lambda context: typer)
-    lower_builtin(function, *[kind] * count)(lambda context, builder, signature, arguments: spell(builder, *arguments))
+def _teach(function: Callable[..., Any], signature: Callable[..., Any], spell: Callable[..., Any]) -> None:
+    teach(function, lambda given, _: signature(*given), lambda context, builder, _, values: spell(builder, *values))
 
 
-for _function, (_kind, _spell) in SPELLINGS.items():
-    _teach(_function, _kind, _spell)
+for _function, _how in SPELLINGS.items():
+    _teach(_function, *_how)

@@ -110,20 +110,21 @@ def _mind(world: World, agents: list[Agent], assignment: Assignment) -> Mind:
     observations = prod(variable.domain.size for variable, _ in sees if variable.domain)
     task = Task(observations, actions, members, everyone // actions if learner.sees_others else 1)
     schedules = settings_of_kind(learner, Kind.SCHEDULE, Kind.EXPLORATION, Kind.ACTION)
-    mind = Mind(name, agents, assignment, task, sees, 1, Layout("tables"), schedules)
-    mind.lanes = members if mind.shared and not agent.acts and actions <= SIDE_BY_SIDE else 1
-    rows = observations * members // mind.lanes
+    side_by_side = not (any(variable.owner for variable, _ in sees) or agent.acts or actions > SIDE_BY_SIDE)
+    lanes = members if side_by_side else 1
+    layout = Layout("tables", observations * members // lanes)
+    mind = Mind(name, agents, assignment, task, sees, lanes, layout, schedules)
     try:
         tables = learner.tables(task)
     except Unsuitable as error:
         raise _unsuitable(assignment, name, str(error)) from None
     for key, table in tables.items():
-        start = np.reshape(table.start, (-1, 1))
-        if mind.layout.add(key, table.dtype, (rows, table.columns, mind.lanes), start, numpy=True) != f"tables.{key}":
+        start = np.reshape(table.start, (-1, 1)) if np.any(table.start) else None
+        if mind.layout.add(key, table.dtype, (table.columns, mind.lanes), start, numpy=True) != f"tables.{key}":
             raise _unsuitable(assignment, name, f'"{key}" cannot be the name of a table.')
     for key, kind, columns in (("visits", Kind.SCHEDULE, actions), ("observation_visits", Kind.EXPLORATION, 1)):
         if mind.counts(kind):
-            mind.fields[key] = mind.layout.add(key, "float64", (rows, columns, mind.lanes)).removeprefix("tables.")
+            mind.fields[key] = mind.layout.add(key, "float64", (columns, mind.lanes)).removeprefix("tables.")
     _add_fields(world.layout, mind)
     return mind
 

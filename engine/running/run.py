@@ -39,7 +39,7 @@ class Run:
         self.kernel: Callable[..., None] | None = None
         """The compiled loop. Without one the run is plain."""
         self._plain = (self.w, self.data.plain, tuple(tables.plain for tables in self.tables))
-        self._compiled = (self.world.record, self.data.record, tuple(tables.record for tables in self.tables))
+        self._compiled = (self.world.bytes, self.data.bytes, tuple(tables.bytes for tables in self.tables))
         self._begin(number)
 
     def restart(self, number: int) -> None:

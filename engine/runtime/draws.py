@@ -9,7 +9,7 @@ import math
 from hashlib import blake2b
 from typing import Any
 
-from .machine import times32, times63
+from .machine import stir, times63
 
 
 def stream(*name: object) -> int:
@@ -26,16 +26,13 @@ def mix(seed: int, counter: int) -> int:
 
 
 def bits(key: int) -> int:
-    """Thirty-two random bits. The multipliers are from Wellons's hash prospector; vector units do these cheaply."""
-    z = key & 0xFFFF_FFFF
-    z = times32(z ^ (z >> 16), 0x21F0_AAAD)
-    z = times32(z ^ (z >> 15), 0x735A_2D97)
-    return z ^ (z >> 15)
+    """Thirty-two random bits. The multipliers are from Wellons's hash prospector."""
+    return stir(stir(stir(key, 16, 0x21F0_AAAD), 15, 0x735A_2D97), 15, 1)
 
 
 def split(key: int, index: int) -> int:
     """A key of its own for each member or item."""
-    return (bits(key) + times32(index, 0x9E37_79B9)) & 0xFFFF_FFFF
+    return bits(key) + int(index) * 0x9E37_79B9
 
 
 def uniform(key: int) -> float:

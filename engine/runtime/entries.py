@@ -6,14 +6,15 @@ than indexing, because the loop over members stays contiguous and the compiler c
 
 from typing import Any
 
+from .machine import pick
+
 
 def read(table: Any, row: int, column: int, lane: int) -> Any:
     if table.shape[2] == 1 or table.shape[1] > 16:
         return table[row, column, lane]
     value = table[row, 0, lane]
     for other in range(1, table.shape[1]):
-        here = table[row, other, lane]
-        value = here if other == column else value
+        value = pick(other == column, table[row, other, lane], value)
     return value
 
 
@@ -22,5 +23,4 @@ def write(table: Any, row: int, column: int, lane: int, value: float) -> None:
         table[row, column, lane] = value
         return
     for other in range(table.shape[1]):
-        here = table[row, other, lane]
-        table[row, other, lane] = value if other == column else here
+        table[row, other, lane] = pick(other == column, value, table[row, other, lane])

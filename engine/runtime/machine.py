@@ -1,11 +1,15 @@
 """Single machine operations that Python and Numba spell differently. `program/lowering.py` has Numba's spelling."""
 
 import math
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
-def times32(a: int, b: int) -> int:
-    """The low 32 bits of a product."""
-    return int(a) * int(b) & 0xFFFF_FFFF
+def stir(z: int, shift: int, factor: int) -> int:
+    """`(z ^ z >> shift) * factor` in 32 bits, which vector units do twice as many of as in 64."""
+    z = int(z) & 0xFFFF_FFFF
+    return (z ^ z >> shift) * factor & 0xFFFF_FFFF
 
 
 def times63(a: int, b: int) -> int:
@@ -20,6 +24,11 @@ def popcount(bits: int) -> int:
 def larger(a: float, b: float) -> float:
     """The maximum of two numbers that are not NaN. A loop of these can use vector instructions."""
     return a if a > b else b
+
+
+def pick(test: bool, then: T, otherwise: T) -> T:
+    """A choice between numbers that involves no jump, so that a loop around it can use vector instructions."""
+    return then if test else otherwise
 
 
 def floor(x: float) -> float:

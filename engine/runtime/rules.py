@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from .draws import below
+from .machine import pick
 
 
 class Fault(Exception):
@@ -41,14 +42,14 @@ def elect(key: int, tally: Any, named: Any) -> int:
     """The named option with the highest tally, ties at random; -1 if none was named. Clears the ballot."""
     top, ties = -math.inf, 0
     for option in range(len(tally)):
-        top = tally[option] if named[option] and tally[option] > top else top
+        tally[option] = pick(named[option] != 0, tally[option], math.nan)
+        top = pick(tally[option] > top, tally[option], top)
     for option in range(len(tally)):
-        ties += int(named[option] != 0) & int(tally[option] == top)
-    left, winner = below(key, ties), -1
+        ties += tally[option] == top
+    left, winner = below(key, ties) if ties > 1 else 0, -1
     for option in range(len(tally)):
-        tied = int(named[option] != 0) & int(tally[option] == top)
-        winner = option if tied & int(left == 0) else winner
-        left -= tied
+        winner = pick((tally[option] == top) & (left == 0), option, winner)
+        left -= tally[option] == top
         tally[option] = 0.0
         named[option] = 0
     return winner

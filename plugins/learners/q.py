@@ -18,6 +18,7 @@ from coordtui.engine import (
     Turn,
     below,
     chance,
+    pick,
 )
 
 from .values import boltzmann, get_value, greedy, set_value, value_tables
@@ -56,8 +57,9 @@ class ValueLearner(Learner):
                 action = boltzmann(tables, turn.row, turn.lane, temperature, turn.key + 2)
         if action < 0:
             action = self.favourite(tables, turn)
-        anything = below(turn.key, tables.values.shape[1])
-        return anything if turn.learning & chance(turn.key + 1, rates.epsilon) else action
+        if turn.learning and rates.epsilon > 0:
+            action = pick(chance(turn.key + 1, rates.epsilon), below(turn.key, tables.values.shape[1]), action)
+        return action
 
     def worth(self, tables: Tables, turn: Turn, rates: Rates) -> float:
         return float(tables.best[turn.row, 0, turn.lane])

@@ -2,9 +2,9 @@
 
 import math
 
-from coordtui.engine import Table, Tables, Task, below, larger, popcount, read, uniform, write
+from coordtui.engine import Table, Tables, Task, below, larger, pick, popcount, read, uniform, write
 
-WORD = 32
+WORD = 63
 """Ties are bits, this many to a column of `ties`."""
 
 
@@ -13,7 +13,7 @@ def value_tables(task: Task, initial: float) -> dict[str, Table]:
     return {
         "values": Table(task.actions, initial),
         "best": Table(1, initial),
-        "ties": Table(len(tied), tied, "int32" if task.actions < WORD else "int64"),
+        "ties": Table(len(tied), tied, "int64"),
     }
 
 
@@ -23,14 +23,30 @@ def get_value(tables: Tables, row: int, action: int, lane: int) -> float:
 
 def set_value(tables: Tables, row: int, action: int, lane: int, value: float) -> None:
     write(tables.values, row, action, lane, value)
+    if tables.ties.shape[1] == 1 or not _amend(tables, row, action, lane, value):
+        _rescan(tables, row, lane)
+
+
+def _amend(tables: Tables, row: int, action: int, lane: int, value: float) -> bool:
+    """Spares a long row its scan. False if the row's only best action has just fallen."""
+    ties, best, left = tables.ties, tables.best[row, 0, lane], 0
+    for word in range(ties.shape[1]):
+        bit = int(word == action // WORD) << action % WORD
+        tied = (0 if value > best else ties[row, word, lane] & ~bit) | (bit if value >= best else 0)
+        ties[row, word, lane] = tied
+        left |= tied
+    tables.best[row, 0, lane] = larger(best, value)
+    return left != 0
+
+
+def _rescan(tables: Tables, row: int, lane: int) -> None:
     values, best = tables.values, -math.inf
-    actions = values.shape[1]
-    for other in range(actions):
-        best = larger(best, values[row, other, lane])
+    for action in range(values.shape[1]):
+        best = larger(best, values[row, action, lane])
     tables.best[row, 0, lane] = best
     for word in range(tables.ties.shape[1]):
         tied = 0
-        for bit in range(min(WORD, actions - word * WORD)):
+        for bit in range(min(WORD, values.shape[1] - word * WORD)):
             tied |= int(values[row, word * WORD + bit, lane] == best) << bit
         tables.ties[row, word, lane] = tied
 
@@ -47,8 +63,12 @@ def greedy(tables: Tables, row: int, lane: int, key: int) -> int:
         skip -= here * passed
         word += passed
     tied, action = int(ties[row, word, lane]), word * WORD
-    for bit in range(min(WORD, tables.values.shape[1]) - 1):
-        action += int(popcount(tied & ((2 << bit) - 1)) <= skip)
+    for halving in range(6):
+        half = 32 >> halving
+        if half < tables.values.shape[1]:
+            here = popcount(tied & ((1 << half) - 1))
+            jump = pick(skip >= here, half, 0)
+            tied, action, skip = tied >> jump, action + jump, pick(skip >= here, skip - here, skip)
     return action
 
 

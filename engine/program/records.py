@@ -1,0 +1,79 @@
+"""A `Layout` as Numba sees it: a record of arrays whose shapes and strides are constants."""
+
+import operator
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import from_dtype, types
+from numba.core import cgutils
+from numba.core.datamodel.models import NestedArrayModel
+from numba.extending import lower_builtin, lower_getattr, register_model
+from numba.np import arrayobj
+
+from ..expressions.layout import Field, Layout
+
+_INT64 = ir.IntType(64)
+
+
+class _Strided(types.NestedArray):  # type: ignore[misc]
+    def __init__(self, field: Field) -> None:
+        self._shape, self._strides, self._size = field.shape, field.strides, np.dtype(field.dtype).itemsize
+        self.wraps = len(field.shape) // 2 if field.numpy else None
+        """The axis on which a plugin may count from the end. Allowing for that on rows would stop vectorising."""
+        name = f"{field.dtype}{list(field.shape)} by {list(field.strides)}{' wrapping' * field.numpy}"
+        types.Array.__init__(self, from_dtype(np.dtype(field.dtype)), len(field.shape), "A", name=name)
+
+    size = property(lambda self: self._size)
+    strides = property(lambda self: self._strides)
+    key = property(lambda self: self.name)
+
+
+def record_type(layout: Layout) -> Any:
+    fields = [
+        (name, {"type": _Strided(f) if f.shape else from_dtype(np.dtype(f.dtype)), "offset": f.offset})
+        for name, f in layout.placed().items()
+    ]
+    return types.Record(fields, layout.bytes, aligned=True)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Of one entry, or None if the index picks more than one."""
+    kind, given = signature.args[:2]
+    several = isinstance(given, types.BaseTuple)
+    kinds, indexes = (list(given), cgutils.unpack_tuple(builder, values[1])) if several else ([given], [values[1]])
+    if len(kinds) != kind.ndim or not all(isinstance(each, types.Integer) for each in kinds):
+        return None
+    address = context.make_array(kind)(context, builder, values[0]).data
+    for axis, (each, index) in enumerate(zip(kinds, indexes, strict=True)):
+        index = context.cast(builder, index, each, types.int64)
+        if axis == kind.wraps:
+            from_end = builder.add(index, _INT64(kind.shape[axis]))
+            index = builder.select(builder.icmp_signed("<", index, _INT64(0)), from_end, index)
+        address = builder.gep(address, [builder.mul(index, _INT64(kind.strides[axis] // kind.size))], inbounds=True)
+    return address
+
+
+def _get(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    if (address := _address(context, builder, signature, values)) is not None:
+        return arrayobj.load_item(context, builder, signature.args[0], address)
+    several = isinstance(signature.args[1], types.BaseTuple)
+    return (arrayobj.getitem_array_tuple if several else arrayobj.getitem_arraynd_intp)(context, builder, signature, values)
+
+
+def _set(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    if (address := _address(context, builder, signature, values)) is None:
+        return arrayobj.setitem_array(context, builder, signature, values)
+    kind = signature.args[0]
+    return arrayobj.store_item(context, builder, kind, context.cast(builder, values[2], signature.args[2], kind.dtype), address)
+
+
+def _shape(context: Any, builder: Any, kind: _Strided, value: Any) -> Any:
+    return cgutils.pack_array(builder, [_INT64(length) for length in kind.shape])
+
+
+register_model(_Strided)(NestedArrayModel)
+lower_getattr(_Strided, "shape")(_shape)
+for _index in (types.Integer, types.BaseTuple):
+    lower_builtin(operator.getitem, _Strided, _index)(_get)
+    lower_builtin(operator.setitem, _Strided, _index, types.Any)(_set)
