@@ -1,8 +1,10 @@
 """Finds plugins through entry points, and imports each only when it is used."""
 
+import configparser
 import importlib.util
 import re
 import sys
+import warnings
 from collections.abc import Callable
 from functools import cache
 from hashlib import sha256
@@ -49,17 +51,33 @@ class Plugin:
         return found
 
 
-_added: dict[tuple[str, str], Plugin] = {}
+_added: dict[tuple[str, str, str], Plugin] = {}
 
 
 @cache
 def _installed() -> list[Plugin]:
-    found = []
-    for config, source in entrypoints.iter_files_distros():  # one pass over the files serves every kind
-        for kind in KINDS:
-            for name, target in config[f"coordtui.{kind}s"].items() if f"coordtui.{kind}s" in config else ():
-                found.append(Plugin(kind, name, source.name.replace("_", "-"), source.version, _importer(target)))
-    return found
+    """Reads only the files that mention us, one by one, so that a damaged package hides no other."""
+    found: dict[str, list[Plugin]] = {}
+    for file in (file for folder in sys.path for file in sorted(Path(folder).glob("*.*-info/entry_points.txt"))):
+        source, config = (
+            entrypoints.Distribution.from_name_version(file.parent.stem),
+            entrypoints.CaseSensitiveConfigParser(delimiters=("=",)),
+        )
+        name = source.name.replace("_", "-")
+        try:
+            text = file.read_text(encoding="utf-8")
+            config.read_string(text if "[coordtui." in text else "")
+        except (OSError, ValueError, configparser.Error):
+            warnings.warn(f"The plugins of {name} are left out, because {file} is damaged.", stacklevel=1)
+            continue
+        offered = [(kind, config[f"coordtui.{kind}s"]) for kind in KINDS if f"coordtui.{kind}s" in config]
+        its = [
+            Plugin(kind, key, name, source.version or "", _importer(group[key]))
+            for kind, group in offered
+            for key in group
+        ]
+        found.setdefault(name, its)  # as with imports, the first on the path hides the rest
+    return [plugin for its in found.values() for plugin in its]
 
 
 def _importer(target: str) -> Callable[[], Any]:
@@ -90,8 +108,8 @@ def register(plugin: type, name: str | None = None, *, distribution: str = "pyth
     if kind is None:
         raise PluginError(f"{plugin.__name__} is not a learner, a metric, an environment or a solver.")
     name = name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", plugin.__name__).lower()
-    _added[kind, name] = Plugin(kind, name, distribution, version, lambda: plugin)
-    return _added[kind, name]
+    offered = _added[kind, name, distribution] = Plugin(kind, name, distribution, version, lambda: plugin)
+    return offered
 
 
 def register_file(file: str | Path) -> list[Plugin]:

@@ -14,6 +14,7 @@ def cache_of_its_own(request, tmp_path_factory):
     """Compiled programs go beside pytest's cache, not into the user's."""
     cache = getattr(request.config, "cache", None)
     os.environ["COORDTUI_CACHE"] = str(cache.mkdir("coordtui") if cache else tmp_path_factory.mktemp("cache"))
+    os.environ["COORDTUI_COMPILE"] = "always"  # or small jobs would run plainly, and compare plain with plain
 
 
 @pytest.fixture

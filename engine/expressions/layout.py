@@ -52,7 +52,7 @@ class Layout:
 
     def __init__(self, name: str, rows: int | None = None) -> None:
         self.name, self.rows = name, rows
-        self.fields: dict[str, Field] = {}
+        self._fields: dict[str, Field] = {}
         self._names, self._end, self._alignment = Names(), 0, 8
 
     def add(self, wish: str, dtype: str, shape: tuple[int, ...] = (), start: Any = None, numpy: bool = False) -> str:
@@ -64,26 +64,29 @@ class Layout:
         alignment = _LINE if size > 2 * _LINE else 8
         name, offset = self._names.fresh(wish), _round_up(self._end, alignment)
         self._end, self._alignment = offset + size, max(alignment, self._alignment)
-        self.fields[name] = Field(dtype, shape, start, numpy, offset, tuple(strides))
+        self._fields[name] = Field(dtype, shape, start, numpy, offset, tuple(strides))
         return f"{self.name}.{name}"
 
     @property
     def bytes(self) -> int:
         return _round_up(max(self._end, 1), self._alignment) * (self.rows or 1)
 
-    def placed(self) -> dict[str, Field]:
-        """The fields with their whole shapes, now that the length of a row is known."""
+    @property
+    def fields(self) -> dict[str, Field]:
+        """With their whole shapes, rows included."""
         if self.rows is None:
-            return self.fields
+            return self._fields
         row = self.bytes // self.rows
-        return {name: evolve(f, shape=(self.rows, *f.shape), strides=(row, *f.strides)) for name, f in self.fields.items()}
+        return {
+            name: evolve(f, shape=(self.rows, *f.shape), strides=(row, *f.strides)) for name, f in self._fields.items()
+        }
 
 
 class Memory:
     """One filled-in `Layout`. Compiled code is given `bytes`, and plain code reaches the same bytes through `plain`."""
 
     def __init__(self, layout: Layout) -> None:
-        raw, fields = np.zeros(layout.bytes + _LINE, np.uint8), layout.placed()
+        raw, fields = np.zeros(layout.bytes + _LINE, np.uint8), layout.fields
         self.bytes = raw[-raw.ctypes.data % _LINE :][: layout.bytes]
         self.arrays: dict[str, NDArray[Any]] = {
             name: np.ndarray(f.shape, f.dtype, self.bytes, f.offset, f.strides) for name, f in fields.items()

@@ -177,9 +177,15 @@ class _Loop:
         body = Block(f"if {self.guard}:", [body]) if self.guard and body.can_fail else body
         remember = Block(f"if {count} < 0:")
         # Whole numbers can be added in any order, many at a time. For the rest, a list of the items is faster.
-        if out.depth == 0 and body.empty and [getattr(visit.item, "kind", "") for visit in visits] in (["bool"], ["int"]):
+        if (
+            out.depth == 0
+            and body.empty
+            and [getattr(visit.item, "kind", "") for visit in visits] in (["bool"], ["int"])
+        ):
             passes, ungated = f"{data.add('passes', 'int8', (cases, length))}[{row}, {name}]", Block()
-            fill = Block(f"for {name} in range({length}):", [sieve, f"{passes} = {tidy(test.code)}", f"{count} += {passes}"])
+            fill = Block(
+                f"for {name} in range({length}):", [sieve, f"{passes} = {tidy(test.code)}", f"{count} += {passes}"]
+            )
             remember.lines += [f"{count} = 0", fill]
             loop = Block(f"for {name} in range({length}):", [ungated, Block(f"if {passes}:", [body])])
             visits = [evolve(visits[0], count=count, ungated=(ungated, passes))]

@@ -6,6 +6,7 @@ import threading
 import warnings
 from collections.abc import Callable
 from functools import cache as once
+from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -27,7 +28,10 @@ _known_to_numba: WeakSet[FunctionType] = WeakSet()
 @once
 def _toolchain() -> tuple[str, ...]:
     here = Path(__file__).parent
-    own = [(here / name).read_text(encoding="utf-8") for name in ("compiler.py", "inlining.py", "lowering.py", "records.py")]
+    own = [
+        (here / name).read_text(encoding="utf-8")
+        for name in ("compiler.py", "inlining.py", "lowering.py", "records.py")
+    ]
     return (sys.version, *own, *map(version, ("numba", "llvmlite", "numpy")))
 
 
@@ -43,7 +47,9 @@ class Compilation:
             failure = None
         except Uncompilable as error:
             failure = error
-        shapes = [(name, f.dtype, f.shape, f.offset, f.strides) for it in self._layouts for name, f in it.placed().items()]
+        shapes = [
+            (name, f.dtype, f.shape, f.offset, f.strides) for it in self._layouts for name, f in it.fields.items()
+        ]
         self._freezer.digest.update(repr((program.source, shapes, _toolchain())).encode())
         self.key = self._freezer.digest.hexdigest()[:32]
         if failure:
@@ -68,21 +74,30 @@ class Compilation:
         return kernel
 
     def _build(self) -> Kernel | Uncompilable:
-        for attempt in ("cached", "fresh"):
-            file = cache.store(self.key, self.program.source) if attempt == "cached" else None
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    kernel = self._compile(file)
-            except Exception as error:  # Numba refuses code with many kinds of error
-                cache.discard(self.key)
-                if attempt == "fresh" or type(error).__module__.startswith("numba"):
-                    return Uncompilable(_reason(error))
-            else:
-                cache.mark_ready(self.key)
-                break
-        return kernel
+        """Reference counting gets in the way of vectorising, so it is used only for plugins that make arrays."""
+        file = cache.store(self.key, self.program.source)
+        with warnings.catch_warnings(action="ignore"):
+            for allocates in (False, True):
+                try:
+                    kernel = self._compile_despite_cache(file, allocates)
+                except Exception as error:  # Numba refuses code with many kinds of error
+                    reason = _reason(error)
+                else:
+                    cache.mark_ready(self.key)
+                    return kernel
+        cache.discard(self.key)
+        return Uncompilable(reason)
 
-    def _compile(self, file: Path | None) -> Kernel:
+    def _compile_despite_cache(self, file: Path | None, allocates: bool) -> Kernel:
+        try:
+            return self._compile(file, allocates)
+        except Exception as error:
+            if file is None or type(error).__module__.startswith("numba"):
+                raise
+        cache.discard(self.key)  # it is damaged, or the disk is full
+        return self._compile(None, allocates)
+
+    def _compile(self, file: Path | None, allocates: bool = False) -> Kernel:
         import numba
 
         from .inlining import make_inline
@@ -100,8 +115,11 @@ class Compilation:
         w, data, *tables = map(record_type, self._layouts)
         matrix, whole = numba.float64[:, ::1], numba.int64
         signature = (w, data, numba.types.Tuple(tables), matrix, matrix, whole, whole)
-        kernel: Any = numba.njit(nogil=True, cache=file is not None, _nrt=False, **_OPTIONS)(module.advance)
+        kernel: Any = numba.njit(nogil=True, cache=file is not None, _nrt=allocates, **_OPTIONS)(module.advance)
         return kernel.compile(signature)  # type: ignore[no-any-return]
+
+
+compilation_of = lru_cache(maxsize=8)(Compilation)
 
 
 def _reason(error: Exception) -> str:

@@ -34,7 +34,12 @@ def make_inline(function: FunctionType, *, distinct_arguments: bool = False) -> 
         if (arguments, allocates) not in compiled:
             flags, target = compiler.Flags(), cpu_target.target_context
             flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-            flags.forceinline, flags.nrt, flags.error_model, flags.noalias = True, allocates, "numpy", distinct_arguments
+            flags.forceinline, flags.nrt, flags.error_model, flags.noalias = (
+                True,
+                allocates,
+                "numpy",
+                distinct_arguments,
+            )
             library = _Unoptimised(target.codegen(), function.__qualname__)
             compiled[arguments, allocates] = compiler.compile_extra(
                 cpu_target.typing_context, target, function, arguments, None, flags, {}, library

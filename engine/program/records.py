@@ -32,7 +32,7 @@ class _Strided(types.NestedArray):  # type: ignore[misc]
 def record_type(layout: Layout) -> Any:
     fields = [
         (name, {"type": _Strided(f) if f.shape else from_dtype(np.dtype(f.dtype)), "offset": f.offset})
-        for name, f in layout.placed().items()
+        for name, f in layout.fields.items()
     ]
     return types.Record(fields, layout.bytes, aligned=True)
 
@@ -58,14 +58,18 @@ def _get(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     if (address := _address(context, builder, signature, values)) is not None:
         return arrayobj.load_item(context, builder, signature.args[0], address)
     several = isinstance(signature.args[1], types.BaseTuple)
-    return (arrayobj.getitem_array_tuple if several else arrayobj.getitem_arraynd_intp)(context, builder, signature, values)
+    return (arrayobj.getitem_array_tuple if several else arrayobj.getitem_arraynd_intp)(
+        context, builder, signature, values
+    )
 
 
 def _set(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     if (address := _address(context, builder, signature, values)) is None:
         return arrayobj.setitem_array(context, builder, signature, values)
     kind = signature.args[0]
-    return arrayobj.store_item(context, builder, kind, context.cast(builder, values[2], signature.args[2], kind.dtype), address)
+    return arrayobj.store_item(
+        context, builder, kind, context.cast(builder, values[2], signature.args[2], kind.dtype), address
+    )
 
 
 def _shape(context: Any, builder: Any, kind: _Strided, value: Any) -> Any:

@@ -42,7 +42,9 @@ class World:
                 add(f"next_{variable.label}", dtype, shape) if variable.next else self.before[variable]
             )
         agents = scenario.agents.values()
-        self.action = {a.name: add(f"{a.name}_action", "int8" if a.actions < 128 else "int32", (a.members,)) for a in agents}
+        self.action = {
+            a.name: add(f"{a.name}_action", "int8" if a.actions < 128 else "int32", (a.members,)) for a in agents
+        }
         self.reward = {a.name: add(f"{a.name}_reward", "float64", (a.members,)) for a in agents if a.reward}
         self.acting = {a.name: add(f"{a.name}_acting", "bool", (a.members,)) for a in agents if a.acts}
         """Who takes a turn in the coming step."""

@@ -57,13 +57,12 @@ class Run:
             experiment.record,
         )
         w.final_from = experiment.reported - experiment.final_trials
-        self._totals = np.zeros(
-            (
-                -(-experiment.trials // (experiment.evaluate_every or 1)) // experiment.record + 1,
-                len(self.program.measures.names),
-            )
-        )
+        self._totals = np.zeros((max(experiment.points, 1), len(self.program.measures.names)))
         self._windows = Windows(self.program, experiment, w)
+        if experiment.start_from:
+            from .trained import start_from
+
+            start_from(self, experiment.start_from)
 
     @cached_property
     def functions(self) -> dict[str, Any]:

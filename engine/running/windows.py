@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..contracts.metric import Floats, Window, WindowMetric
+from ..contracts.settings import Unsuitable
+from ..errors import ScenarioError
 from ..program.program import Program
 from ..runtime.draws import stream
 from ..scenario.model import Experiment
@@ -17,7 +19,7 @@ class Windows:
         scenario, measures = program.cell.scenario, program.measures
         self._w, self._experiment, self._columns = w, experiment, measures.logged
         self._metrics = {name: metric for name, metric in scenario.metrics.items() if isinstance(metric, WindowMetric)}
-        self._words = measures.words
+        self._words, self._layers = measures.words, program.cell.layers
         self.log = np.empty((max(_LOG_NUMBERS // measures.width, 64) if self._metrics else 1, measures.width))
         self._steps: dict[str, list[Floats]] = {name: [] for name in self._metrics}
         self._results: dict[str, list[dict[str, float]]] = {name: [] for name in self._metrics}
@@ -44,7 +46,10 @@ class Windows:
                 streams = {key: window[:, columns] for key, columns in self._columns[name].items()}
                 words = {key: self._words[columns] for key, columns in self._columns[name].items()}
                 seed = stream(self._w.run_key, name, self._w.reported)
-                result = metric.measure(Window(streams, window[:, 0].astype(np.int64), seed, words))
+                try:
+                    result = metric.measure(Window(streams, window[:, 0].astype(np.int64), seed, words))
+                except Unsuitable as error:
+                    raise self._layers.locate(ScenarioError(("metrics", name), str(error))) from None
                 labelled = (
                     {f"{name}.{label}": x for label, x in result.items()}
                     if isinstance(result, dict)

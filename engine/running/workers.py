@@ -9,13 +9,15 @@ from time import perf_counter
 
 from attrs import frozen
 
-from ..program.compiler import Compilation, Kernel
+from ..program.compiler import Compilation, Kernel, compilation_of
 from ..program.freezing import Uncompilable
 from ..program.program import Program
 from .run import Record, Run
 
 SLICE_SECONDS = 0.02
 """How long a run goes between looks at whether it should stop."""
+PATIENCE = {True: 0.25, False: 1.0}
+"""The seconds of plain work that beat loading a program from the cache, and compiling it."""
 
 
 class Stopped(Exception):
@@ -50,13 +52,15 @@ class Workers:
         self.compiling_seconds = 0.0
         self._watch, self._notify = watch or (lambda run: None), notify or (lambda text: None)
         self._told: set[str] = set()
+        self._spent: dict[str, float] = {}
 
     def kernel(self, program: Program) -> Kernel | None:
-        if self.plain:
-            return None
+        return None if self.plain else self._kernel(compilation_of(program))
+
+    def _kernel(self, compilation: Compilation) -> Kernel | None:
         began = perf_counter()
         try:
-            return Compilation(program).kernel()
+            return compilation.kernel()
         except Uncompilable as error:
             if str(error) not in self._told:
                 self._told.add(str(error))
@@ -64,6 +68,26 @@ class Workers:
             return None
         finally:
             self.compiling_seconds += perf_counter() - began
+
+    def _attempt(self, batch: Batch, compilation: Compilation) -> list[Record] | None:
+        """Runs a batch plainly, but gives up once it is clear that waiting for the compiler would be quicker."""
+        experiment, began = batch.program.cell.scenario.experiment, perf_counter()
+        patience = 0 if os.environ.get("COORDTUI_COMPILE") == "always" else PATIENCE[compilation.cached]
+        spent = self._spent.get(compilation.key, 0.0)
+        run, records = Run(batch.program, batch.runs[0]), []
+        while (seconds := perf_counter() - began) + spent < patience:
+            share = (len(records) + max(run.w.trial + 1, 1) / experiment.trials) / experiment.runs
+            if seconds > SLICE_SECONDS and seconds / share > patience:
+                break
+            run.advance(8)
+            if run.finished:
+                records.append(run.result())
+                if len(records) == len(batch.runs):
+                    self._spent[compilation.key] = spent + perf_counter() - began
+                    return records
+                run.restart(batch.runs[len(records)])
+        self.compiling_seconds += perf_counter() - began
+        return None
 
     def finish(self, run: Run, ticks: int = 16) -> int:
         """Returns how many ticks suit a slice."""
@@ -100,10 +124,14 @@ class Workers:
         with ThreadPoolExecutor(self.count) as pool:
             try:
                 for batch in batches:
-                    if batch.program is not program:
-                        if not (self.plain or Compilation(batch.program).loaded):  # compile while nothing is timed
-                            yield from _collect(waiting, 0)
-                        program, kernel = batch.program, self.kernel(batch.program)
+                    if batch.program is not program and not self.plain:
+                        compilation = compilation_of(batch.program)
+                        if not compilation.loaded:
+                            yield from _collect(waiting, 0)  # so that compiling can be left out of the time
+                            if records := self._attempt(batch, compilation):
+                                yield batch, records
+                                continue
+                        program, kernel = batch.program, self._kernel(compilation)
                     waiting.append((batch, pool.submit(self.work, batch, kernel)))
                     yield from _collect(waiting, 3 * self.count if kernel else 0)
                 yield from _collect(waiting, 0)

@@ -5,6 +5,7 @@ from math import prod
 
 from rich.filesize import decimal
 
+from coordtui.engine.evidence import claims
 from coordtui.engine.program.program import Program, program_of
 from coordtui.engine.running.run import Run
 
@@ -25,6 +26,7 @@ def main(given: Namespace) -> None:
         for program in programs:
             print(f"# {study.name!r} {program.cell.label!r}\n{program.source}")
         return
+    claims.check(study)
     for program in programs:
         Run(program).advance(2, trials=1)  # a start or a first step that must fail is better found now
     printing.show(f"{study.title}: no errors.", *map(_sizes, programs))

@@ -33,11 +33,15 @@ def register_plugins(options: Namespace) -> None:
         registry.register_file(file)
 
 
+def settings(options: Namespace) -> dict[str, Any]:
+    return {key: parse_value(value) for key, value in _pairs(options.set, "--set")}
+
+
 def changes(options: Namespace) -> dict[str, Any]:
     """As keyword arguments for `load`."""
     return {
         "conditions": options.condition,
-        "set": {key: parse_value(value) for key, value in _pairs(options.set, "--set")},
+        "set": settings(options),
         "sweep": {key: parse_values(value) for key, value in _pairs(options.sweep, "--sweep")},
         "runs": options.runs,
         "trials": options.trials,
