@@ -1,0 +1,23 @@
+"""Prints any trial of any run, step by step. It is computed again, and is exactly the trial that `run` played."""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from attrs import asdict
+
+from coordtui.engine.running.replay import replay
+
+from . import options, printing
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_scenario(parser)
+    parser.add_argument("--run", type=int, default=0, metavar="K", help="counted from 0 (default: 0)")
+    parser.add_argument("--trial", type=int, default=-1, metavar="T", help="counted from 0 (default: -1, the last)")
+    parser.add_argument("--plain", action="store_true", help="do not compile: the same trial, far more slowly")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def main(given: Namespace) -> None:
+    trial = replay(options.study(given), given.run, given.trial, plain=given.plain, notify=printing.note)
+    print(json.dumps(asdict(trial)) if given.json else trial)

@@ -1,0 +1,113 @@
+"""Shows what a run has learned, or saves it as a start for other runs. SCENARIO may also be a saved file."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from itertools import islice
+from zipfile import is_zipfile
+
+import numpy as np
+
+from coordtui.engine.errors import InputError, suggest
+from coordtui.engine.program.program import program_of
+from coordtui.engine.running import trained
+from coordtui.engine.running.learned import Learned, Row
+from coordtui.engine.running.naming import phrase
+from coordtui.engine.running.replay import after, each_after, only_cell
+from coordtui.engine.running.run import Run
+
+from . import options, printing
+
+WIDEST = 9
+"""A table with more columns is shown by its largest entries."""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_scenario(parser)
+    add = parser.add_argument
+    add("--run", type=int, metavar="K", help="counted from 0 (default: the first, or with --out every run)")
+    add("--after", type=int, metavar="N", help="take the tables after this many trials (default: all)")
+    add("--agent", action="append", default=[], metavar="NAME", help="only this agent; may be repeated")
+    add("--out", metavar="FILE.npz", help="save them, for experiment.start_from")
+    add("--table", metavar="NAME", help="which of a learner's tables to show")
+    add("--rows", type=int, default=40, metavar="N", help="the most rows to show of each (default: 40)")
+    add("--plain", action="store_true", help="do not compile: the same numbers, far more slowly")
+    add("--json", action="store_true", help="print every row as JSON")
+
+
+def main(given: Namespace) -> None:
+    if given.rows < 1:
+        raise InputError(f"--rows must be at least 1, not {given.rows}.")
+    if given.scenario.endswith(".npz") or is_zipfile(given.scenario):
+        _show(given, *_saved(given))
+    elif given.out:
+        if given.json or given.table:
+            raise InputError("--out saves every table and shows none, so it takes neither --json nor --table.")
+        trained.save(_runs(given), given.out, given.agent)
+        printing.note(f"Saved {given.out}. Start from it with --set experiment.start_from={given.out}")
+    else:
+        run = next(_runs(given))
+        _show(given, run.number, run.w.trial + 1, trained.learned(run, given.agent))
+
+
+def _runs(given: Namespace) -> Iterator[Run]:
+    study = options.study(given)
+    cell = only_cell(study)
+    experiment = cell.scenario.experiment
+    trained.minds_of(program_of(cell), given.agent)  # a wrong name is better found before the training
+    trials = experiment.trials if given.after is None else given.after
+    if not 0 <= trials <= experiment.trials:
+        raise InputError(f"--after must be from 0 to {experiment.trials}, the number of trials, not {trials}.")
+    if given.run is not None or not given.out:
+        yield after(cell, given.run or 0, trials, plain=given.plain, notify=printing.note)
+        return
+    with printing.progress_bar(study.title) as progress:
+        for done, run in enumerate(each_after(cell, trials, plain=given.plain, notify=printing.note), 1):
+            yield run
+            progress(done, experiment.runs)
+
+
+def _saved(given: Namespace) -> tuple[int, int, list[Learned]]:
+    if given.out or given.after is not None or any(x not in (None, [], {}) for x in options.changes(given).values()):
+        raise InputError(
+            f"{given.scenario} is already saved, so only --run, --agent, --table, --rows and --json apply."
+        )
+    with trained.opened(given.scenario) as file:
+        run = file.header.runs[0] if given.run is None else given.run
+        minds = {mind.name: mind for mind in file.learned(run)}
+    for name in given.agent:
+        if name not in minds:
+            raise InputError(f'{given.scenario} has no tables for "{name}".{suggest(name, minds)}')
+    return run, file.header.trials, [minds[name] for name in given.agent or minds]
+
+
+def _show(given: Namespace, run: int, trials: int, minds: list[Learned]) -> None:
+    chosen = [(mind, given.table or mind.main) for mind in minds if given.table in (None, *mind.tables)]
+    if not chosen:
+        known = {name for mind in minds for name in mind.tables}
+        raise InputError(f'there is no table "{given.table}".{suggest(given.table, known)}')
+    if given.json:
+        print(json.dumps({"run": run, "trials": trials, "tables": [mind.as_json(name) for mind, name in chosen]}))
+    else:
+        printing.show(f"Run {run} after {trials:,} trials.", *(_table(*each, given.rows) for each in chosen))
+
+
+def _table(mind: Learned, name: str, most: int) -> object:
+    headings, members = mind.headings(name), ["member"] * (len(mind.meaning.members) > 1)
+    narrow = len(headings) <= WIDEST
+    title = f"{mind.name} ({mind.meaning.learner}): {name}"
+    table = printing.table(*members, "observation", *headings * narrow, "largest", title=title)
+    for row in islice(mind.rows(name, flat=False), most):
+        entries = [f"{x:.4g}" for x in row.entries] if narrow else []
+        largest = _largest(row, headings) + ("" if narrow else f" ({row.entries.max():.4g})")
+        table.add_row(*[row.member] * len(members), phrase(row.observation) or "nothing", *entries, largest)
+    rows = mind.tables[name][..., 0].size
+    if table.row_count < rows:
+        why = "--rows shows more" if table.row_count == most else "the others prefer nothing"
+        table.caption, table.caption_justify = f"{table.row_count:,} of {rows:,} rows; {why}.", "left"
+    return table
+
+
+def _largest(row: Row, headings: list[str]) -> str:
+    best = np.flatnonzero(row.entries == row.entries.max())
+    return " or ".join(headings[column] for column in best) if len(best) <= 2 else f"{len(best)} tied"
