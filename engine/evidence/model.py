@@ -1,5 +1,6 @@
 """`[claims]` and `[replication]` as a file states them."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from attrs import Factory, field, frozen
@@ -182,6 +183,9 @@ def _check_names(stated: Stated) -> None:
         if item.part is not None and item.part not in stated.parts:
             raise ScenarioError((*path, "part"), f'unknown part "{item.part}".{suggest(item.part, stated.parts)}')
     for name, part in stated.parts.items():
+        if not re.fullmatch(r"[\w-]{1,60}", name):
+            reason = "a part's name becomes a folder's, so use only letters, digits, - and _."
+            raise ScenarioError(("replication", "parts", name), reason)
         for claim in part.survival.claims if part.survival else ():
             if claim not in stated.claims:
                 path = ("replication", "parts", name, "survival", "claims")

@@ -1,4 +1,4 @@
-"""Finds the cells and metrics that a claim or a figure names. It works alike on cells to run and cells that have run."""
+"""Finds the cells and metrics that a claim or a figure names. The cells may have run or not."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, Protocol, TypeVar

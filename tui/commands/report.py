@@ -1,0 +1,36 @@
+"""Turns stored results into one HTML page, with each figure also as SVG and PDF."""
+
+import math
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from coordtui.engine.errors import InputError
+from coordtui.engine.evidence.curves import Threshold
+from coordtui.engine.storage.folder import open_results
+
+from ..report.page import write_report
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("results", type=Path, metavar="RESULTS", help="a folder that run --out wrote")
+    add("--out", type=Path, metavar="DIR", help="for report.html and figures/ (default: RESULTS)")
+    add("--falls-to", action="append", default=[], metavar="METRIC=VALUE", help="add the time that this takes")
+    add("--rises-to", action="append", default=[], metavar="METRIC=VALUE", help="add the time that this takes")
+
+
+def main(given: Namespace) -> None:
+    thresholds = [_threshold(text, True) for text in given.falls_to] + [_threshold(t, False) for t in given.rises_to]
+    page = write_report(open_results(given.results), given.out or given.results, thresholds=thresholds)
+    print(f"The report is {page}")
+
+
+def _threshold(text: str, falling: bool) -> Threshold:
+    metric, _, number = text.rpartition("=")
+    try:
+        value = float(number)
+    except ValueError:
+        value = math.nan
+    if not (metric and math.isfinite(value)):
+        raise InputError(f"--{'falls' if falling else 'rises'}-to {text}: write it as METRIC=NUMBER.")
+    return Threshold(metric.strip(), value, falling)

@@ -1,0 +1,120 @@
+"""Sorts the cells and metrics of a figure into panels, and each panel into series."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from attrs import evolve, frozen
+
+from coordtui.engine.evidence.model import Figure, listed
+from coordtui.engine.evidence.selection import family, select, unknown_metric
+from coordtui.engine.running.results import CellResult
+
+MOST_SERIES = 8
+MOST_PANELS = 24
+MOST_ACROSS = 5
+GRID_LABEL = re.compile(r"(\d+)\.(\d+)")
+
+
+@frozen(eq=False)
+class Line:
+    """One metric of one cell."""
+
+    cell: CellResult
+    metric: str
+    factors: dict[str, Any]
+
+    def name(self, factors: Iterable[str]) -> str:
+        values = ((key, self.factors.get(key)) for key in factors)
+        bare = ("condition", "metric", "label")
+        return ", ".join(f"{value}" if key in bare else f"{key}={value}" for key, value in values if value is not None)
+
+
+@frozen
+class Panel:
+    row: str
+    column: str
+    series: dict[str, list[Line]]
+
+    @property
+    def lines(self) -> list[Line]:
+        return [line for lines in self.series.values() for line in lines]
+
+
+def lines_of(figure: Figure, cells: Sequence[CellResult]) -> list[Line]:
+    lines = []
+    for cell in select(cells, figure.condition, figure.where, ()):
+        for name in listed(figure.metric):
+            for metric in family(name, cell.metrics):
+                label = metric[len(name) + 1 :] or None
+                factors = {**cell.settings, "condition": cell.condition, "metric": name, "label": label}
+                lines.append(Line(cell, metric, factors))
+    if not lines:
+        raise unknown_metric(listed(figure.metric)[0], cells[0].metrics, ())
+    return lines
+
+
+def arrange(figure: Figure, cells: Sequence[CellResult]) -> list[Panel]:
+    """Row by row."""
+    lines = lines_of(figure, cells)
+    telling = _telling(lines, [*figure.rows, *figure.columns, *listed(figure.along)])
+    panels: dict[tuple[str, str], Panel] = {}
+    for line in lines:
+        place = line.name(figure.rows), line.name(figure.columns)
+        panels.setdefault(place, Panel(*place, {})).series.setdefault(line.name(telling), []).append(line)
+    rows = list(dict.fromkeys(row for row, _ in panels))
+    return sorted(panels.values(), key=lambda panel: rows.index(panel.row))
+
+
+def usual_figures(cells: Sequence[CellResult]) -> dict[str, Figure]:
+    """For results whose scenario asks for no figures: each metric over trials, and at the end."""
+    figures = {}
+    for metric in dict.fromkeys(name.partition(".")[0] for cell in cells for name in cell.metrics):
+        figure = Figure(metric=metric, caption=f"{metric}, over trials.")
+        lines = lines_of(figure, cells)
+        if any(GRID_LABEL.fullmatch(line.factors["label"] or "") for line in lines):
+            figures[metric] = _faceted(evolve(figure, kind="grid", caption=f"{metric}, at the end."), lines)
+        elif not _constant(lines):
+            figures[metric] = _faceted(figure, lines)
+            if len(cells) > 1:
+                final = evolve(figure, kind="final", caption=f"{metric}, at the end.", along=_numeric(lines))
+                figures[f"{metric}-final"] = _faceted(final, lines)
+    return figures
+
+
+def _constant(lines: list[Line]) -> bool:
+    """Such as the steps of a one-step game: the table says all that there is to say."""
+    first = lines[0].cell.final(lines[0].metric)[0]
+    return all((line.cell.curves(line.metric) == first).all() for line in lines)
+
+
+def _faceted(figure: Figure, lines: list[Line]) -> Figure:
+    """Moves factors from the legend to panels, until the rest can be told apart by colour."""
+    columns: list[str] = []
+    most = MOST_SERIES * (2 if figure.kind == "final" and not figure.along else 1)
+    while True:
+        telling = _telling(lines, [*columns, *listed(figure.along)])
+        if figure.kind == "grid":
+            return evolve(figure, columns=[key for key in telling if key != "label"])
+        if len(telling) < 2 or len({line.name(telling) for line in lines}) <= most:
+            return evolve(figure, columns=columns)
+        columns.append(telling[0])
+
+
+def _numeric(lines: list[Line]) -> str | None:
+    """The swept number with the most values, if it has enough to make an axis."""
+    keys = [key for key in _telling(lines, []) if all(type(line.factors.get(key)) in (int, float) for line in lines)]
+    counts = {key: len({line.factors[key] for line in lines}) for key in keys}
+    return max(counts, key=lambda key: counts[key]) if max(counts.values(), default=0) > 2 else None
+
+
+def _telling(lines: list[Line], fixed: list[str]) -> list[str]:
+    """The factors that differ between lines which agree on `fixed`."""
+
+    def kinds(factors: list[str]) -> int:
+        return len({line.name(factors) for line in lines})
+
+    factors = dict.fromkeys(key for line in lines for key in line.factors)
+    telling = [key for key in factors if kinds([*fixed, key]) > kinds(fixed)]
+    chief = [key for key in telling if not key.startswith("experiment.")]  # trials often just follow the size
+    return chief if kinds([*fixed, *chief]) == kinds([*fixed, *telling]) else telling

@@ -1,0 +1,112 @@
+"""The tables of a report."""
+
+import math
+from collections.abc import Sequence
+
+from coordtui.engine.evidence.claims import Verdict
+from coordtui.engine.evidence.curves import Threshold, reached
+from coordtui.engine.evidence.protocol import Combination, tally
+from coordtui.engine.evidence.statistics import mean_of, median_of, paired_differences
+from coordtui.engine.running.results import CellResult, Results
+
+from .markup import Html, folded, interval, joined, number, table, tag
+
+MARKS = {"holds": "✓", "fails": "✗", "undecided": "?"}
+LONG = 12
+"""A table with more rows than this starts folded."""
+
+
+def summary(results: Results, metrics: Sequence[str]) -> Html:
+    rows = []
+    for cell in results.cells:
+        for metric in (metric for metric in metrics if metric in cell.metrics):
+            mean, median = mean_of(cell.final(metric)), median_of(cell.final(metric))
+            estimates = [text for e in (mean, median) for text in (number(e.value), interval(e.low, e.high))]
+            name = ", ".join(filter(None, [cell.label, metric if "." in metric else ""])) or "all"
+            rows.append([name, f"{mean.runs:,}", *estimates, _truncated(cell)])
+    return table(["cell", "runs", "mean", "95% interval", "median", "95% interval", "truncated"], rows)
+
+
+def differences(results: Results, metric: str) -> Html:
+    rows = [
+        [d.first, d.second, number(d.mean), interval(d.low, d.high), number(d.effect), _p(d.p)]
+        for d in paired_differences(results, metric)
+    ]
+    headers = ["cell", "minus", "difference", "joint 95% interval", "effect size", "corrected p"]
+    return folded(f"Paired differences in {metric}", table(headers, rows, 2)) if rows else Html()
+
+
+def times(results: Results, threshold: Threshold) -> Html:
+    rows = []
+    for cell in (cell for cell in results.cells if threshold.metric in cell.metrics):
+        found = reached(cell, threshold)
+        share, (median, low, high) = found.share, map(_trial, (found.median.value, found.median.low, found.median.high))
+        shares = f"{share.value:.0%}", f"{share.low:.0%} to {share.high:.0%}"
+        rows.append([cell.label or "all", *shares, median, low if low == high else f"{low} to {high}"])
+    headers = ["cell", "runs that reach it", "95% interval", "median trial", "95% interval"]
+    return joined([tag("h3", f"Time until {threshold}"), table(headers, rows)])
+
+
+def claims(verdicts: Sequence[Verdict]) -> Html:
+    return tag("div", *map(_claim, verdicts), class_="claims")
+
+
+def survival(combinations: Sequence[Combination], among: str) -> Html:
+    counted = sum(combination.counted for combination in combinations)
+    which = f"In {counted:,} of them {among.rstrip('.')}, and only those are counted." if among else ""
+    counts = tally(combinations)
+    rows = [[says, _bar(found[:3]), *found] for says, found in counts.items()]
+    keys = list(combinations[0].settings)
+    each = [
+        [*map(c.settings.get, keys), "yes" if c.counted else "no", *(_badge(v.outcome) for v in c.verdicts)]
+        for c in combinations
+    ]
+    names = [verdict.name for verdict in combinations[0].verdicts]
+    return joined(
+        [
+            tag("p", f"The claims were judged afresh at each of {len(combinations):,} combinations. {which}"),
+            table(["claim", "", "holds", "undecided", "fails", "means agree"], rows, 2),
+            tag("p", "The last column ignores the intervals, and asks only whether the means lie as claimed."),
+            folded("Every combination", table([*keys, "counted", *names], each, len(keys) + 1 + len(names))),
+        ]
+    )
+
+
+def _claim(verdict: Verdict) -> Html:
+    count = len(verdict.comparisons)
+    rows = [
+        [
+            _badge(c.outcome),
+            " minus ".join(filter(None, [c.subject, c.other])),
+            c.needs.replace("-", "−"),
+            number(c.estimate.value),
+            interval(c.estimate.low, c.estimate.high),
+        ]
+        for c in verdict.comparisons
+    ]
+    headers = ["", "of", "claimed", verdict.statistic, f"{'joint ' * (count > 1)}95% interval"]
+    detail = tag("small", verdict.detail.replace(" -", " −").replace("(-", "(−"))
+    head = joined([_badge(verdict.outcome), tag("span", verdict.says, detail)])
+    return folded(head, table(headers, rows, 2) if rows else "")
+
+
+def _badge(outcome: str) -> Html:
+    return tag("span", f"{MARKS[outcome]} {outcome}", class_=f"badge {outcome}")
+
+
+def _bar(counts: Sequence[int]) -> Html:
+    parts = zip(("holds", "undecided", "fails"), counts, strict=True)
+    return tag("span", *(tag("i", class_=name, style=f"flex: {count}") for name, count in parts), class_="bar")
+
+
+def _truncated(cell: CellResult) -> str:
+    share = float(cell.final("truncated").mean())
+    return "< 0.1%" if 0 < share < 0.001 else f"{share:.1%}".replace(".0%", "%")
+
+
+def _trial(trial: float) -> str:
+    return f"{trial:,.0f}" if math.isfinite(trial) else "not reached"
+
+
+def _p(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
