@@ -1,0 +1,1 @@
+"""Did the sound become a signal? Interventions on trained agents."""

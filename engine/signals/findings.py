@@ -1,0 +1,83 @@
+"""What the interventions found about one listener in one cell."""
+
+from math import isfinite
+from typing import Any
+
+from attrs import asdict, frozen
+
+from ..contracts.metric import Floats
+from ..running.results import Summary
+from ..scenario.study import label
+
+INTACT, MUTE, SCRAMBLE, STRANGER = "intact", "mute", "scramble", "stranger"
+
+
+@frozen(eq=False)
+class Finding:
+    """Arrays are `[run, point]`, with a point for each of `trials`."""
+
+    condition: str | None
+    settings: dict[str, Any]
+    speaker: str
+    listener: str
+    trials: list[int]
+    """How many trials of training were over at each point."""
+    scores: dict[str, dict[str, Floats]]
+    """By intervention and metric: the mean over the greedy trials. `stranger` covers the runs that have a partner."""
+    influence: Floats
+    """In bits."""
+    changed: Floats
+    """The chance that another symbol changes the listener's action."""
+
+    @property
+    def label(self) -> str:
+        return label(self.condition, self.settings)
+
+    @property
+    def runs(self) -> int:
+        return len(self.influence)
+
+    def score(self, intervention: str, metric: str = "return", point: int = -1) -> Summary:
+        return _summary(intervention, self.scores[intervention][metric][:, point])
+
+    def change(self, intervention: str, metric: str = "return", point: int = -1) -> Summary:
+        """From the intact score of the same run, on the same draws."""
+        scores = self.scores[intervention][metric][:, point]
+        return _summary(intervention, scores - self.scores[INTACT][metric][: len(scores), point])
+
+    def onset(self, metric: str = "return") -> int | None:
+        """The trials of training after which scrambling always moves the metric, and the same way, at 95%.
+
+        None if it does not at the end, or if there is only one run and so no interval.
+        """
+        changes = [self.change(SCRAMBLE, metric, point) for point in range(len(self.trials))]
+        sides = [(change.low > 0) - (change.high < 0) for change in changes]
+        if self.runs < 2 or not sides[-1]:
+            return None
+        return next(trials for point, trials in enumerate(self.trials) if len(set(sides[point:])) == 1)
+
+    def as_json(self) -> dict[str, Any]:
+        who = {key: getattr(self, key) for key in ("condition", "settings", "speaker", "listener", "runs")}
+        onset = {metric: self.onset(metric) for metric in self.scores[INTACT]}
+        return who | {"onset": onset, "points": [self._point(point) for point in range(len(self.trials))]}
+
+    def _point(self, point: int) -> dict[str, Any]:
+        metrics = self.scores[INTACT]
+        return {
+            "trials": self.trials[point],
+            "influence": _json(Summary.of(self.influence[:, point])),
+            "changed": _json(Summary.of(self.changed[:, point])),
+            "scores": {name: {m: _json(self.score(name, m, point)) for m in metrics} for name in self.scores},
+            "changes": {
+                name: {m: _json(self.change(name, m, point)) for m in metrics} for name in self.scores if name != INTACT
+            },
+        }
+
+
+def _summary(intervention: str, values: Floats) -> Summary:
+    """Two runs that swapped listeners are not independent, so they count as one."""
+    return Summary.of(values.reshape(-1, 2).mean(axis=1) if intervention == STRANGER else values)
+
+
+def _json(summary: Summary) -> dict[str, float | None]:
+    return {key: x if isfinite(x) else None for key, x in asdict(summary).items()}

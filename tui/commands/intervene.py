@@ -1,0 +1,87 @@
+"""Tests whether trained agents use their sound: mutes it, scrambles it, forces each symbol and swaps listeners."""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from coordtui.engine.contracts.metric import Metric
+from coordtui.engine.errors import InputError, suggest
+from coordtui.engine.running.results import Summary
+from coordtui.engine.scenario.resolve import STANDARD_METRICS
+from coordtui.engine.scenario.study import Study
+from coordtui.engine.signals.findings import INTACT, STRANGER, Finding
+from coordtui.engine.signals.interventions import intervene
+
+from . import options, printing
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_scenario(parser)
+    add = parser.add_argument
+    add("--metric", default="return", metavar="NAME", help="the metric to show (default: return)")
+    add("--points", type=int, default=5, metavar="N", help="how many times to stop the training (default: 5)")
+    add("--tests", type=int, default=100, metavar="N", help="greedy trials for each intervention (default: 100)")
+    add("--workers", type=int, metavar="N", help="threads (default: one for each core)")
+    add("--plain", action="store_true", help="do not compile: the same numbers, far more slowly")
+    add("--json", action="store_true", help="print one JSON object, with every metric")
+
+
+def main(given: Namespace) -> None:
+    study = options.study(given)
+    _check_metric(study, given.metric)
+    settings = {key: getattr(given, key) for key in ("points", "tests", "workers", "plain")}
+    with printing.progress_bar(study.title) as progress:
+        findings = intervene(study, **settings, progress=progress, notify=printing.note)
+    if given.json:
+        print(json.dumps({"tests": given.tests, "findings": [each.as_json() for each in findings]}, default=str))
+        return
+    for finding in findings:
+        printing.show(_table(study, finding, given.metric), _verdict(finding, given.metric), "")
+    printing.show(
+        f"Each figure is a mean over runs, ± its 95% interval, of {given.tests:,} greedy trials.",
+        f"mute, scramble, stranger: the change in {given.metric} with one constant symbol, random symbols, "
+        "and another run's listener.",
+        "influence: the bits by which a forced symbol sets the listener's action. changed: how often another alters it.",
+    )
+
+
+def _check_metric(study: Study, metric: str) -> None:
+    for scenario in (cell.scenario for cell in study.cells if cell.scenario.channels):
+        known = [*STANDARD_METRICS, *(name for name, its in scenario.metrics.items() if isinstance(its, Metric))]
+        if metric not in known:
+            raise InputError(f'--metric: "{metric}" is not measured in each trial.{suggest(metric, known)}')
+
+
+def _table(study: Study, finding: Finding, metric: str) -> object:
+    made = [name for name in finding.scores if name != INTACT]
+    runs = f"{finding.runs:,} run{'s' * (finding.runs > 1)}"
+    title = f"{', '.join(filter(None, [study.title, finding.label]))}: {finding.speaker} to {finding.listener}, {runs}"
+    table = printing.table("trials", metric, *made, "influence", "changed", title=title)
+    for point, trials in enumerate(finding.trials):
+        changes = [
+            _figure(finding.change(name, metric, point), finding.runs // (2 if name == STRANGER else 1), "+")
+            for name in made
+        ]
+        table.add_row(
+            f"{trials:,}",
+            _figure(finding.score(INTACT, metric, point), finding.runs),
+            *changes,
+            _figure(Summary.of(finding.influence[:, point]), finding.runs),
+            f"{finding.changed[:, point].mean():.0%}",
+        )
+    return table
+
+
+def _figure(summary: Summary, samples: int, sign: str = "") -> str:
+    decimals = 2 if abs(summary.mean) < 10 else 1 if abs(summary.mean) < 100 else 0
+    style = ".2g" if 0 < max(abs(summary.low), abs(summary.high)) < 0.01 else f".{decimals}f"
+    return f"{summary.mean:{sign}{style}}" + f" ±{summary.high - summary.mean:{style}}" * (samples > 1)
+
+
+def _verdict(finding: Finding, metric: str) -> str:
+    if finding.runs < 2:
+        return "One run gives no interval, so there is no verdict."
+    if (onset := finding.onset(metric)) is not None:
+        return f"The sound is used: from {onset:,} trials on, scrambling it changes {metric}."
+    if not finding.changed[:, -1].any():
+        return f"The sound is ignored: at the end, no symbol changed what {finding.listener} did next."
+    return f"The sound moves {finding.listener}, but at the end scrambling it makes no clear difference to {metric}."
