@@ -4,11 +4,9 @@ from time import monotonic
 
 from attrs import frozen
 
-from .. import registry
 from ..errors import InputError
 from ..scenario.study import Cell
-from .enumeration import lasting, tables_of
-from .supplied import trial_length
+from .solving import problem_of, solve
 
 
 @frozen
@@ -28,14 +26,10 @@ def reference(cell: Cell, seconds: float = 1.0) -> Reference | None:
     """The optimum if it is found within about `seconds`, else the best bound, and None if there are no tables."""
     deadline = monotonic() + seconds
     try:
-        length = trial_length(cell)
-        tables = tables_of(cell, length, seconds)
-        bound, search = (registry.find("solver", name).load()() for name in ("upper-bound", "optimum"))
+        problem = problem_of(cell, discount=1.0, seconds=seconds)
+        values = solve(problem, time_limit=max(deadline - monotonic(), 0))
     except InputError:
         return None
-    horizon = lasting(tables, length)
-    loose = bound.solve(tables, horizon, 1.0, time_limit=max(deadline - monotonic(), 0))
-    found = search.solve(tables, horizon, 1.0, time_limit=max(deadline - monotonic(), 0))
-    if found.exact:
-        return Reference(found.value, exact=True)
-    return Reference(min(loose.upper, found.upper), exact=False) if loose.exact else None
+    if not (values.optimum.exact or values.upper_bound.exact):
+        return None
+    return Reference(values.optimum.upper, values.optimum.exact)

@@ -1,0 +1,1 @@
+"""Scenarios in the interfaces of other libraries."""

@@ -1,0 +1,109 @@
+"""A PettingZoo environment, which has state, behind functions that depend on their arguments alone.
+
+A moment is a seed and the actions since, named by a hash. A step from any moment but the latest first replays the
+episode up to it, so a run that is being watched and one that is being worked on can share one environment.
+"""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Mapping
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+from attrs import evolve, field, frozen
+
+from coordtui.engine import InputError, Unsuitable
+
+from .zoo_spaces import numbers_of, parts_of, value_of
+
+REMEMBERED = 20_000  # moments
+
+
+@frozen
+class Moment:
+    seen: tuple[tuple[int, ...] | None, ...]
+    """For each possible agent; None if it has terminated, has left or has yet to come."""
+    rewards: tuple[float, ...]
+    over: bool
+    terminated: bool
+    """Whether the task ended for all who took the last step. If it is over without that, it was truncated."""
+    cause: int = field(default=0, eq=False)
+    """The seed of the reset, or the joint action of the step."""
+    before: "Moment | None" = field(default=None, eq=False, repr=False)
+
+
+class Episodes:
+    def __init__(self, env: Any) -> None:
+        if hasattr(env, "agent_iter") or not hasattr(env, "possible_agents"):
+            raise Unsuitable(
+                "make() must return a ParallelEnv with possible_agents. For an AECEnv, see aec_to_parallel."
+            )
+        self.env, self.agents = env, list(env.possible_agents)
+        self._action_spaces = [env.action_space(agent) for agent in self.agents]
+        self._observation_spaces = [env.observation_space(agent) for agent in self.agents]
+        self.actions = [parts_of(space, "action") for space in self._action_spaces]
+        self.observations = [parts_of(space, "observation") for space in self._observation_spaces]
+        self._moments: OrderedDict[int, Moment] = OrderedDict()
+        self._latest: Moment | None = None
+        self._lock = threading.Lock()
+
+    def __getitem__(self, name: int) -> Moment:
+        if (moment := self._moments.get(name)) is None:
+            raise InputError(f"{self.env}: this trial was paused for too long, and has been forgotten. Start it again.")
+        return moment
+
+    def reset(self, seed: int) -> int:
+        with self._lock:
+            return self._remember((seed,), self._reset(seed), seed, None)
+
+    def step(self, name: int, joint_action: int) -> int:
+        with self._lock:
+            before = self[name]
+            if before is not self._latest:
+                self._replay(before)
+            return self._remember((name, joint_action), self._step(joint_action), joint_action, before)
+
+    def _remember(self, identity: tuple[int, ...], moment: Moment, cause: int, before: Moment | None) -> int:
+        name = int.from_bytes(blake2b(repr(identity).encode(), digest_size=8).digest()) >> 12  # fits a float
+        self._latest = self._moments[name] = evolve(moment, cause=cause, before=before)
+        self._moments.move_to_end(name)
+        if len(self._moments) > REMEMBERED:
+            self._moments.popitem(last=False)
+        return name
+
+    def _replay(self, last: Moment) -> None:
+        path = [last]
+        while path[-1].before:
+            path.append(path[-1].before)
+        for moment in reversed(path):
+            if (self._step if moment.before else self._reset)(moment.cause) != moment:
+                raise InputError(f"{self.env}: the same seed and actions gave another episode. Seed it in reset().")
+
+    def _reset(self, seed: int) -> Moment:
+        self._latest = None
+        observations, _ = self.env.reset(seed=seed)
+        return Moment(self._seen(observations, {}), (), over=False, terminated=False)
+
+    def _step(self, joint_action: int) -> Moment:
+        self._latest, present = None, list(self.env.agents)
+        parts = [part for parts in self.actions for part in parts]
+        positions = np.unravel_index(joint_action, [part.size for part in parts]) if parts else ()
+        numbers = (part.low + int(position) for part, position in zip(parts, positions, strict=True))
+        actions = {
+            agent: value_of(space, numbers) for agent, space in zip(self.agents, self._action_spaces, strict=True)
+        }
+        observations, rewards, terminations, truncations, _ = self.env.step(
+            {agent: actions[agent] for agent in present}
+        )
+        over = all(terminations.get(agent) or truncations.get(agent) for agent in self.env.agents)
+        terminated = over and all(terminations.get(agent) or not truncations.get(agent) for agent in present)
+        earned = tuple(float(rewards.get(agent, 0.0)) for agent in self.agents)
+        gone = {agent: terminations.get(agent) and not terminated for agent in self.agents}
+        return Moment(self._seen(observations, gone), earned, over, terminated)
+
+    def _seen(self, observations: Mapping[Any, Any], gone: Mapping[Any, Any]) -> tuple[tuple[int, ...] | None, ...]:
+        return tuple(
+            tuple(numbers_of(space, observations[agent])) if agent in observations and not gone.get(agent) else None
+            for agent, space in zip(self.agents, self._observation_spaces, strict=True)
+        )

@@ -1,0 +1,172 @@
+from typing import ClassVar
+
+import numpy as np
+import pytest
+from attrs import frozen
+from gymnasium import spaces
+from pettingzoo import ParallelEnv
+from pettingzoo.utils import parallel_to_aec
+
+import coordtui
+from coordtui.engine import InputError, registry
+from coordtui.engine.bridges.parallel import parallel_env
+from coordtui.engine.program.program import program_of
+from coordtui.engine.running.run import Run
+from coordtui.plugins.environments.zoo import Zoo
+from coordtui.plugins.environments.zoo_spaces import numbers_of, parts_of, value_of
+
+
+class Lamps(ParallelEnv):
+    """Each agent is paid for naming its lamp, which is 5 or 6. The second may leave after one step."""
+
+    metadata: ClassVar = {"name": "lamps"}
+    possible_agents = ("red-1", 2)
+    render_mode = None
+
+    def __init__(self, ending, early, seeded):
+        self.ending, self.early, self.seeded = ending, early, seeded
+
+    def observation_space(self, agent):
+        return spaces.Box(0, 1) if self.ending == "real" else spaces.Discrete(2, start=5)
+
+    def action_space(self, agent):
+        return spaces.Discrete(2, start=5)
+
+    def light(self):
+        self.lamps = {agent: int(self.rng.integers(5, 7)) for agent in self.agents}
+        return self.lamps
+
+    def reset(self, seed=None, options=None):
+        self.rng = np.random.default_rng(seed) if self.seeded else getattr(self, "rng", np.random.default_rng(0))
+        self.agents, self.steps = list(self.possible_agents), 0
+        return self.light(), {}
+
+    def step(self, actions):
+        assert list(actions) == self.agents
+        self.steps += 1
+        rewards = {agent: float(actions[agent] == self.lamps[agent]) for agent in self.agents}
+        last, seen = self.steps == 3, self.light()
+        terminations = {a: (last and self.ending == "terminated") or (self.early and a == 2) for a in self.agents}
+        truncations = dict.fromkeys(self.agents, last and self.ending == "truncated")
+        self.agents = [agent for agent in self.agents if not (terminations[agent] or truncations[agent])]
+        return seen, rewards, terminations, truncations, {}
+
+
+@frozen
+class Offered(Zoo):
+    ending: str = "terminated"
+    early: bool = False
+    seeded: bool = True
+
+    def make(self):
+        if self.ending == "missing":
+            import no_such_package  # noqa: F401
+        env = Lamps(self.ending, self.early, self.seeded)
+        return parallel_to_aec(env) if self.ending == "turns" else env
+
+
+@pytest.fixture
+def lamps(scenario, monkeypatch):
+    monkeypatch.setattr(registry, "_added", {})
+    coordtui.register(Offered, "lamps")
+    return lambda text="", **options: scenario(f'environment.use = "lamps"\n{text}', **{"runs": 1, **options})
+
+
+def means(study):
+    (cell,) = coordtui.run(study, plain=True).cells
+    return {metric: cell.summary(metric).mean for metric in cell.metrics}
+
+
+def test_our_learners_learn_it_and_our_metrics_read_it(lamps):
+    text = 'experiment.evaluate_every = 2\nlearner.gamma = 0\nmetrics.right.mean = "red_1.action == red_1.observation"'
+    assert means(lamps(text, trials=300)) == {"return": 3, "right": 1, "steps": 3, "truncated": 0}
+
+
+@pytest.mark.parametrize(("ending", "truncated", "ceiling"), [("terminated", 0, 3), ("truncated", 1, 10)])
+def test_only_truncation_bootstraps(lamps, ending, truncated, ceiling):
+    study = lamps(f'environment.ending = "{ending}"', trials=800)
+    run = Run(program_of(study.cells[0]))
+    run.advance(10**6)
+    assert run.result().final["truncated"] == truncated
+    assert ceiling * 0.7 < run.tables[0].arrays["values"].max() <= ceiling  # 3 steps of 1, or 1 / (1 - gamma)
+
+
+def test_an_agent_that_leaves_is_absent_and_earns_nothing_more(lamps):
+    text = """
+        environment.early = true
+        learner = { use = "fixed", action = "me.observation" }
+        metrics = { there.sum = "agent_2.present", earned.sum = "agent_2.reward" }
+    """
+    assert means(lamps(text, trials=20)) == {"there": 1, "earned": 1, "return": 2, "steps": 3, "truncated": 0}
+
+
+def test_runs_repeat_whatever_the_workers_and_differ_by_seed(lamps):
+    told = []
+    one, many, other = (
+        coordtui.run(lamps(runs=6, trials=40, seed=seed), workers=workers, notify=told.append).digest
+        for seed, workers in ((0, 1), (0, 4), (1, 1))
+    )
+    assert one == many != other
+    assert all("plain Python" in text for text in told)
+
+
+def interleaved(study):
+    runs = [Run(program_of(study.cells[0]), number) for number in (0, 1)]
+    while not runs[0].finished:
+        for run in runs:
+            run.advance(1)
+    return [run.curves()["return"].tolist() for run in runs]
+
+
+def test_runs_that_are_stepped_in_turn_do_not_disturb_each_other(lamps):
+    study = lamps(runs=2, trials=30)
+    assert interleaved(study) == coordtui.run(study, plain=True).cells[0].curves("return").tolist()
+
+
+def test_an_environment_that_ignores_its_seed_is_found_out_when_it_must_repeat(lamps):
+    with pytest.raises(InputError, match="same seed and actions gave another episode"):
+        interleaved(lamps("environment.seeded = false", trials=30))
+
+
+def test_a_sound_and_memory_can_be_added(lamps):
+    study = lamps('observations.agent_2 = { sound.speaker = "red_1", memory = 1 }', trials=10)
+    assert study.cells[0].scenario.agents["red_1"].actions == 4
+    assert means(study)["steps"] == 3
+
+
+@pytest.mark.parametrize(
+    ("ending", "reason"), [("real", "Box.* is not discrete"), ("turns", "ParallelEnv"), ("missing", "no_such_package")]
+)
+def test_what_does_not_suit_is_refused_at_its_line(lamps, ending, reason):
+    with pytest.raises(InputError, match=rf"test.toml:1:.*{reason}"):
+        lamps(f'environment.ending = "{ending}"')
+
+
+def test_a_scenario_file_cannot_name_python(scenario):
+    with pytest.raises(InputError, match="no environment named"):
+        scenario('environment.use = "pettingzoo.classic.rps_v2"')
+
+
+def test_there_and_back_a_scenario_keeps_its_value(scenario, monkeypatch):
+    @frozen
+    class Back(Zoo):
+        def make(self):
+            return parallel_env("dec-tiger")
+
+    monkeypatch.setattr(registry, "_added", {})
+    coordtui.register(Back)
+    study = scenario('environment.use = "back"\nlearner = { use = "fixed", action = 0 }', runs=1, trials=5)
+    assert means(study) == {"return": -6, "steps": 3, "truncated": 0}
+
+
+def test_every_discrete_space_becomes_numbers_and_comes_back():
+    inner = spaces.Tuple([spaces.MultiBinary(2), spaces.Box(-1, 1, (2, 2), np.int8), spaces.Discrete(3, start=-1)])
+    space = spaces.Dict({"my cards": spaces.MultiDiscrete([2, 3], start=[1, 4]), "rest": inner}, seed=0)
+    parts = parts_of(space, "action")
+    assert parts[1] == ("action_my_cards_1", 4, 3)
+    for _ in range(20):
+        numbers = list(numbers_of(space, space.sample()))
+        assert all(0 <= number - part.low < part.size for number, part in zip(numbers, parts, strict=True))
+        back = value_of(space, iter(numbers))
+        assert back in space
+        assert list(numbers_of(space, back)) == numbers
