@@ -1,17 +1,29 @@
 """`load` and `run`: the two verbs of the Python interface, on which the command line stands."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
 from ..program.probe import Probe
 from ..program.program import program_of
-from ..scenario.study import Study, read
+from ..scenario.study import Cell, Study, read
+from ..storage.blocks import Block, Records
+from ..storage.spool import Spool
+from .pacing import Pace, gaps
 from .results import CellResult, Results
 from .workers import Batch, Workers
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from ..storage.cluster import Cluster
+    from ..storage.writing import Writer
+
+BATCH_SECONDS = 0.1
 
 
 def load(
@@ -39,33 +51,84 @@ def load(
 def run(
     scenario: Study | str | Path,
     *,
+    out: str | Path | None = None,
+    scheduler: "str | Client | None" = None,
     workers: int | None = None,
     plain: bool = False,
+    curves: bool = True,
     progress: Callable[[int, int], None] | None = None,
     notify: Callable[[str], None] = warnings.warn,
     **options: Any,
 ) -> Results:
-    """Runs every cell. `options` are those of `load`; `progress` is told how many runs are done, and of how many."""
+    """Runs every cell. `options` are those of `load`; `progress` is told how many runs are done, and of how many.
+
+    With `out`, runs are stored in that folder as they finish, and those that are there already are not run again.
+    Without it, `curves=False` keeps only each run's final numbers. `scheduler` is a Dask address or client.
+    """
     if isinstance(scenario, Study) and options:
         raise InputError(f"give {', '.join(options)} to load(): this scenario is already loaded.")
     if workers is not None and not 1 <= workers <= 1024:
         raise InputError(f"workers must be from 1 to 1,024, not {workers}.")
+    if workers is not None and scheduler is not None:
+        raise InputError("give workers or a scheduler, but not both: a cluster has workers of its own.")
+    if out == "":
+        raise InputError("the name of the folder for the results is empty.")
     study = scenario if isinstance(scenario, Study) else load(scenario, **options)
-    crew, began = Workers(workers, plain=plain, notify=notify), perf_counter()
-    cells = {cell: CellResult(cell.condition, cell.settings) for cell in study.cells}
-    done, total = 0, sum(cell.scenario.experiment.runs for cell in study.cells)
-    for batch, records in crew.map(batches(study, crew.count)):
-        cells[batch.program.cell].records += records
-        done += len(records)
-        if progress:
-            progress(done, total)
-    return Results(list(cells.values()), perf_counter() - began - crew.compiling_seconds)
+    with _crew(scheduler, workers, plain, notify) as crew, _keeper(out, study, curves, notify) as keeper:
+        wanted = [
+            (cell, runs)
+            for cell in study.cells
+            for runs in gaps((block.runs for block in keeper.blocks.get(cell, ())), cell.scenario.experiment.runs)
+        ]
+        total = sum(cell.scenario.experiment.runs for cell in study.cells)
+        done = reused = total - sum(len(runs) for _, runs in wanted)
+        began = perf_counter()
+        with closing(crew.blocks(wanted)) as finished:
+            for cell, block in finished:
+                keeper.keep(cell, block)
+                done += len(block.runs)
+                if progress:
+                    progress(done, total)
+    seconds = perf_counter() - began - crew.compiling_seconds
+    ordered = {cell: sorted(keeper.blocks[cell], key=lambda block: block.runs.start) for cell in study.cells}
+    cells = [CellResult.of(cell, Records(blocks)) for cell, blocks in ordered.items()]
+    return Results(cells, seconds, study.title, keeper.versions, reused)
 
 
 def batches(study: Study, workers: int) -> Iterator[Batch]:
-    """Small enough to keep every worker busy to the end, and large enough that setting one up costs little."""
+    """Every run of a study, for those who drive `Workers` themselves."""
     for cell in study.cells:
         runs = cell.scenario.experiment.runs
         size = max(1, min(runs // (8 * workers), 64))
         for first in range(0, runs, size):
             yield Batch(program_of(cell), range(first, min(first + size, runs)))
+
+
+class Threads(Workers):
+    """This machine's cores."""
+
+    def blocks(self, wanted: Iterable[tuple[Cell, range]]) -> Generator[tuple[Cell, Block], None, None]:
+        pace = Pace(self.count, BATCH_SECONDS)
+        for batch, records in self.map(pace.batches(wanted)):
+            pace.finished(batch.program.cell, len(records))
+            yield batch.program.cell, Block.of(records)
+
+
+def _crew(
+    scheduler: "str | Client | None", workers: int | None, plain: bool, notify: Callable[[str], None]
+) -> "AbstractContextManager[Threads | Cluster]":
+    if scheduler is None:
+        return nullcontext(Threads(workers, plain=plain, notify=notify))
+    from ..storage.cluster import connected
+
+    return connected(scheduler, plain, notify)
+
+
+def _keeper(
+    out: str | Path | None, study: Study, curves: bool, notify: Callable[[str], None]
+) -> "AbstractContextManager[Spool | Writer]":
+    if out is None:
+        return nullcontext(Spool(curves))
+    from ..storage.writing import writing
+
+    return writing(out, study, notify)

@@ -1,88 +1,123 @@
-"""What an experiment found."""
+"""What an experiment found. Fresh results and stored results are the same classes, and behave alike."""
 
 import json
+import math
+from collections.abc import Iterable
 from hashlib import sha256
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import attrs
 import numpy as np
-from attrs import Factory, define, frozen
+from attrs import Factory, define, field
+from numpy.typing import NDArray
 
 from ..contracts.metric import Floats
-from ..scenario.study import label
+from ..errors import suggest
+from ..scenario.layers import Document
+from ..scenario.model import Experiment
+from ..scenario.study import Cell, label
+from ..storage.blocks import Records
+from ..storage.documents import document_of, plain, windows_of
 from .run import Record
+from .summary import Summary
+from .windows import window_ends
+
+if TYPE_CHECKING:
+    import pyarrow
+
+__all__ = ["CellResult", "Results", "Summary"]
 
 
-@frozen
-class Summary:
-    """Over runs. `low` to `high` is Student's 95% interval for the mean."""
-
-    mean: float
-    median: float
-    low: float
-    high: float
-
-    @classmethod
-    def of(cls, values: Floats) -> "Summary":
-        from scipy.special import stdtrit
-
-        if values.min() == values.max():
-            return cls(*[float(values[0])] * 4)
-        mean, count = float(values.mean()), len(values)
-        margin = float(stdtrit(count - 1, 0.975) * values.std(ddof=1) / count**0.5)
-        return cls(mean, float(np.median(values)), mean - margin, mean + margin)
+def _records(records: Iterable[Record]) -> Records:
+    return Records.of(records)
 
 
-@define
+@define(eq=False)
 class CellResult:
     condition: str | None
     settings: dict[str, Any]
-    records: list[Record] = Factory(list)
+    records: Records = field(default=(), converter=_records, repr=False)
+    document: Document = field(factory=dict, repr=False)
+    """Its scenario as plain data, with every overlay applied and `[experiment]` worked out."""
+    windows: dict[str, int] = field(factory=dict, repr=False)
+    """How many reported trials make a window, for each metric that has them."""
+
+    @classmethod
+    def of(cls, cell: Cell, records: Iterable[Record] = ()) -> "CellResult":
+        return cls(cell.condition, plain(cell.settings), records, document_of(cell), windows_of(cell))
 
     @property
     def label(self) -> str:
         return label(self.condition, self.settings)
 
     @property
+    def experiment(self) -> Experiment:
+        return Experiment(**self.document["experiment"])
+
+    @property
+    def runs(self) -> int:
+        return len(self.records)
+
+    @property
+    def numbers(self) -> NDArray[np.int64]:
+        """The number of each run: 0, 1, 2 and so on, unless a shard was lost. Equal numbers are paired across cells."""
+        return np.fromiter((run for block in self.records.blocks for run in block.runs), np.int64, self.runs)
+
+    @property
     def metrics(self) -> list[str]:
-        return sorted({name for record in self.records for name in record.final})
+        return self.records.metrics
 
     def final(self, metric: str) -> Floats:
-        """One number for each run."""
-        return np.array([record.final.get(metric, np.nan) for record in self.records])
+        """One number for each run: NaN if it has none."""
+        return self.records.final(metric)
 
     def curves(self, metric: str) -> Floats:
         """`[run, point]`."""
-        return np.array([record.curves[metric] for record in self.records])
+        if metric not in self.metrics:
+            raise KeyError(f'unknown metric "{metric}".{suggest(metric, self.metrics)}')
+        return self.records.curves(metric)
+
+    def trials(self, metric: str) -> NDArray[np.int64]:
+        """How many trials, of both kinds, were over at each point of a curve."""
+        experiment = self.experiment
+        window = next((size for name, size in self.windows.items() if f"{metric}.".startswith(f"{name}.")), None)
+        if window:
+            reported = np.array(window_ends(experiment.reported, window), np.int64)
+        else:
+            reported = np.minimum(np.arange(1, experiment.points + 1) * experiment.record, experiment.reported)
+        return reported * (experiment.evaluate_every or 1)
 
     def summary(self, metric: str) -> Summary:
         return Summary.of(self.final(metric))
 
     @property
     def digest(self) -> bytes:
-        digest = sha256()
-        for record in self.records:
-            for name, curve in record.curves.items():
-                numbers = np.append(curve, record.final[name]) + 0.0  # one zero and one NaN
-                digest.update(np.where(np.isnan(numbers), np.nan, numbers).astype("<f8").tobytes())
-        return digest.digest()
+        return sha256(b"".join(block.digests for block in self.records.blocks)).digest()
 
 
-@define
+@define(eq=False)
 class Results:
     cells: list[CellResult]
     seconds: float = 0.0
-    """Without compiling."""
+    """Without compiling, and without the runs that were stored already."""
+    title: str = ""
+    versions: dict[str, str] = Factory(dict)
+    """Of the product and the plugins that made stored results."""
+    reused: int = 0
+    """How many of the runs were stored already."""
+
+    @property
+    def description(self) -> str:
+        return str(self.cells[0].document.get("description") or "") if self.cells else ""
 
     @property
     def agent_steps(self) -> int:
-        return sum(record.agent_steps for cell in self.cells for record in cell.records)
+        return sum(int(block.agent_steps.sum()) for cell in self.cells for block in cell.records.blocks)
 
     @property
     def digest(self) -> str:
         """A hash of the recorded numbers alone, whatever the order of the conditions."""
-        ordered = sorted(
-            self.cells, key=lambda cell: json.dumps([cell.condition, cell.settings], sort_keys=True, default=str)
-        )
+        ordered = sorted(self.cells, key=lambda cell: place(cell.condition, cell.settings))
         return sha256(b"".join(cell.digest for cell in ordered)).hexdigest()[:32]
 
     def __getitem__(self, condition: str | None) -> CellResult:
@@ -93,22 +128,27 @@ class Results:
         return found[0]
 
     def as_json(self) -> dict[str, Any]:
-        def metrics(cell: CellResult) -> dict[str, Any]:
-            keys = ("mean", "median", "low", "high")
-            summaries = {name: cell.summary(name) for name in cell.metrics}
-            return {name: {key: _finite(getattr(summary, key)) for key in keys} for name, summary in summaries.items()}
+        def summary(cell: CellResult, metric: str) -> dict[str, float | None]:
+            return {key: x if math.isfinite(x) else None for key, x in attrs.asdict(cell.summary(metric)).items()}
 
         cells = [
             {
                 "condition": cell.condition,
                 "settings": cell.settings,
-                "runs": len(cell.records),
-                "metrics": metrics(cell),
+                "runs": cell.runs,
+                "metrics": {metric: summary(cell, metric) for metric in cell.metrics},
             }
             for cell in self.cells
         ]
         return {"digest": self.digest, "agent_steps": self.agent_steps, "seconds": self.seconds, "cells": cells}
 
+    def to_arrow(self, table: str = "final") -> "pyarrow.Table":
+        """A tidy table: `final` has a row for each run and metric, `curves` for each point, `summary` for each cell."""
+        from ..storage.tables import whole
 
-def _finite(x: float) -> float | None:
-    return x if np.isfinite(x) else None
+        return whole(self, table)
+
+
+def place(condition: str | None, settings: dict[str, Any]) -> str:
+    """Which cell of an experiment this is, whatever the order of its keys."""
+    return json.dumps([condition, plain(settings)], sort_keys=True)

@@ -13,13 +13,22 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_scenario(parser)
     parser.add_argument("--workers", type=int, metavar="N", help="threads (default: one for each core)")
     parser.add_argument("--plain", action="store_true", help="do not compile: the same numbers, far more slowly")
+    parser.add_argument("--out", metavar="DIR", help="store the runs there; the same command resumes or extends them")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def main(given: Namespace) -> None:
     study = options.study(given)
     with printing.progress_bar(study.title) as progress:
-        results = run(study, workers=given.workers, plain=given.plain, progress=progress, notify=printing.note)
+        results = run(
+            study,
+            out=given.out,
+            curves=False,
+            workers=given.workers,
+            plain=given.plain,
+            progress=progress,
+            notify=printing.note,
+        )
     if given.json:
         print(json.dumps(results.as_json(), default=str))
     else:

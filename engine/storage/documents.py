@@ -1,0 +1,46 @@
+"""A cell's scenario as plain data, which outlives its files and its plugins."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ..contracts.metric import WindowMetric
+from ..scenario.layers import Document
+from ..scenario.study import Cell
+
+APPLIED = ("extends", "conditions", "sweep")
+
+
+def document_of(cell: Cell) -> Document:
+    """Every overlay is applied, and `[experiment]` has all its numbers worked out."""
+    document = {key: value for key, value in cell.layers.merged().items() if key not in APPLIED}
+    experiment = attrs.asdict(cell.scenario.experiment, filter=lambda _, value: value is not None)
+    found: Document = plain(document | {"experiment": experiment})
+    return found
+
+
+def windows_of(cell: Cell) -> dict[str, int]:
+    return {name: metric.window for name, metric in cell.scenario.metrics.items() if isinstance(metric, WindowMetric)}
+
+
+def plain(value: Any) -> Any:
+    """As strict JSON can hold it."""
+    match value:
+        case dict():
+            return {str(key): plain(item) for key, item in value.items()}
+        case list() | tuple():
+            return [plain(item) for item in value]
+        case np.generic():
+            return plain(value.item())
+        case str() | int() | None:
+            return value
+        case float() if math.isfinite(value):
+            return value
+        case np.ndarray():
+            return f"an array of shape {value.shape}"
+        case Path():
+            return value.as_posix()
+    return str(value)
