@@ -68,7 +68,7 @@ class CellResult:
         return self.records.metrics
 
     def final(self, metric: str) -> Floats:
-        """One number for each run: NaN if it has none."""
+        """One number for each run. It is NaN for a run, or a whole cell, that did not measure it."""
         return self.records.final(metric)
 
     def curves(self, metric: str) -> Floats:

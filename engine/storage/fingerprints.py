@@ -29,18 +29,18 @@ class Fingerprints:
 
     def __init__(self) -> None:
         self._files: dict[Path, str] = {}
-        self._classes: dict[type, str] = {}
+        self._code: dict[Any, str] = {}
 
     def data(self, value: Any) -> str:
         """A plugin stands for its settings, and a path for the contents of its file."""
         return _hash(self._plain(value))
 
-    def code(self, plugin: type) -> str:
-        """Of a class, and of every function and constant that it reaches, short of the engine and of libraries."""
-        if plugin not in self._classes:
-            own = {base.__module__.partition(".")[0] for base in plugin.__mro__} - set(sys.stdlib_module_names)
-            self._classes[plugin] = _hash(_Code(self, own).describe(plugin))
-        return self._classes[plugin]
+    def code(self, thing: Any) -> str:
+        """Of a class or a function, and of all the code and constants that it reaches, short of libraries."""
+        if thing not in self._code:
+            packages = {each.__module__.partition(".")[0] for each in getattr(thing, "__mro__", [thing])}
+            self._code[thing] = _hash(_Code(self, packages).describe(thing))
+        return self._code[thing]
 
     def _file(self, path: Path) -> str:
         if path not in self._files:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
+from types import MethodType
 from typing import Any
 
 import attrs
@@ -30,9 +31,21 @@ def identity(cell: Cell, hashes: Fingerprints) -> Identity:
     scenario, experiment = cell.scenario, cell.scenario.experiment
     parts = {key: value for key, value in attrs.asdict(scenario, recurse=False).items() if key not in _NOT_NUMBERS}
     parts["experiment"] = attrs.evolve(experiment, runs=1, final=experiment.final_trials)
-    found = {"coordtui": product_version(), "scenario": hashes.data(parts)}
-    for kind, name in sorted(scenario.plugins):
-        found[f'the {kind} "{name}"'] = hashes.code(registry.find(kind, name).load())
+    code = {name: hashes.code(thing) for name, thing in sorted(code_of(cell).items())}
+    return {"coordtui": product_version(), "scenario": hashes.data(parts), **code}
+
+
+def code_of(cell: Cell) -> dict[str, Any]:
+    """The classes and functions that its runs call. The registry may since have been given others of their names."""
+    scenario = cell.scenario
+    learners = (each for agent in scenario.agents.values() for each in agent.learners)
+    found: dict[str, Any] = {f'the learner "{each.use}"': type(each.learner) for each in learners}
+    found |= {f'the metric "{name}"': type(metric) for name, metric in scenario.metrics.items()}
+    for name, function in scenario.functions.items():
+        if isinstance(function, MethodType):
+            found["the environment"] = type(function.__self__)
+        else:
+            found[f'the function "{name}"'] = function
     return found
 
 

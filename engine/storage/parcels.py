@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..scenario.study import Cell
 from .files import atomically
 from .fingerprints import Fingerprints
-from .identity import Identity, identity
+from .identity import Identity, code_of, identity
 
 MOST_BYTES = 1_000_000_000
 _PLUGIN_MODULE = "coordtui_plugin_"
@@ -72,7 +72,7 @@ def _read(path: Path) -> File:
 
 
 def _plugin_files(cell: Cell) -> list[File]:
-    modules = {registry.find(*plugin).load().__module__ for plugin in cell.scenario.plugins}
+    modules = {each.__module__ for thing in code_of(cell).values() for each in getattr(thing, "__mro__", [thing])}
     loose = sorted(name for name in modules if name.startswith(_PLUGIN_MODULE))
     return [_read(Path(str(sys.modules[name].__file__))) for name in loose]
 

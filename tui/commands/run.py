@@ -1,45 +1,48 @@
 """Runs a scenario and prints each metric's mean, 95% interval and median over runs."""
 
 import json
+import shutil
 from argparse import ArgumentParser, Namespace
 
 from coordtui.engine.running.experiment import run
 from coordtui.engine.running.results import Results
+from coordtui.engine.scenario.resolve import STANDARD_METRICS
+from coordtui.engine.scenario.study import Study
 
-from . import options, printing
+from . import options, printing, summary
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_scenario(parser)
-    parser.add_argument("--workers", type=int, metavar="N", help="threads (default: one for each core)")
-    parser.add_argument("--plain", action="store_true", help="do not compile: the same numbers, far more slowly")
-    parser.add_argument("--out", metavar="DIR", help="store the runs there; the same command resumes or extends them")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add = parser.add_argument
+    add("--out", metavar="DIR", help="store the runs there; the same command resumes them, or adds to them")
+    add("--workers", type=int, metavar="N", help="threads (default: one for each core)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    add("--plain", action="store_true", help="do not compile: the same numbers, far more slowly")
+    output = parser.add_mutually_exclusive_group().add_argument
+    output("--metric", action="append", default=[], metavar="NAME", help="print only this metric; may be repeated")
+    output("--json", action="store_true", help="print one JSON object")
 
 
 def main(given: Namespace) -> None:
     study = options.study(given)
-    with printing.progress_bar(study.title) as progress:
-        results = run(
-            study,
-            out=given.out,
-            curves=False,
-            workers=given.workers,
-            plain=given.plain,
-            progress=progress,
-            notify=printing.note,
-        )
+    summary.check_wanted(given.metric, {*STANDARD_METRICS, *(m for cell in study.cells for m in cell.scenario.metrics)})
+    try:
+        with printing.progress_bar(study.title) as progress:
+            where = {"out": given.out, "workers": given.workers, "scheduler": given.scheduler}
+            results = run(study, plain=given.plain, curves=False, progress=progress, notify=printing.note, **where)
+    except KeyboardInterrupt:
+        if given.out:
+            printing.note(f"The finished runs are in {given.out}. The same command goes on from there.")
+        raise
     if given.json:
-        print(json.dumps(results.as_json(), default=str))
+        print(json.dumps(results.as_json()))
     else:
-        show(study.title, results)
+        _show(study, results, given.metric)
 
 
-def show(title: str, results: Results) -> None:
-    table = printing.table("cell", "runs", "metric", "mean", "95% interval", "median", title=title)
-    for cell in results.cells:
-        for i, metric in enumerate(cell.metrics):
-            s, first = cell.summary(metric), (cell.label or "all", str(len(cell.records))) if i == 0 else ("", "")
-            table.add_row(*first, metric, f"{s.mean:.4g}", f"{s.low:.4g} to {s.high:.4g}", f"{s.median:.4g}")
-        table.add_section()
-    printing.show(table, f"{results.agent_steps:,} agent-steps in {results.seconds:.2f} s. Digest {results.digest}.")
+def _show(study: Study, results: Results, metrics: list[str]) -> None:
+    from coordtui.engine.running.optima import references
+
+    best = references(study, results) if not metrics or "return" in metrics else {}
+    print("\n".join(summary.lines(results, best, metrics, max(shutil.get_terminal_size().columns, 40))))

@@ -1,0 +1,69 @@
+"""Writes stored results as tidy CSV, or a scenario as a .dpomdp file."""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import BinaryIO
+
+from coordtui.engine.errors import InputError
+from coordtui.engine.scenario import files
+from coordtui.engine.storage.export import TABLES, replacing, stream_csv
+from coordtui.engine.storage.folder import is_results, open_results
+
+from . import options, printing
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s RESULTS [--table TABLE] [--out FILE.csv]\n       %(prog)s SCENARIO [--out FILE.dpomdp] …"
+    add = parser.add_argument
+    add("--out", metavar="FILE", help="default: standard output")
+    add("--table", choices=TABLES, help="a row for each point of each run (the default), each run, or each cell")
+    options.add_scenario(parser)
+
+
+def main(given: Namespace) -> None:
+    if given.scenario not in files.built_in() and os.path.isdir(given.scenario):
+        _results(given)
+    elif is_results(given.scenario):  # a folder with the name of a built-in scenario
+        (_scenario if _suffix(given) == ".dpomdp" else _results)(given)
+    else:
+        _scenario(given)
+
+
+def _results(given: Namespace) -> None:
+    if given.plugin or any(value not in (None, [], {}) for value in options.changes(given).values()):
+        raise InputError(f"{given.scenario} is a folder of results, so only --table and --out apply to it.")
+    if _suffix(given) == ".dpomdp":
+        raise InputError("results are written as CSV. To write .dpomdp, name a scenario.")
+    results = open_results(given.scenario, notify=printing.note)
+    if given.out and is_results(Path(given.out).parent) and Path(given.out).name == "manifest.json":
+        raise InputError(f"{given.out} is part of the results. Choose another name.")
+    with _destination(given) as file:
+        stream_csv(results, file, given.table or TABLES[0])
+
+
+def _scenario(given: Namespace) -> None:
+    from coordtui.engine.exact.export import dpomdp_text
+
+    if given.table or _suffix(given) == ".csv":
+        advice = "Store some with `coordtui run SCENARIO --out DIR`, then export DIR."
+        raise InputError(f"{given.scenario} is not a folder of results. {advice}")
+    study = options.study(given)
+    if given.out and Path(given.out).resolve() == files.find(given.scenario).resolve():
+        raise InputError(f"{given.out} is the scenario itself. Choose another name.")
+    text = dpomdp_text(study.cells[0])
+    if other := next((cell for cell in study.cells[1:] if dpomdp_text(cell) != text), None):
+        differing = f"{study.cells[0].label} and {other.label} are different problems"
+        raise InputError(f"{differing}, and a .dpomdp file holds one. Choose it with --condition and --set.")
+    with _destination(given) as file:
+        file.write(text.encode())
+
+
+def _suffix(given: Namespace) -> str:
+    return Path(given.out or "").suffix.lower()
+
+
+def _destination(given: Namespace) -> AbstractContextManager[BinaryIO]:
+    return nullcontext(sys.stdout.buffer) if given.out in (None, "-") else replacing(Path(given.out))

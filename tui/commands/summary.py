@@ -1,0 +1,147 @@
+"""Results as lines of text that fit a terminal. They are laid out here because Rich takes seconds over a long sweep."""
+
+import json
+import math
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from coordtui.engine.errors import InputError, suggest
+from coordtui.engine.running.results import CellResult, Results, Summary
+
+if TYPE_CHECKING:
+    from coordtui.engine.exact.reference import Reference
+
+MOST_LABELS = 8
+References = Mapping[CellResult, "Reference"]
+_FIGURES = ["mean", "95% interval", "median"]
+
+
+def lines(results: Results, references: References, wanted: Sequence[str] = (), width: int = 80) -> Iterator[str]:
+    """One cell has a row for each metric. Several have a table for each metric, since cells are what one compares."""
+    cells, (metrics, folded) = results.cells, _shown(results, wanted)
+    title = ", ".join(filter(None, [results.title, cells[0].label if len(cells) == 1 else ""]))
+    yield from textwrap.wrap(_printable(f"{title}: {_size(cells)}"), width)
+    notes = []
+    if len(cells) == 1:
+        rows = [([metric], _figures(cells[0].summary(metric))) for metric in metrics]
+        yield from _table(["metric"], _FIGURES, rows, width)
+        if (best := references.get(cells[0])) and "return" in metrics:
+            gap = number(_gap(cells[0], best))
+            notes.append(f"The {best.label} of return is {number(best.value)}, so the gap is {gap}.")
+    else:
+        for metric in metrics:
+            finals = [cell.final(metric) for cell in cells]
+            best_known = references if metric == "return" else {}
+            if not best_known and all((values == finals[0][0]).all() for values in finals):
+                notes.append(f"{metric} ends at {number(finals[0][0])} in every run.")
+            else:
+                yield from ("", _printable(metric))
+                yield from _comparison([cell for cell in cells if metric in cell.metrics], metric, best_known, width)
+    notes += [f"{name} has {count:,} labels: --metric {name} shows them." for name, count in folded.items()]
+    notes.append(_effort(results))
+    yield ""
+    for note in notes:
+        yield from textwrap.wrap(_printable(note), width, break_on_hyphens=False)
+    yield f"Digest {results.digest}"
+
+
+def _shown(results: Results, wanted: Sequence[str]) -> tuple[list[str], dict[str, int]]:
+    """The metrics to show, and how many labels each has of those that have too many."""
+    metrics = sorted({metric for cell in results.cells for metric in cell.metrics}, key=_naturally)
+    if wanted:
+        return [metric for metric in metrics if any(_within(metric, name) for name in wanted)], {}
+    families = sorted({name for cell in results.cells for name in cell.windows})
+    counts = {name: sum(_within(metric, name) for metric in metrics) for name in families}
+    folded = {name: count for name, count in counts.items() if count > MOST_LABELS}
+    return [metric for metric in metrics if not any(_within(metric, name) for name in folded)], folded
+
+
+def check_wanted(wanted: Sequence[str], known: set[str]) -> None:
+    """Before anything runs, when labels are not yet known."""
+    for name in wanted:
+        if not any(_within(name, metric) for metric in known):
+            raise InputError(f'--metric: unknown metric "{name}".{suggest(name, known)}')
+
+
+def _within(metric: str, name: str) -> bool:
+    return f"{metric}.".startswith(f"{name}.")
+
+
+def _naturally(metric: str) -> list[str]:
+    return [part.zfill(12) if part.isdigit() else part for part in metric.split(".")]
+
+
+def _size(cells: list[CellResult]) -> str:
+    def span(counts: set[int], noun: str) -> str:
+        text = f"{min(counts):,} to {max(counts):,}" if len(counts) > 1 else f"{min(counts):,}"
+        return f"{text} {noun}{'s' * (counts != {1})}"
+
+    each = f"{span({cell.runs for cell in cells}, 'run')} of {span({c.experiment.trials for c in cells}, 'trial')}"
+    return f"{len(cells):,} cells, each {each}" if len(cells) > 1 else each
+
+
+def _effort(results: Results) -> str:
+    runs = sum(cell.runs for cell in results.cells)
+    if results.reused == runs:
+        return "Every run was stored already."
+    if results.reused:
+        return f"{results.reused:,} of {runs:,} runs were stored already. The rest took {results.seconds:.2f} s."
+    return f"{results.agent_steps:,} agent-steps in {results.seconds:.2f} s."
+
+
+def _comparison(cells: list[CellResult], metric: str, references: References, width: int) -> Iterator[str]:
+    keys = list(dict.fromkeys(key for cell in cells for key in cell.settings))
+    named = any(cell.condition for cell in cells)
+    kinds = {best.label for best in references.values()}
+    rows = []
+    for cell in cells:
+        settings = (cell.settings.get(key, "") for key in keys)
+        names = [cell.condition or ""] * named + [x if isinstance(x, str) else json.dumps(x) for x in settings]
+        best = references.get(cell)
+        gap = [number(best.value), number(_gap(cell, best))] if best else [""] * 2 * bool(kinds)
+        rows.append((names, _figures(cell.summary(metric)) + gap))
+    figures = _FIGURES + ([max(kinds), "gap"] if kinds else [])  # an optimum is an upper bound too
+    yield from list(_table(["condition"] * named + keys, figures, rows, width))[1:]
+
+
+def _gap(cell: CellResult, best: "Reference") -> float:
+    return round(best.value - cell.summary("return").mean, 9) + 0.0
+
+
+def _table(names: list[str], figures: list[str], rows: list[tuple[list[str], list[str]]], width: int) -> Iterator[str]:
+    """Names to the left and figures to the right. Names that leave no room for the figures go above them."""
+    texts = [[_printable(text) for text in (*left, *right)] for left, right in [(names, figures), *rows]]
+    widths, split = [max(map(len, column)) for column in zip(*texts, strict=True)], len(names)
+    fits = sum(widths) + 2 * len(widths) <= width
+    yield ""
+    for i, row in enumerate(texts if rows else ()):
+        padded = [
+            text.ljust(n) if j < split else text.rjust(n) for j, (text, n) in enumerate(zip(row, widths, strict=True))
+        ]
+        if fits:
+            yield "  ".join(["", *padded]).rstrip()
+            continue
+        if i:
+            parts = zip(texts[0], row[:split], strict=False)
+            told = (text if name in ("condition", "metric") else f"{name}={text}" for name, text in parts if text)
+            yield from textwrap.wrap(" ".join(told), width, initial_indent="  ", subsequent_indent="  ")
+        yield "  ".join(["  ", *padded[split:]]).rstrip()
+
+
+def _figures(summary: Summary) -> list[str]:
+    spread = summary.low < summary.high
+    interval = f"{number(summary.low)} to {number(summary.high)}" if spread else ""
+    return [number(summary.mean), interval, number(summary.median)]
+
+
+def number(x: float) -> str:
+    """Four significant figures, and whole numbers in full."""
+    if math.isnan(x):
+        return "none"
+    return f"{x:,.0f}" if 1000 <= abs(x) < 1e9 else f"{x + 0.0:.4g}"
+
+
+def _printable(text: str) -> str:
+    """A stranger's title must not steer the terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
