@@ -11,6 +11,7 @@ from attrs import frozen
 from ..contracts.metric import Floats
 from ..errors import KeyPath, ScenarioError
 from ..running.results import CellResult, Results
+from ..scenario.layers import Layer, Layers, Source
 from ..scenario.study import Study, label
 from . import curves
 from .model import Claim, Other, Reading, listed, stated_by
@@ -88,10 +89,14 @@ def check(study: Study) -> None:
         plan(study)
 
 
-def verdicts(study: Study, results: Results) -> list[Verdict]:
-    """On the claims that name no part of the protocol, and whose cells and metrics are among these results."""
+def verdicts(study: Study | None, results: Results) -> list[Verdict]:
+    """On the claims that name no part of the protocol, and whose cells and metrics are among these results.
+
+    Without the study, the claims are those that were stored with the results.
+    """
+    files = study.files if study else Layers((Layer(results.cells[0].document, Source("the results")),))
     found = []
-    for name, claim in stated_by(study).claims.items():
+    for name, claim in stated_by(files).claims.items():
         with suppress(ScenarioError):
             found += [] if claim.part else [judge(name, claim, results.cells)]
     return found
@@ -104,7 +109,8 @@ def judge(name: str, claim: Claim, cells: Sequence[CellResult], path: KeyPath = 
     comparisons = []
     for subject, relation, other in asked:
         if isinstance(other, Quantity):
-            values, centre, against = paired(_read(subject), _read(other)), 0.0, _describe(other, subject)
+            values = paired(subject.cell, _read(subject), other.cell, _read(other))
+            centre, against = 0.0, _describe(other, subject)
         else:
             values, centre, against = _read(subject), other, ""
         found = estimate(values, level)

@@ -10,7 +10,7 @@ from ..errors import KeyPath, ScenarioError, suggest
 from ..scenario.layers import Layers
 from ..scenario.model import Settings
 from ..scenario.reading import Reader
-from ..scenario.study import Study, located
+from ..scenario.study import located
 
 Moment = Literal["final", "first", "overall", "rise", "lowest", "highest"]
 Trial = Annotated[int, Between(1)]
@@ -148,9 +148,9 @@ def listed(value: Any) -> list[Any]:
     return [] if value is None else value if isinstance(value, list) else [value]
 
 
-def stated_by(study: Study) -> Stated:
+def stated_by(files: Layers) -> Stated:
     """A file that states claims inherits neither claims nor protocol: those were about another experiment."""
-    layers = study.files.layers
+    layers = files.layers
     files = Layers(layers[max((i for i, layer in enumerate(layers) if "claims" in layer.document), default=0) :])
     document, reader = files.merged(), Reader(_refuse_text, lambda path: files.setter(path).source.folder)
     with located(files):

@@ -52,7 +52,7 @@ def plan(
     study: Study, *, quick: bool = False, optional: bool = False, changes: Mapping[str, Any] | None = None
 ) -> Plan:
     """Resolves each part and checks every claim and figure against it, so that nothing runs in vain."""
-    stated = stated_by(study)
+    stated = stated_by(study.files)
     parts = {
         name: _resolve(study, stated, name, quick, changes)
         for name, part in stated.parts.items()

@@ -47,7 +47,7 @@ def mean_of(values: Floats, level: float = LEVEL) -> Estimate:
     from scipy.special import stdtrit
 
     values = _finite(values)
-    if len(values) < 2 or values.min() == values.max():  # no spread to go by, so only their agreement counts
+    if len(values) < 2 or _agree(values):  # no spread to go by, so only their number counts
         return median_of(values, level)
     mean, runs = float(values.mean()), len(values)
     margin = float(stdtrit(runs - 1, (1 + level) / 2) * values.std(ddof=1) / math.sqrt(runs))
@@ -75,11 +75,11 @@ def share_of(happened: int, runs: int, level: float = LEVEL) -> Estimate:
     return Estimate(happened / runs, low, high, runs)
 
 
-def paired(first: Floats, second: Floats) -> Floats:
-    """Run k of one minus run k of the other, for the runs that both have."""
-    runs = min(len(first), len(second))
+def paired(first: CellResult, minuends: Floats, second: CellResult, subtrahends: Floats) -> Floats:
+    """Run k's number in one cell minus run k's in the other, for the runs that both have."""
+    _, here, there = np.intersect1d(first.numbers, second.numbers, return_indices=True)
     with np.errstate(invalid="ignore"):
-        return _finite(first[:runs] - second[:runs])
+        return _finite(minuends[here] - subtrahends[there])
 
 
 def paired_differences(results: Results, metric: str) -> list[Difference]:
@@ -88,7 +88,7 @@ def paired_differences(results: Results, metric: str) -> list[Difference]:
     level = 1 - (1 - LEVEL) / max(len(pairs), 1)
     found = []
     for first, second in pairs:
-        differences = paired(first.final(metric), second.final(metric))
+        differences = paired(first, first.final(metric), second, second.final(metric))
         mean, (effect, p) = mean_of(differences, level), _test(differences)
         found.append(Difference(first.label, second.label, mean.runs, mean.value, mean.low, mean.high, effect, p))
     return [evolve(each, p=p) for each, p in zip(found, holm([each.p for each in found]), strict=True)]
@@ -123,10 +123,15 @@ def _test(differences: Floats) -> tuple[float, float]:
     runs = len(differences)
     if runs < 2 or not differences.any():
         return math.nan, 1.0
-    if differences.min() == differences.max():  # t is undefined, and the sign test is not
+    if _agree(differences):  # t is undefined, and the sign test is not
         return math.copysign(math.inf, differences[0]), 2.0 ** (1 - runs)
     effect = float(differences.mean() / differences.std(ddof=1))
     return effect, float(2 * stdtr(runs - 1, -abs(effect) * math.sqrt(runs)))
+
+
+def _agree(values: Floats) -> bool:
+    """Up to rounding, which is no measure of how runs vary."""
+    return math.isclose(values.min(), values.max(), rel_tol=1e-12)
 
 
 def _finite(values: Floats) -> Floats:

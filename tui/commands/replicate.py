@@ -28,13 +28,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--plain", action="store_true", help="do not compile: the same numbers, far more slowly")
     add("--json", action="store_true", help="print one JSON object")
     options.add_plugin(parser)
-    parser.set_defaults(condition=[], sweep=[], trials=None)
 
 
 def main(given: Namespace) -> None:
     options.register_plugins(given)
     counts = {"experiment.runs": given.runs, "experiment.seed": given.seed}
-    changes = options.changes(given)["set"] | {key: count for key, count in counts.items() if count is not None}
+    changes = options.settings(given) | {key: count for key, count in counts.items() if count is not None}
     planned = plan(load(given.study), quick=given.quick, optional=given.all, changes=changes)
     if not (planned.stated.claims or planned.stated.figures):
         raise InputError(f"{given.study} states no claims. Add a [claims.NAME] table, or use run and then report.")

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from coordtui.engine.errors import InputError
 from coordtui.engine.evidence.curves import Threshold
+from coordtui.engine.evidence.optima import stored_cells
 from coordtui.engine.storage.folder import open_results
 
 from ..report.page import write_report
+from . import printing
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,7 +23,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(given: Namespace) -> None:
     thresholds = [_threshold(text, True) for text in given.falls_to] + [_threshold(t, False) for t in given.rises_to]
-    page = write_report(open_results(given.results), given.out or given.results, thresholds=thresholds)
+    results = open_results(given.results, notify=printing.note)
+    page = write_report(results, given.out or given.results, cells=stored_cells(given.results), thresholds=thresholds)
     print(f"The report is {page}")
 
 

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib as mpl
@@ -14,8 +14,8 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from coordtui.engine.evidence.curves import band
 from coordtui.engine.evidence.model import Figure, listed
+from coordtui.engine.evidence.optima import Optima
 from coordtui.engine.evidence.statistics import mean_of
-from coordtui.engine.exact.reference import Reference
 from coordtui.engine.running.results import CellResult
 
 from .panels import GRID_LABEL, MOST_ACROSS, MOST_PANELS, MOST_SERIES, Panel, arrange
@@ -63,7 +63,7 @@ class Drawing:
 class Artist:
     """Draws the figures of one page, on which a series keeps its colour."""
 
-    reference: Callable[[CellResult], Reference | None]
+    reference: Optima = Factory(Optima)
     _slots: dict[str, int] = Factory(dict)
 
     def draw(self, figure: Figure, cells: Sequence[CellResult]) -> Drawing:

@@ -9,7 +9,7 @@ class Html(str):
     """Text that is already markup."""
 
 
-def tag(name: str, *children: object, **attributes: str) -> Html:
+def tag(name: str, /, *children: object, **attributes: str) -> Html:
     """An attribute named `class_` is written `class`."""
     stated = "".join(f' {key.rstrip("_")}="{html.escape(value)}"' for key, value in attributes.items())
     return Html(f"<{name}{stated}>" if name in ("img", "meta") else f"<{name}{stated}>{joined(children)}</{name}>")

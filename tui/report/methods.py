@@ -1,16 +1,16 @@
 """States how the numbers were made, in words that can go into a paper's methods."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import tomlkit
 
 from coordtui.engine.evidence.curves import STRETCHES
 from coordtui.engine.running.results import Results
-from coordtui.engine.scenario.study import Study
+from coordtui.engine.scenario.layers import Document
 
 from .markup import Html, folded, joined, paragraphs, tag
 
+MOST_LISTED = 30
 STATISTICS = f"""\
 The run is the unit of analysis. An interval for a mean is Student's, and one for a median lies between two order \
 statistics. Where all runs agree, at least six are needed for an interval. Runs in which a metric has no finite value \
@@ -34,23 +34,25 @@ The optimum is the highest expected return of any team whose members act on thei
 Where it was not found in time, an upper bound is drawn."""
 
 
-def experiment(results: Results, study: Study | None) -> Html:
-    """What was run. Without the study, only what the results themselves tell."""
-    cells = f"{len(results.cells):,} cells, each of " if len(results.cells) > 1 else ""
-    text = f"{cells}{_span(len(cell.final(cell.metrics[0])) for cell in results.cells)} runs"
-    ending = f" {results.agent_steps:,} agent-steps in all. The digest of the numbers is {results.digest}."
-    if study is None:
-        return paragraphs(f"{text}.{ending}")
-    each = [cell.scenario.experiment for cell in study.cells]
+def experiment(results: Results) -> Html:
+    """What was run."""
+    each = [cell.experiment for cell in results.cells]
+    text = f"{len(each):,} cells, each of " * (len(each) > 1) + f"{_span(cell.runs for cell in results.cells)} runs"
     text += f" of {_span(e.trials for e in each)} trials, from seed {_span(e.seed for e in each)}."
-    text += f" A trial lasts at most {_span(e.max_steps for e in each)} steps."
+    text += f" The cap on a trial's steps is {_span(e.max_steps for e in each)}."
     if every := [e.evaluate_every for e in each if e.evaluate_every]:
         text += f" One trial in {_span(every)} is greedy and learns nothing, and only those are reported."
-    text += f" A run's final value is the mean of its last {_span(e.final_trials for e in each)} reported trials,"
-    text += " or a metric's last window."
-    learners = {a.use for cell in study.cells for agent in cell.scenario.agents.values() for a in agent.learners}
-    text += f" Learner{'s' * (len(learners) > 1)}: {', '.join(sorted(learners))}."
-    return joined([paragraphs(text + ending), folded("The scenario", tag("pre", _toml(study)))])
+    text += f" A run's final value is the mean of its last {_span(e.final_trials for e in each)} reported trials"
+    if windows := [size for cell in results.cells for size in cell.windows.values()]:
+        text += f", or, for a metric that is measured in windows of {_span(windows)} of them, its last window"
+    text += (
+        f". In all there were {results.agent_steps:,} agent-steps, and the digest of the numbers is {results.digest}."
+    )
+    if results.versions:
+        text += f" Versions: {'; '.join(f'{name}: {version}' for name, version in results.versions.items())}."
+    scenarios = [folded(cell.label or "all", tag("pre", _toml(cell.document))) for cell in results.cells[:MOST_LISTED]]
+    which = f"the first {MOST_LISTED} cells" if len(each) > MOST_LISTED else "each cell"
+    return joined([paragraphs(text), folded(f"The scenario and learners of {which}", *scenarios)])
 
 
 def _span(values: Iterable[int]) -> str:
@@ -58,9 +60,7 @@ def _span(values: Iterable[int]) -> str:
     return f"{ordered[0]:,}" + f" to {ordered[-1]:,}" * (ordered[0] != ordered[-1])
 
 
-def _toml(study: Study) -> str:
-    """The files, and what the command line changed in every cell."""
-    document: dict[str, Any] = study.files.over(
-        *(layer for layer in study.cells[0].layers.layers if layer.source.name.startswith("--set"))
-    ).merged()
-    return tomlkit.dumps({k: v for k, v in document.items() if k not in ("claims", "replication", "view", "extends")})
+def _toml(document: Document) -> str:
+    return tomlkit.dumps(
+        {key: value for key, value in document.items() if key not in ("claims", "replication", "view")}
+    )

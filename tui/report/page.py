@@ -2,11 +2,10 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import resources
 from importlib.metadata import version
 from pathlib import Path
-from time import monotonic
 
 from attrs import Factory, define
 
@@ -14,11 +13,12 @@ from coordtui.engine.errors import InputError, ScenarioError
 from coordtui.engine.evidence.claims import verdicts
 from coordtui.engine.evidence.curves import Threshold
 from coordtui.engine.evidence.model import Figure, listed
+from coordtui.engine.evidence.optima import Optima
 from coordtui.engine.evidence.protocol import Findings
 from coordtui.engine.evidence.selection import family, unknown_metric
-from coordtui.engine.exact.reference import Reference, reference
-from coordtui.engine.running.results import CellResult, Results
-from coordtui.engine.scenario.study import Study
+from coordtui.engine.running.results import Results
+from coordtui.engine.scenario.study import Cell
+from coordtui.engine.storage.files import atomically
 
 from . import methods, tables
 from .figures import Artist
@@ -26,34 +26,35 @@ from .markup import Html, folded, joined, paragraphs, tag
 from .panels import usual_figures
 
 SIGNATURE = tag("meta", name="generator", content="coordtui")
-SOLVING_SECONDS = 4.0
-"""For all the optima of a page together."""
 MOST_LABELS = 30
 """A metric that reports more numbers than this gets a figure and no table."""
 QUICK = "This is a quick look, with fewer runs or trials than the protocol asks for. Do not quote its verdicts."
 
 
 def write_report(
-    results: Results, folder: str | Path, *, study: Study | None = None, thresholds: Sequence[Threshold] = ()
+    results: Results, folder: str | Path, *, cells: Iterable[Cell] = (), thresholds: Sequence[Threshold] = ()
 ) -> Path:
-    """Returns the page's path. With `study` it also has the claims, the optimum and the full methods."""
+    """Returns the page's path. Only a scenario with an environment needs its `cells`, for its optimum to be drawn."""
     metrics = _metrics(results)
     if not metrics:
         raise InputError("these results hold no finished run yet.")
     for threshold in thresholds:
         if threshold.metric not in metrics:
             raise InputError(unknown_metric(threshold.metric, metrics, ()).reason)
-    page = Page(Path(folder), study.title if study else results.title)
-    page.study = study
-    if study and (judged := verdicts(study, results)):
-        page.section("Claims", tables.claims(judged))
+    page, judged = Page(Path(folder), results.title or "Results"), []
+    page.consider(cells)
+    try:
+        if judged := verdicts(None, results):
+            page.section("Claims", tables.claims(judged))
+    except ScenarioError as error:  # `run` does not read the claims, so this is the first that is known of it
+        page.section("Claims", _warning(f"They cannot be judged: {error}"))
     figures = usual_figures(results.cells)
     for name in _families(metrics):
         drawn = [page.figure(key, figure, results) for key, figure in figures.items() if figure.metric == name]
         timed = [tables.times(results, each) for each in thresholds if each.metric in family(name, metrics)]
         page.section(name, *drawn, _numbers(results, name, shown=True), *timed)
-    page.section("Methods", methods.experiment(results, study), page.statistics(claims=bool(study and judged)))
-    return page.write(paragraphs(study.description if study else ""))
+    page.section("Methods", methods.experiment(results), page.statistics(claims=bool(judged)))
+    return page.write(tag("header", paragraphs(results.description)))
 
 
 def write_replication(findings: Findings, folder: str | Path) -> Path:
@@ -62,7 +63,8 @@ def write_replication(findings: Findings, folder: str | Path) -> Path:
     if findings.verdicts:
         page.section("Claims", tables.claims(findings.verdicts))
     for name, results in findings.results.items():
-        part, page.study = stated.parts[name], plan.parts[name]
+        part = stated.parts[name]
+        page.consider(plan.parts[name].cells)
         body = [paragraphs(part.note)]
         figures = {key: figure for key, figure in stated.figures.items() if stated.part_of(figure) == name}
         if not (stated.figures or part.survival):
@@ -79,7 +81,7 @@ def write_replication(findings: Findings, folder: str | Path) -> Path:
                 body += [table for each in timed if (table := tables.times(results, each)) not in body]
         page.section(part.title or ("Results" if len(stated.parts) == 1 else name), *body)
     described = [
-        joined([tag("h3", stated.parts[name].title or name), methods.experiment(results, plan.parts[name])])
+        joined([tag("h3", stated.parts[name].title or name), methods.experiment(results)])
         for name, results in findings.results.items()
     ]
     page.section("Methods", *described, tag("h3", "Statistics"), page.statistics(claims=True))
@@ -101,16 +103,17 @@ class Page:
 
     folder: Path
     title: str
-    study: Study | None = None
-    """Of the results now being drawn."""
     _sections: list[tuple[str, Html]] = Factory(list)
     _files: dict[str, bytes] = Factory(dict)
-    _artist: Artist = Factory(lambda self: Artist(self._reference), takes_self=True)
-    _references: dict[tuple[Study, str], Reference | None] = Factory(dict)
-    _solving: float = 0.0
+    _artist: Artist = Factory(Artist)
+    _any_optimum: bool = False
 
     def __attrs_post_init__(self) -> None:
         check_folder(self.folder)
+
+    def consider(self, cells: Iterable[Cell]) -> None:
+        """The figures that follow are of these cells."""
+        self._artist.reference = Optima(cells)
 
     def section(self, title: str, *children: Html) -> None:
         self._sections.append((title, joined(children)))
@@ -119,7 +122,8 @@ class Page:
         try:
             drawing = self._artist.draw(figure, results.cells)
         except ScenarioError as error:  # a label that a metric turned out not to report
-            return tag("aside", tag("p", f'The figure "{name}" is missing: {error.reason}'), class_="warning")
+            return _warning(f'The figure "{name}" is missing: {error.reason}')
+        self._any_optimum |= any(self._artist.reference.found.values())
         number, links = len(self._files) // 2 + 1, []
         for kind, content in (("svg", drawing.svg), ("pdf", drawing.pdf)):
             file = f"figures/{number:02}-{re.sub(r'[^A-Za-z0-9_]+', '-', name)[:60].strip('-')}.{kind}"
@@ -130,7 +134,7 @@ class Page:
         return tag("figure", image, tag("figcaption", tag("b", f"Figure {number}. "), drawing.caption, *links))
 
     def statistics(self, claims: bool) -> Html:
-        texts = [methods.STATISTICS, methods.CLAIMS * claims, methods.REFERENCE * any(self._references.values())]
+        texts = [methods.STATISTICS, methods.CLAIMS * claims, methods.REFERENCE * self._any_optimum]
         return paragraphs("\n\n".join(texts))
 
     def write(self, *preface: Html) -> Path:
@@ -149,20 +153,9 @@ class Page:
         for name, content in self._files.items():
             path = self.folder / name
             path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_name(f".{path.name}.part")  # so that a full disk leaves the earlier report whole
-            draft.write_bytes(content)
-            draft.replace(path)
+            with atomically(path) as file:
+                file.write(content)
         return self.folder / "report.html"
-
-    def _reference(self, result: CellResult) -> Reference | None:
-        if self.study is None:
-            return None
-        if (key := (self.study, result.label)) not in self._references:
-            cell = next((cell for cell in self.study.cells if cell.label == result.label), None)
-            began, left = monotonic(), min(1.0, SOLVING_SECONDS - self._solving)
-            self._references[key] = reference(cell, left) if cell and left > 0 else None
-            self._solving += monotonic() - began
-        return self._references[key]
 
 
 def _metrics(results: Results) -> list[str]:
@@ -186,10 +179,14 @@ def _numbers(results: Results, name: str, shown: bool) -> Html:
     return folded(f"Final values of {name}", summary, differences)
 
 
+def _warning(text: str) -> Html:
+    return tag("aside", paragraphs(text), class_="warning")
+
+
 def _preface(findings: Findings) -> list[Html]:
     plan, replication = findings.plan, findings.plan.stated.replication
     preface = [tag("header", paragraphs(f"{plan.study.description}\n\n{replication.source}"))]
     changes = ", ".join(f"{key} = {value}" for key, value in plan.changes.items())
     if warning := QUICK * plan.quick + f"\n\nChanged from the protocol: {changes}." * bool(changes):
-        preface.append(tag("aside", paragraphs(warning), class_="warning"))
+        preface.append(_warning(warning))
     return preface + [tag("aside", paragraphs(replication.note))] * bool(replication.note)
