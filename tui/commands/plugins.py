@@ -20,7 +20,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="check it with this setting")
     add("--scenario", metavar="SCENARIO", help="check it in this scenario, which --set then changes")
     options.add_plugin(parser)
-    parser.set_defaults(condition=[], sweep=[], runs=None, trials=None, seed=None)
 
 
 def main(given: Namespace) -> int:
@@ -84,7 +83,7 @@ def _check(given: Namespace) -> int:
     from coordtui.engine.authoring.conformance import checks
 
     failed, shown = 0, None
-    for check in checks(given.name, kind=given.kind, set=options.changes(given)["set"], scenario=given.scenario):
+    for check in checks(given.name, kind=given.kind, set=options.settings(given), scenario=given.scenario):
         if check.plugin is not shown:
             print(_heading(shown := check.plugin))
         outcome = check.outcome()

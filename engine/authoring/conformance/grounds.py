@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, get_args, get_origin
 
 from ...contracts.settings import Kind
-from ...errors import InputError
+from ...errors import InputError, suggest
 from ...scenario.layers import Layer, Layers, Source
 from ...scenario.resolve import Resolver
 from ...scenario.settings import DEFAULT_LEARNER
@@ -52,6 +52,12 @@ _STREAMS = ("x", "pilot.move", "next.x", "wind")
 def trial_grounds(entry: Entry, settings: Mapping[str, Any]) -> dict[str, Document]:
     """By what an error calls each."""
     kind, table = entry.plugin.kind, {"use": entry.use, **_stand_ins(entry), **settings}
+    known, who = {setting.name: setting for setting in entry.settings}, f'the {kind} "{entry.use}"'
+    for key in (*settings, *known):
+        if key not in known:
+            raise InputError(f'{who} has no setting "{key}".{suggest(key, known)}')
+        if known[key].required and key not in table:
+            raise InputError(f'{who} needs the setting "{key}". Set it, or give a scenario that does.')
     wander = {"use": DEFAULT_LEARNER, "epsilon": 1.0}
     if kind == "environment":
         return {"its own scenario": {kind: table, "learner": wander, "experiment": {"max_steps": 40}}}
@@ -72,7 +78,7 @@ def _stand_ins(entry: Entry) -> Document:
 
 def _stream(setting: Setting, at: int) -> str | list[str]:
     two = [_STREAMS[(at + i) % len(_STREAMS)] for i in range(2)]
-    return two if list in map(get_origin, (setting.hint, *get_args(setting.hint))) else two[0]
+    return two if any(get_origin(hint) is list for hint in (setting.hint, *get_args(setting.hint))) else two[0]
 
 
 def cell_of(name: str, ground: Document) -> Cell:

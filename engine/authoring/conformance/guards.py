@@ -54,6 +54,12 @@ class Fenced(np.ndarray[Any, Any]):
                 other = reached[-1] if reached[0] in own else reached[0]
                 raise Breach("own-entries", f"{axis} {other} of {self.name} belongs to another member.")
 
+    def __repr__(self) -> str:  # NumPy prints with negative indices
+        return repr(self.view(np.ndarray))
+
+    def __str__(self) -> str:
+        return str(self.view(np.ndarray))
+
     def __getitem__(self, index: Any) -> Any:
         self._look(index)
         return self.view(np.ndarray)[index]

@@ -17,7 +17,6 @@ from ...program.compiler import Compilation, Kernel
 from ...program.freezing import Uncompilable
 from ...program.program import Program, program_of
 from .. import catalogue
-from .grounds import own_cell
 from .guards import Breach
 from .subject import Subject, blamed, difference, numbers
 
@@ -69,8 +68,6 @@ def checks(
     """
     found = []
     for entry in catalogue.named(name, kind):
-        if scenario is not None and not entry.fault:
-            own_cell(entry, scenario, set or {})  # a fault in the scenario is not the plugin's
         subject = Subject(entry, set or {}, scenario)
         found += [Check(entry, its, _CHECKS[its][0], partial(_CHECKS[its][1], subject, its)) for its in _names(entry)]
     return found

@@ -28,10 +28,13 @@ class Subject:
     def __init__(self, entry: Entry, settings: Mapping[str, Any], scenario: str | Path | None) -> None:
         self.entry = entry
         self.grounds: dict[str, Callable[[], Cell]]
-        if scenario is None:
+        if entry.fault or entry.plugin.kind == "solver":  # nothing is run
+            self.grounds = {}
+        elif scenario is None:
             stated = grounds.trial_grounds(entry, settings)
             self.grounds = {name: partial(grounds.cell_of, name, ground) for name, ground in stated.items()}
         else:
+            grounds.own_cell(entry, scenario, settings)  # a fault in the scenario is not the plugin's
             self.grounds = {str(scenario): partial(grounds.own_cell, entry, scenario, settings)}
         self.programs: dict[str, Program] = {}
         """The grounds that suit the plugin, once `breach` has been worked out."""
@@ -49,7 +52,9 @@ class Subject:
                 return breach
         if not self.programs:
             reason = next(iter(self.refusals.values()))
-            return Breach("runs", f"it suits none of the scenarios tried. Give it other settings or a scenario. In {reason}")
+            return Breach(
+                "runs", f"it suits none of the scenarios tried. Give it other settings or a scenario. In {reason}"
+            )
         return None
 
     def _try(self, name: str, cell: Callable[[], Cell]) -> None:

@@ -1,0 +1,91 @@
+import shlex
+from pathlib import Path
+
+import pytest
+import tomli
+
+import coordtui
+from coordtui.engine.authoring import scaffolds
+from coordtui.engine.program.program import program_of
+from coordtui.engine.scenario import files, study
+from coordtui.tui.cli import main
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_new_scenario_runs_and_its_conditions_differ():
+    assert main(["new", "scenario", "mine"]) == 0
+    results = coordtui.run("mine.toml", runs=3, plain=True)
+    assert results["watching"].summary("success").mean > 0.9
+    assert results["alone"].summary("success").mean < 0.75  # without the goal, the mate can only guess
+
+
+@pytest.mark.parametrize("name", ["mine.toml", "v1.2", "my study", "climbing", "./-x", "étude"])
+def test_the_command_that_it_suggests_names_the_file_that_it_wrote(name, capsys):
+    assert main(["new", "scenario", name]) == 0
+    (written,) = Path().iterdir()
+    assert written.name == Path(name).name.removesuffix(".toml") + ".toml"
+    assert main(["check", shlex.split(capsys.readouterr().out.splitlines()[1])[2]]) == 0
+    assert "Rendezvous" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("source", files.built_in())
+def test_a_copy_of_a_built_in_is_the_same_scenario(source):
+    assert main(["new", "scenario", "mine", "--from", source]) == 0
+    copy, original = (study.read(name).cells for name in ("mine.toml", source))
+    assert [cell.label for cell in copy] == [cell.label for cell in original]
+    assert program_of(copy[0]).source == program_of(original[0]).source
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        (["scenario", "mine", "--from", "blok-pushing"], 'Did you mean "block-pushing"?'),
+        (["scenario", ""], "cannot be the name"),
+        (["scenario", ".."], "cannot be the name"),
+        (["scenario", "nowhere/mine"], "there is no folder nowhere"),
+        (["scenario", "x" * 300], "too long"),
+        (["plugin", "nowhere/mine"], "there is no folder nowhere"),
+        *((["plugin", name], "cannot be the name") for name in ("", ".", "2nd", "a b", 'a"b', "a--b", "a-", "a$b")),
+    ],
+)
+def test_bad_input_is_explained_and_writes_nothing(arguments, reason, capsys):
+    assert main(["new", *arguments]) == 2
+    assert reason in capsys.readouterr().err
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("kind", "taken"), [("scenario", "mine.toml"), ("plugin", "mine"), ("plugin", "mine/README.md")]
+)
+def test_nothing_is_overwritten(kind, taken, capsys):
+    Path(taken).parent.mkdir(exist_ok=True)
+    Path(taken).write_text("my work")
+    assert main(["new", kind, "mine"]) == 2
+    assert "already exists" in capsys.readouterr().err
+    assert [(str(path), path.read_text()) for path in Path().rglob("*") if path.is_file()] == [(taken, "my work")]
+
+
+def test_a_link_is_not_written_through():
+    Path("mine.toml").symlink_to("elsewhere.toml")
+    assert main(["new", "scenario", "mine"]) == 2
+    assert not Path("elsewhere.toml").exists()
+
+
+def test_a_package_that_cannot_be_finished_is_taken_away(monkeypatch):
+    monkeypatch.setitem(scaffolds._PACKAGE, "missing", "missing")
+    assert main(["new", "plugin", "mine"]) == 1
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("name", ["my-rule", "My_Rule", "coordtui-my-rule"])
+def test_a_package_has_three_plugins_and_asks_no_installer_for_coordtui(name):
+    assert main(["new", "plugin", name]) == 0
+    project = tomli.loads(Path(name, "pyproject.toml").read_text())["project"]
+    assert (project["name"], project["dependencies"]) == ("coordtui-my-rule", ["attrs"])
+    for kind in ("learner", "metric", "environment"):
+        module, cls = project["entry-points"][f"coordtui.{kind}s"][f"my-rule-{kind}"].split(":")
+        assert f"class {cls}(" in Path(name, "src", *module.split(".")).with_suffix(".py").read_text(encoding="utf-8")
