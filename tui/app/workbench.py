@@ -1,16 +1,24 @@
 """The app: its themes, the way from screen to screen, and the one session that is running."""
 
-from typing import ClassVar
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, ClassVar
 
-from textual.app import App
+from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
+from textual.screen import Screen
 from textual.theme import Theme
 
+from coordtui.engine.errors import InputError, ScenarioError
+from coordtui.engine.scenario import files
 from coordtui.engine.scenario.study import Study
 
 from .drawing.palette import DARK, LIGHT, Palette, blend
+from .live.editing import Draft
+from .live.findings import Findings
 from .live.request import Request
 from .live.session import Session
+from .screens.dialogs import Confirm, Help
 from .screens.library import Library
 from .screens.page import Page
 from .screens.watch import Watch
@@ -47,20 +55,22 @@ class Workbench(App[None]):
     TITLE = "coordtui"
     CSS_PATH = "workbench.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("q", "quit", "quit", tooltip="Quit"),
+        Binding("question_mark", "help", "help", tooltip="Show every key"),
         Binding("t", "switch_theme", "theme", show=False, tooltip="Switch between the dark and the light theme"),
+        Binding("q,ctrl+q,ctrl+c", "quit", "quit", key_display="q", tooltip="Quit"),
+        Binding("ctrl+p", "command_palette", "palette", show=False, priority=True, tooltip="Find a command by name"),
     ]
 
     def __init__(self, request: Request) -> None:
         super().__init__()
-        self.request = request
+        self.request, self.library = request, Library()
         self.session: Session | None = None
         for palette in (DARK, LIGHT):
             self.register_theme(_theme(palette))
         self.theme = "coordtui-dark"
 
     def get_default_screen(self) -> Library:
-        return Library()
+        return self.library
 
     def on_mount(self) -> None:
         if self.request.scenario:
@@ -69,26 +79,82 @@ class Workbench(App[None]):
     def on_unmount(self) -> None:
         self.stop()
 
+    @property
+    def page(self) -> Page:
+        """The screen, or the one beneath a dialog."""
+        return next(screen for screen in reversed(self.screen_stack) if isinstance(screen, Page))
+
     def stop(self) -> None:
         if self.session:
             self.session.experiment.stop()
 
     def open(self, request: Request) -> None:
-        page = next(screen for screen in reversed(self.screen_stack) if isinstance(screen, Page))
-        page.in_background("load", request.load, lambda study: self.begin(request, study), page.complain)
+        """A scenario that does not load is opened in the editor, at its error."""
 
-    def begin(self, request: Request, study: Study, keep_curves: bool = False) -> None:
-        before = self.session if keep_curves else None
+        def mend(error: Exception) -> None:
+            if isinstance(error, ScenarioError) and error.line:
+                self.edit(request)
+            else:
+                self.page.complain(error)
+
+        if request.stored:
+            from .screens.compare import Compare
+
+            read = partial(Findings.stored, request.scenario)
+            self.page.in_background("load", read, lambda found: self.push_screen(Compare(found)), self.page.complain)
+        else:
+            self.page.in_background("load", request.load, lambda study: self.begin(request, study), mend)
+
+    def rerun(self, request: Request, failed: Callable[[Exception], object]) -> None:
+        """The session goes on until the new one has loaded, and then leaves its curves to it."""
+        before = self.session if any(isinstance(screen, Watch) for screen in self.screen_stack) else None
+        self.page.in_background("load", request.load, lambda study: self.begin(request, study, before), failed)
+
+    def begin(self, request: Request, study: Study, before: Session | None = None) -> None:
+        self.stop()
         self.action_library()
         self.request, self.session = request, Session(request, study, before)
         self.push_screen(Watch(self.session))
-        self.call_after_refresh(self.session.experiment.start)
+        self.session.experiment.start()
+
+    def edit(self, request: Request) -> None:
+        from .screens.edit import Edit
+
+        try:
+            self.push_screen(Edit(request, Draft(request.path)))
+        except (InputError, OSError) as error:
+            self.page.complain(error)
 
     def action_library(self) -> None:
-        self.stop()
-        self.session = None
         while len(self.screen_stack) > 1:
             self.pop_screen()
 
     def action_switch_theme(self) -> None:
         self.theme = "coordtui-light" if self.current_theme.dark else "coordtui-dark"
+
+    async def action_quit(self) -> None:
+        if not any(isinstance(screen, Page) and screen.unsaved for screen in self.screen_stack):
+            self.exit()
+        elif not isinstance(self.screen, Confirm):
+            self.push_screen(Confirm("Quit, and lose the edits?", self.exit))
+
+    def _offered(self) -> list[Binding]:
+        """The keys that are explained. Help and the command palette both list these."""
+        owners = [*reversed(type(self.page).__mro__), type(self)]
+        stated = (binding for owner in owners for binding in vars(owner).get("BINDINGS", ()))
+        return [binding for binding in stated if isinstance(binding, Binding) and binding.tooltip]
+
+    def action_help(self) -> None:
+        keys = [(self.get_key_display(binding), binding.tooltip) for binding in self._offered()]
+        self.push_screen(Help(type(self.page).__name__, self.page.HELP or "", keys))
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for binding in self._offered():
+            act = partial(self.run_action, binding.action, self if binding in self.BINDINGS else self.page)
+            if binding.action != "command_palette":
+                yield SystemCommand(binding.tooltip, f"key: {self.get_key_display(binding)}", act)
+        for name in files.built_in() if not self.page.unsaved else ():
+            yield SystemCommand(f"Open {name}", "built in", partial(self.open, self.request.of(name)), discover=False)
+        yield SystemCommand(
+            "Save a picture of the screen", "as SVG", lambda: self.set_timer(0.1, self.deliver_screenshot)
+        )

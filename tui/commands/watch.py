@@ -22,12 +22,13 @@ def request_of(given: Namespace) -> Request:
     settings, conditions = changes["set"] | counts, tuple(changes["conditions"])
     if given.workers is not None and not 1 <= given.workers <= 1024:
         raise InputError(f"workers must be from 1 to 1,024, not {given.workers}.")
-    if given.scenario:
-        files.find(given.scenario)
-    elif settings or conditions or changes["sweep"]:
-        raise InputError("name the scenario that these options are for.")
     scenario, plugins = given.scenario or "", tuple(given.plugin)
-    return Request(scenario, conditions, settings, changes["sweep"], given.workers, plugins, given.plain)
+    request = Request(scenario, conditions, settings, changes["sweep"], given.workers, plugins, given.plain)
+    if scenario and not request.stored:
+        files.find(scenario)
+    elif request != request.of(scenario):
+        raise InputError("these options change a scenario, so name one.")
+    return request
 
 
 def main(given: Namespace) -> int:

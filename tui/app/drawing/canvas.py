@@ -7,7 +7,7 @@ from itertools import groupby
 
 from rich.cells import cell_len, set_cell_size
 
-from .palette import Palette
+from .palette import Palette, blend
 
 Ink = tuple[str, str, bool]
 """Foreground, background, and whether it is bold."""
@@ -47,9 +47,18 @@ class Canvas:
             for row in range(max(y, 0) + self._top, min(y + height, self.height) + self._top):
                 self._chars[row][first:last], self._inks[row][first:last] = blanks, inks
 
-    def paper(self, x: int, y: int) -> str:
-        inside = 0 <= x < self.width and 0 <= y < self.height
-        return self._inks[y + self._top][x + self._left][1] if inside else self.palette.ground
+    def shade(self, x: int, top: int, width: int, height: int, colour: str, amount: float = 1.0) -> None:
+        """Like `fill`, but `top` and `height` count half rows, and what is beneath may show through."""
+        if not (-width < x < self.width):
+            return
+        first, last = max(x, 0) + self._left, min(x + width, self.width) + self._left
+        for y in range(max(top // 2, 0), min((top + height + 1) // 2, self.height)):
+            chars, inks = self._chars[y + self._top], self._inks[y + self._top]
+            upper, lower = inks[first][chars[first] != "▀"], inks[first][1]
+            upper = blend(upper, colour, amount) if 2 * y >= top else upper
+            lower = blend(lower, colour, amount) if 2 * y + 1 < top + height else lower
+            char, ink = (" ", self.palette.text) if upper == lower else ("▀", upper)
+            chars[first:last], inks[first:last] = [char] * (last - first), [(ink, lower, False)] * (last - first)
 
     def centre(self, y: int, text: str, colour: str = "", bold: bool = False) -> None:
         text = clipped(text, self.width)

@@ -1,6 +1,7 @@
 """Learning curves in braille dots, over their shaded intervals. It is drawn often, so it has to be cheap."""
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ from coordtui.engine.contracts.metric import Floats
 
 from ..live.curves import Series
 from .canvas import Canvas, clipped, number
-from .palette import MARKERS, OLD_MARKERS, blend
+from .palette import MARKERS, OLD_MARKERS
 
 _DOTS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
 LOG_RATIO = 25
@@ -121,10 +122,9 @@ def _band(plot: Canvas, series: Series, axis: Axis, trials: float) -> None:
     if series.old:
         return
     edges = (_sampled(series, series.mean + sign * series.margin, plot.width, trials) for sign in (1, -1))
-    top, bottom = ((1 - axis.share(edge)) * plot.height for edge in edges)
-    middles, colour = np.arange(plot.height)[:, None] + 0.5, plot.palette.series(series.style)
-    for y, x in np.argwhere((top - 0.15 <= middles) & (middles <= bottom + 0.15) & (bottom - top > 0.3)).tolist():
-        plot.fill(x, y, 1, 1, blend(plot.paper(x, y), colour, 0.16))
+    top, bottom = (np.round((1 - axis.share(edge)) * 2 * plot.height) for edge in edges)
+    for x in np.flatnonzero(bottom > top).tolist():
+        plot.shade(x, int(top[x]), 1, int(bottom[x] - top[x]), plot.palette.series(series.style), 0.15)
 
 
 def _line(plot: Canvas, series: Series, axis: Axis, trials: float) -> None:
@@ -154,7 +154,10 @@ def _legend(canvas: Canvas, series: Sequence[Series], front: str) -> int:
         return 0
     palette, most_rows = canvas.palette, max(1, canvas.height // 3)
     values = [number(each.final) if each.runs else "" for each in series]
-    names, margins = max(cell_len(each.label) for each in series), [f" ±{number(e.final_margin, 2)}" for e in series]
+    labels = [each.label for each in series]
+    if len(series) > most_rows or max(map(cell_len, labels)) > canvas.width - 18:
+        labels = [re.sub(r"\S+=", "", label) for label in labels]  # a sweep's values, without their keys
+    names, margins = max(map(cell_len, labels)), [f" ±{number(e.final_margin, 2)}" for e in series]
     plain, extra = names + max(map(len, values)) + 5, max(map(len, margins))
     roomy = (
         -(-len(series) // max(canvas.width // (plain + extra), 1)) <= most_rows and plain + extra <= canvas.width + 2
@@ -165,7 +168,7 @@ def _legend(canvas: Canvas, series: Sequence[Series], front: str) -> int:
     for i, each in enumerate(series):
         entry = canvas.part(i // rows * width, canvas.height - rows + i % rows, width, 1)
         entry.put(0, 0, _marker(each), palette.series(each.style))
-        entry.put(2, 0, clipped(each.label, names), palette.dim if each.old else "", bold=each.label == front)
+        entry.put(2, 0, clipped(labels[i], names), palette.dim if each.old else "", bold=each.label == front)
         x = entry.put(names + 3, 0, values[i], palette.series(each.style), bold=not each.old)
         entry.put(x, 0, margins[i] if roomy and each.runs > 1 else "", palette.dim)
     return rows

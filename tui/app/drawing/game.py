@@ -5,9 +5,10 @@ from statistics import fmean
 
 from rich.cells import cell_len
 
+from coordtui.engine.running.naming import member_name
 from coordtui.engine.scenario.plain import PlainScenario
 
-from ..live.actions import action_name, first_seats, joint_action, joint_play, seat_name
+from ..live.actions import action_name, first_seats, joint_action, joint_play
 from ..live.history import Step
 from ..live.scene import Seat
 from .canvas import Canvas, clipped, number
@@ -16,13 +17,13 @@ MOST_SEATS = 12
 MOST_STATES = 6
 
 
-def draw_game(canvas: Canvas, scenario: PlainScenario, steps: Sequence[Step]) -> None:
+def draw_game(canvas: Canvas, scenario: PlainScenario, steps: Sequence[Step], matrix: bool = True) -> None:
     if not steps:
         canvas.say("no step has been taken yet")
         return
     seats = first_seats(scenario, MOST_SEATS)
     rows = _timeline_rows(scenario, seats, list(steps)[-(canvas.width // 3 + 1) :])
-    if len(seats) == 2:
+    if matrix and len(seats) == 2:
         down, across = (scenario.agents[name].actions for name, _ in seats)
         room = canvas.height - 3 - min(len(rows) + 1, canvas.height // 3)
         if down <= room and 4 * across <= canvas.width - 9:
@@ -42,7 +43,7 @@ def _matrix(canvas: Canvas, scenario: PlainScenario, seats: list[Seat], steps: S
     left = margin + (canvas.width - margin - wide * second.actions) // 2
     played, latest = joint_play(steps, seats[0], seats[1]), joint_action(steps[-1], seats[0], seats[1])
     most = max(map(len, played.values()))
-    canvas.centre(0, f"{seat_name(first, seats[0][1])} ↓   {seat_name(second, seats[1][1])} →", bold=True)
+    canvas.centre(0, f"{member_name(first, seats[0][1])} ↓   {member_name(second, seats[1][1])} →", bold=True)
     canvas.centre(2 + tall * first.actions, f"share of {len(steps)} steps" + " · reward" * (tall > 1), palette.dim)
     for col, name in enumerate(names[1]):
         canvas.part(left + col * wide, 1, wide - 1, 1).centre(0, name, palette.dim)
@@ -65,7 +66,7 @@ def _timeline_rows(
     rows: list[tuple[str, list[tuple[str, int | None]]]] = [("step", [(str(step.step), None) for step in steps])]
     for name, member in seats:
         agent, actions = scenario.agents[name], [int(step.actions[name][member]) for step in steps]
-        rows.append((seat_name(agent, member), [(action_name(agent, action), action) for action in actions]))
+        rows.append((member_name(agent, member), [(action_name(agent, action), action) for action in actions]))
     for variable in list(scenario.states.values())[:MOST_STATES]:
         values, domain = [step.values[variable.label] for step in steps], variable.domain
         rows.append((variable.name, [(number(domain[x]), x) if domain else (number(x), None) for x in values]))

@@ -10,6 +10,8 @@ from coordtui.engine.program.program import program_of
 from coordtui.engine.scenario.plain import Agent
 from coordtui.engine.scenario.study import Study
 
+from ..live.findings import Findings
+from .canvas import number
 from .palette import Palette
 
 MOST_CELLS = 12
@@ -20,6 +22,7 @@ def preview(study: Study, palette: Palette) -> RenderableType:
     scenario, experiment = first.scenario, first.scenario.experiment
     stated = [variable for variable in scenario.variables if variable.path[0] == "states"]
     states = ", ".join(f"{v.label} ({v.domain.size:,})" if v.domain else f"{v.label} (real)" for v in stated)
+    swept = [f"{key} ({len({repr(cell.settings.get(key)) for cell in study.cells})})" for key in first.settings]
     cells = f"{len(study.cells):,} cells × " * (len(study.cells) > 1)
     facts = Table.grid(Column(style=palette.dim, no_wrap=True), Column(), padding=(0, 2))
     for name, fact in {
@@ -27,11 +30,28 @@ def preview(study: Study, palette: Palette) -> RenderableType:
         "states": states or "none",
         "learner": ", ".join(dict.fromkeys(each.use for a in scenario.agents.values() for each in a.learners)),
         "metrics": ", ".join([*scenario.metrics, "return", "steps"]),
-        "runs": f"{cells}{experiment.runs:,} runs × {experiment.trials:,} trials, {decimal(program_of(first).bytes)} a run",
+        **({"sweep": " × ".join(swept)} if swept else {}),
+        "runs": f"{cells}{experiment.runs:,} runs × {experiment.trials:,} trials",
+        "memory": f"{decimal(program_of(first).bytes)} a run",
     }.items():
         facts.add_row(name, Text(fact))
     heading = Text(study.title, f"bold {palette.accent}")
     return Group(heading, Text(study.description + "\n" * bool(study.description)), facts, _who_sees(study, palette))
+
+
+def preview_results(findings: Findings, palette: Palette) -> RenderableType:
+    results, metric = findings.results, findings.metrics[0]
+    table = _table(palette, "cell", Column("runs", justify="right"), Column(Text(metric), justify="right"))
+    for cell in results.cells[:MOST_CELLS]:
+        table.add_row(Text(cell.label or "all"), f"{cell.runs:,}", number(cell.summary(metric).mean))
+    notes = [results.description, f"{len(results.cells):,} cells. Digest {results.digest}.", *findings.notices]
+    return Group(Text(results.title, f"bold {palette.accent}"), *map(Text, filter(None, notes)), table)
+
+
+def _table(palette: Palette, *columns: Column | str) -> Table:
+    table = Table(*columns, title=" ", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    table.header_style, table.border_style = palette.dim, palette.line
+    return table
 
 
 def _agent(agent: Agent) -> str:
@@ -40,20 +60,21 @@ def _agent(agent: Agent) -> str:
 
 
 def _who_sees(study: Study, palette: Palette) -> Table:
-    """After the first cell, only what differs from it."""
-    many = len(study.cells) > 1
-    columns = [*["cell"] * many, "agent", "observes", Column("table", justify="right", no_wrap=True)]
-    table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, header_style=palette.dim, border_style=palette.line)
-    table.show_edge, table.title = False, " "
+    """After the first condition, only what differs from it."""
+    cells = list({cell.condition: cell for cell in reversed(study.cells)}.values())
+    cells.sort(key=study.cells.index)
+    many = len(cells) > 1
+    size = Column("table", justify="right", no_wrap=True)
+    table = _table(palette, *["condition"] * many, "agent", "observes", size)
     first: list[tuple[str, str, str]] = []
-    for cell in study.cells[:MOST_CELLS]:
+    for cell in cells[:MOST_CELLS]:
         rows = [
             (a.name, ", ".join(v.name for v in a.sees) or "nothing", f"{a.observations:,} × {a.actions:,}")
             for a in cell.scenario.agents.values()
         ]
         for i, row in enumerate([row for row in rows if row not in first] or [("", "the same", "")]):
-            table.add_row(*[Text(cell.label * (i == 0), "bold")] * many, *map(Text, row))
+            table.add_row(*[Text(str(cell.condition) * (i == 0), "bold")] * many, *map(Text, row))
         first = first or rows
-    if len(study.cells) > MOST_CELLS:
-        table.add_row(f"{len(study.cells) - MOST_CELLS:,} more")
+    if len(cells) > MOST_CELLS:
+        table.add_row(f"{len(cells) - MOST_CELLS:,} more")
     return table

@@ -7,14 +7,15 @@ from functools import partial
 from attrs import frozen
 from rich.cells import cell_len
 
+from coordtui.engine.running.naming import action_parts
 from coordtui.engine.scenario.plain import Agent, Channel
 
-from ..live.actions import parts_of, shares
+from ..live.actions import shares
 from ..live.player import Player
 from ..live.scene import Ballot
 from .canvas import Canvas, clipped, number
 
-LEVELS = "▁▂▃▄▅▆▇█"
+LEVELS = "▁▂▃▄▅▆"
 MOST_BARS = 6
 
 
@@ -38,14 +39,14 @@ def signal_rows(player: Player, roomy: bool) -> list[Row]:
     for agent in scenario.agents.values():
         for part, its in shares(agent, player.history.steps).items():
             words = [str(value) for value in agent.parts[part].values] if len(its) <= 200 else []
-            rows += _distribution(player, f"{agent.name}.{part}", words, its.tolist(), "blue", roomy)
+            rows += _distribution(player, f"{agent.name} {part}", words, its.tolist(), "blue", roomy)
     return rows
 
 
 def draw_rows(canvas: Canvas, rows: Sequence[Row]) -> None:
     if not rows:
         canvas.say("no step has been taken yet")
-    margin = min(max((cell_len(row.label) for row in rows), default=0), canvas.width * 2 // 5) + 1
+    margin = min(max((cell_len(row.label) for row in rows), default=0), canvas.width // 2 - 1) + 1
     for y, row in enumerate(rows[: canvas.height]):
         canvas.put(0, y, clipped(row.label, margin - 1), canvas.palette.dim)
         row.draw(canvas.part(margin, y, height=1))
@@ -65,7 +66,7 @@ def _sound(player: Player, channel: Channel) -> Iterator[Row]:
             x -= steps[i].step == 0
 
     def said(i: int) -> int:
-        return int(parts_of(speaker, int(steps[i].actions[speaker.name][0]))["sound"])
+        return int(action_parts(speaker, int(steps[i].actions[speaker.name][0]))["sound"])
 
     if speaker.members == 1:
         yield Row(f"{speaker.name} says", partial(tape, said))
@@ -77,9 +78,9 @@ def _sound(player: Player, channel: Channel) -> Iterator[Row]:
 def _belief(player: Player, agent: Agent, roomy: bool) -> list[Row]:
     if not (belief := player.history.beliefs.get(agent.name)):
         return []
-    words = [f"{belief.about}={value}" for value in belief.values]
+    words = [f"{belief.about} {value}" if roomy else str(value) for value in belief.values]
     chances = belief.of(player.run.world, 0)
-    return _distribution(player, f"{agent.name} thinks", words, chances, "purple", roomy or len(words) == 2)
+    return _distribution(player, f"{agent.name} belief", words, chances, "purple", roomy)
 
 
 def _votes(player: Player, ballot: Ballot, roomy: bool) -> list[Row]:
@@ -126,13 +127,13 @@ def _distribution(
                 x = canvas.put(x, 0, word + ":" * (word not in glyphs.values()))
                 x = canvas.put(x, 0, note, palette.hues[hue], bold="✓" in note) + 1
             return
-        x = canvas.put(0, 0, clipped(words[0], 4).rjust(3), palette.dim) + 1
-        wide = max(1, min((canvas.width - x - 5) // len(words), 3))
+        x = canvas.put(0, 0, clipped(words[0], 4).rjust(3), palette.dim) + 1 if canvas.width > len(words) + 7 else 0
+        wide = max(1, min((canvas.width - x - 4) // len(words), 3))
         for portion in portions:
             x = canvas.put(
-                x, 0, LEVELS[round(7 * portion / most)] * wide, palette.hues[hue] if portion else palette.line
+                x, 0, LEVELS[round(5 * portion / most)] * wide, palette.hues[hue] if portion else palette.line
             )
-        canvas.put(x + 1, 0, words[-1], palette.dim)
+        canvas.put(x + 1, 0, words[-1] * (canvas.width > len(words) + 7), palette.dim)
 
     if roomy and len(words) <= MOST_BARS:
         return [Row(label * (i == 0), partial(bar, i)) for i in range(len(words))]

@@ -6,35 +6,20 @@ from math import prod
 import numpy as np
 
 from coordtui.engine.contracts.metric import Floats
-from coordtui.engine.scenario.domain import Value
+from coordtui.engine.running.naming import action_parts, shown
 from coordtui.engine.scenario.plain import Agent, PlainScenario
 
 from .history import Step
 from .scene import Seat
 
 
-def digits(number: int, sizes: Sequence[int]) -> list[int]:
-    """The last varies fastest, as in the engine's numbering of actions and observations."""
-    return [number // prod(sizes[i + 1 :]) % size for i, size in enumerate(sizes)]
-
-
 def numbered(positions: Sequence[int], sizes: Sequence[int]) -> int:
+    """The last varies fastest, as in the engine's numbering of actions and observations."""
     return sum(position * prod(sizes[i + 1 :]) for i, position in enumerate(positions))
 
 
-def parts_of(agent: Agent, action: int) -> dict[str, Value]:
-    positions = digits(action, [domain.size for domain in agent.parts.values()])
-    return {name: domain[at] for (name, domain), at in zip(agent.parts.items(), positions, strict=True)}
-
-
 def action_name(agent: Agent, action: int) -> str:
-    return " ".join(str(value) for value in parts_of(agent, int(action)).values())
-
-
-def seat_name(agent: Agent, member: int) -> str:
-    if len(agent.shape) == 2:
-        return f"{agent.name}[{member // agent.shape[1]}, {member % agent.shape[1]}]"
-    return f"{agent.name}[{member}]" if agent.shape else agent.name
+    return " ".join(map(shown, action_parts(agent, int(action)).values()))
 
 
 def first_seats(scenario: PlainScenario, most: int) -> list[Seat]:

@@ -1,44 +1,45 @@
 """The whole experiment, run in the background. The cells take turns, so that all their curves fill in together."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from time import perf_counter
 
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
 from coordtui.engine.contracts.metric import Floats
 from coordtui.engine.program.compiler import Kernel
 from coordtui.engine.program.program import program_of
+from coordtui.engine.running.pacing import Pace
 from coordtui.engine.running.results import CellResult, Results
-from coordtui.engine.running.run import Record, Run
+from coordtui.engine.running.run import Run
 from coordtui.engine.running.workers import Batch, Stopped, Workers
 from coordtui.engine.scenario.study import Cell, Study
+from coordtui.engine.storage.blocks import Block, Records
+from coordtui.engine.storage.spool import Spool
 
 from .compiling import Compiler
 from .request import Request, explain
 
-BATCH_SECONDS = 0.25
-MOST_IN_A_BATCH = 64
+BATCH_SECONDS = 0.3
 GLIMPSE_SECONDS = 0.3
 
 
-@define(eq=False)
+@define(eq=False, slots=False)
 class Progress:
     """How far one cell has got."""
 
     cell: Cell
-    result: CellResult
     ready: bool = False
     kernel: Kernel | None = None
     handed_out: int = 0
-    batch_size: int = 1
-    early: dict[int, Record] = Factory(dict)
+    blocks: list[Block] = Factory(list)
+    """Its first runs, with none missing."""
+    early: dict[int, Block] = Factory(dict)
     """Runs that finished before an earlier one did."""
     glimpse: dict[str, Floats] = Factory(dict)
     """The first run's curves, while it is still going."""
     glimpsed: float = 0.0
-    names: dict[str, None] = Factory(dict)
-    """Of the metrics that its runs have measured."""
 
     @property
     def runs(self) -> int:
@@ -46,12 +47,17 @@ class Progress:
 
     @property
     def done(self) -> int:
-        return len(self.result.records)
+        return self.blocks[-1].runs.stop if self.blocks else 0
+
+    @cached_property
+    def blank(self) -> CellResult:
+        """Its result, without the runs."""
+        return CellResult.of(self.cell)
 
 
 class Experiment:
     def __init__(self, study: Study, request: Request) -> None:
-        self.cells = {cell: Progress(cell, CellResult(cell.condition, cell.settings)) for cell in study.cells}
+        self.cells = {cell: Progress(cell) for cell in study.cells}
         self.notices: list[str] = []
         self.error = ""
         self.total, self.done, self.agent_steps = sum(each.runs for each in self.cells.values()), 0, 0
@@ -59,6 +65,10 @@ class Experiment:
         """The cells on screen, which are compiled first."""
         self.compiler = Compiler(request.plugins)
         self._crew = Workers(request.workers, plain=request.plain, watch=self._glimpse, notify=self.notices.append)
+        self._title, self._spool, self._pace = study.title, Spool(), Pace(self._crew.count, BATCH_SECONDS)
+        self._batches: dict[Cell, Iterator[Batch]] = {
+            cell: self._pace.batches([(cell, range(each.runs))]) for cell, each in self.cells.items()
+        }
         self._change = threading.Condition()
         self._began = self._ended = 0.0
         jobs = [self._compile, *[self._work] * self._crew.count]
@@ -94,13 +104,12 @@ class Experiment:
 
     @property
     def seconds(self) -> float:
-        return self._ended - self._began
+        return max(self._ended - self._began, 0.0)
 
     def results(self) -> Results:
         """The runs that are finished so far."""
-        with self._change:
-            begun = [each.result for each in self.cells.values() if each.done]
-            return Results([CellResult(c.condition, c.settings, list(c.records)) for c in begun], self.seconds)
+        begun = [evolve(each.blank, records=Records(each.blocks[:])) for each in self.cells.values() if each.done]
+        return Results(begun, self.seconds, self._title)
 
     def _guarded(self, job: Callable[[], None]) -> None:
         try:
@@ -112,8 +121,6 @@ class Experiment:
             self.stop()
 
     def _compile(self) -> None:
-        import scipy.special  # noqa: F401  (the first band needs it, and the screen should not wait)
-
         for following in self.cells:
             while not self.cells[following].ready:
                 cell = next(each for each in (*self.wanted, following) if not self.cells[each].ready)
@@ -127,7 +134,7 @@ class Experiment:
                     self._change.notify_all()
         self.compiler.close()
 
-    def _take(self) -> tuple[Progress, range] | None:
+    def _take(self) -> Batch | None:
         with self._change:
             while not self._crew.stop.is_set():
                 left = [each for each in self.cells.values() if each.handed_out < each.runs]
@@ -135,27 +142,25 @@ class Experiment:
                     break
                 if ready := [each for each in left if each.ready]:
                     behind = min(ready, key=lambda each: each.handed_out / each.runs)
-                    runs = range(behind.handed_out, min(behind.handed_out + behind.batch_size, behind.runs))
-                    behind.handed_out, self._began = runs.stop, self._began or perf_counter()
-                    self._ended = self._ended or self._began
-                    return behind, runs
+                    batch = next(self._batches[behind.cell])
+                    behind.handed_out, self._began = batch.runs.stop, self._began or perf_counter()
+                    return batch
                 self._change.wait()
         return None
 
     def _work(self) -> None:
-        while taken := self._take():
-            (progress, runs), began = taken, perf_counter()
-            records = self._crew.work(Batch(program_of(progress.cell), runs), progress.kernel)
-            fitting = int(BATCH_SECONDS * len(runs) / max(perf_counter() - began, 1e-6))
+        while batch := self._take():
+            cell, progress = batch.program.cell, self.cells[batch.program.cell]
+            block = Block.of(self._crew.work(batch, progress.kernel))
             with self._change:
-                progress.batch_size = max(1, min(fitting, MOST_IN_A_BATCH))
-                progress.early |= {record.run: record for record in records}
+                self._pace.finished(cell, len(block.runs))
+                self._spool.keep(cell, block)
+                progress.early[block.runs.start] = self._spool.blocks[cell][-1]
                 while progress.done in progress.early:
-                    progress.result.records.append(progress.early.pop(progress.done))
-                progress.names = progress.names | dict.fromkeys(name for record in records for name in record.final)
+                    progress.blocks.append(progress.early.pop(progress.done))
                 self._ended = perf_counter()
-                self.agent_steps += sum(record.agent_steps for record in records)
-                self.done += len(records)
+                self.agent_steps += int(block.agent_steps.sum())
+                self.done += len(block.runs)
 
     def _glimpse(self, run: Run) -> None:
         if run.number == 0 and perf_counter() - (progress := self.cells[run.program.cell]).glimpsed > GLIMPSE_SECONDS:

@@ -9,6 +9,7 @@ from attrs import frozen
 from coordtui.engine import registry
 from coordtui.engine.errors import InputError
 from coordtui.engine.scenario import files
+from coordtui.engine.storage.folder import is_results
 
 MOST_ENTRIES = 500
 
@@ -25,7 +26,9 @@ def entries(folder: Path) -> list[Entry]:
     with suppress(OSError):
         paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
         found += [Entry("in this folder", str(path)) for path in paths if _is_scenario(path)][:MOST_ENTRIES]
-    return found + [Entry("built in", name) for name in files.built_in()]
+        stored = (f"./{path}" if str(path) in files.built_in() else str(path) for path in paths if is_results(path))
+        found += [Entry("stored results", name) for name in stored][:MOST_ENTRIES]
+    return found + [Entry("built in", name) for name in sorted(files.built_in())]
 
 
 def _is_scenario(path: Path) -> bool:

@@ -8,6 +8,7 @@ from time import perf_counter
 from attrs import frozen
 
 from coordtui.engine.program.program import program_of
+from coordtui.engine.running.replay import reached
 from coordtui.engine.running.run import Run
 
 from .experiment import Progress
@@ -99,24 +100,21 @@ class Player:
         return more and (self._shown >= LONGEST_SHOWN or (w.over and self._shown >= LONGEST_SHOWN // 6))
 
     def _next_lapse(self) -> int:
-        """A reported trial, since those are what the curves show."""
+        """A reported trial, since those are what the curves show; but one that learns, if updates are looked into."""
         experiment = self.run.experiment
         trial, every = self.run.w.trial + max(1, experiment.trials // LAPSES), experiment.evaluate_every or 1
-        return int(min(trial + -(trial + 1) % every, experiment.trials - 1))
+        return int(min(trial + -(trial + (not self.plainly)) % every, experiment.trials - 1))
 
     def _wind(self, target: int, deadline: float) -> None:
         self._rush(10**15, target, deadline)
-        if self._has_ended(target):
+        if reached(self.run, target):
             self.target, self._shown = None, 0
             self._tick(plainly=False)
-
-    def _has_ended(self, trials: int) -> bool:
-        return bool(self.run.w.trial >= trials or (self.run.w.over and self.run.w.trial + 1 >= trials))
 
     def _rush(self, ticks: int, trials: int, deadline: float) -> None:
         """Unwatched, in slices that are sized to end at the deadline."""
         self.run.kernel, size = self.progress.kernel, 1
-        while ticks > 0 and not self._has_ended(trials):
+        while ticks > 0 and not reached(self.run, trials):
             began, size = perf_counter(), min(size, ticks)
             self.run.advance(size, trials)
             now, ticks = perf_counter(), ticks - size

@@ -11,7 +11,8 @@ from coordtui.engine.errors import InputError
 from coordtui.engine.running.experiment import load
 from coordtui.engine.scenario import files
 from coordtui.engine.scenario.overlays import parse_value
-from coordtui.engine.scenario.study import Study
+from coordtui.engine.scenario.study import Cell, Study
+from coordtui.engine.storage.folder import is_results
 
 FLAGS = {"experiment.runs": "--runs", "experiment.trials": "--trials", "experiment.seed": "--seed"}
 
@@ -35,34 +36,53 @@ class Request:
         return evolve(self, scenario=scenario, conditions=(), settings={}, sweep={})
 
     @property
+    def stored(self) -> bool:
+        """Whether it names a folder of results. As everywhere, a bare built-in name means the built-in."""
+        return bool(self.scenario) and self.scenario not in files.built_in() and is_results(self.scenario)
+
+    @property
     def path(self) -> Path:
         return files.find(self.scenario)
 
     @property
     def command(self) -> str:
-        words = ["coordtui", "run", f"./{self.scenario}" if self.scenario.startswith("-") else self.scenario]
+        return shlex.join(self._words("run"))
+
+    def replay(self, cell: Cell, run: int, trial: int) -> str:
+        """The command that prints one trial."""
+        conditions = (cell.condition,) if cell.condition else ()
+        alone = evolve(self, conditions=conditions, settings=self.settings | cell.settings, sweep={})
+        return shlex.join([*alone._words("replay"), "--run", str(run), "--trial", str(trial)])
+
+    def _words(self, verb: str) -> list[str]:
+        words = ["coordtui", verb, f"./{self.scenario}" if self.scenario.startswith("-") else self.scenario]
         for name in self.conditions:
             words += ["--condition", name]
         for key, value in self.settings.items():
-            words += [FLAGS[key], typed(value)] if key in FLAGS else ["--set", f"{key}={typed(value)}"]
+            flag = FLAGS.get(key) if type(value) is int else None
+            words += [flag, str(value)] if flag else ["--set", f"{key}={typed(value)}"]
         for key, values in self.sweep.items():
-            words += ["--sweep", f"{key}={','.join(map(_toml, values))}"]
+            words += ["--sweep", f"{key}={','.join(map(toml, values))}"]
         for file in self.plugins:
             words += ["--plugin", file]
-        return shlex.join(words)
+        return words
 
 
 def typed(value: Any) -> str:
     """The text that `parse_value` reads as this value."""
-    return value if isinstance(value, str) and value and parse_value(value) == value else _toml(value)
+    return value if isinstance(value, str) and value and parse_value(value) == value else toml(value)
 
 
-def _toml(value: Any) -> str:
+def toml(value: Any) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{_key(key)} = {toml(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(_toml, value)) + "]"
+        return "[" + ", ".join(map(toml, value)) + "]"
     return json.dumps(value, ensure_ascii=False) if isinstance(value, str | bool) else str(value)
+
+
+def _key(key: str) -> str:
+    return key if key.isascii() and key.isidentifier() else toml(key)
 
 
 def explain(error: BaseException) -> str:

@@ -66,6 +66,9 @@ class Scene:
             error = ScenarioError(("view", "marks", name, "at"), "give (row, col) or (row, col, value), or many.")
             raise self._program.cell.layers.locate(error) from None
 
+    def about_agents(self, name: str) -> bool:
+        return bool(self.reads[name] & {*self._program.cell.scenario.agents, "agents"})
+
     def seats(self, world: Memory) -> dict[Seat, Spot]:
         """Where members stand: on a mark that has one spot for each, or in their place in a grid."""
         found: dict[Seat, Spot] = {}

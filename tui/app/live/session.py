@@ -1,26 +1,30 @@
 """One scenario at work: its experiment, the runs on screen, and the curves kept from before a change."""
 
+import numpy as np
 from attrs import evolve
 
+from coordtui.engine.errors import InputError
 from coordtui.engine.program.program import program_of
 from coordtui.engine.scenario.study import Cell, Study
 
-from .curves import Band, Series, trials_at
+from .curves import MOST_CURVES, Band, Series, in_order
+from .editing import Stamp
 from .experiment import Experiment
 from .player import SPEEDS, Player, Speed
 from .request import Request
 
-MOST_CURVES = 8
-READ_AT_ONCE = 200
+BLOCKS_AT_ONCE = 30
 
 
 class Session:
     def __init__(self, request: Request, study: Study, before: "Session | None" = None) -> None:
         self.request, self.study, self.experiment = request, study, Experiment(study, request)
         self.players: list[Player] = []
+        self._stated = [name for name, table in (study.cells[0].layers.merged().get("metrics") or {}).items() if table]
         self.paused, self.gear = False, next(i for i, speed in enumerate(SPEEDS) if speed.lapse)
-        self.metric = next(iter(study.cells[0].scenario.metrics), "return")
+        self.metric = next(iter(self._stated), "return")
         self.before: Session | None = None
+        self.files = Stamp(study)
         self._bands: dict[tuple[Cell, str], Band] = {}
         watched = [study.cells[0]]
         if before:
@@ -63,6 +67,29 @@ class Session:
         for player in self.players:
             player.seek(min(number, player.progress.runs - 1), trial)
 
+    def replay(self, number: int, trial: int) -> None:
+        """From the start of that trial, slowly enough to follow."""
+        experiment = self.player.cell.scenario.experiment
+        if not (0 <= number < experiment.runs and 0 <= trial < experiment.trials):
+            raise InputError("there is no such run and trial.")
+        self.seek(number, trial)
+        self.gear, self.paused = min(self.gear, 1), False
+
+    def extreme(self, highest: bool) -> tuple[int, int]:
+        """The run and trial, among the final ones, at which the metric on screen is furthest out."""
+        progress, metric = self.player.progress, self.chosen
+        experiment, ends = progress.cell.scenario.experiment, progress.blank.trials(metric)
+        final = ends > (experiment.reported - experiment.final_trials) * (experiment.evaluate_every or 1)
+        best: tuple[float, int, int] | None = None
+        for block in (block for block in progress.blocks[:] if metric in block.final):
+            values = np.nan_to_num(block.curves[metric][:, final] * (1 if highest else -1), nan=-np.inf)
+            run, point = np.unravel_index(values.argmax(), values.shape)
+            if best is None or values[run, point] > best[0]:
+                best = (values[run, point], block.runs[run], int(ends[final][point]) - 1)
+        if best is None:
+            raise InputError("no run has finished yet.")
+        return best[1:]
+
     def tick(self, seconds: float) -> None:
         """The run on screen gets little of the processor until the experiment is done with it."""
         budget = (0.002 if self.experiment.running else 0.02) / len(self.players)
@@ -89,13 +116,12 @@ class Session:
     @property
     def metrics(self) -> list[str]:
         """The scenario's own first. Some are known only once a run has measured them."""
-        names: dict[str, None] = {}
+        names: list[str] = []
         for cell in self.charted:
             progress = self.experiment.cells[cell]
-            known = [*program_of(cell).measures.names, *progress.glimpse, *progress.names]
-            for stated in (*cell.scenario.metrics, "return", "steps", "truncated"):
-                names |= dict.fromkeys(name for name in known if name.partition(".")[0] == stated)
-        return list(names)
+            names += [*program_of(cell).measures.names, *progress.glimpse]
+            names += progress.blocks[-1].final if progress.blocks else ()
+        return in_order(names, self._stated)
 
     @property
     def chosen(self) -> str:
@@ -118,9 +144,8 @@ class Session:
     def curve(self, cell: Cell, metric: str, style: int) -> Series:
         progress = self.experiment.cells[cell]
         if (cell, metric) not in self._bands:
-            self._bands[cell, metric] = Band(metric, trials_at(cell, metric))
-        band = self._bands[cell, metric]
-        band.catch_up(progress.result.records, READ_AT_ONCE)
+            self._bands[cell, metric] = Band(progress.blank, metric)
+        band = self._bands[cell, metric].catch_up(progress.blocks, BLOCKS_AT_ONCE)
         return band.series(cell.label or self.study.name, style, progress.glimpse.get(metric))
 
     def series(self, metric: str) -> list[Series]:

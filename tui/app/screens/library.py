@@ -13,17 +13,22 @@ from textual.events import Click
 from textual.widgets import Footer, OptionList, Static
 from textual.widgets.option_list import Option
 
-from ..drawing.preview import preview
+from ..drawing.preview import preview, preview_results
 from ..drawing.stage import draw_heading
+from ..live.findings import Findings
 from ..live.library import Entry, entries
 from ..live.request import explain
 from ..picture import Picture
 from .page import Page
+from .watch import Watch
 
 
 class Library(Page):
+    HELP = "Built-in scenarios, and the scenario files and stored results in the current folder."
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", "run", priority=True, tooltip="Run the scenario, or open the results"),
+        Binding("e", "edit", "edit", tooltip="Edit the scenario's TOML"),
+        Binding("w", "watch", "back to the run", tooltip="Go back to the scenario that was last run"),
         Binding("r", "list", "refresh", tooltip="Look in this folder again"),
     ]
 
@@ -46,6 +51,14 @@ class Library(Page):
 
     def on_screen_resume(self) -> None:
         self.action_list()
+        self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "watch" or self.workbench.session is not None
+
+    def action_watch(self) -> None:
+        if self.workbench.session:
+            self.app.push_screen(Watch(self.workbench.session))
 
     @property
     def entry(self) -> Entry | None:
@@ -57,12 +70,12 @@ class Library(Page):
         self.entries = entries(Path())
         options.clear_options()
         for kind, group in groupby(enumerate(self.entries), lambda item: item[1].kind):
-            options.add_option(Option(Text("\n" * bool(options.option_count) + kind.upper()), disabled=True))
-            options.add_options(Option(Text(f" {e.name}", no_wrap=True, overflow="ellipsis"), str(i)) for i, e in group)
+            options.add_option(Option(Text("\n" * bool(options.option_count) + f" {kind.upper()}"), disabled=True))
+            options.add_options(Option(Text(f" {e.name}"), str(i)) for i, e in group)
         options.highlighted = options.get_option_index(str(self.entries.index(was) if was in self.entries else 0))
 
     def on_option_list_option_highlighted(self) -> None:
-        if entry := self.entry:
+        if self.is_active and (entry := self.entry):
             request, palette, show = (
                 self.workbench.request.of(entry.name),
                 self.palette,
@@ -70,6 +83,8 @@ class Library(Page):
             )
 
             def describe() -> RenderableType:
+                if request.stored:
+                    return preview_results(Findings.stored(request.scenario), palette)
                 return preview(request.load(), palette)
 
             self.in_background("preview", describe, show, lambda e: show(Text(f"✖ {explain(e)}", palette.hues["red"])))
@@ -78,6 +93,10 @@ class Library(Page):
         """One click only selects, so that the preview can be read."""
         if event.chain == 2 and isinstance(event.widget, OptionList):
             self.action_open()
+
+    def action_edit(self) -> None:
+        if (entry := self.entry) and entry.kind != "stored results":
+            self.workbench.edit(self.workbench.request.of(entry.name))
 
     def action_open(self) -> None:
         if entry := self.entry:

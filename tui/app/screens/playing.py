@@ -6,8 +6,13 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
+from ..drawing.grid import Frame
+from ..live.player import Player
+from ..live.request import explain
+from ..live.scene import Seat
 from ..live.session import Session
 from ..picture import Picture
+from .dialogs import GoTo
 from .page import Page
 
 FRAMES_A_SECOND = 17
@@ -17,12 +22,15 @@ SLOW_EVERY = 8
 
 class Playing(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "pause", "pause", tooltip="Pause or go on. The experiment carries on meanwhile"),
-        Binding("n", "step", "step", tooltip="Take one step"),
+        Binding(
+            "space", "pause", "pause", key_display="spc", tooltip="Pause or go on. The experiment carries on meanwhile"
+        ),
+        Binding("n", "step", "step", show=False, tooltip="Take one step"),
         Binding("plus,equals_sign", "shift(1)", "speed", key_display="+/-", tooltip="Faster, up to flat out"),
         Binding("minus", "shift(-1)", "slower", show=False, tooltip="Slower, down to one step a second"),
         Binding("full_stop", "trial(1)", "next trial", show=False, tooltip="Skip to the next trial"),
         Binding("comma", "trial(-1)", "previous trial", show=False, tooltip="Go back one trial"),
+        Binding("g", "go_to", "go to", show=False, tooltip="Replay any trial of any run, or the worst or the best"),
     ]
 
     def __init__(self, session: Session) -> None:
@@ -41,6 +49,11 @@ class Playing(Page):
             self.frames += 1
             if (slow := self.frames % SLOW_EVERY == 1) or moving:
                 self.redraw(everything=slow)
+            if slow and self.session.files.changed():
+                self.workbench.rerun(self.session.request, self._not_reloaded)
+
+    def _not_reloaded(self, error: Exception) -> None:
+        self.fault = f"The file has changed, but: {explain(error)}"
 
     def redraw(self, everything: bool = True) -> None:
         for picture in self.query(Picture):
@@ -55,6 +68,17 @@ class Playing(Page):
 
     def on_picture_failed(self, message: Picture.Failed) -> None:
         self.fault = message.reason
+
+    def seat_at(self, player: Player, frame: Frame | None, click: Picture.Clicked) -> Seat | None:
+        """The member that was clicked on."""
+        if not (frame and (scene := player.history.scene)):
+            return None
+        square, agents = frame.square(click.x, click.y), player.cell.scenario.agents
+        there = (s for s, at in scene.seats(player.run.world).items() if (round(at.row), round(at.col)) == square[:2])
+        return next((seat for seat in there if agents[seat[0]].parts), None)
+
+    def action_go_to(self) -> None:
+        self.app.push_screen(GoTo(self.session))
 
     def action_pause(self) -> None:
         self.session.paused = not self.session.paused

@@ -8,33 +8,53 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Footer, Static
 
+from coordtui.engine.scenario.study import Cell
+
 from ..drawing.canvas import Canvas
 from ..drawing.chart import draw_chart
 from ..drawing.grid import Frame
 from ..drawing.signals import draw_rows, signal_rows
 from ..drawing.stage import draw_stage, draw_status, moment
-from ..live.scene import Spot
+from ..live.findings import Findings, best_return
+from ..live.scene import Seat, Spot
 from ..live.session import Session
 from ..picture import Picture
+from .dialogs import Command
 from .playing import Playing
+
+CAPTION = ("mean, 95% interval", "mean and 95% interval over runs")
 
 
 class Watch(Playing):
+    HELP = "The grid shows one run, and the curves all of them. Click on the curves to go to a trial."
+    ROOMY_KEYS = ("n", "g", "s", "h", "e")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("c", "cell(0, 1)", "cell", tooltip="Show the next condition, or cell of the sweep"),
         Binding("C", "cell(0, -1)", "previous cell", show=False, tooltip="Show the one before"),
-        Binding("s", "pair", "side by side", show=False, tooltip="Show two cells side by side, or one"),
+        Binding("s", "pair", "pair", show=False, tooltip="Show two cells side by side, or one"),
         Binding("v", "cell(1, 1)", "second cell", show=False, tooltip="Change the cell on the right"),
         Binding("m", "metric(1)", "metric", tooltip="Chart the next metric"),
         Binding("M", "metric(-1)", "previous metric", show=False, tooltip="Chart the one before"),
         Binding("y", "scale", "log scale", show=False, tooltip="Switch the chart between a linear and a log scale"),
-        Binding("h", "heat", "heat map", show=False, tooltip="Show the next heat map: visits, taking part, none"),
+        Binding("h", "heat", "heat", show=False, tooltip="Show the next heat map: visits, taking part, none"),
         Binding("z", "zoom", "zoom", show=False, tooltip="Show a large grid at full size. The arrows scroll it"),
         Binding("up", "scroll_grid(-1, 0)", show=False),
         Binding("down", "scroll_grid(1, 0)", show=False),
         Binding("left", "scroll_grid(0, -1)", show=False),
         Binding("right", "scroll_grid(0, 1)", show=False),
-        Binding("escape", "app.library", "library", show=False, tooltip="Stop, and go back to the library"),
+        Binding("i", "inspect", "inspect", tooltip="Look inside an agent. A click on one does the same"),
+        Binding("f", "change", "change", tooltip="Change parameters, the learner, goal, sound or belief in a form"),
+        Binding("e", "edit", "edit", show=False, tooltip="Edit the scenario's TOML"),
+        Binding("r", "compare", "results", tooltip="Compare the cells, and export the report or the data"),
+        Binding("k", "forget", "drop old", show=False, tooltip="Drop the curves kept from before a change"),
+        Binding("dollar_sign", "command", "command", show=False, tooltip="Show the commands that repeat this"),
+        Binding(
+            "escape",
+            "app.library",
+            "library",
+            show=False,
+            tooltip="Go to the library. This goes on until something else is run",
+        ),
     ]
 
     def __init__(self, session: Session) -> None:
@@ -43,6 +63,7 @@ class Watch(Playing):
         self.log_scale: bool | None = None
         self._frames: dict[str, Frame | None] = {}
         self._plot = (0, 0)
+        self._references: dict[Cell, tuple[str, float] | None] = {}
 
     def compose(self) -> ComposeResult:
         yield Picture(lambda canvas: draw_status(canvas, self.session), "top", "slow")
@@ -56,7 +77,7 @@ class Watch(Playing):
                 yield Picture(self._draw_signals, "signals")
         yield Footer(compact=True)
 
-    def on_mount(self) -> None:
+    def on_screen_resume(self) -> None:
         self.set_class(len(self.session.players) > 1, "pair")
 
     def _draw_stage(self, side: int, canvas: Canvas) -> None:
@@ -69,7 +90,7 @@ class Watch(Playing):
             picture.entitle(title, moment(player, canvas.width))
 
     def _draw_curves(self, canvas: Canvas) -> None:
-        self._plot = self._chart(canvas, "#curves", self.session.chosen, self.log_scale, legend=True)
+        self._plot = self._chart(canvas, "curves", self.session.chosen, self.log_scale, legend=True)
 
     def _draw_second(self, canvas: Canvas) -> None:
         """The task's own measure of success, unless that is on show already."""
@@ -77,11 +98,11 @@ class Watch(Playing):
         steps = session.curve(session.player.cell, "steps", 0).mean
         varied = len(steps) > 1 and steps.max() > 2 * steps.min()
         second = next(name for name in (*["steps"] * bool(varied), "return", "steps") if name != session.chosen)
-        self._chart(canvas, "#second", second, None, legend=len(session.charted) == 1)
+        self._chart(canvas, "second", second, None, legend=len(session.charted) == 1)
 
     def _chart(self, canvas: Canvas, panel: str, metric: str, log: bool | None, legend: bool) -> tuple[int, int]:
         session, player = self.session, self.session.player
-        self.query_one(panel, Picture).entitle(metric, "mean and 95% interval over runs" * (panel == "#curves"))
+        self.entitle(panel, metric, CAPTION[canvas.width >= 40] * (panel == "curves"))
         series = session.series(metric)
         return draw_chart(
             canvas,
@@ -90,9 +111,19 @@ class Watch(Playing):
             legend=legend,
             front=player.cell.label,
             now=max(player.run.w.trial, 0),
+            level=self._level() if metric == "return" else None,
             log=log,
             waiting="compiling…" if session.experiment.compiling else "no runs yet",
         )
+
+    def _level(self) -> tuple[str, float] | None:
+        """The optimum or a bound on it, looked for once the processor is free of the compiler."""
+        cell = self.session.player.cell
+        if cell not in self._references and not self.session.experiment.compiling:
+            self._references[cell] = None
+            found = partial(self._references.__setitem__, cell)
+            self.in_background(f"optimum of {cell.label}", partial(best_return, cell), found, lambda _: None)
+        return self._references.get(cell)
 
     def _draw_signals(self, canvas: Canvas) -> None:
         players, picture = self.session.players, self.query_one("#signals", Picture)
@@ -159,7 +190,40 @@ class Watch(Playing):
             self.around = Spot(max(0, min(row, view.rows - 1)), max(0, min(col, view.cols - 1)))
             self.redraw()
 
+    def action_inspect(self, seat: Seat | None = None) -> None:
+        from .inspect import Inspect
+
+        agents = [agent for agent in self.session.player.cell.scenario.agents.values() if agent.parts]
+        if agents:
+            self.app.push_screen(Inspect(self.session, seat or (agents[0].name, agents[0].members // 2)))
+
+    def action_change(self) -> None:
+        from .change import Change
+
+        self.app.push_screen(Change(self.session))
+
+    def action_edit(self) -> None:
+        self.workbench.edit(self.session.request)
+
+    def action_compare(self) -> None:
+        from .compare import Compare
+
+        self.app.push_screen(Compare(Findings.of(self.session), self.session))
+
+    def action_forget(self) -> None:
+        self.session.before = None
+        self.redraw()
+
+    def action_command(self) -> None:
+        request, player = self.session.request, self.session.player
+        trial = request.replay(player.cell, player.run.number, max(player.run.w.trial, 0))
+        self.app.push_screen(Command({"The experiment": request.command, "The trial on screen": trial}))
+
     def on_picture_clicked(self, click: Picture.Clicked) -> None:
+        if (name := click.picture.id or "") in self._frames:
+            if name == "stage1":
+                self.session.players.reverse()
+            self.action_inspect(self.seat_at(self.session.player, self._frames[name], click))
         left, width = self._plot
         if click.picture.id == "curves" and left <= click.x < left + width:
             self.session.seek(self.session.player.run.number, int((click.x - left) / width * self.session.trials))

@@ -1,0 +1,84 @@
+"""Pictures of results: a sweep as a heat map, and paired differences as intervals around zero."""
+
+import math
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+from rich.console import RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from coordtui.engine.evidence.claims import Verdict
+from coordtui.engine.evidence.statistics import Difference
+
+from ..live.findings import Sheet
+from .canvas import Canvas, clipped, number
+from .palette import Palette
+
+OUTCOMES = {"holds": ("✓", "green"), "fails": ("✖", "red"), "undecided": ("?", "yellow")}
+
+
+def draw_sheet(canvas: Canvas, sheet: Sheet, top: int, left: int) -> None:
+    """From the row `top` and the column `left`, if there are more than fit."""
+    palette, finite = canvas.palette, [mean for mean in sheet.means.values() if math.isfinite(mean)]
+    if not finite:
+        canvas.say("no runs yet")
+        return
+    low, high, margin = min(finite), max(finite), min(max(map(cell_len, sheet.rows)), canvas.width // 3) + 1
+    wide = max(7, min((canvas.width - margin) // len(sheet.columns), 18))
+    tall = max((n for n in (3, 5) if n * len(sheet.rows) <= canvas.height - 3), default=1)
+    across, down = max((canvas.width - margin) // wide, 1), max((canvas.height - 3) // tall, 1)
+    columns = sheet.columns[max(0, min(left, len(sheet.columns) - across)) :][:across]
+    rows = sheet.rows[max(0, min(top, len(sheet.rows) - down)) :][:down]
+    x = canvas.put(max(canvas.width - 40, 0) // 2, canvas.height - 1, number(low).rjust(9), palette.dim) + 1
+    for i in range(20):
+        canvas.fill(x + i, canvas.height - 1, 1, 1, palette.heat(i / 19)[1])
+    canvas.put(x + 21, canvas.height - 1, number(high), palette.dim)
+    if len(rows) * len(columns) < len(sheet.rows) * len(sheet.columns):
+        canvas.put(0, canvas.height - 1, "arrows scroll", palette.dim)
+    canvas = canvas.part(
+        (canvas.width - margin - wide * len(columns)) // 2, (canvas.height - 2 - tall * len(rows)) // 2
+    )
+    for j, column in enumerate(columns):
+        canvas.part(margin + j * wide, 0, wide, 1).centre(0, column, bold=True)
+    for i, row in enumerate(rows):
+        canvas.put(0, 1 + i * tall + tall // 2, clipped(row, margin - 1).rjust(margin - 1), bold=True)
+        for j, column in enumerate(columns):
+            mean, square = (
+                sheet.means.get((row, column), math.nan),
+                canvas.part(margin + j * wide, 1 + i * tall, wide, tall),
+            )
+            ink, paper = palette.heat((mean - low) / (high - low) if low < high and math.isfinite(mean) else 0.0)
+            square.fill(0, 0, wide, tall, paper)
+            square.centre(tall // 2, number(mean), ink)
+
+
+def interval(difference: Difference, among: Sequence[Difference], width: int, palette: Palette) -> Text:
+    """On a scale that all share. It is hollow if it holds zero."""
+    ends = [x for each in among for x in (each.low, each.mean, each.high, 0.0) if math.isfinite(x)]
+    least, most = min(ends), max(ends)
+
+    def column(x: float) -> int:
+        return round((width - 1) * (min(max(x, least), most) - least) / (most - least or 1))
+
+    if any(map(math.isnan, (difference.low, difference.mean, difference.high))):
+        return Text()
+    clear, line = difference.low > 0 or difference.high < 0, [" "] * width
+    for x in range(column(difference.low), column(difference.high) + 1):
+        line[x] = "━" if clear else "─"
+    line[column(0)] = "│" if line[column(0)] == " " else "┼"
+    line[column(difference.mean)] = "●" if clear else "○"
+    text = Text("".join(line), palette.hues["green"] if clear else palette.dim)
+    text.highlight_words(["│"], palette.line)
+    return text
+
+
+def claims(verdicts: Sequence[Verdict], palette: Palette) -> RenderableType:
+    if not verdicts:
+        return Text("The scenario states no claim about these cells. Claims go in [claims.NAME].", palette.dim)
+    table = Table.grid(Column(no_wrap=True), Column(), padding=(0, 2))
+    for verdict in verdicts:
+        sign, hue = OUTCOMES[verdict.outcome]
+        outcome = Text(f"{sign} {verdict.outcome}", f"bold {palette.hues[hue]}")
+        table.add_row(outcome, Text.assemble(verdict.says, "\n", (verdict.detail, palette.dim), "\n"))
+    return table

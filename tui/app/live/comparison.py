@@ -1,0 +1,37 @@
+"""Everything on the Compare screen that takes time to work out, for one metric."""
+
+from typing import Any
+
+from attrs import astuple, frozen
+
+from coordtui.engine.errors import ScenarioError
+from coordtui.engine.evidence.claims import Verdict, verdicts
+from coordtui.engine.evidence.statistics import Difference, paired_differences
+
+from .curves import Series
+from .findings import Findings, Sheet, place
+
+
+@frozen
+class Worked:
+    headings: list[str]
+    rows: dict[str, list[Any]]
+    """By the cell's label. Each ends with the mean, the median and the ends of the interval."""
+    series: list[Series]
+    sheet: Sheet
+    differences: list[Difference]
+    verdicts: list[Verdict]
+
+
+def work_out(findings: Findings, metric: str, around: str = "", turn: int = 0) -> Worked:
+    axes, results = findings.axes, findings.results
+    rows = {
+        cell.label: [*(place(cell).get(axis, "") for axis in axes), cell.runs, *astuple(cell.summary(metric))]
+        for cell in findings.having(metric)
+    }
+    try:
+        judged = verdicts(None, results) if results.cells else []
+    except ScenarioError as error:
+        judged = [Verdict("", "The claims cannot be judged.", (), reason=str(error))]
+    headings, series = [*axes, "runs", "mean", "median", "95% from", "to"], findings.series(metric, around)
+    return Worked(headings, rows, series, findings.sheet(metric, turn), paired_differences(results, metric), judged)

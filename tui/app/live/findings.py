@@ -1,0 +1,122 @@
+"""Results as the Compare screen needs them, whether they are a session's or were stored."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import Any
+
+from attrs import Factory, frozen
+
+from coordtui.engine.errors import InputError
+from coordtui.engine.running.results import CellResult, Results
+from coordtui.engine.scenario.study import Cell
+from coordtui.engine.storage.folder import open_results
+
+from .curves import MOST_CURVES, Band, Series, in_order
+from .request import typed
+from .session import Session
+
+
+@frozen
+class Sheet:
+    """A sweep laid out in two directions."""
+
+    across: str
+    down: str
+    columns: list[str]
+    rows: list[str]
+    means: dict[tuple[str, str], float]
+    """By row and column."""
+
+
+@frozen(eq=False)
+class Findings:
+    name: str
+    results: Results
+    commands: dict[str, str]
+    cells: tuple[Cell, ...] = ()
+    stated: list[str] = Factory(list)
+    """The scenario's own metrics, in its order."""
+    notices: list[str] = Factory(list)
+
+    @classmethod
+    def of(cls, session: Session) -> "Findings":
+        commands = {"The experiment": session.request.command}
+        return cls(session.study.name, session.experiment.results(), commands, session.study.cells, session.metrics)
+
+    @classmethod
+    def stored(cls, folder: str) -> "Findings":
+        notices: list[str] = []
+        results = open_results(folder, notify=notices.append)
+        commands = {f"The {verb}": shlex.join(["coordtui", verb, folder]) for verb in ("report", "export")}
+        stated = list(results.cells[0].document.get("metrics") or ())
+        return cls(Path(folder).resolve().name, results, commands, (), stated, notices)
+
+    @property
+    def metrics(self) -> list[str]:
+        return in_order((metric for cell in self.results.cells for metric in cell.metrics), self.stated)
+
+    def having(self, metric: str) -> list[CellResult]:
+        return [cell for cell in self.results.cells if metric in cell.metrics]
+
+    def series(self, metric: str, around: str) -> list[Series]:
+        """Of many cells, the page that holds the one with that label."""
+        cells = self.having(metric)
+        first = next((i for i, cell in enumerate(cells) if cell.label == around), 0) // MOST_CURVES * MOST_CURVES
+        return [
+            Band(cell, metric).catch_up(cell.records.blocks).series(cell.label or self.name, style)
+            for style, cell in enumerate(cells[first : first + MOST_CURVES])
+        ]
+
+    @property
+    def axes(self) -> list[str]:
+        """What differs from cell to cell."""
+        places = [place(cell) for cell in self.results.cells]
+        keys = dict.fromkeys(key for each in places for key in each)
+        return [key for key in keys if len({repr(each.get(key)) for each in places}) > 1]
+
+    def sheet(self, metric: str, turn: int) -> Sheet:
+        """One axis runs across, and all the others together run down."""
+        axes = self.axes or [""]
+        across = axes[(-1 - turn) % len(axes)]
+        down, means = [axis for axis in axes if axis != across], {}
+        for cell in self.having(metric):
+            words = {key: typed(value) for key, value in place(cell).items()}
+            means[" ".join(words.get(axis, "–") for axis in down), words.get(across, "")] = cell.summary(metric).mean
+        rows, columns = (list(dict.fromkeys(key[side] for key in means)) for side in (0, 1))
+        return Sheet(across, ", ".join(down), columns, rows, means)
+
+    def free_name(self, suffix: str) -> str:
+        names = (f"{self.name}{f'-{n}' * (n > 1)}{suffix}" for n in range(1, 10**6))
+        return next(name for name in names if not os.path.lexists(name))
+
+    def write_report(self, folder: Path) -> Path:
+        from coordtui.tui.report.page import write_report
+
+        return write_report(self.results, folder, cells=self.cells)
+
+    def write_data(self, path: Path, table: str) -> Path:
+        from coordtui.engine.storage.export import write_csv
+
+        write_csv(self.results, path, table)
+        return path
+
+
+def unused(name: str) -> Path:
+    """An export replaces nothing."""
+    path = Path(name).expanduser()
+    if os.path.lexists(path):
+        raise InputError(f"{path} exists, so it is left as it is. Choose another name.")
+    return path
+
+
+def place(cell: CellResult) -> dict[str, Any]:
+    return ({"condition": cell.condition} if cell.condition else {}) | cell.settings
+
+
+def best_return(cell: Cell) -> tuple[str, float] | None:
+    """The optimum, or a bound on it, where that is cheap to find."""
+    from coordtui.engine.exact.reference import reference
+
+    found = reference(cell)
+    return (found.label, found.value) if found else None

@@ -1,0 +1,122 @@
+"""The settings of a scenario as a form. What is changed in it becomes `--set` options, so it can be repeated."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from attrs import evolve, frozen
+
+from coordtui.engine import registry
+from coordtui.engine.authoring.catalogue import settings_of
+from coordtui.engine.errors import InputError
+from coordtui.engine.scenario.overlays import parse_value, parse_values
+from coordtui.engine.scenario.settings import DEFAULT_LEARNER
+from coordtui.engine.scenario.study import Cell, Study
+
+from .request import Request, typed
+
+LONGEST_VALUE = 400
+
+
+@frozen
+class Field:
+    key: str
+    label: str
+    text: str
+    hint: str = ""
+    on: bool | None = None
+    """For an addition, whether it is switched on."""
+
+
+class Form:
+    def __init__(self, request: Request, study: Study, cell: Cell) -> None:
+        self.request, self.study, self.cell, self._stated = request, study, cell, cell.layers.merged()
+        self.learner: str = self._table("learner").get("use") or DEFAULT_LEARNER
+        self.learners = sorted({self.learner, *(plugin.name for plugin in registry.plugins("learner"))})
+
+    def _table(self, *path: str, within: Mapping[str, Any] | None = None) -> Mapping[str, Any]:
+        table = self._stated if within is None else within
+        for key in path:
+            table = table.get(key) or {}
+        return table
+
+    def parameters(self) -> list[Field]:
+        plain = {k: v for k, v in self._table("parameters").items() if isinstance(v, int | float | str | list)}
+        return [Field(k, k, typed(v)) for k, v in plain.items() if v is not False and len(str(v)) < LONGEST_VALUE]
+
+    def experiment(self) -> list[Field]:
+        experiment, keys = self.cell.scenario.experiment, ("runs", "trials", "max_steps", "seed")
+        return [Field(f"experiment.{key}", key, str(getattr(experiment, key))) for key in keys]
+
+    def settings(self, learner: str) -> list[Field]:
+        """Those that the scenario states come first."""
+        stated, fields = self._table("learner"), []
+        for setting in settings_of(registry.find("learner", learner).load()):
+            text = "" if stated.get(setting.name, False) is False else typed(stated[setting.name])
+            hint = "required" if setting.required else "none" if setting.default is None else setting.default
+            fields.append(Field(f"learner.{setting.name}", setting.name, text, str(hint)))
+        return sorted(fields, key=lambda field: not field.text)
+
+    def additions(self, agent: str) -> list[Field]:
+        fields = []
+        for name in ("goal", "sound", "belief"):
+            value = self._table("observations", agent).get(name)
+            if offered := value or self._table("observations", agent, within=self._donor(agent, name)).get(name):
+                fields.append(Field(f"observations.{agent}.{name}", name, typed(offered), on=bool(value)))
+            elif offered := self._suggestion(agent, name):
+                fields.append(Field(f"observations.{agent}.{name}", name, typed(offered), on=False))
+        return fields
+
+    def _donor(self, agent: str, name: str) -> Mapping[str, Any]:
+        """The first condition that has an addition shows how it is meant to be set up."""
+        stated = (self._table("conditions", each, within=self.study.files.merged()) for each in self.conditions)
+        return next((table for table in stated if self._table("observations", agent, name, within=table)), {})
+
+    def _suggestion(self, agent: str, name: str) -> Any:
+        scenario = self.cell.scenario
+        if name == "sound":
+            others = [other for other in scenario.agents.values() if other.name != agent] or [scenario.agents[agent]]
+            return {"speaker": others[0].name + "[0]" * (others[0].members > 4), "symbols": 2}
+        fixed = [key for key, state in scenario.states.items() if state.domain and not state.next]
+        about = "goal" if "goal" in scenario.states else next(iter(fixed), None)
+        if name == "goal":
+            return about == "goal" or about
+        return about and {"about": about, "likelihood": ""}
+
+    @property
+    def conditions(self) -> list[str]:
+        return list(self._table("conditions", within=self.study.files.merged()))
+
+    def filled(self, fields: Mapping[Field, tuple[str, bool | None]], learner: str, only: bool, sweep: str) -> Request:
+        """`fields` gives the text of each, and its switch. With `only`, the other conditions are left out."""
+        settings = dict(self.request.settings)
+        if learner != self.learner:
+            kept = {field.key for field in fields}
+            settings = {k: v for k, v in settings.items() if k in kept or not k.startswith("learner.")}
+            settings["learner.use"] = learner
+        for field, (text, on) in fields.items():
+            if on is not field.on or (on is not False and text.strip() != field.text.strip()):
+                settings[field.key] = parse_value(text) if text.strip() and on is not False else False
+            if on is not field.on and field.label == "belief":
+                settings |= self._reward_for_belief(field.key.split(".")[1], bool(on))
+        conditions = self.request.conditions if len(self.request.conditions) > 1 else ()
+        conditions = (self.cell.condition,) if only and self.cell.condition else conditions
+        return evolve(self.request, settings=settings, conditions=conditions, sweep=_sweep(sweep))
+
+    def _reward_for_belief(self, agent: str, on: bool) -> dict[str, Any]:
+        """A reward that says `expected(…)` comes and goes with the belief."""
+        with_it = self._table("reward", within=self._donor(agent, "belief") if on else None).get(agent)
+        if "expected(" not in str(with_it):
+            return {}
+        without = self._table("reward", within=self.study.files.merged()).get(agent, False)
+        return {f"reward.{agent}": with_it if on else without}
+
+    @property
+    def sweep(self) -> str:
+        return "; ".join(f"{key}={typed(values)[1:-1]}" for key, values in self.request.sweep.items())
+
+
+def _sweep(text: str) -> dict[str, list[Any]]:
+    axes = [axis.partition("=") for axis in text.split(";") if axis.strip()]
+    if not all(equals for _, equals, _ in axes):
+        raise InputError("write a sweep as KEY=A,B,C, with a semicolon before the next.")
+    return {key.strip(): parse_values(values) for key, _, values in axes}

@@ -1,0 +1,144 @@
+"""The form: parameters, the learner, and goal, sound and belief."""
+
+from typing import ClassVar
+
+from attrs import evolve
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Horizontal, Vertical, VerticalScroll
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Checkbox, Footer, Input, Label, Select, Static
+
+from coordtui.engine.errors import InputError
+
+from ..drawing.stage import draw_heading
+from ..live.editing import Draft, with_settings
+from ..live.form import Field, Form
+from ..live.request import Request, explain
+from ..live.session import Session
+from ..picture import Picture
+from .edit import Edit
+from .page import Page
+
+
+class Switch(Checkbox):
+    """It says whether it is on by its shape as well as its colour."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "screen.run", show=False)]
+
+    def render(self) -> Content:
+        return Content(f"{'[x]' if self.value else '[ ]'} {self.label.plain}")
+
+
+class Row(Horizontal):
+    def __init__(self, field: Field) -> None:
+        self.field, label = field, Content(field.label)
+        self.input = Input(field.text, field.hint, compact=True, select_on_focus=True, disabled=field.on is False)
+        self.switch = None if field.on is None else Switch(label, field.on, compact=True)
+        super().__init__(self.switch or Label(label), self.input, classes="row")
+
+
+def _panel(title: str, *rows: Widget, id: str | None = None) -> Vertical:
+    panel = Vertical(*rows, classes="panel", id=id)
+    panel.border_title = Content(title)
+    return panel
+
+
+class Change(Page):
+    HELP = "Tab moves from field to field, and space flips a switch. A value may be an expression."
+    AUTO_FOCUS = "Input"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,ctrl+r", "run", "run again", key_display="enter", tooltip="Run with the old curves kept"),
+        Binding("ctrl+s", "write", "put in file", tooltip="Open the editor with these settings written in"),
+        Binding("ctrl+z", "reset", "as in file", tooltip="Drop every change, and run what the file says"),
+        Binding("escape", "app.pop_screen", "back", tooltip="Leave everything as it is"),
+        Binding("down", "app.focus_next", show=False),
+        Binding("up", "app.focus_previous", show=False),
+        Binding("f1", "app.help", "help"),
+    ]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.form = form = Form(session.request, session.study, session.player.cell)
+        choices = [(Content(name), name) for name in form.learners]
+        self.learner = Select(choices, value=form.learner, allow_blank=False, compact=True)
+        self.only = Switch(Content(f"only {form.cell.condition}"), len(form.request.conditions) == 1, compact=True)
+        self.sweep = Input(form.sweep, "KEY=A,B,C", compact=True)
+        self._shown = form.learner
+
+    def compose(self) -> ComposeResult:
+        form = self.form
+        yield Picture(lambda canvas: draw_heading(canvas, "Change", form.study.title), "top", "")
+        with VerticalScroll(can_focus=False):
+            with Container(id="columns"):
+                with Vertical():
+                    if parameters := form.parameters():
+                        yield _panel("parameters", *map(Row, parameters))
+                    sweep = Horizontal(Label("sweep"), self.sweep, classes="row")
+                    only = [self.only] * (len(form.conditions) > 1)
+                    yield _panel("experiment", *map(Row, form.experiment()), sweep, *only)
+                use = Horizontal(Label("use"), self.learner, classes="row")
+                yield _panel("learner", use, *map(Row, form.settings(form.learner)), id="learner")
+            for agent in form.cell.scenario.agents:
+                yield _panel(f"{agent} also observes", *map(Row, form.additions(agent)))
+        yield Static(id="verdict", markup=False)
+        yield Footer(compact=True)
+
+    @property
+    def asked(self) -> Request:
+        fields = {row.field: (row.input.value, row.switch.value if row.switch else None) for row in self.query(Row)}
+        return self.form.filled(fields, str(self.learner.value), self.only.value, self.sweep.value)
+
+    def tell(self, news: str | Exception) -> None:
+        verdict = self.query_one("#verdict", Static).set_class(isinstance(news, Exception), "wrong")
+        verdict.update(f"✖ {explain(news)}" if isinstance(news, Exception) else f"$ {news}")
+
+    @on(Input.Changed)
+    def show_command(self) -> None:
+        try:
+            self.tell(self.asked.command)
+        except InputError as error:
+            self.tell(error)
+
+    def on_checkbox_changed(self, event: Checkbox.Changed) -> None:
+        if isinstance(row := event.checkbox.parent, Row):
+            row.input.disabled = not event.value
+            self.only.value = True  # conditions mostly differ in just these, and would all become the same
+        self.show_command()
+
+    async def on_select_changed(self) -> None:
+        if (learner := str(self.learner.value)) != self._shown:
+            try:
+                rows = [Row(field) for field in self.form.settings(learner)]
+            except InputError as error:
+                self.tell(error)
+                return
+            self._shown, panel = learner, self.query_one("#learner")
+            entered = {row.field.key: row.input.value for row in panel.query(Row)}
+            await panel.query(Row).remove()
+            await panel.mount_all(rows)
+            for row in rows:
+                row.input.value = entered.get(row.field.key, row.field.text)
+        self.show_command()
+
+    @on(Input.Submitted)
+    def action_run(self) -> None:
+        try:
+            self.workbench.rerun(self.asked, self.tell)
+        except InputError as error:
+            self.tell(error)
+
+    def action_reset(self) -> None:
+        self.workbench.rerun(self.form.request.of(self.form.request.scenario), self.tell)
+
+    def action_write(self) -> None:
+        try:
+            request = self.asked
+            draft = Draft(request.path)
+            text = with_settings(draft.text, request.settings, self.form.study)
+        except (InputError, OSError, ValueError) as error:
+            self.tell(error)
+        else:
+            self.app.switch_screen(Edit(evolve(request, settings={}), draft, text))

@@ -1,0 +1,214 @@
+"""Results side by side: a table, curves, a heat map, paired differences and the verdicts on claims."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.widgets import DataTable, Footer, Static, TabbedContent, TabPane
+
+from ..drawing.canvas import Canvas, number
+from ..drawing.chart import draw_chart
+from ..drawing.evidence import claims, draw_sheet, interval
+from ..drawing.stage import draw_heading
+from ..live.comparison import Worked, work_out
+from ..live.findings import Findings, unused
+from ..live.session import Session
+from ..picture import Picture
+from .dialogs import Ask, Command
+from .page import Page
+
+TABS = ("table", "curves", "heat map", "differences", "claims")
+
+
+def _rank(value: Any) -> tuple[int, float, str]:
+    return (0, value, "") if isinstance(value, int | float) and not math.isnan(value) else (1, 0, str(value))
+
+
+class Compare(Page):
+    HELP = "Each run counts once, averaged over its final trials. Click on a heading to sort by it."
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("1", "tab(0)", "tab", key_display="1-5", tooltip="Show the table; 2 to 5 show the other tabs"),
+        *(Binding(str(i + 1), f"tab({i})", show=False) for i in range(1, len(TABS))),
+        Binding("m", "metric(1)", "metric", tooltip="Show the next metric"),
+        Binding("M", "metric(-1)", show=False, tooltip="Show the one before"),
+        Binding("s", "sort", "sort", tooltip="Sort the table by its next column"),
+        Binding("S", "reverse", show=False, tooltip="Sort the other way"),
+        Binding("x", "turn", show=False, tooltip="Put another axis across the heat map"),
+        Binding("R", "report", "report", tooltip="Export the report, as HTML with SVG and PDF figures"),
+        Binding("d", "data('curves')", "data", tooltip="Export every run's curves as CSV"),
+        Binding("D", "data('final')", show=False, tooltip="Export every run's final numbers as CSV"),
+        Binding("dollar_sign", "command", "command", tooltip="Show the command that repeats this"),
+        Binding("escape", "app.pop_screen", "back", tooltip="Go back"),
+        *(Binding(key, f"pan({by})", show=False) for key, by in {"up": "-1, 0", "down": "1, 0"}.items()),
+        *(Binding(key, f"pan({by})", show=False) for key, by in {"left": "0, -1", "right": "0, 1"}.items()),
+    ]
+
+    def __init__(self, findings: Findings, session: Session | None = None) -> None:
+        super().__init__()
+        self.findings, self.session = findings, session
+        self.metric = session.chosen if session else findings.metrics[0]
+        self.worked: Worked | None = None
+        self.sorted_by: int | None = None
+        self.descending, self.turn, self.corner, self.front = False, 0, (0, 0), ""
+
+    def compose(self) -> ComposeResult:
+        yield Picture(self._draw_heading, "top", "")
+        note = "Run by run, with 95% intervals that hold all at once. d is the effect size, and p is Holm's."
+        contents = (
+            [DataTable(id="table", cursor_type="row", zebra_stripes=True)],
+            [Picture(self._draw_curves, "curves")],
+            [Picture(self._draw_sheet, "sheet")],
+            [DataTable(id="differences", cursor_type="none"), Static(note, classes="dim")],
+            [VerticalScroll(Static(id="claims"))],
+        )
+        with TabbedContent():
+            for i, (name, inside) in enumerate(zip(TABS, contents, strict=True)):
+                yield TabPane(f"{i + 1} {name}", *inside, id=f"tab{i}")
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        for notice in self.findings.notices:
+            self.notify(notice, severity="warning", markup=False, timeout=15)
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.show(self.worked) if self.worked else None)
+        self.set_interval(1.5, self._follow)
+        self.action_tab(0)
+        self.rework()
+
+    @property
+    def runs(self) -> int:
+        return sum(cell.runs for cell in self.findings.results.cells)
+
+    def _follow(self) -> None:
+        if self.session and self.session.experiment.done != self.runs and "work" not in self.jobs:
+            self.findings = Findings.of(self.session)
+            self.rework()
+
+    def rework(self) -> None:
+        job = partial(work_out, self.findings, self.metric, self.front, self.turn)
+        self.in_background("work", job, self.show, self.complain)
+
+    def show(self, worked: Worked) -> None:
+        self.worked = worked
+        self._fill_table(worked)
+        table = self.query_one("#differences", DataTable).clear(columns=True)
+        table.add_columns("difference", "mean", "interval", "", "d", "p")
+        for d in worked.differences:
+            picture = interval(d, worked.differences, max(self.size.width // 2 - 22, 12), self.palette)
+            ends, p = f"{number(d.low, 2)} to {number(d.high, 2)}", "<0.001" if d.p < 0.001 else f"{d.p:.3f}"
+            table.add_row(Text(f"{d.first} − {d.second}"), number(d.mean), ends, picture, f"{d.effect:.2f}", p)
+        self.query_one("#claims", Static).update(claims(worked.verdicts, self.palette))
+        self.redraw()
+
+    def _fill_table(self, worked: Worked) -> None:
+        table, rows = self.query_one("#table", DataTable), list(worked.rows.items())
+        if (by := self.sorted_by) is not None and by < len(worked.headings):
+            rows.sort(key=lambda row: _rank(row[1][by]), reverse=self.descending)
+        means = [values[-4] for _, values in rows if math.isfinite(values[-4])]
+        low, high, room = min([*means, 0]), max([*means, 0]), max(self.size.width - 12 * len(worked.headings), 6)
+        cursor, arrow = table.cursor_row, " ▼" if self.descending else " ▲"
+        table.clear(columns=True)
+        table.add_columns(*(Text(name + (arrow if i == by else "  ")) for i, name in enumerate(worked.headings)), "")
+        for label, values in rows:
+            cells = [Text(number(x, 4), justify="left" if isinstance(x, str) else "right") for x in values]
+            share = abs(values[-4]) / max(high, -low) if math.isfinite(values[-4]) and low < high else 0
+            table.add_row(*cells, Text("━" * round(share * min(room, 60)), self.palette.accent), key=label)
+        table.move_cursor(row=cursor)
+
+    def _draw_heading(self, canvas: Canvas) -> None:
+        results, total = self.findings.results, self.session.experiment.total if self.session else self.runs
+        x = canvas.put(draw_heading(canvas, results.title), 0, self.metric, canvas.palette.hues["orange"], bold=True)
+        digest = results.digest if canvas.width > 110 else results.digest[:8]
+        state = (
+            f"{total:,} runs · digest {digest}" if self.runs == total else f"so far: {self.runs:,} of {total:,} runs"
+        )
+        canvas.put(max(canvas.width - len(state) - 1, x + 2), 0, state, canvas.palette.dim)
+
+    def _draw_curves(self, canvas: Canvas) -> None:
+        self.entitle("curves", self.metric, "mean and 95% interval over runs")
+        trials = max((cell.experiment.trials for cell in self.findings.results.cells), default=1)
+        draw_chart(canvas, self.worked.series if self.worked else [], trials, front=self.front)
+
+    def _draw_sheet(self, canvas: Canvas) -> None:
+        if sheet := self.worked and self.worked.sheet:
+            axes = [f"{sheet.across} →" * bool(sheet.across), f"{sheet.down} ↓  x turns" * bool(sheet.down)]
+            self.entitle("sheet", f"mean {self.metric}", "  ".join(filter(None, axes)))
+            draw_sheet(canvas, sheet, *self.corner)
+
+    def on_data_table_header_selected(self, event: DataTable.HeaderSelected) -> None:
+        if event.data_table.id == "table":
+            self._sort(event.column_index, self.sorted_by == event.column_index and not self.descending)
+
+    def on_data_table_row_selected(self, event: DataTable.RowSelected) -> None:
+        """Watches that cell, or shows its curve."""
+        self.front = event.row_key.value or ""
+        if self.session:
+            self.session.show(
+                [cell for cell in self.session.study.cells if cell.label == self.front][:1]
+                or [self.session.player.cell]
+            )
+            self.app.pop_screen()
+        else:
+            self.rework()
+            self.action_tab(1)
+
+    def _sort(self, by: int | None, descending: bool) -> None:
+        self.sorted_by, self.descending = by, descending
+        if self.worked:
+            self._fill_table(self.worked)
+
+    def action_sort(self) -> None:
+        """The mean comes first."""
+        if self.worked:
+            count = len(self.worked.headings)
+            self._sort(count - 4 if self.sorted_by is None else (self.sorted_by + 1) % count, self.descending)
+
+    def action_reverse(self) -> None:
+        self._sort(self.sorted_by, not self.descending)
+
+    def action_tab(self, index: int) -> None:
+        self.set_focus(None)
+        self.query_one(TabbedContent).active = f"tab{index}"
+        self.call_after_refresh(self.query(f"#tab{index} DataTable, #tab{index} VerticalScroll").focus)
+
+    def action_metric(self, by: int) -> None:
+        if self.metric in (metrics := self.findings.metrics):
+            self.metric = metrics[(metrics.index(self.metric) + by) % len(metrics)]
+            self.rework()
+
+    def action_turn(self) -> None:
+        self.turn, self.corner = self.turn + 1, (0, 0)
+        self.rework()
+
+    def action_pan(self, down: int, right: int) -> None:
+        if sheet := self.worked and self.worked.sheet:
+            row, column = self.corner[0] + down, self.corner[1] + right
+            self.corner = max(0, min(row, len(sheet.rows) - 1)), max(0, min(column, len(sheet.columns) - 1))
+            self.redraw()
+
+    def action_report(self) -> None:
+        self._export("Folder for the report", "-report", self.findings.write_report)
+
+    def action_data(self, table: str) -> None:
+        self._export("File for the data", f"-{table}.csv", partial(self.findings.write_data, table=table))
+
+    def _export(self, question: str, suffix: str, write: Callable[[Path], Path]) -> None:
+        def start(name: str) -> None:
+            job = partial(write, unused(name))
+            self.notify(f"Writing {name}…", markup=False, timeout=2)
+            library = self.workbench.library  # it outlives this screen
+            library.in_background(
+                name, job, lambda path: library.notify(f"Wrote {path}", markup=False), library.complain
+            )
+
+        partly = self.session and self.runs < self.session.experiment.total
+        note = f"Only {self.runs:,} runs are finished so far." if partly else ""
+        self.app.push_screen(Ask(question, self.findings.free_name(suffix), start, note))
+
+    def action_command(self) -> None:
+        self.app.push_screen(Command(self.findings.commands))

@@ -1,0 +1,192 @@
+"""The scenario's TOML, checked as it is typed."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+from typing import ClassVar
+
+from attrs import evolve
+from rich.segment import Segment
+from rich.style import Style
+from textual.app import ComposeResult, SuspendNotSupported
+from textual.binding import Binding, BindingType
+from textual.strip import Strip
+from textual.timer import Timer
+from textual.widgets import Footer, Static, TextArea
+from textual.widgets.text_area import TextAreaTheme
+
+from coordtui.engine.errors import InputError, ScenarioError
+from coordtui.engine.scenario.study import Study
+
+from ..drawing.palette import DARK, LIGHT, Palette
+from ..drawing.stage import draw_heading
+from ..live.editing import Draft
+from ..live.request import Request, explain
+from ..picture import Picture
+from .dialogs import Ask, Confirm
+from .page import Page
+
+PAUSE_BEFORE_CHECK = 0.25
+
+
+def _theme(palette: Palette) -> TextAreaTheme:
+    hues = {"string": "green", "number": "orange", "float": "orange", "boolean": "purple", "toml.type": "blue"}
+    styles = {name: Style(color=palette.hues[hue]) for name, hue in hues.items()}
+    return TextAreaTheme(
+        palette.name,
+        base_style=Style(color=palette.text, bgcolor=palette.ground),
+        gutter_style=Style(color=palette.tint(palette.dim, 0.7), bgcolor=palette.ground),
+        cursor_line_style=Style(bgcolor=palette.raised),
+        cursor_line_gutter_style=Style(color=palette.text, bgcolor=palette.raised),
+        syntax_styles=styles | {"comment": Style(color=palette.dim, italic=True)},
+    )
+
+
+class Source(TextArea):
+    """Marks the line of an error in its margin."""
+
+    wrong_line = 0
+
+    def render_line(self, y: int) -> Strip:
+        strip, row = super().render_line(y), y + self.scroll_offset.y
+        if self.wrong_line != row + 1:
+            return strip
+        palette = DARK if self.app.current_theme.dark else LIGHT
+        style = Style(color=palette.ground, bgcolor=palette.hues["red"], bold=True)
+        margin = Strip([Segment(f"{self.wrong_line}✖ ".rjust(self.gutter_width), style)])
+        return Strip.join([margin, strip.crop(self.gutter_width, strip.cell_length)])
+
+
+class Edit(Page):
+    HELP = "A built-in scenario is saved as a copy. While a scenario runs, saving it in any editor runs it again."
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+r", "run", "run", tooltip="Save, and run with the old curves kept"),
+        Binding("ctrl+s", "save", "save", tooltip="Save"),
+        Binding("f2", "save_as", "save as", show=False, tooltip="Save under a new name"),
+        Binding("ctrl+g", "to_error", "error", tooltip="Go to the error"),
+        Binding("ctrl+o", "own_editor", "$EDITOR", tooltip="Save, and open the file in $VISUAL or $EDITOR"),
+        Binding("escape", "back", "back", priority=True, tooltip="Leave the editor"),
+        Binding("f1", "app.help", "help"),
+    ]
+
+    def __init__(self, request: Request, draft: Draft, text: str | None = None) -> None:
+        super().__init__()
+        self.request, self.draft = request, draft
+        self.source = Source.code_editor(draft.text if text is None else text, language="toml", compact=True)
+        self._saved, self._error_at = TextArea(draft.text).text, (0, 0)
+        self._timer: Timer | None = None
+
+    def compose(self) -> ComposeResult:
+        yield Picture(lambda canvas: draw_heading(canvas, self.draft.path.name, self._state), "top", "")
+        yield self.source
+        yield Static("checking…", id="verdict", markup=False)
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        for palette in (DARK, LIGHT):
+            self.source.register_theme(_theme(palette))
+        self.source.theme = self.palette.name
+        self.app.theme_changed_signal.subscribe(self, lambda _: setattr(self.source, "theme", self.palette.name))
+        self.set_interval(0.5, self._follow_disk)
+        self.check()
+
+    @property
+    def unsaved(self) -> bool:
+        return self.source.text != self._saved
+
+    @property
+    def _state(self) -> str:
+        return " · ".join(filter(None, ["● unsaved" * self.unsaved, "saves as a copy" * self.draft.needs_name]))
+
+    def on_text_area_changed(self) -> None:
+        if self._timer:
+            self._timer.stop()
+        self._timer = self.set_timer(PAUSE_BEFORE_CHECK, self.check)
+        self.redraw()
+
+    def check(self) -> None:
+        request, text = self.request.of(str(self.draft.path)), self.source.text
+        self.in_background("check", lambda: request.load(text), self._checked, self._checked)
+
+    def _checked(self, outcome: Study | Exception) -> None:
+        here = isinstance(outcome, ScenarioError) and outcome.file == str(self.draft.path)
+        self._error_at = (outcome.line, outcome.column) if isinstance(outcome, ScenarioError) and here else (0, 0)
+        self.source.wrong_line = self._error_at[0]
+        self.source.refresh()
+        verdict = self.query_one("#verdict", Static).set_class(isinstance(outcome, Exception), "wrong")
+        if isinstance(outcome, Exception):
+            reason = explain(outcome).removeprefix(f"{self.draft.path}:").strip()
+            verdict.update(f"✖ {'line ' * bool(self._error_at[0])}{reason}")
+        else:
+            verdict.update(f"✓ No errors. {len(outcome.cells):,} cell{'s' * (len(outcome.cells) > 1)}.")
+
+    def _follow_disk(self) -> None:
+        try:
+            if not self.unsaved and self.draft.changed_outside:
+                self.draft.read()
+                self.source.load_text(self.draft.text)
+                self._saved = self.source.text
+        except (InputError, OSError) as error:
+            self._checked(error)
+
+    def action_to_error(self) -> None:
+        if self._error_at[0]:
+            self.source.move_cursor((self._error_at[0] - 1, max(self._error_at[1] - 1, 0)), center=True)
+
+    def action_save(self, then: Callable[[], object] = lambda: None) -> None:
+        if self.draft.needs_name:
+            self.action_save_as(then)
+            return
+        try:
+            if self.unsaved:
+                self.draft.save(self.source.text)
+        except (InputError, OSError) as error:
+            self.action_save_as(then, explain(error))
+        else:
+            self._after_saving(then)
+
+    def action_save_as(self, then: Callable[[], object] = lambda: None, why: str = "") -> None:
+        def save(name: str) -> None:
+            self.draft.save_as(Path(name).expanduser(), self.source.text)
+            self.request = evolve(self.request, scenario=str(self.draft.path))
+
+        question = Ask("Save as", str(self.draft.free_name()), save, why)
+        self.app.push_screen(question, lambda saved: self._after_saving(then) if saved else None)
+
+    def _after_saving(self, then: Callable[[], object]) -> None:
+        self._saved = self.source.text
+        self.redraw()
+        self.check()
+        then()
+
+    def action_run(self) -> None:
+        if self.unsaved:
+            self.action_save(self.action_run)
+        else:
+            self.workbench.rerun(self.request, self.complain)
+
+    def action_own_editor(self) -> None:
+        if self.unsaved or self.draft.needs_name:
+            self.action_save(self.action_own_editor)
+            return
+        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
+        failure: Exception | None = None
+        try:
+            with self.app.suspend():
+                try:  # the terminal is taken back only if nothing is raised here
+                    subprocess.run([*shlex.split(editor), str(self.draft.path.resolve())], check=False)
+                except (OSError, ValueError) as error:
+                    failure = InputError(f'The editor "{editor}" did not start: {error}. Set $EDITOR.')
+        except SuspendNotSupported:
+            failure = InputError("This terminal cannot be lent to an editor. Open the file in another one.")
+        if failure:
+            self.complain(failure)
+        self._follow_disk()
+
+    def action_back(self) -> None:
+        if self.unsaved:
+            self.app.push_screen(Confirm("Leave, and lose the edits?", self.app.pop_screen))
+        else:
+            self.app.pop_screen()

@@ -1,0 +1,167 @@
+"""Playing one agent from the keyboard, seeing only what it sees."""
+
+from statistics import fmean
+from typing import ClassVar
+
+from rich.cells import cell_len
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.events import Key
+from textual.widgets import Footer
+
+from coordtui.engine.running.naming import member_name, shown
+
+from ..drawing.canvas import Canvas, clipped, number
+from ..drawing.game import draw_game
+from ..drawing.grid import draw_grid
+from ..drawing.mind import draw_facts
+from ..drawing.stage import draw_heading
+from ..live.actions import numbered
+from ..live.inspection import observed, words_of
+from ..live.player import Player
+from ..live.scene import Seat
+from ..live.takeover import Takeover
+from ..picture import Picture
+from .page import Page
+
+ARROWS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
+
+
+class Play(Page):
+    HELP = "Your partners play greedily and learn nothing. The whole world is shown when a trial is over."
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right", "arrow('right')", "choose", key_display="←↑↓→", tooltip="Choose an action; so do 1 to 9"),
+        *(Binding(key, f"arrow('{key}')", show=False) for key in ("left", "up", "down")),
+        Binding("enter,space", "go", "play", key_display="enter", tooltip="Play the action, or start the next trial"),
+        Binding("escape", "app.pop_screen", "back", tooltip="Hand the agent back"),
+    ]
+
+    def __init__(self, player: Player, seat: Seat) -> None:
+        super().__init__()
+        self.game = Takeover(player.run, seat)
+        self.words = {part: [shown(v) for v in domain.values] for part, domain in self.game.agent.parts.items()}
+        self.choice, self.part = [len(words) // 2 * (len(words) > 5) for words in self.words.values()], 0
+        self._buttons: list[tuple[int, range, int]] = []
+        scene, first = self.game.history.scene, next(iter(self.words.values()))
+        glyphs = [(scene.glyphs if scene else {}).get(word, word) for word in first]
+        steering = {key: i for key, arrow in ARROWS.items() for i, glyph in enumerate(glyphs) if glyph in (key, arrow)}
+        self.steering = steering if len(steering) == 4 and len(self.words) == 1 else {}
+        """Where the actions are the four directions, an arrow plays one."""
+
+    def compose(self) -> ComposeResult:
+        name = member_name(self.game.agent, self.game.seat[1])
+        note = f"partners trained for {self.game.trained:,} trials"
+        yield Picture(lambda canvas: draw_heading(canvas, f"You are {name}", note), "top", "")
+        with Horizontal():
+            yield Picture(self._draw_sight, "sight")
+            with Vertical():
+                yield Picture(self._draw_score, "score")
+                yield Picture(self._draw_moves, "moves")
+        yield Picture(self._draw_choice, "choice")
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self.query_one("#choice").styles.height = len(self.words) + 2
+        self.action_go()
+
+    def _draw_sight(self, canvas: Canvas) -> None:
+        game, scene = self.game, self.game.history.scene
+        self.entitle("sight", "what happened" if game.over else "what you see")
+        if game.over and not scene:
+            steps = [step for step in game.history.steps if step.trial == game.run.w.trial]
+            draw_game(canvas, game.run.program.cell.scenario, steps, matrix=False)
+            return
+        visible = scene.visible_to(game.agent.name) if scene else []
+        if scene and (game.over or set(visible) & set(scene.moving)):
+            spot = scene.seats(game.run.world).get(game.seat) if len(game.agent.shape) == 2 else None
+            draw_grid(
+                canvas.part(0, 2), game.history, game.run.world, only=None if game.over else visible, selected=spot
+            )
+            draw_facts(canvas.part(0, 0, height=2), observed(game.run, game.seat), "You observe nothing.")
+        else:
+            self._draw_gauges(canvas)
+
+    def _draw_gauges(self, canvas: Canvas) -> None:
+        """Each thing observed, and where it lies among the values that it might have had."""
+        seen, palette, agent = observed(self.game.run, self.game.seat), canvas.palette, self.game.agent
+        if not seen:
+            canvas.say("You observe nothing.")
+        tall = 3 if 3 * len(seen) <= canvas.height else 1
+        for i, variable in enumerate(agent.sees):
+            y, words = (canvas.height - tall * len(seen)) // 2 + i * tall, words_of(variable, agent)
+            canvas.put(canvas.put(1, y, variable.name, palette.dim) + 1, y, seen[variable.name], bold=True)
+            if tall > 1 and len(words) > 1:
+                canvas.put(1, y + 1, "─" * (canvas.width - 2), palette.line)
+                x = words.index(seen[variable.name]) * (canvas.width - 3) // (len(words) - 1)
+                canvas.put(1 + x, y + 1, "●", palette.hues["orange"])
+
+    def _draw_score(self, canvas: Canvas) -> None:
+        game = self.game
+        self.entitle("score", "your return")
+        facts = {"this trial": number(game.earned, 4), "trials": str(len(game.returns))}
+        draw_facts(canvas, facts | ({"mean": number(fmean(game.returns), 4)} if game.returns else {}), "")
+
+    def _draw_moves(self, canvas: Canvas) -> None:
+        self.entitle("moves", "saw → played", "reward")
+        for y, move in enumerate(list(self.game.moves)[::-1][: canvas.height]):
+            colour = "" if move.trial == self.game.run.w.trial else canvas.palette.dim
+            text = f"{move.step + 1:>2}  {' '.join(move.seen.values())} → {move.action}"
+            canvas.put(0, y, clipped(text, canvas.width - 9), colour)
+            canvas.put(canvas.width - 8, y, number(move.reward).rjust(8), colour, bold=not y)
+
+    def _draw_choice(self, canvas: Canvas) -> None:
+        palette, margin, self._buttons = canvas.palette, max(map(cell_len, self.words)) + 3, []
+        hint = "arrows or 1-9 play" if self.steering else "arrows choose, enter plays"
+        self.entitle("choice", "your action", "" if self.game.over else hint)
+        if self.game.over:
+            canvas.centre(0, "The trial is over. Enter starts the next.", palette.hues["green"], bold=True)
+            return
+        for y, (part, words) in enumerate(self.words.items()):
+            canvas.put(0, y, f"{'▸' if y == self.part else ' '} {part}", "" if y == self.part else palette.dim)
+            x, room = margin, max((canvas.width - margin) // (max(map(cell_len, words)) + 2), 1)
+            first = max(0, min(self.choice[y] - room // 2, len(words) - room))
+            for i, word in enumerate(words[first : first + room], first):
+                if i == self.choice[y]:
+                    end = canvas.put(x, y, f"[{word}]", palette.ground, palette.accent, bold=True)
+                else:
+                    end = canvas.put(x, y, f" {word} ")
+                self._buttons.append((y, range(x, end), i))
+                x = end
+
+    def pick(self, part: int, position: int) -> None:
+        """An action of one part is played at once."""
+        if position < len(list(self.words.values())[part]) and not self.game.over:
+            self.part, self.choice[part] = part, position
+            if len(self.words) == 1:
+                self.action_go()
+            self.redraw()
+
+    def on_key(self, event: Key) -> None:
+        if event.key in list("123456789"):
+            self.pick(self.part, int(event.key) - 1)
+
+    def on_picture_clicked(self, click: Picture.Clicked) -> None:
+        for part, columns, position in self._buttons if click.picture.id == "choice" else ():
+            if click.y == part and click.x in columns:
+                self.pick(part, position)
+
+    def action_arrow(self, key: str) -> None:
+        if self.steering:
+            self.pick(0, self.steering[key])
+        elif key in ("up", "down"):
+            self.part = (self.part + (1 if key == "down" else -1)) % len(self.words)
+        else:
+            size = len(list(self.words.values())[self.part])
+            self.choice[self.part] = (self.choice[self.part] + (1 if key == "right" else -1)) % size
+        self.redraw()
+
+    def action_go(self) -> None:
+        try:
+            if self.game.over:
+                self.game.begin()
+            else:
+                self.game.play(numbered(self.choice, [len(words) for words in self.words.values()]))
+        except Exception as error:  # a plugin may raise anything
+            self.complain(error)
+        self.redraw()
