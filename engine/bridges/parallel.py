@@ -45,7 +45,7 @@ def parallel_env(
     return ScenarioEnv(cells[0])
 
 
-class ScenarioEnv(ParallelEnv):  # type: ignore[type-arg]
+class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no type information
     """An episode is a trial. After `reset(seed=s)`, episodes have the draws of run 0 of an experiment with seed s."""
 
     render_mode = None
@@ -62,7 +62,8 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[type-arg]
             names = [f"{agent.name}[{i}]" if agent.shape else agent.name for agent, i in members]
         self._members = dict(zip(names, members, strict=True))
         self.metadata = {"name": scenario.title or "coordtui", "render_modes": [], "is_parallelizable": True}
-        self.possible_agents, self.agents = names, []
+        self.possible_agents = names
+        self.agents: list[str] = []
         self.action_spaces = {name: spaces.Discrete(agent.actions) for name, (agent, _) in self._members.items()}
         self.observation_spaces = {
             name: spaces.MultiDiscrete([variable.domain.size for variable in agent.sees if variable.domain] or [1])

@@ -57,6 +57,8 @@ class Branching:
         self._forks: list[list[tuple[int, Span, float]]] = []
         """At each draw of the present path, the answers not yet finished with. The last is being followed."""
         self._depth, self._probability = 0, 1.0
+        self.shuffle: Callable[[list[Any]], None] = list.reverse
+        """Orders the answers to a draw, which are followed from the last."""
 
     def every(self, run: Callable[[], T], drawn: Drawn = ()) -> Iterator[tuple[float, T]]:
         """Each result of `run`, with its probability. It must draw the same way when it is given the same answers."""
@@ -81,7 +83,8 @@ class Branching:
         if self._depth == len(self._forks):
             low, high = self._spans.get(key, (0.0, 1.0))
             spans = enumerate((max(low, a), min(high, b)) for a, b in pairwise(edges()))
-            self._forks.append([(i, (a, b), (b - a) / (high - low)) for i, (a, b) in spans if a < b][::-1])
+            self._forks.append([(i, (a, b), (b - a) / (high - low)) for i, (a, b) in spans if a < b])
+            self.shuffle(self._forks[-1])
             _check_width(prod(map(len, self._forks)))
         answer, self._spans[key], probability = self._forks[self._depth][-1]
         self._depth += 1

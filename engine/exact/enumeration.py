@@ -18,7 +18,8 @@ from .tables import Floats, Tables, check_size
 
 Sights = dict[tuple[Seen, ...], float]
 """The probability of each joint observation."""
-SAMPLE = 20_000  # outcomes, after which the whole work can be judged from the part done
+SAMPLE = 10_000  # outcomes that are followed before the whole work is judged
+WANDER = 4_000  # steps of random trials, which look for states that the search has yet to reach
 
 
 def tables_of(cell: Cell, horizon: int | None = None, seconds: float = inf) -> Tables:
@@ -26,6 +27,8 @@ def tables_of(cell: Cell, horizon: int | None = None, seconds: float = inf) -> T
     own, scenario = supplied(cell), cell.scenario
     if own and own.whole:
         return own.tables
+    if not all(getattr(getattr(f, "__self__", None), "compiled", True) for f in scenario.functions.values()):
+        raise Inexact("the environment keeps its state in Python objects, so its states cannot be listed.")
     agents = scenario.agents.values()
     actions = [agent.actions for agent in agents for _ in range(agent.members)]
     check_size(1, actions, [1] * len(actions), so_far=True)
@@ -39,7 +42,7 @@ def tables_of(cell: Cell, horizon: int | None = None, seconds: float = inf) -> T
 def lasting(tables: Tables, horizon: int) -> int:
     """For how many of `horizon` steps anything can be earned or lost."""
     live, reached = ~ended(tables), tables.start > 0
-    leads = tables.transition.any(axis=0)
+    leads = np.asarray(tables.transition.any(axis=0))
     for step in range(1, min(horizon, len(tables.states) + 1)):  # a longer path has a cycle
         reached = leads[reached].any(axis=0) & live
         if not reached.any():
@@ -65,7 +68,7 @@ class _Walk:
         self.starts: dict[int, Sights] = defaultdict(lambda: defaultdict(float))
         self.moves: dict[tuple[int, int], dict[int, Sights]] = {}
         self.rewards: dict[tuple[int, int], float] = {}
-        self.followed = 0
+        self.followed = self.ahead = 0
 
     def explore(self) -> None:
         for probability, (state, seen, _) in self.outcomes.starts():
@@ -108,10 +111,17 @@ class _Walk:
         for sights in moves.values():
             self._notice(sights)
         self._check_size(len(self.states))
-        projected = self.followed * len(self.states) * prod(self.actions) // len(self.moves)
-        if self.followed > SAMPLE and projected > MAX_OUTCOMES:
+        if self.followed > SAMPLE:
+            self._check_work()
+
+    def _check_work(self) -> None:
+        """Judges the whole from the part done, so that what is too large is refused early."""
+        self.ahead = self.ahead or len(self.outcomes.wander(WANDER, self.horizon))
+        states = max(len(self.states), self.ahead)
+        self._check_size(states)
+        if (projected := self.followed * states * prod(self.actions) // len(self.moves)) > MAX_OUTCOMES:
             raise Inexact(
-                f"too large: the {len(self.states):,} states found so far have about {projected:,} outcomes "
+                f"too large: the {states:,} states found so far have about {projected:,} outcomes "
                 f"to follow, and the limit is {MAX_OUTCOMES:,}."
             )
 

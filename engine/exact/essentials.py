@@ -63,7 +63,9 @@ def _reached(scenario: PlainScenario, seen: list[Variable]) -> tuple[list[Expres
     """Every rule that matters, and every name in them. Going by name alone may keep too much, but never too little."""
     agents = scenario.agents.values()
     behind = [(variable.name, rule) for variable in scenario.variables for rule in (variable.start, variable.next)]
-    behind += [(name, d.body) for holder in (scenario, *agents) for name, d in holder.definitions.items()]
+    behind += [
+        (name, d.body) for its in (scenario.definitions, *(a.definitions for a in agents)) for name, d in its.items()
+    ]
     roots = [scenario.done, scenario.truncated, scenario.reward, *(rule for a in agents for rule in (a.acts, a.reward))]
     rules = [rule for rule in (*roots, *(rule for v in seen for rule in (v.start, v.next))) if rule]
     read: set[str] = set()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import product
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -95,6 +96,19 @@ class Outcomes:
             return Outcome(None, (), rewards) if w.done or w.cut else self._look(state.step + 1, rewards)
 
         return self._branching.every(move, state.drawn)
+
+    def wander(self, steps: int, horizon: int) -> set[State]:
+        """The states met in some random trials. This goes deep at once, where a full search goes wide."""
+        rng, met = Random(0), set[State]()
+        in_order, self._branching.shuffle = self._branching.shuffle, rng.shuffle
+        while steps > 0:
+            state, left = next(self.starts())[1].state, min(horizon, steps)
+            while state and left:
+                met.add(state)
+                state = next(self.after(state, [rng.randrange(agent.actions) for agent, _ in self.members]))[1].state
+                steps, left = steps - 1, left - 1
+        self._branching.shuffle = in_order
+        return met
 
     def _look(self, step: int, rewards: tuple[float, ...] = ()) -> Outcome:
         state = State(_read(self._after), step if self._timed else 0)

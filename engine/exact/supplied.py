@@ -46,7 +46,8 @@ def trial_length(cell: Cell) -> int:
 
 
 def _ends(cell: Cell, own: Document) -> bool:
-    return cell.scenario.done is not None and cell.scenario.done.text == own["transition"]["done"]
+    done, horizon = cell.scenario.done, cell.scenario.parameters.get("horizon")
+    return done is not None and done.text == own["transition"]["done"] and isinstance(horizon, int | float)
 
 
 def _changes(document: Document, own: Document) -> bool:

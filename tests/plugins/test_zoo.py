@@ -10,6 +10,7 @@ from pettingzoo.utils import parallel_to_aec
 import coordtui
 from coordtui.engine import InputError, registry
 from coordtui.engine.bridges.parallel import parallel_env
+from coordtui.engine.exact.enumeration import tables_of
 from coordtui.engine.program.program import program_of
 from coordtui.engine.running.run import Run
 from coordtui.plugins.environments.zoo import Zoo
@@ -140,6 +141,11 @@ def test_a_sound_and_memory_can_be_added(lamps):
 def test_what_does_not_suit_is_refused_at_its_line(lamps, ending, reason):
     with pytest.raises(InputError, match=rf"test.toml:1:.*{reason}"):
         lamps(f'environment.ending = "{ending}"')
+
+
+def test_it_has_no_exact_tables(lamps):
+    with pytest.raises(InputError, match="keeps its state in Python objects"):
+        tables_of(lamps().cells[0])
 
 
 def test_a_scenario_file_cannot_name_python(scenario):

@@ -40,7 +40,9 @@ def main(given: Namespace) -> None:
     options.register_plugins(given)
     changes = options.changes(given)  # read and not loaded: learners' tables may be far too large, and are not needed
     study = read(given.scenario, conditions=changes["conditions"], settings=changes["set"], sweep=changes["sweep"])
-    problems, found = distinct_problems(study.cells, given.horizon, given.discount), []
+    with _progress():
+        problems = distinct_problems(study.cells, given.horizon, given.discount)
+    found = []
     for problem, cells in problems:
         title = ": ".join([study.title, *[", ".join(cell.label for cell in cells)] * (len(problems) > 1)])
         with _progress() as progress:

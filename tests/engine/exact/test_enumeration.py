@@ -169,6 +169,19 @@ def test_what_has_no_tables_is_refused_with_the_reason(text, reason):
     assert reference(cell(text)) is None
 
 
+def test_a_long_chain_of_states_is_refused_before_it_is_followed():
+    text = (
+        ONE
+        + """
+        states.s = { from = 0, to = 9999, start = 0 }
+        transition.s = "s + 1 + 0 * sum(chance(0.5) for i in range(10))"
+        reward.all = "s"
+    """
+    )
+    with pytest.raises(InputError, match="the 1,000 states found so far have about 2,048,000 outcomes"):
+        tables_of(cell(text))
+
+
 def roll(key):
     return below(key, 6) + 1
 
