@@ -11,6 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +39,8 @@ class Header:
     """How many trials were over when the tables were taken."""
     runs: list[int]
     minds: dict[str, Meaning]
+    digests: dict[str, str]
+    """By run. Some tables follow from others and some hold indices, so a file edited by hand would mislead."""
 
 
 def minds_of(program: Program, agents: Collection[str] = ()) -> list[Mind]:
@@ -72,23 +75,31 @@ def save(runs: Iterable["Run"], path: str | Path, agents: Collection[str] = ()) 
         raise InputError(f"{path} exists and is not a file of tables, so it is left as it is. Choose another name.")
     if not path.parent.is_dir():
         raise InputError(f"{path}: there is no folder {path.parent}.")
-    draft, numbers = path.with_name(f".{path.name}.{os.getpid()}.part"), []
+    draft, digests = path.with_name(f".{path.name}.{os.getpid()}.part"), {}
     try:
         with zipfile.ZipFile(draft, "w") as archive:
             for run in runs:
-                numbers.append(run.number)
                 minds = learned(run, agents)
+                digests[str(run.number)] = _digest(minds)
                 for mind in minds:
                     for name, table in mind.tables.items():
                         _write(archive, f"{run.number}/{mind.name}/{name}", table)
-            if not numbers:
+            if not digests:
                 raise InputError("there is no run to save.")
             cell, meanings = run.program.cell, {mind.name: mind.meaning for mind in minds}
-            header = Header(cell.scenario.title, cell.label, run.w.trial + run.w.over, numbers, meanings)
+            trials, numbers = run.w.trial + run.w.over, [*map(int, digests)]
+            header = Header(cell.scenario.title, cell.label, trials, numbers, meanings, digests)
             _write(archive, "header", np.bytes_(json.dumps({"format": FORMAT, **asdict(header)}).encode()))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _digest(minds: list[Learned]) -> str:
+    digest = sha256()
+    for table in (table for mind in minds for table in mind.tables.values()):
+        digest.update(table.tobytes())
+    return digest.hexdigest()[:32]
 
 
 def _write(archive: zipfile.ZipFile, name: str, array: Any) -> None:
@@ -116,16 +127,19 @@ class TablesFile:
         runs = [int(number) for number in stated["runs"]]
         if not (runs and minds):
             raise ValueError("it is empty")
-        self.header = Header(str(stated["title"]), str(stated["cell"]), int(stated["trials"]), runs, minds)
+        self.header = Header(stated["title"], stated["cell"], int(stated["trials"]), runs, minds, stated["digests"])
 
     def learned(self, run: int) -> list[Learned]:
         if run not in self.header.runs:
             saved = ", ".join(map(str, self.header.runs[:8])) + ", …" * (len(self.header.runs) > 8)
             raise InputError(f"run {run} is not in {self._archive.filename}, which holds: {saved}.")
-        return [
+        minds = [
             Learned(name, meaning, {table: self._array(f"{run}/{name}/{table}") for table in meaning.columns})
             for name, meaning in self.header.minds.items()
         ]
+        if _digest(minds) != self.header.digests[str(run)]:
+            raise ValueError(f"the tables of run {run} have changed since they were saved")
+        return minds
 
     def _array(self, name: str) -> NDArray[Any]:
         if self._archive.getinfo(f"{name}.npy").file_size > MAX_BYTES:

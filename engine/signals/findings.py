@@ -1,7 +1,7 @@
 """What the interventions found about one listener in one cell."""
 
 from math import isfinite
-from typing import Any
+from typing import Any, Literal
 
 from attrs import asdict, frozen
 
@@ -10,6 +10,7 @@ from ..running.results import Summary
 from ..scenario.study import label
 
 INTACT, MUTE, SCRAMBLE, STRANGER = "intact", "mute", "scramble", "stranger"
+Verdict = Literal["used", "unfamiliar", "ignored", "undecided"]
 
 
 @frozen(eq=False)
@@ -28,6 +29,8 @@ class Finding:
     """In bits."""
     changed: Floats
     """The chance that another symbol changes the listener's action."""
+    unfamiliar: Floats
+    """The part of `changed` in which the symbol makes an observation that the listener has learned nothing about."""
 
     @property
     def label(self) -> str:
@@ -56,10 +59,25 @@ class Finding:
             return None
         return next(trials for point, trials in enumerate(self.trials) if len(set(sides[point:])) == 1)
 
+    def verdict(self, metric: str = "return") -> Verdict:
+        """On the sound at the end of training.
+
+        It is `unfamiliar` when most changes of action come from observations that training never offered. A table
+        has no way to carry what it knows over to those, so the listener may be lost there without having listened.
+        """
+        changed, matters = self.changed[:, -1].sum(), self.onset(metric) is not None
+        if self.unfamiliar[:, -1].sum() > changed / 2:
+            return "unfamiliar"
+        if matters:
+            return "used"
+        return "undecided" if changed or self.change(SCRAMBLE, metric).mean else "ignored"
+
     def as_json(self) -> dict[str, Any]:
         who = {key: getattr(self, key) for key in ("condition", "settings", "speaker", "listener", "runs")}
         onset = {metric: self.onset(metric) for metric in self.scores[INTACT]}
-        return who | {"onset": onset, "points": [self._point(point) for point in range(len(self.trials))]}
+        verdict = {metric: self.verdict(metric) for metric in self.scores[INTACT]}
+        points = [self._point(point) for point in range(len(self.trials))]
+        return who | {"verdict": verdict, "onset": onset, "points": points}
 
     def _point(self, point: int) -> dict[str, Any]:
         metrics = self.scores[INTACT]
@@ -67,6 +85,7 @@ class Finding:
             "trials": self.trials[point],
             "influence": _json(Summary.of(self.influence[:, point])),
             "changed": _json(Summary.of(self.changed[:, point])),
+            "unfamiliar": _json(Summary.of(self.unfamiliar[:, point])),
             "scores": {name: {m: _json(self.score(name, m, point)) for m in metrics} for name in self.scores},
             "changes": {
                 name: {m: _json(self.change(name, m, point)) for m in metrics} for name in self.scores if name != INTACT

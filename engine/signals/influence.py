@@ -12,6 +12,8 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from ..contracts.metric import Floats
+from ..program.minds import Mind
+from ..running.learned import by_member
 from ..running.run import Run
 from ..scenario.plain import Channel
 
@@ -25,6 +27,8 @@ class Influence:
     """The mutual information between a forced symbol, drawn as often as it is heard, and the action."""
     changed: float = 0.0
     """The chance that a symbol other than the one heard changes the action."""
+    unfamiliar: float = 0.0
+    """The part of `changed` in which the symbol makes an observation that the listener has learned nothing about."""
     commonest: int = 0
     """The symbol that is heard most."""
 
@@ -40,11 +44,29 @@ def influence(run: Run, channels: list[Channel], steps: Counts, check: Callable[
         found += fork.step()
     if not found:
         return Influence()
-    situations, heard, natural, forced = (np.concatenate(part) for part in zip(*found, strict=True))
+    situations, heard, choices = (np.concatenate(part) for part in zip(*found, strict=True))
+    actions, familiar = choices[..., 0], _familiar(run, channels[0].listener, situations[:, :1], choices[..., 1])
     frequency = np.bincount(heard.ravel(), minlength=fork.symbols) / heard.size
     other = (heard[:, :, None] != np.arange(fork.symbols)).any(axis=1)
-    changed = ((forced != natural[:, None]) & other).sum() / max(other.sum(), 1)
-    return Influence(causal_bits(situations, forced, frequency), float(changed), int(frequency.argmax()))
+    changed = other & (actions[:, 1:] != actions[:, :1])
+    lost = changed & familiar[:, :1] & ~familiar[:, 1:]
+    bits, cases = causal_bits(situations, actions[:, 1:], frequency), max(int(other.sum()), 1)
+    return Influence(bits, int(changed.sum()) / cases, int(lost.sum()) / cases, int(frequency.argmax()))
+
+
+def _familiar(run: Run, listener: str, members: Counts, observations: Counts) -> NDArray[np.bool_]:
+    """Whether any of the listener's entries for an observation has moved from its first value."""
+    familiar = np.zeros(observations.shape, bool)
+    for mind, memory in zip(run.program.minds, run.tables, strict=True):
+        for name, table in mind.layout.fields.items() if _decides_for(mind, listener) else ():
+            entries = by_member(mind, memory.arrays[name])[0 if mind.team else members, observations]
+            first = np.ravel(0 if table.start is None else table.start).astype(entries.dtype)
+            familiar |= (entries != first).any(axis=-1)
+    return familiar
+
+
+def _decides_for(mind: Mind, listener: str) -> bool:
+    return any(agent.name == listener for agent in mind.agents)
 
 
 def causal_bits(situations: Counts, actions: Counts, frequency: Floats) -> float:
@@ -68,32 +90,36 @@ class _Fork:
         self._forced = run.field(world.parameters[channels[0].forced])
         self._action = run.field(world.action[listener.name])
         self._acting = run.field(world.acting[listener.name]) if listener.acts else np.ones(listener.members, bool)
+        mind = next(mind for mind in run.program.minds if _decides_for(mind, listener.name))
+        self._observation = run.field(mind.fields["observation"])
         self._heard = [run.field(world.after[sensor]) for sensor in sensors]
         self._sees = [self._members, *(run.field(world.after[v]) for v in listener.sees if v not in sensors)]
 
-    def step(self) -> list[tuple[Counts, Counts, Counts, Counts]]:
-        """Takes one step. For each member that then has a turn: what else it observes, what it hears, what it does,
-        and what it would do on each symbol."""
+    def step(self) -> list[tuple[Counts, Counts, Counts]]:
+        """Takes one step. For each member that then has a turn, it gives its index with what else it observes, what it
+        hears, and its choices: first as things are, then on each symbol. A choice is an action and its observation.
+        """
         run, memory = self._run, self._run.world.bytes
         before = memory.copy()
         run.advance(1)
         if run.w.over or not self._acting.any():
             return []
         after, turn = memory.copy(), self._acting.copy()
-        situation, heard, natural = self._columns(self._sees), self._columns(self._heard), self._next_action()
-        forced = np.empty((len(turn), self.symbols), np.int64)
+        situation, heard = self._columns(self._sees), self._columns(self._heard)
+        choices = np.empty((len(turn), 1 + self.symbols, 2), np.int64)
+        self._choose(choices[:, 0])
         for symbol in range(self.symbols):
             memory[:] = before
             self._forced[...] = symbol
             run.advance(1)
-            forced[:, symbol] = NO_TURN if run.w.over else self._next_action()
+            self._choose(choices[:, 1 + symbol])
         memory[:] = after
-        return [(situation[turn], heard[turn], natural[turn], forced[turn])]
+        return [(situation[turn], heard[turn], choices[turn])]
 
-    def _next_action(self) -> Counts:
-        acting = self._acting.copy()
+    def _choose(self, choice: Counts) -> None:
+        acting = False if self._run.w.over else self._acting.copy()
         self._run.advance(1)
-        return np.where(acting, self._action, NO_TURN)
+        choice[:, 0], choice[:, 1] = np.where(acting, self._action, NO_TURN), self._observation
 
     def _columns(self, fields: list[NDArray[Any]]) -> Counts:
         columns = np.empty((len(self._members), len(fields)), np.int64)

@@ -21,7 +21,7 @@ from ..running.workers import Stopped, Workers
 from ..scenario.plain import Channel
 from ..scenario.study import Cell, Study
 from .findings import INTACT, MUTE, SCRAMBLE, STRANGER, Finding
-from .influence import influence
+from .influence import Influence, influence
 from .rehearsal import Rehearsal
 
 _FORCING = "forcing"
@@ -126,23 +126,30 @@ class _Protocol:
         return found
 
     def _test(self, rehearsal: Rehearsal, channels: list[Channel], partner: Run) -> Iterator[tuple[str, Floats]]:
-        run, channel = rehearsal.run, channels[0]
+        channel = channels[0]
         rehearsal.take_tables()
         rehearsal.rewind()
         yield INTACT, rehearsal.play()
-        random, steps = np.random.default_rng([run.w.run_key, run.w.trial]), run.w.all_steps
-        chosen = np.sort(random.choice(steps, min(steps, 2 * self.tests), replace=False))
-        rehearsal.rewind()
-        forcing = influence(run, channels, chosen, self._check)
-        yield _FORCING, np.array([forcing.bits, forcing.changed])
+        forcing = self._force(rehearsal, channels)
+        yield _FORCING, np.array([forcing.bits, forcing.changed, forcing.unfamiliar])
         # Not silence: a listener that has never met silence would be lost in it, whether or not it listens.
-        rehearsal.rewind(**{channel.forced: forcing.commonest})
+        rehearsal.rewind({channel.forced: forcing.commonest})
         yield MUTE, rehearsal.play()
-        rehearsal.rewind(**{channel.noise: 1.0})
+        rehearsal.rewind({channel.noise: 1.0})
         yield SCRAMBLE, rehearsal.play()
         rehearsal.rewind()
         if partner is not rehearsal.original and rehearsal.seat(partner, channel):
             yield STRANGER, rehearsal.play()
+
+    def _force(self, rehearsal: Rehearsal, channels: list[Channel]) -> Influence:
+        """On other trials than the scores, or the commonest symbol would be the one that suits those trials."""
+        rehearsal.rewind(others=True)
+        rehearsal.play()
+        w = rehearsal.run.w
+        random = np.random.default_rng([w.run_key, w.trial])
+        steps = np.sort(random.choice(w.all_steps, min(w.all_steps, 2 * self.tests), replace=False))
+        rehearsal.rewind(others=True)
+        return influence(rehearsal.run, channels, steps, self._check)
 
     def finding(self, channel: Channel, runs: list[_Numbers]) -> Finding:
         def numbers(name: str) -> Floats:

@@ -1,6 +1,6 @@
 """Greedy trials on a copy of a run, which itself goes on undisturbed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from attrs import evolve
 
@@ -22,8 +22,8 @@ class Rehearsal:
 
     def __init__(self, original: Run, trials: int, check: Callable[[], None]) -> None:
         self.original, self.trials, self._check = original, trials, check
-        stated = original.experiment
-        greedy = evolve(stated, trials=stated.trials + trials, evaluate_every=1, record=_ONE_POINT, start_from=None)
+        last = original.experiment.trials + 2 * trials
+        greedy = evolve(original.experiment, trials=last, evaluate_every=1, record=_ONE_POINT, start_from=None)
         self.run = Run(original.program, original.number, greedy)
         self.run.kernel = original.kernel
 
@@ -31,18 +31,19 @@ class Rehearsal:
         for mine, theirs in zip(self.run.tables, self.original.tables, strict=True):
             mine.bytes[:] = theirs.bytes
 
-    def rewind(self, **parameters: float) -> None:
-        """Goes back to where the original is, with its kept states and its groups."""
+    def rewind(self, parameters: Mapping[str, float] | None = None, *, others: bool = False) -> None:
+        """Goes back to where the original is, with its kept states and its groups. `others` picks other trials."""
         run, w = self.run, self.run.w
         run.world.bytes[:] = self.original.world.bytes
         w.evaluate_every, w.record, w.reported, w.final_from, w.all_steps = 1, _ONE_POINT, 0, 0, 0
+        w.trial += self.trials * others
         run.field("w.final")[:] = 0
-        for name, value in parameters.items():
+        for name, value in (parameters or {}).items():
             run.field(run.program.world.parameters[name])[...] = value
 
     def play(self) -> Floats:
         """The mean of each metric."""
-        last = self.original.w.trial + 1 + self.trials
+        last = self.run.w.trial + 1 + self.trials
         while not reached(self.run, last):
             self._check()
             self.run.advance(1 << 14 if self.run.kernel else 64, last)

@@ -14,7 +14,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from coordtui.engine import Floats, Unsuitable
+from coordtui.engine import Floats, Unsuitable, Window
 
 Codes = NDArray[np.int64]
 """A small whole number for each step, which is equal where the stream's values are."""
@@ -30,6 +30,12 @@ def trial_numbers(trial: Codes) -> Codes:
     return np.cumsum(np.diff(trial, prepend=trial[0]) != 0)
 
 
+def columns_of(window: Window, setting: str) -> Floats:
+    if not window.streams[setting].shape[1]:
+        raise Unsuitable(f"{setting} needs at least one expression.")
+    return window.streams[setting]
+
+
 def coded(columns: Floats) -> Codes:
     """One code for each row of `[step, column]`."""
     codes = np.zeros(len(columns), np.int64)
@@ -39,11 +45,9 @@ def coded(columns: Floats) -> Codes:
 
 
 def _coded(values: Floats) -> Codes:
-    low, high = values.min(), values.max()
-    if not np.isfinite([low, high]).all():
-        raise Unsuitable("a stream was infinite or not a number.")
-    whole = bool((values == np.floor(values)).all())
-    if whole and high < low + _DENSE:
+    """NaN, which a sensor holds before its first reading, is one more value."""
+    low, whole = values.min(), not (values > np.floor(values)).any()
+    if whole and abs(low) < 2**52 and values.max() < low + _DENSE:
         return (values - low).astype(np.int64)
     distinct, codes = np.unique(values, return_inverse=True)
     if not whole and len(distinct) > max(64, 0.9 * len(values)):

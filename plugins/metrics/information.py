@@ -8,7 +8,7 @@ from attrs import field, frozen
 
 from coordtui.engine import Between, Floats, Stream, Unsuitable, Window, WindowMetric
 
-from .counting import Codes, Sample, coded
+from .counting import Codes, Sample, coded, columns_of
 
 Streams = Stream | list[Stream]
 
@@ -39,7 +39,7 @@ class Entropy(Information):
     of: Streams
 
     def measure(self, window: Window) -> float:
-        return self.sample(window, steps_after(window, 0)).entropy(coded(window.streams["of"]))
+        return self.sample(window, steps_after(window, 0)).entropy(coded(columns_of(window, "of")))
 
 
 @frozen
@@ -75,7 +75,7 @@ class TransferEntropy(Information):
     """How many of the target's past values are known."""
 
     def measure(self, window: Window) -> float:
-        source, target = window.streams["source"], window.streams["target"]
+        source, target = columns_of(window, "source"), columns_of(window, "target")
         steps = steps_after(window, max(self.lag, self.history))
         if not len(steps):
             return math.nan

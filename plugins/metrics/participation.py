@@ -7,7 +7,7 @@ from attrs import frozen
 
 from coordtui.engine import Between, Stream, Unsuitable, Window, WindowMetric
 
-from .counting import trial_numbers
+from .counting import columns_of, trial_numbers
 
 
 @frozen
@@ -21,7 +21,9 @@ class Participation(WindowMetric):
     """Also reports each of this many first steps, as `step0.…`, over the trials that last so long."""
 
     def measure(self, window: Window) -> dict[str, float]:
-        parts, trial = window.streams["of"], trial_numbers(window.trial)
+        if any(window.domains.get("of", ())):
+            raise Unsuitable("of gives words, which have no mean. Compare them, as in c.push == 'down'.")
+        parts, trial = columns_of(window, "of"), trial_numbers(window.trial)
         members, lengths = range(parts.shape[1]), np.bincount(trial)
         if self.cols and len(members) % self.cols:
             raise Unsuitable(f"of gives {len(members)} items, which do not fill rows of {self.cols}.")

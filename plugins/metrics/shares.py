@@ -8,7 +8,7 @@ from attrs import frozen
 
 from coordtui.engine import Floats, Stream, Unsuitable, Window, WindowMetric
 
-from .counting import Codes, trial_numbers
+from .counting import Codes, columns_of, trial_numbers
 
 
 @frozen
@@ -42,7 +42,7 @@ class Shares(WindowMetric):
         }
 
     def _values(self, window: Window) -> tuple[list[str], Codes]:
-        numbers = window.streams["of"]
+        numbers = columns_of(window, "of")
         if words := _words(numbers, window.domains.get("of", [None])):
             return words
         if not self.values:

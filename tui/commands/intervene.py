@@ -40,7 +40,7 @@ def main(given: Namespace) -> None:
         f"Each figure is a mean over runs, ± its 95% interval, of {given.tests:,} greedy trials.",
         f"mute, scramble, stranger: the change in {given.metric} with one constant symbol, random symbols, "
         "and another run's listener.",
-        "influence: the bits by which a forced symbol sets the listener's action. changed: how often another alters it.",
+        "influence: bits from a forced symbol to the listener's action. changed: how often another symbol alters it.",
     )
 
 
@@ -78,10 +78,17 @@ def _figure(summary: Summary, samples: int, sign: str = "") -> str:
 
 
 def _verdict(finding: Finding, metric: str) -> str:
+    match finding.verdict(metric):
+        case "used":
+            return f"Used: from {finding.onset(metric):,} trials on, scrambling the sound changes {metric}."
+        case "ignored":
+            return f"Ignored: at the end, no symbol changes what {finding.listener} does."
+        case "unfamiliar":
+            return (
+                f"Unfamiliar: other symbols mostly give {finding.listener} observations that it has learned nothing "
+                "about, so it may be lost without having listened.\n"
+                f"To tell, train with --set observations.{finding.listener}.sound.noise=0.1"
+            )
     if finding.runs < 2:
-        return "One run gives no interval, so there is no verdict."
-    if (onset := finding.onset(metric)) is not None:
-        return f"The sound is used: from {onset:,} trials on, scrambling it changes {metric}."
-    if not finding.changed[:, -1].any():
-        return f"The sound is ignored: at the end, no symbol changed what {finding.listener} did next."
-    return f"The sound moves {finding.listener}, but at the end scrambling it makes no clear difference to {metric}."
+        return "Undecided: one run gives no interval."
+    return f"Undecided: the sound moves {finding.listener}, but scrambling it makes no clear difference to {metric}."

@@ -89,23 +89,23 @@ def _show(given: Namespace, run: int, trials: int, minds: list[Learned]) -> None
     if given.json:
         print(json.dumps({"run": run, "trials": trials, "tables": [mind.as_json(name) for mind, name in chosen]}))
     else:
-        printing.show(f"Run {run} after {trials:,} trials.", *(_table(*each, given.rows) for each in chosen))
+        printing.show(f"Run {run} after {trials:,} trials.")
+        for mind, name in chosen:
+            _show_table(mind, name, given.rows)
 
 
-def _table(mind: Learned, name: str, most: int) -> object:
+def _show_table(mind: Learned, name: str, most: int) -> None:
     headings, members = mind.headings(name), ["member"] * (len(mind.meaning.members) > 1)
     narrow = len(headings) <= WIDEST
-    title = f"{mind.name} ({mind.meaning.learner}): {name}"
-    table = printing.table(*members, "observation", *headings * narrow, "largest", title=title)
+    table = printing.table(*members, "observation", *headings * narrow, "largest")
     for row in islice(mind.rows(name, flat=False), most):
         entries = [f"{x:.4g}" for x in row.entries] if narrow else []
         largest = _largest(row, headings) + ("" if narrow else f" ({row.entries.max():.4g})")
         table.add_row(*[row.member] * len(members), phrase(row.observation) or "nothing", *entries, largest)
     rows = mind.tables[name][..., 0].size
-    if table.row_count < rows:
-        why = "--rows shows more" if table.row_count == most else "the others prefer nothing"
-        table.caption, table.caption_justify = f"{table.row_count:,} of {rows:,} rows; {why}.", "left"
-    return table
+    why = "--rows shows more" if table.row_count == most else "the others prefer nothing"
+    part = f" ({table.row_count:,} of {rows:,} rows; {why})" * (table.row_count < rows)
+    printing.show(f"{mind.name}, {mind.meaning.learner}: {name}{part}", table)
 
 
 def _largest(row: Row, headings: list[str]) -> str:

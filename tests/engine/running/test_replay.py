@@ -1,0 +1,67 @@
+import pytest
+
+import coordtui
+from coordtui.engine.running import replay as replaying
+from coordtui.engine.running.replay import replay
+
+WALK = """
+agents.a.actions = { by = [1, 2], mood = ["calm", "wild"] }
+states.x = { from = 0, to = 6, start = 0 }
+observations.a.states = ["x"]
+transition = { x = "x + a.by", done = "next.x >= 5" }
+reward.all = "normal(a.by, 1)"
+learner.epsilon = 0.3
+experiment = { runs = 3, trials = 30, max_steps = 4 }
+metrics.spread = { use = "entropy", of = "x", window = 7 }
+"""
+
+
+def test_every_trial_is_the_one_that_the_experiment_played(scenario):
+    study = scenario(WALK)
+    (cell,) = coordtui.run(study, plain=True).cells
+    for run, number in [(0, 0), (1, 6), (1, 7), (2, 15), (2, -1)]:
+        trial = replay(study, run, number, plain=True)
+        assert (trial.run, trial.number) == (run, number % 30)
+        assert sum(step.rewards["all"] for step in trial.steps) == trial.earned == cell.curves("return")[run, number]
+        assert len(trial.steps) == cell.curves("steps")[run, number]
+        x = trial.start["x"]
+        for step in trial.steps:
+            assert step.observations["a"] == {"x": x}
+            x += step.actions["a"]["by"]
+            assert step.state == {"x": x}
+
+
+def test_getting_there_compiled_gives_the_same_trial(scenario, monkeypatch):
+    monkeypatch.setattr(replaying, "PLAIN_SECONDS", 0)
+    assert replay(scenario(WALK), 1, 20) == replay(scenario(WALK), 1, 20, plain=True)
+
+
+def test_a_transcript_names_members_and_shows_only_those_whose_turn_it_is(scenario):
+    text = """
+    agents.cell = { grid = [1, 2], actions.say = ["no", "yes"], acts = "me.col == step" }
+    states.said = { values = [0, 1], start = 0, per = "cell" }
+    observations.cell.sensors.time = { values = [0, 1], value = "step" }
+    transition.said = "me.say == 'yes'"
+    reward.cell = "me.col / 2"
+    learner = { use = "fixed", action = "yes" }
+    experiment = { trials = 2, max_steps = 2, evaluate_every = 2 }
+    """
+    assert list(replay(scenario(text), plain=True).lines()) == [
+        "Run 0, trial 1 (greedy)",
+        "start: cell[0, 0].said=0, cell[0, 1].said=0",
+        "step 0",
+        "  cell[0, 0]: time=nothing yet -> say=yes",
+        "  reward: cell[0, 0]=0, cell[0, 1]=0.5",
+        "  state: cell[0, 0].said=1, cell[0, 1].said=0",
+        "step 1",
+        "  cell[0, 1]: time=0 -> say=yes",
+        "  reward: cell[0, 0]=0, cell[0, 1]=0.5",
+        "  state: cell[0, 0].said=1, cell[0, 1].said=1",
+        "Truncated after 2 steps, with return 0.5.",
+    ]
+
+
+@pytest.mark.parametrize(("run", "trial"), [(3, 0), (-1, 0), (0, 30), (0, -31)])
+def test_a_run_or_trial_that_never_was_is_refused(scenario, run, trial):
+    with pytest.raises(coordtui.InputError, match="there is no"):
+        replay(scenario(WALK), run, trial)
