@@ -2,8 +2,11 @@
 
 from functools import partial
 
+from ..errors import ScenarioError
+from ..expressions.lists import Member
 from ..expressions.operators import finite, truth
 from ..expressions.scope import Scope
+from ..expressions.values import number
 from ..expressions.writer import Module
 from .stage import Stage, Time
 from .world import World
@@ -57,10 +60,16 @@ def move(world: World, module: Module) -> str:
 
 
 def check_unused(world: World) -> None:
-    """A slip in a definition is an error even while nothing reads it."""
-    stage, scenario = Stage(world, Module(), Time.AFTER), world.scenario
+    """An unknown name in a definition is an error even while nothing reads the definition."""
+    scenario = world.scenario
     for agent in (None, *scenario.agents.values()):
         for definition in (agent or scenario).definitions.values():
-            stage.check_names(definition.body.tree, Scope.of(definition.body), definition.arguments or ())
-    if scenario.reward:
-        stage.check_names(scenario.reward.tree, Scope.of(scenario.reward))
+            stage = Stage(world, Module(), Time.AFTER)
+            scope = Scope.of(definition.body, Member(agent.name, number(0)) if agent else None)
+            stage.check_names(definition.body.tree, scope, definition.arguments or ())
+            try:
+                if definition.arguments is None:
+                    stage.rule(scope, str)
+            except ScenarioError as error:
+                if error.reason.startswith("unknown name"):
+                    raise

@@ -12,6 +12,7 @@ from attrs import evolve
 from ..contracts.learner import Experience, Turn
 from ..contracts.settings import Kind
 from ..errors import ScenarioError
+from ..expressions.functions import FUNCTIONS
 from ..expressions.lists import Member
 from ..expressions.operators import radix, truth
 from ..expressions.positions import position_of
@@ -174,18 +175,20 @@ class _MindWriter:
         if "visits" in rule.names and visits is None:
             return None
 
-        def write() -> Scalar:
+        def write(me: Member | None) -> Scalar:
             scope = evolve(Scope.of(rule, me), bound={"visits": visits} if visits else {})
             return self.out.hold(cast(stage.rule(scope, numeric), "float"), name)
 
-        common = not rule.names & {"visits", "me", *(v.name for v in stage.scenario.variables if v.owner)}
-        x = stage.once((mind, name), f"{mind.name}.{name}", write) if common else write()
+        if rule.names <= {"", "trial", "step", "total_steps", *stage.scenario.parameters, *FUNCTIONS}:
+            x = stage.once(rule.tree, name, partial(write, None))  # the same for every member of every agent
+        else:
+            x = write(me)
         limits = mind.schedules[name][1]
         if x.known and not limits.low <= x.constant <= limits.high:
             raise rule.error(f"must be {limits}, not {x.constant:g}.")
         if not (x.bounded and limits.low <= x.low and x.high <= limits.high):
             self.check(f"({limits.low!r} <= {x.code}) & ({x.code} <= {limits.high!r})", name, f"must be {limits}.")
-        return str(x.code)
+        return x.code
 
     def action(self, me: Member, name: str) -> str:
         """One expression for each part of the action: by name, or as a list in name order."""

@@ -45,7 +45,7 @@ def measure(world: World, module: Module) -> tuple[str, Measures]:
         streams = {key: getattr(metric, key) for key in settings_of_kind(metric, Kind.STREAM)}
         scopes = {
             key: [
-                Scope.of(parse(text, ("metrics", name, key, i)))
+                Scope.of(parse(text, ("metrics", name)), None, "metrics", name, key, str(i))
                 for i, text in enumerate([stated] if isinstance(stated, str) else stated)
             ]
             for key, stated in streams.items()

@@ -75,7 +75,8 @@ def program_of(cell: Cell) -> Program:
             learning.learn(world, found, module),
         ]
         measuring, measures = measure(world, module)
-        dynamics.check_unused(world)
+        if cell.condition is None:  # otherwise a definition may be meant for another condition
+            dynamics.check_unused(world)
         words = "".join(f"# The word {word!a} is {code}.\n" for word, code in module.words.items())
         source = words + "\n\n\n".join([*functions, measuring, _loop()])
         program = Program(cell, "from __future__ import annotations\n\n" + source, world, found, module, measures)

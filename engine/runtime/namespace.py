@@ -12,10 +12,10 @@ MATH: dict[str, Callable[..., float]] = {
     name: getattr(math, name)
     for name in (
         *("acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "copysign", "cos", "cosh", "erf", "erfc"),
-        *("exp", "exp2", "expm1", "gamma", "lgamma", "log", "log10", "log1p", "log2", "sin", "sinh", "sqrt"),
+        *("exp", "exp2", "expm1", "log", "log10", "log1p", "log2", "sin", "sinh", "sqrt"),
         *("tan", "tanh"),
     )
-} | {"power": machine.power, "gcd": rules.gcd, "perm": rules.perm, "comb": rules.comb}
+} | {own.__name__: own for own in (machine.power, rules.gcd, rules.perm, rules.comb, rules.gamma, rules.lgamma)}
 
 FUNCTIONS: dict[str, Any] = MATH | {
     function.__name__: function

@@ -79,3 +79,22 @@ def comb(n: float, k: float) -> float:
     for i in range(int(max(min(k, n - k, 1100.0), 0.0))):  # 1,030 factors already overflow
         ways = ways * (n - i) / (i + 1)
     return ways
+
+
+def lgamma(x: float) -> float:
+    """Stirling's series. Python's and the C library's versions differ in the last bit, so neither can be used."""
+    if x <= 0 and x % 1.0 == 0:
+        return math.nan
+    z, below_z = 1.0 - x if x < 0 else x, 1.0
+    while z < 16.0:
+        z, below_z = z + 1.0, below_z * z
+    square = 1.0 / (z * z)
+    tail = (1 / 12 - square * (1 / 360 - square * (1 / 1260 - square * (1 / 1680 - square / 1188)))) / z
+    result = (z - 0.5) * math.log(z) - z + 0.5 * math.log(2.0 * math.pi) + tail - math.log(below_z)
+    return math.log(math.pi / abs(math.sin(math.pi * x))) - result if x < 0 else result
+
+
+def gamma(x: float) -> float:
+    if x % 1.0 == 0:
+        return perm(x - 1.0, x - 1.0)
+    return (-1.0 if x < 0 and x % 2.0 > 1.0 else 1.0) * math.exp(lgamma(x))
