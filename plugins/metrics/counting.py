@@ -48,7 +48,7 @@ def _coded(values: Floats) -> Codes:
     """NaN, which a sensor holds before its first reading, is one more value."""
     low, whole = values.min(), not (values > np.floor(values)).any()
     if whole and abs(low) < 2**52 and values.max() < low + _DENSE:
-        return (values - low).astype(np.int64)
+        return np.asarray(values - low, np.int64)
     distinct, codes = np.unique(values, return_inverse=True)
     if not whole and len(distinct) > max(64, 0.9 * len(values)):
         raise Unsuitable("a stream hardly ever repeats a value. Put real numbers in bins, as in floor(x * 10).")

@@ -156,3 +156,9 @@ def test_a_sound_that_comes_too_late_is_ignored(find):
 def test_an_error_in_a_run_is_the_users_to_read(find):
     with pytest.raises(coordtui.InputError, match=r"reward.*trial 7"):
         find(set={"reward.all": "1 / (trial - 7)"})
+
+
+def test_a_stranger_brings_its_groups_with_its_tables(find):
+    groups = {"agents.receiver.count": 6, "agents.receiver.groups.some.where": "chance(0.5)"}
+    own = {"reward.receiver": "step == 1 and me.guess == goal", "reward.all": 1}
+    assert find(set=HONEST | groups | own, runs=2, tests=20).score("stranger").mean == pytest.approx(8 / 7)
