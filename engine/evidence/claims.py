@@ -16,7 +16,7 @@ from ..scenario.study import Study, label
 from . import curves
 from .model import Claim, Other, Reading, listed, stated_by
 from .selection import C, counterpart, select, unknown_metric
-from .statistics import LEVEL, Estimate, mean_of, median_of, paired
+from .statistics import LEVEL, STATISTICS, Estimate, paired
 
 Outcome = Literal["holds", "fails", "undecided"]
 _MOMENTS = {
@@ -52,7 +52,8 @@ class Comparison:
 
     def __str__(self) -> str:
         e, what = self.estimate, " minus ".join(filter(None, [self.subject, self.other]))
-        return f"{what}: {e.value:.3g} ({e.low:.3g} to {e.high:.3g}), claimed {self.needs}"
+        interval = f"{e.low:.3g} to {e.high:.3g}" if math.isfinite(e.low) else "too few runs for an interval"
+        return f"{what}: {e.value:.3g} ({interval}), claimed {self.needs}"
 
 
 @frozen
@@ -77,7 +78,7 @@ class Verdict:
     def detail(self) -> str:
         """One line: the first comparison that settles the outcome, with its interval."""
         settling = [str(comparison) for comparison in self.comparisons if comparison.outcome == self.outcome]
-        more = f"; {len(settling)} of {len(self.comparisons)} comparisons" if len(self.comparisons) > 1 else ""
+        more = f" ({self.outcome} in {len(settling)} of {len(self.comparisons)})" * (len(self.comparisons) > 1)
         return settling[0] + more if settling else self.reason
 
 
@@ -105,7 +106,7 @@ def verdicts(study: Study | None, results: Results) -> list[Verdict]:
 def judge(name: str, claim: Claim, cells: Sequence[CellResult], path: KeyPath = ()) -> Verdict:
     """The intervals of a claim's comparisons hold together with 95% confidence (Bonferroni)."""
     asked = list(questions(claim, cells, path or ("claims", name)))
-    level, estimate = 1 - (1 - LEVEL) / len(asked), mean_of if claim.statistic == "mean" else median_of
+    level, estimate = 1 - (1 - LEVEL) / len(asked), STATISTICS[claim.statistic]
     comparisons = []
     for subject, relation, other in asked:
         if isinstance(other, Quantity):

@@ -1,24 +1,16 @@
 """What can be read off learning curves, which are `[run, point]`."""
 
+from itertools import pairwise
+
 import numpy as np
 from attrs import frozen
 
 from ..contracts.metric import Floats
 from ..running.results import CellResult
-from .statistics import LEVEL, Estimate, median_of, share_of
+from .statistics import Estimate, median_of, share_of
 
 STRETCHES = 50
 """A single trial is too noisy to mark a threshold or a dip, so these are read off stretches of a curve."""
-
-
-@frozen
-class Band:
-    """The mean over runs at each point, with Student's interval for that point alone."""
-
-    trials: Floats
-    mean: Floats
-    low: Floats
-    high: Floats
 
 
 @frozen
@@ -45,22 +37,12 @@ def mean_along(values: Floats, axis: int) -> Floats:
         return np.asarray(np.nansum(values, axis) / np.sum(~np.isnan(values), axis))
 
 
-def thinned(curves: Floats, trials: Floats, most: int) -> tuple[Floats, Floats]:
-    """At most `most` points, each the mean of a stretch and placed at its last trial."""
-    stretches = np.array_split(np.arange(len(trials)), min(most, len(trials)))
-    means = [mean_along(curves[:, stretch[0] : stretch[-1] + 1], 1) for stretch in stretches]
-    return np.stack(means, axis=1), np.array([trials[stretch[-1]] for stretch in stretches], float)
-
-
-def band(curves: Floats, trials: Floats, most: int = 100) -> Band:
-    """Each run is smoothed first, so that the interval is that of the line drawn."""
-    from scipy.special import stdtrit
-
-    curves, trials = thinned(curves, trials, most)
-    mean, runs = mean_along(curves, 0), np.sum(~np.isnan(curves), 0)
-    with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
-        margin = stdtrit(runs - 1, (1 + LEVEL) / 2) * np.sqrt(mean_along((curves - mean) ** 2, 0) / (runs - 1))
-    return Band(trials, mean, mean - margin, mean + margin)
+def thinned(curves: Floats, trials: Floats, most: int, log: bool = False) -> tuple[Floats, Floats]:
+    """At most `most` points, each the mean of a stretch and placed at its last trial. With `log`, stretches grow."""
+    ends = np.geomspace(1, len(trials), most) if log else np.linspace(0, len(trials), most + 1)
+    edges = np.unique([0, *np.round(ends).astype(int), len(trials)])
+    means = [mean_along(curves[:, first:last], 1) for first, last in pairwise(edges)]
+    return np.stack(means, axis=1), trials[edges[1:] - 1]
 
 
 def at_extreme(curves: Floats, trials: Floats, lowest: bool) -> Floats:

@@ -13,6 +13,7 @@ from ..scenario.reading import Reader
 from ..scenario.study import located
 
 Moment = Literal["final", "first", "overall", "rise", "lowest", "highest"]
+Statistic = Literal["mean", "median"]
 Trial = Annotated[int, Between(1)]
 
 
@@ -62,7 +63,7 @@ class Claim(Reading):
     above: Bound | list[Bound] | None = None
     near: Bound | list[Bound] | None = None
     within: Annotated[float, Between(0)] | None = None
-    statistic: Literal["mean", "median"] = "mean"
+    statistic: Statistic = "mean"
 
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
@@ -90,7 +91,9 @@ class Figure:
     columns: list[str] = Factory(list)
     along: str | None = None
     label: str | None = None
+    statistic: Statistic = "mean"
     log: bool = False
+    log_trials: bool = False
 
     def __attrs_post_init__(self) -> None:
         if not listed(self.metric):

@@ -48,6 +48,8 @@ def stored_cells(folder: Path, most: int = 24) -> Iterator[Cell]:
 
 
 def _rebuilt(document: Document, folder: Path) -> Cell | None:
+    if isinstance(parameters := document.get("parameters"), dict):  # arrays are not stored: the environment has them
+        document = document | {"parameters": {k: v for k, v in parameters.items() if "an array of" not in str(v)}}
     with suppress(InputError):  # such as a plugin that is not installed here
         return resolve("", Layers((Layer(document, Source("the results", folder=folder)),))).cells[0]
     return None

@@ -8,6 +8,7 @@ from attrs import frozen
 
 from ..contracts.metric import WindowMetric
 from ..errors import InputError, KeyPath, ScenarioError, suggest
+from ..program.program import program_of
 from ..running.results import CellResult, Results
 from ..scenario.layers import Layer, Source
 from ..scenario.resolve import STANDARD_METRICS
@@ -121,7 +122,10 @@ def _resolve(study: Study, stated: Stated, name: str, quick: bool, changes: Mapp
         if known.get(condition, False) is False:
             reason = f'unknown condition "{condition}".{suggest(condition, known)}'
             raise stated.files.locate(ScenarioError((*path, "conditions"), reason, condition))
-    return resolve(study.name, layers, conditions=part.conditions, settings=changes)
+    resolved = resolve(study.name, layers, conditions=part.conditions, settings=changes)
+    for cell in resolved.cells:
+        program_of(cell)  # finds the errors in its expressions
+    return resolved
 
 
 def _check_claim(claim: Claim, cells: Sequence[Cell], path: KeyPath) -> None:

@@ -65,6 +65,9 @@ def median_of(values: Floats, level: float = LEVEL) -> Estimate:
     return Estimate(float(np.median(ordered)) if runs else math.nan, low, high, runs)
 
 
+STATISTICS = {"mean": mean_of, "median": median_of}
+
+
 def share_of(happened: int, runs: int, level: float = LEVEL) -> Estimate:
     """Clopper and Pearson's exact interval for a share of runs."""
     from scipy.special import betaincinv

@@ -9,22 +9,22 @@ import matplotlib as mpl
 import numpy as np
 from attrs import Factory, define, frozen
 from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure as Sheet
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
-from coordtui.engine.evidence.curves import band
+from coordtui.engine.contracts.metric import Floats
 from coordtui.engine.evidence.model import Figure, listed
 from coordtui.engine.evidence.optima import Optima
-from coordtui.engine.evidence.statistics import mean_of
 from coordtui.engine.running.results import CellResult
 
-from .panels import GRID_LABEL, MOST_ACROSS, MOST_PANELS, MOST_SERIES, Panel, arrange
+from . import marks
+from .panels import MOST_ACROSS, MOST_PANELS, MOST_SERIES, Panel, arrange
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness. Dashes and markers serve in greyscale.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#999999")
 DASHES = ((), (5, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (), (3, 3), (8, 2), (2, 1))
 MARKERS = "os^Dv<>P"
-MOST_DOTS = 200
 STYLE: Any = {
     "font.size": 8.5,
     "axes.titlesize": 8,
@@ -43,11 +43,10 @@ STYLE: Any = {
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.hashsalt": "coordtui",
 }
-NUMBER = FuncFormatter(lambda value, _: f"{value:,.10g}")
 HOW_TO_READ = {
-    "curves": "Lines are means over runs, and bands their 95% intervals.",
-    "final": "Markers are means over runs, and bars their 95% intervals.",
-    "grid": "Means over runs.",
+    "curves": "Lines are {}s over runs, and bands their 95% intervals.",
+    "final": "Markers are {}s over runs, and bars their 95% intervals.",
+    "grid": "Colours are {}s over runs.",
 }
 
 
@@ -68,11 +67,11 @@ class Artist:
 
     def draw(self, figure: Figure, cells: Sequence[CellResult]) -> Drawing:
         panels = arrange(figure, cells)
-        notes = [figure.caption, HOW_TO_READ[figure.kind]]
+        notes = [figure.caption, HOW_TO_READ[figure.kind].format(figure.statistic)]
         if len(panels) > MOST_PANELS:
             notes.append(f"These are the first {MOST_PANELS} of {len(panels):,} panels.")
         if _sideways(figure):
-            notes.append(f"Small dots are runs, at most {MOST_DOTS}.")
+            notes.append(f"Small dots are runs, at most {marks.MOST_DOTS} of each cell.")
         with mpl.rc_context(STYLE), warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # such as a letter that the font lacks
             sheet = self._sheet(figure, panels[:MOST_PANELS])
@@ -86,15 +85,17 @@ class Artist:
         sheet, axes = _blank(figure, panels)
         label = figure.label or ", ".join(listed(figure.metric))
         if figure.kind == "grid":
-            _grids(sheet, axes, panels, label)
+            _grids(sheet, axes, [marks.grid_of(panel, figure) for panel in panels], label)
             return sheet
         styles = self._styles(list(dict.fromkeys(name for panel in panels for name in panel.series)))
-        legend: dict[str, Any] = {}
+        legend: marks.Legend = {}
         for ax, panel in zip(axes, panels, strict=True):
             if _sideways(figure):
-                _dots(ax, panel, styles)
+                marks.dots(ax, panel, styles, figure)
+            elif figure.along:
+                legend |= marks.along(ax, panel, styles, figure)
             else:
-                legend |= _along(ax, panel, styles, figure.along) if figure.along else _curves(ax, panel, styles)
+                legend |= marks.curves(ax, panel, styles, figure, ticks=6 if len(axes) == 1 else 3)
             _scale(ax, "x" if _sideways(figure) else "y", figure.log)
         for ax, panel in zip(axes, panels, strict=True):
             legend |= self._references(ax, panel, _sideways(figure))
@@ -106,12 +107,12 @@ class Artist:
             sheet.supylabel(beside)
         legend.pop("", None)
         if 0 < len(legend) <= 3 * MOST_SERIES:
-            across = int(sheet.get_figwidth() // (0.55 + 0.065 * max(map(len, legend)))) or 1
+            across = int(sheet.get_figwidth() // (0.5 + 0.065 * max(map(len, legend)))) or 1
             across = -(-len(legend) // -(-len(legend) // across))
             sheet.legend(legend.values(), legend, loc="outside upper center", ncols=across, columnspacing=1.2)
         return sheet
 
-    def _styles(self, names: list[str]) -> dict[str, dict[str, Any]]:
+    def _styles(self, names: list[str]) -> marks.Styles:
         if len(names) > MOST_SERIES:  # a long sweep, whose values have an order
             shades = mpl.colormaps["viridis"](np.linspace(0, 0.9, len(names)))
             return {
@@ -122,9 +123,10 @@ class Artist:
             free = [slot for slot in range(MOST_SERIES) if slot not in slots.values()]
             slots[name] = self._slots[name] if self._slots.get(name) in free else free[0]
         self._slots = slots | self._slots
-        return {name: {"color": COLOURS[i], "dashes": DASHES[i], "marker": MARKERS[i]} for name, i in slots.items()}
+        looks = [{"color": c, "dashes": d, "marker": m} for c, d, m in zip(COLOURS, DASHES, MARKERS, strict=True)]
+        return {name: looks[slots[name]] for name in names}
 
-    def _references(self, ax: Axes, panel: Panel, sideways: bool) -> dict[str, Any]:
+    def _references(self, ax: Axes, panel: Panel, sideways: bool) -> marks.Legend:
         """A line is drawn for each value, and says whose it is unless it is everyone's."""
         owners: dict[str, list[str]] = {}
         values: dict[str, float] = {}
@@ -178,69 +180,17 @@ def _scale(ax: Axes, which: str, log: bool) -> None:
         (ax.set_xscale if which == "x" else ax.set_yscale)("log")
         axis.set_major_locator(LogLocator(subs=(1, 3)))
         axis.set_minor_formatter(NullFormatter())
-    axis.set_major_formatter(NUMBER)
+    axis.set_major_formatter(marks.NUMBER)
     ax.grid(axis="x" if which == "x" else "y", color="0.92", linewidth=0.6)
     ax.set_axisbelow(True)
 
 
-def _curves(ax: Axes, panel: Panel, styles: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    handles = {}
-    for name, (line, *_) in panel.series.items():
-        drawn = band(line.cell.curves(line.metric), np.asarray(line.cell.trials(line.metric), float))
-        ax.fill_between(drawn.trials, drawn.low, drawn.high, color=styles[name]["color"], alpha=0.18, linewidth=0)
-        style = styles[name] | ({} if len(drawn.trials) <= 12 else {"marker": ""})
-        (handles[name],) = ax.plot(drawn.trials, drawn.mean, markersize=3, **style)
-    ax.set_xlim(left=0)
-    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=(1, 2, 5, 10)))
-    ax.xaxis.set_major_formatter(NUMBER)
-    return handles
-
-
-def _along(ax: Axes, panel: Panel, styles: dict[str, dict[str, Any]], factor: str) -> dict[str, Any]:
-    handles = {}
-    values = [line.factors.get(factor) for line in panel.lines]
-    numeric = all(type(value) in (int, float) for value in values)
-    for name, lines in panel.series.items():
-        lines = sorted(lines, key=lambda line: line.factors[factor]) if numeric else lines
-        x: list[Any] = [line.factors[factor] if numeric else str(line.factors.get(factor)) for line in lines]
-        found = [mean_of(line.cell.final(line.metric)) for line in lines]
-        ax.vlines(x, [each.low for each in found], [each.high for each in found], styles[name]["color"], linewidth=0.9)
-        style = styles[name] | ({} if numeric else {"linewidth": 0})
-        (handles[name],) = ax.plot(x, [each.value for each in found], markersize=3.5, **style)
-    if numeric and len(ticks := sorted({float(str(value)) for value in values})) <= 6:
-        even = np.diff(ticks).min(initial=np.inf) > (ticks[-1] - ticks[0]) / 10
-        ax.set_xticks(ticks if even else ax.get_xticks()[1:-1])
-        ax.xaxis.set_major_formatter(NUMBER)
-    return handles
-
-
-def _dots(ax: Axes, panel: Panel, styles: dict[str, dict[str, Any]]) -> None:
-    names = sorted(styles, key=lambda name: list(panel.series).index(name) if name in panel.series else len(styles))
-    names = list(styles) if len(styles) > len(panel.series) else names
-    for name, (line, *_) in panel.series.items():
-        values, place, colour = line.cell.final(line.metric), names.index(name), styles[name]["color"]
-        spread = (np.arange(len(values[:MOST_DOTS])) * 0.618 % 1 - 0.5) * 0.5
-        ax.plot(values[:MOST_DOTS], place + spread, ".", color=colour, alpha=0.35, markersize=4, markeredgewidth=0)
-        found = mean_of(values)
-        ax.hlines(place, found.low, found.high, "black", linewidth=1.2, zorder=3)
-        ax.plot(found.value, place, styles[name]["marker"], color=colour, markeredgecolor="black", markersize=5)
-    ax.set_yticks(range(len(names)), names)
-    ax.set_ylim(len(names) - 0.5, -0.5)
-    ax.tick_params(axis="y", length=0)
-
-
-def _grids(sheet: Sheet, axes: list[Axes], panels: list[Panel], label: str) -> None:
-    """For a metric whose labels are `row.col`."""
-    grids = []
-    for panel in panels:
-        found = ((GRID_LABEL.fullmatch(line.factors["label"] or ""), line) for line in panel.lines)
-        means = {(int(at[1]), int(at[2])): mean_of(line.cell.final(line.metric)).value for at, line in found if at}
-        grids.append(np.full([max((at[i] for at in means), default=0) + 1 for i in (0, 1)], np.nan))
-        for place, mean in means.items():
-            grids[-1][place] = mean
-    everything = np.concatenate([grid.ravel() for grid in grids])
+def _grids(sheet: Sheet, axes: list[Axes], grids: list[Floats], label: str) -> None:
+    everything = [0, *np.concatenate([grid.ravel() for grid in grids])]
+    scale = Normalize(np.nanmin(everything), np.nanmax(everything))
     for ax, grid in zip(axes, grids, strict=True):
-        mesh = ax.pcolormesh(grid, cmap="cividis", vmin=np.nanmin([0, *everything]), vmax=np.nanmax([0, *everything]))
+        edges = "white" if max(grid.shape) <= 20 else "face"
+        mesh = ax.pcolormesh(grid, cmap="cividis", norm=scale, edgecolors=edges, linewidth=0.3)
         ax.set(aspect="equal", xticks=[], yticks=[], ylim=(len(grid), 0))
         ax.spines[:].set_visible(False)
     sheet.colorbar(mesh, ax=axes, label=label, shrink=0.7, aspect=14, pad=0.02)

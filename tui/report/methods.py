@@ -18,7 +18,7 @@ are left out of it. "Truncated" is the share of the final trials that were cut s
 count in every metric as they stand.
 
 A curve has at most 100 points. Each is the mean of a stretch of trials, taken within each run and placed at the \
-stretch's last trial. Its band holds for each point alone.
+stretch's last trial. Its band holds for each point alone. In figures, an interval is cut to the range of the runs.
 
 Run k has the same random streams in every cell, so differences are paired by run. The intervals in a table of \
 differences hold jointly (Bonferroni), its p values are those of paired t tests with Holm's correction, and the effect \
@@ -45,11 +45,9 @@ def experiment(results: Results) -> Html:
     text += f" A run's final value is the mean of its last {_span(e.final_trials for e in each)} reported trials"
     if windows := [size for cell in results.cells for size in cell.windows.values()]:
         text += f", or, for a metric that is measured in windows of {_span(windows)} of them, its last window"
-    text += (
-        f". In all there were {results.agent_steps:,} agent-steps, and the digest of the numbers is {results.digest}."
-    )
-    if results.versions:
-        text += f" Versions: {'; '.join(f'{name}: {version}' for name, version in results.versions.items())}."
+    text += f". There were {results.agent_steps:,} agent-steps, and the digest of the numbers is {results.digest}."
+    if versions := [f"{name} {found}" for name, found in results.versions.items() if not found.startswith("coordtui ")]:
+        text += f" Software: {', '.join(versions)}."
     scenarios = [folded(cell.label or "all", tag("pre", _toml(cell.document))) for cell in results.cells[:MOST_LISTED]]
     which = f"the first {MOST_LISTED} cells" if len(each) > MOST_LISTED else "each cell"
     return joined([paragraphs(text), folded(f"The scenario and learners of {which}", *scenarios)])

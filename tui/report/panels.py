@@ -13,7 +13,7 @@ from coordtui.engine.running.results import CellResult
 MOST_SERIES = 8
 MOST_PANELS = 24
 MOST_ACROSS = 5
-GRID_LABEL = re.compile(r"(\d+)\.(\d+)")
+GRID_LABEL = re.compile(r"([0-9]{1,3})\.([0-9]{1,3})")
 
 
 @frozen(eq=False)

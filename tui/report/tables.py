@@ -1,6 +1,7 @@
 """The tables of a report."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from coordtui.engine.evidence.claims import Verdict
@@ -85,7 +86,7 @@ def _claim(verdict: Verdict) -> Html:
         for c in verdict.comparisons
     ]
     headers = ["", "of", "claimed", verdict.statistic, f"{'joint ' * (count > 1)}95% interval"]
-    detail = tag("small", verdict.detail.replace(" -", " −").replace("(-", "(−"))
+    detail = tag("small", re.sub(r"(?<=[ (])-(?=\d)", "−", verdict.detail))
     head = joined([_badge(verdict.outcome), tag("span", verdict.says, detail)])
     return folded(head, table(headers, rows, 2) if rows else "")
 

@@ -1,0 +1,19 @@
+import numpy as np
+import pytest
+
+from coordtui.engine.running.results import CellResult, Results
+from coordtui.engine.running.run import Record
+
+
+@pytest.fixture
+def made():
+    """Results of one metric, `x`: each run's number or curve, by condition or as (condition, settings, runs)."""
+
+    def cell(condition, settings, runs):
+        curves = np.array(runs, float).reshape(len(runs), -1)
+        records = [Record(i, {"x": curve}, {"x": curve[-1]}, 1) for i, curve in enumerate(curves)]
+        return CellResult(condition, settings, records, {"experiment": {"runs": len(runs), "trials": curves.shape[1]}})
+
+    return lambda *cells, **named: Results(
+        [*(cell(*each) for each in cells), *(cell(k, {}, v) for k, v in named.items())]
+    )

@@ -1,0 +1,181 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import coordtui
+from coordtui import InputError
+from coordtui.engine.evidence import claims
+from coordtui.engine.evidence.model import Claim, Other, stated_by
+from coordtui.engine.evidence.protocol import conclude, plan, tally
+
+WOBBLE = np.array([-1.0, 1] * 5)  # its mean is 0 ± 0.754
+GAME = """
+parameters.pay = 1
+transition.done = true
+agents.a.actions.move = [0, 1]
+reward.all = "pay * a.move"
+experiment = { runs = 12, trials = 20, final = 10 }
+metrics.moves = { mean = "a.move" }
+conditions.blind.learner.epsilon = 1
+conditions.keen.learner.initial = 5
+conditions.keen.learner.alpha = 1
+conditions.keen.learner.gamma = 0
+"""
+KEEN = '[claims.keen]\nmetric = "return"\ncondition = "keen"\nabove = "blind"\n'
+
+
+def outcome(results, **claim):
+    return claims.judge("c", Claim(metric="x", **claim), results.cells).outcome
+
+
+@pytest.mark.parametrize(
+    ("claim", "expected"),
+    [
+        ({"below": 0.76}, "holds"),
+        ({"below": 0.75}, "undecided"),
+        ({"below": -0.75}, "undecided"),
+        ({"below": -0.76}, "fails"),
+        ({"above": -0.76}, "holds"),
+        ({"above": 0.76}, "fails"),
+        ({"near": 0, "within": 0.76}, "holds"),
+        ({"near": 0, "within": 0.75}, "undecided"),
+        ({"near": 1, "within": 0.24}, "fails"),
+        ({"above": -2, "below": 2}, "holds"),
+        ({"above": -2, "below": 0}, "undecided"),
+        ({"above": 0, "below": -2}, "fails"),
+        ({"below": 1, "statistic": "median"}, "undecided"),
+    ],
+)
+def test_the_verdict_follows_the_interval(made, claim, expected):
+    assert outcome(made(a=WOBBLE), **claim) == expected
+
+
+def test_pairing_settles_a_small_difference_between_runs_that_vary_widely(made):
+    wide = np.arange(10.0) * 100
+    assert outcome(made(a=wide, b=wide + 1 + WOBBLE), condition="a", below="b") == "holds"
+
+
+def test_a_claims_intervals_hold_together(made):
+    verdict = claims.judge("c", Claim(metric="x", below=0.8), made(a=WOBBLE, b=WOBBLE).cells)
+    assert verdict.comparisons[0].estimate.high == pytest.approx(stats.t.ppf(1 - 0.05 / 4, 9) / 3)
+    assert verdict.outcome == "undecided"
+
+
+def test_equal_is_not_below_and_one_run_decides_nothing(made):
+    assert outcome(made(a=WOBBLE, b=WOBBLE), condition="a", below="b") == "fails"
+    assert outcome(made(a=[0], b=[100]), condition="a", below="b") == "undecided"
+    assert outcome(made(a=[np.nan] * 10), below=1) == "undecided"
+
+
+def test_one_wild_run_moves_the_mean_and_not_the_median(made):
+    results = made(a=[1, 2] * 10 + [1000])
+    assert [outcome(results, below=3, statistic=each) for each in ("mean", "median")] == ["undecided", "holds"]
+
+
+@pytest.mark.parametrize(
+    ("reading", "expected"),
+    [
+        ({}, 6),
+        ({"at": "first"}, 4),
+        ({"at": "overall"}, 5),
+        ({"at": "rise"}, 2),
+        ({"at": "lowest"}, 1),
+        ({"at": "highest"}, 9),
+        ({"trials": [3, 4]}, 7.5),
+        ({"falls_to": 1}, 2),
+        ({"rises_to": 8}, 3),
+        ({"rises_to": 99}, 4),
+    ],
+)
+def test_each_way_of_reading_a_run(made, reading, expected):
+    verdict = claims.judge("c", Claim(metric="x", below=0, **reading), made(a=[[4, 1, 9, 6]] * 6).cells)
+    assert verdict.comparisons[0].estimate.value == expected
+
+
+def test_a_cell_is_compared_with_the_one_most_like_it(made):
+    cells = made(*[(c, {"n": n, "twice": 2 * n}, [n + (c == "b") * 100] * 8) for c in "ab" for n in (1, 2, 3)]).cells
+    across = claims.judge("c", Claim(metric="x", condition="b", where={"n": [1, 3]}, above="a"), cells)
+    down = claims.judge("c", Claim(metric="x", where={"n": 3}, above=Other(where={"n": 1})), cells)
+    assert [each.estimate.value for each in (*across.comparisons, *down.comparisons)] == [100, 100, 2, 2]
+    assert across.detail == "x (b n=1 twice=2) minus x (a): 100 (100 to 100), claimed > 0 (holds in 2 of 2)"
+
+
+def test_verdicts_leave_out_claims_whose_cells_were_not_run(scenario):
+    study = scenario(GAME + KEEN)
+    assert [each.outcome for each in claims.verdicts(study, coordtui.run(study, plain=True))] == ["holds"]
+    study = scenario(GAME + KEEN, conditions=["keen"])
+    assert claims.verdicts(study, coordtui.run(study, plain=True)) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            KEEN.replace('"return"', '"movs"'),
+            r':13:11: \[claims.keen\] metric: unknown metric "movs". Did you mean "moves"',
+        ),
+        (KEEN.replace('"blind"', '"blnd"'), r':15:\d+: .*unknown condition "blnd". Did you mean "blind"'),
+        (KEEN.replace("above", "abve"), r':15:1: .*Did you mean "above"'),
+        (KEEN.replace('above = "blind"', ""), '"below", "above" or "near"'),
+        (KEEN.replace('"blind"', "[]"), '"below", "above" or "near"'),
+        (KEEN.replace('condition = "keen"', ""), r"compares return \(blind\) with itself"),
+        (KEEN.replace("above", "near"), "say how near"),
+        (KEEN.replace('"blind"', "true"), "expected a number or text or a table or a list"),
+        (KEEN + "where = { pay = 2 }", '"pay" is not swept'),
+        (KEEN + "where = { pay = [1, 3] }\n[sweep]\npay = [1, 2]", "no cell has pay = 3"),
+        (KEEN + 'at = "first"\nfalls_to = 1', "only one of"),
+        (KEEN + "trials = [5, 1]", r"\[first, last\]"),
+        (KEEN + 'part = "other"', 'unknown part "other"'),
+        (KEEN + '[replication.parts."../up"]', "only letters"),
+        (KEEN + '[replication.parts.p]\nconditions = ["kene"]', r':17:\d+: .*Did you mean "keen"'),
+        (KEEN + "[replication.parts.p]\nset.experiment.rns = 3", r':17:\d+: .*Did you mean "runs"'),
+        (KEEN + '[replication.parts.p]\nset.metrics.m.mean = "a.mov"', r':17:\d+: .*Did you mean "a.move"'),
+        (KEEN + '[replication.parts.p]\nset.extends = "climbing"', "a part cannot set this"),
+        (KEEN + '[replication.parts.p]\nsurvival.claims = ["kean"]', 'unknown claim "kean"'),
+        ('[replication.figures.f]\nmetric = "moves"\ncolumns = ["pay"]', '"pay" is not swept'),
+    ],
+)
+def test_a_wrong_claim_or_protocol_is_found_before_anything_runs(scenario, text, message):
+    with pytest.raises(InputError, match=message):
+        claims.check(scenario(GAME + text))
+
+
+def test_a_file_with_claims_of_its_own_inherits_none(scenario):
+    own = scenario('extends = "block-pushing"\nclaims.mine = { metric = "steps", below = 50 }')
+    assert (list(stated_by(own.files).claims), list(stated_by(own.files).parts)) == (["mine"], ["main"])
+    assert "sound_beats_full" in stated_by(scenario('extends = "block-pushing"').files).claims
+
+
+def test_inherited_claims_do_not_stop_a_scenario_that_drops_their_conditions(scenario):
+    study = scenario('extends = "block-pushing"\nconditions.full = false')
+    claims.check(study)
+    with pytest.raises(InputError, match='unknown condition "full"'):
+        plan(study)
+
+
+def test_quick_runs_fewer_and_the_command_line_comes_last(scenario):
+    study = scenario(GAME + KEEN + "[replication.parts.p]\nset.experiment.trials = 30\nquick.experiment.trials = 15")
+    plans = plan(study), plan(study, quick=True), plan(study, quick=True, changes={"experiment.runs": 3})
+    found = [each.parts["p"].cells[0].scenario.experiment for each in plans]
+    assert [(each.runs, each.trials) for each in found] == [(12, 30), (10, 15), (3, 15)]
+
+
+def test_survival_counts_the_combinations_in_which_a_claim_holds(scenario):
+    text = """
+    [replication.parts.p]
+    set.sweep.pay = [0, 1, 2, 4, 1000]
+    survival = { claims = ["keen"], among = { metric = "return", below = 100 } }
+    """
+    planned = plan(scenario(GAME + KEEN + text))
+    findings = conclude(planned, {"p": coordtui.run(planned.parts["p"], plain=True)})
+    assert tally(findings.survival["p"]) == {"keen": [3, 0, 1, 3]}  # with no pay there is nothing to gain
+
+
+def test_a_claim_that_cannot_be_judged_says_why_and_spares_the_others(scenario):
+    late = '[claims.late]\nmetric = "return"\ntrials = [15, 50]\nabove = 0\n'
+    apart = '[claims.apart]\nmetric = "return"\npart = "q"\nabove = 0\n'
+    planned = plan(scenario(GAME + KEEN + late + apart + "[replication]\nparts = { p = {}, q.optional = true }"))
+    keen, late, apart = conclude(planned, {"p": coordtui.run(planned.parts["p"], plain=True)}).verdicts
+    assert (keen.outcome, late.outcome, apart.outcome) == ("holds", "undecided", "undecided")
+    assert "were not recorded" in late.detail
+    assert "was not run" in apart.detail

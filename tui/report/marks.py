@@ -1,0 +1,97 @@
+"""Draws one panel: curves, final values along a swept key, final values run by run, or a grid."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+from matplotlib.transforms import offset_copy
+
+from coordtui.engine.contracts.metric import Floats
+from coordtui.engine.evidence.curves import thinned
+from coordtui.engine.evidence.model import Figure
+from coordtui.engine.evidence.statistics import STATISTICS
+
+from .panels import GRID_LABEL, Panel
+
+MOST_POINTS = 100
+MOST_DOTS = 200
+NUMBER = FuncFormatter(lambda value, _: f"{value:,.10g}".replace("-", "−"))
+
+Styles = dict[str, dict[str, Any]]
+Legend = dict[str, Any]
+
+
+def curves(ax: Axes, panel: Panel, styles: Styles, figure: Figure, ticks: int) -> Legend:
+    """Each run is smoothed first, so that the band is the interval of the line drawn."""
+    legend = {}
+    for name, (line, *_) in panel.series.items():
+        trials = line.cell.trials(line.metric).astype(float)
+        points, trials = thinned(line.cell.curves(line.metric), trials, MOST_POINTS, figure.log_trials)
+        middle, low, high = np.transpose([_estimate(runs, figure) for runs in points.T])
+        ax.fill_between(trials, low, high, color=styles[name]["color"], alpha=0.16, linewidth=0)
+        style = styles[name] | ({} if len(trials) <= 12 else {"marker": ""})
+        (legend[name],) = ax.plot(trials, middle, markersize=3, **style)
+    if figure.log_trials:
+        ax.set_xscale("log")
+        ax.xaxis.set_minor_formatter(NullFormatter())
+    else:
+        ax.set_xlim(left=0)
+        ax.xaxis.set_major_locator(MaxNLocator(ticks, integer=True, steps=(1, 2, 3, 5, 10)))
+    ax.xaxis.set_major_formatter(NUMBER)
+    return legend
+
+
+def along(ax: Axes, panel: Panel, styles: Styles, figure: Figure) -> Legend:
+    legend, key = {}, figure.along or ""
+    values: list[Any] = list({repr(line.factors.get(key)): line.factors.get(key) for line in panel.lines}.values())
+    numeric = all(type(value) in (int, float) for value in values)
+    values = sorted(values) if numeric else values
+    to_scale = numeric and (len(values) > 8 or all(np.diff(values) > (values[-1] - values[0]) / 10))
+    places = values if to_scale else range(len(values))
+    for i, (name, lines) in enumerate(panel.series.items()):
+        lines = sorted(lines, key=lambda line: values.index(line.factors.get(key)))
+        x = [places[values.index(line.factors.get(key))] for line in lines]
+        middle, low, high = np.transpose([_estimate(line.cell.final(line.metric), figure) for line in lines])
+        ax.update_datalim(np.column_stack([x * 3, [*middle, *low, *high]]))
+        shift = (i - (len(panel.series) - 1) / 2) * min(2.5, 12 / len(panel.series))  # so that no bar hides another
+        aside = offset_copy(ax.transData, ax.figure.figure, shift, units="points")
+        ax.vlines(x, low, high, styles[name]["color"], linewidth=0.9, transform=aside)
+        style = styles[name] | ({} if numeric else {"linewidth": 0, "dashes": ()})
+        (legend[name],) = ax.plot(x, middle, markersize=3.5, transform=aside, **style)
+    ax.margins(x=0.12)
+    if len(values) <= 8 or not numeric:
+        ax.set_xticks(places, [f"{value:,.10g}" if numeric else str(value) for value in values])
+    return legend
+
+
+def dots(ax: Axes, panel: Panel, styles: Styles, figure: Figure) -> None:
+    names = list(styles)
+    for name, (line, *_) in panel.series.items():
+        values, place, colour = line.cell.final(line.metric), names.index(name), styles[name]["color"]
+        spread = (np.arange(len(values[:MOST_DOTS])) * 0.618 % 1 - 0.5) * 0.6
+        ax.plot(values[:MOST_DOTS], place + spread, ".", color=colour, alpha=0.5, markersize=5, markeredgewidth=0)
+        middle, low, high = _estimate(values, figure)
+        ax.plot([low, high], [place, place], color="black", linewidth=1.4, solid_capstyle="butt")
+        ax.plot(middle, place, "o", color="white", markeredgecolor="black", markersize=4)
+    ax.set_yticks(range(len(names)), names)
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    ax.tick_params(axis="y", length=0)
+
+
+def grid_of(panel: Panel, figure: Figure) -> Floats:
+    """From a metric whose labels are `row.col`."""
+    labelled = ((GRID_LABEL.fullmatch(line.factors["label"] or ""), line) for line in panel.lines)
+    found = {(int(at[1]), int(at[2])): _estimate(line.cell.final(line.metric), figure) for at, line in labelled if at}
+    grid = np.full([max((place[i] for place in found), default=0) + 1 for i in (0, 1)], np.nan)
+    for place, (middle, _, _) in found.items():
+        grid[place] = middle
+    return grid
+
+
+def _estimate(runs: Floats, figure: Figure) -> tuple[float, float, float]:
+    """The interval is cut to the range of the runs, or a share could reach below 0."""
+    found, seen = STATISTICS[figure.statistic](runs), runs[np.isfinite(runs)]
+    if not np.isfinite(found.low):
+        return found.value, np.nan, np.nan
+    return found.value, max(found.low, seen.min()), min(found.high, seen.max())
