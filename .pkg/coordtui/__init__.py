@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .engine.running.replay import replay as replay
     from .engine.signals.interventions import intervene as intervene
     from .engine.storage.folder import open_results as open_results
+    from .engine.storage.export import write_csv as write_csv
 
 # Imported when first used, so that `coordtui --help` need not wait for NumPy.
 _HOMES = {
@@ -29,6 +30,7 @@ _HOMES = {
     "register": "engine.registry",
     "register_file": "engine.registry",
     "run": "engine.running.experiment",
+    "write_csv": "engine.storage.export",
 }
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.extending import lower_builtin
 
 from ..runtime import machine
 from .inlining import teach
@@ -56,3 +57,9 @@ def _teach(function: Callable[..., Any], signature: Callable[..., Any], spell: C
 
 for _function, _how in SPELLINGS.items():
     _teach(_function, *_how)
+
+
+@lower_builtin(float, types.Boolean)  # type: ignore[untyped-decorator]
+def _float_of_truth(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Numba accepts `float(a > b)`, and then fails to compile it."""
+    return builder.uitofp(values[0], ir.DoubleType())

@@ -46,9 +46,20 @@ class Member:
 
 
 PYTHON = vars(math) | {
-    "p": 2.5, "n": 4, "xs": [3, -1, 4, 1.5, 9], "grid": [[1, 2, 3], [4, 5, 6]], "ragged": [[1], [2, 3, 4], [5, 6]],
-    "names": ["left", "up", "right", "down"], "twice": lambda v: 2 * v, "crew": [Member(k) for k in range(6)],
-    "i": -3, "j": 1, "f": 0.6, "r": -1.75, "side": "right", "mean": statistics.mean,
+    "p": 2.5,
+    "n": 4,
+    "xs": [3, -1, 4, 1.5, 9],
+    "grid": [[1, 2, 3], [4, 5, 6]],
+    "ragged": [[1], [2, 3, 4], [5, 6]],
+    "names": ["left", "up", "right", "down"],
+    "twice": lambda v: 2 * v,
+    "crew": [Member(k) for k in range(6)],
+    "i": -3,
+    "j": 1,
+    "f": 0.6,
+    "r": -1.75,
+    "side": "right",
+    "mean": statistics.mean,
     "clip": lambda x, low, high: min(max(x, low), high),
     "normal_pdf": lambda x, mean, sd: statistics.NormalDist(mean, sd).pdf(x),
 }
@@ -196,7 +207,8 @@ FORMS = [
     "{}()",
     "{}({}, default={})",
 ]
-CALLED = ["sum", "mean", "min", "max", "any", "all", "len", "range", "zip", "enumerate", "list", "choice", "vote", "chance", "normal", "clip", "round", "log", "dist", "twice", "abs"]
+CALLED = re.findall(r"\w+", "sum mean min max any all len range zip enumerate list choice vote chance normal clip")
+CALLED += ["round", "log", "dist", "twice", "abs"]
 
 
 def misused(inner):

@@ -1,0 +1,116 @@
+"""The scenarios beside this file, and the climbing game, as plain hand-written Numba in the manner of the baselines.
+
+Each takes a seed, a size and a number of trials, and returns its agent-steps and the return of each trial.
+"""
+
+import numpy as np
+from numba import njit
+from surface_numba import best
+
+ALPHA, GAMMA = 0.1, 0.9
+CLIMBING = np.array([[11.0, -30, 0], [-30, 7, 6], [0, 0, 5]])
+
+
+@njit
+def act(values, epsilon):
+    return np.random.randint(values.size) if np.random.random() < epsilon else best(values)
+
+
+@njit
+def bar(seed, n, trials):
+    np.random.seed(seed)
+    q, go, returns, crowded = np.zeros((n, 2, 2)), np.zeros(n, np.int64), np.zeros(trials), np.zeros(trials)
+    for trial in range(trials):
+        was_full = 0
+        for _ in range(100):
+            for i in range(n):
+                go[i] = act(q[i, was_full], 0.05)
+            full = int(go.sum() > 0.6 * n)
+            for i in range(n):
+                reward = go[i] * (1 - 2 * full)
+                q[i, was_full, go[i]] += ALPHA * (reward + GAMMA * q[i, full].max() - q[i, was_full, go[i]])
+                returns[trial] += reward / n
+            crowded[trial] += full / 100
+            was_full = full
+    return 100 * n * trials, returns
+
+
+@njit
+def ring(seed, n, trials):
+    np.random.seed(seed)
+    q, paint, seen, returns = np.zeros((n, 9, 3)), np.zeros(n, np.int64), np.zeros(n, np.int64), np.zeros(trials)
+    for trial in range(trials):
+        seen[:] = 0
+        for _ in range(50):
+            for i in range(n):
+                paint[i] = act(q[i, seen[i]], 0.1)
+            for i in range(n):
+                left, right = paint[i - 1], paint[(i + 1) % n]
+                reward, now = (paint[i] != left) + (paint[i] != right), 3 * left + right
+                q[i, seen[i], paint[i]] += ALPHA * (reward + GAMMA * q[i, now].max() - q[i, seen[i], paint[i]])
+                seen[i] = now
+                returns[trial] += reward / n
+    return 50 * n * trials, returns
+
+
+@njit
+def balance(seed, n, trials):
+    np.random.seed(seed)
+    q, push, felt, returns = np.zeros((n, 9, 5)), np.zeros(n, np.int64), np.zeros(n, np.int64), np.zeros(trials)
+    steps = 0
+    for trial in range(trials):
+        x = np.random.normal(0, 1)
+        felt[:] = 4
+        for _ in range(50):
+            for i in range(n):
+                push[i] = act(q[i, felt[i]], 0.1)
+                x += 0.25 * (push[i] - 2)
+            x += np.random.normal(0, 0.2)
+            reward, done = np.exp(-x * x), abs(x) > 4
+            for i in range(n):
+                now = min(max(int(np.floor(np.random.normal(x, 0.5) + 0.5)), -4), 4) + 4
+                target = reward if done else reward + GAMMA * q[i, now].max()
+                q[i, felt[i], push[i]] += ALPHA * (target - q[i, felt[i], push[i]])
+                felt[i] = now
+            returns[trial] += reward
+            steps += n
+            if done:
+                break
+    return steps, returns
+
+
+@njit
+def guess(seed, n, trials):
+    np.random.seed(seed)
+    q, returns = np.zeros((2, n)), np.zeros(trials)
+    for trial in range(trials):
+        a, b = act(q[0], 0.1), act(q[1], 0.1)
+        returns[trial] = reward = (min(a, b) - abs(a - b)) / n
+        q[0, a] += ALPHA * (reward - q[0, a])
+        q[1, b] += ALPHA * (reward - q[1, b])
+    return 2 * trials, returns
+
+
+@njit
+def boltzmann(values, temperature, weights):
+    top, total = values.max(), 0.0
+    for a in range(values.size):
+        total += np.exp((values[a] - top) / temperature)
+        weights[a] = total
+    left, a = np.random.random() * total, 0
+    while weights[a] <= left:
+        a += 1
+    return a
+
+
+@njit
+def climbing(seed, n, trials):
+    np.random.seed(seed)
+    q, weights, returns, optimal = np.zeros((2, n)), np.zeros(n), np.zeros(trials), np.zeros(trials)
+    for trial in range(trials):
+        temperature = max(5000 * 0.99 ** float(trial), 1.0)
+        a, b = boltzmann(q[0], temperature, weights), boltzmann(q[1], temperature, weights)
+        returns[trial], optimal[trial] = CLIMBING[a, b], a == 0 and b == 0
+        q[0, a] += ALPHA * (CLIMBING[a, b] - q[0, a])
+        q[1, b] += ALPHA * (CLIMBING[a, b] - q[1, b])
+    return 2 * trials, returns
