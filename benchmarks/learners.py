@@ -96,7 +96,6 @@ def table_a() -> Iterator[Entry]:
 
 def table_b() -> Iterator[Entry]:
     """Wei and Luke (2016), Table 5: the greedy policy is optimal after 15,000 plays, or 30,000 steps of Boutilier."""
-    coordtui.register(CooledHysteretic)
     cooled = {"use": "cooled-hysteretic", "max_temperature": 40, "delta": 0.99}
     games: dict[str, dict[str, tuple[dict[str, Any], float, float]]] = {
         "climbing": {
@@ -189,6 +188,7 @@ def main() -> int:
     options = parser.parse_args()
     if unknown := set(options.tables) - set(TABLES):
         parser.error(f"there is no table {min(unknown)}: choose from {', '.join(TABLES)}")
+    coordtui.register(CooledHysteretic)
     verdicts = []
     for name in options.tables or "ABC":
         print(f"\n{name}. {TABLES[name].__doc__}\n")

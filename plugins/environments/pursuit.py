@@ -1,7 +1,7 @@
 """Two predators and a prey on a torus (Matignon, Laurent and Le Fort-Piat, 2007).
 
 Cells are numbered row by row. A predator's place is its offset from the prey, which is all that the predators see,
-so the prey is always at offset 0.
+so the prey is always at offset 0. The prey's own cell matters only to the view.
 """
 
 from typing import Annotated, Any, ClassVar, NamedTuple
@@ -20,9 +20,9 @@ NOTHING, COLLISION, ALONE, FIRST_CAPTURES, SECOND_CAPTURES = range(5)
 
 
 class Outcome(NamedTuple):
-    prey: int
     first_offset: int
     second_offset: int
+    prey_move: int
     event: int
 
 
@@ -33,7 +33,7 @@ class Pursuit(Environment):
     size: Annotated[int, Between(3, 100)] = 10
     """The side of the torus."""
 
-    functions: ClassVar[tuple[str, ...]] = ("free_offset", "hunt")
+    functions: ClassVar[tuple[str, ...]] = ("free_offset", "hunt", "neighbour")
 
     def scenario(self) -> dict[str, Any]:
         side, last = self.size, self.size**2 - 1
@@ -42,7 +42,7 @@ class Pursuit(Environment):
         return {
             "parameters": {"capture": 37.5, "collision": -10.0, "alone": -25.0, "prey_rests": 0.2},
             "definitions": {
-                "outcome": "hunt(prey, first_offset, second_offset, first.move, second.move, prey_rests)",
+                "outcome": "hunt(first_offset, second_offset, first.move, second.move, prey_rests)",
                 "first_captures": f"outcome.event == {FIRST_CAPTURES}",
                 "second_captures": f"outcome.event == {SECOND_CAPTURES}",
                 "captured": "first_captures or second_captures",
@@ -51,12 +51,16 @@ class Pursuit(Environment):
             },
             "agents": {"first": agent, "second": agent},
             "states": {
-                "prey": {"from": 0, "to": last, "keep": True},
-                "first_offset": {"from": 1, "to": last, "keep": True},
-                "second_offset": {"from": 1, "to": last, "keep": True, "start": "free_offset(first_offset)"},
+                "prey": {"from": 0, "to": last},
+                "first_offset": {"from": 1, "to": last},
+                "second_offset": {"from": 1, "to": last, "start": "free_offset(first_offset)"},
             },
             "observations": {"first": sight, "second": sight},
-            "transition": {name: f"outcome.{name}" for name in ("prey", "first_offset", "second_offset")},
+            "transition": {
+                "prey": "choice(prey.values) if captured else neighbour(prey, outcome.prey_move)",
+                "first_offset": "outcome.first_offset",
+                "second_offset": "outcome.second_offset",
+            },
             "reward": {"all": "capture if captured else blunder"},
             "metrics": {"captures": {"sum": "captured"}},
             "view": {
@@ -70,24 +74,21 @@ class Pursuit(Environment):
             },
         }
 
-    def hunt(
-        self, key: int, prey: int, first: int, second: int, first_move: int, second_move: int, prey_rests: float
-    ) -> Outcome:
+    def hunt(self, key: int, first: int, second: int, first_move: int, second_move: int, prey_rests: float) -> Outcome:
         """The predators move, and then the prey if nothing has happened."""
-        first, second = self.moved(first, first_move), self.moved(second, second_move)
+        first, second = self.neighbour(first, first_move), self.neighbour(second, second_move)
         if first == second:
-            return self.scattered(key, prey, COLLISION)
+            return self.scattered(key, COLLISION)
         if first == 0 or second == 0:
             partner, partner_move = (second, second_move) if first == 0 else (first, first_move)
             if partner_move == STAY and self.beside_prey(partner):
-                event = FIRST_CAPTURES if first == 0 else SECOND_CAPTURES
-                return self.scattered(key, below(key + 2, self.size * self.size), event)
-            return self.scattered(key, prey, ALONE)
+                return self.scattered(key, FIRST_CAPTURES if first == 0 else SECOND_CAPTURES)
+            return self.scattered(key, ALONE)
         move = STAY if chance(key, prey_rests) else self.escape(key + 1, first, second)
         back = OPPOSITE[move]
-        return Outcome(self.moved(prey, move), self.moved(first, back), self.moved(second, back), NOTHING)
+        return Outcome(self.neighbour(first, back), self.neighbour(second, back), move, NOTHING)
 
-    def moved(self, cell: int, move: int) -> int:
+    def neighbour(self, cell: int, move: int) -> int:
         return (cell // self.size + DOWN[move]) % self.size * self.size + (cell + ACROSS[move]) % self.size
 
     def beside_prey(self, offset: int) -> bool:
@@ -97,7 +98,7 @@ class Pursuit(Environment):
         """One of the prey's moves that no predator blocks."""
         skip = below(key, 4 - int(self.beside_prey(first)) - int(self.beside_prey(second)))
         for move in range(4):
-            if self.moved(0, move) not in (first, second):
+            if self.neighbour(0, move) not in (first, second):
                 if skip == 0:
                     return move
                 skip -= 1
@@ -108,6 +109,6 @@ class Pursuit(Environment):
         offset = 1 + below(key, self.size * self.size - 2)
         return offset + int(offset >= taken)
 
-    def scattered(self, key: int, prey: int, event: int) -> Outcome:
+    def scattered(self, key: int, event: int) -> Outcome:
         first = 1 + below(key, self.size * self.size - 1)
-        return Outcome(prey, first, self.free_offset(key + 1, first), event)
+        return Outcome(first, self.free_offset(key + 1, first), STAY, event)

@@ -25,7 +25,7 @@ class WolfPhc(Learner):
 
     def tables(self, task: Task) -> dict[str, Table]:
         even = Table(task.actions, 1 / task.actions)
-        return value_tables(task, self.initial) | {"policy": even, "average": even, "updates": Table()}
+        return {"policy": even, "average": even, "updates": Table()} | value_tables(task, self.initial)
 
     def act(self, tables: Tables, turn: Turn, rates: Rates) -> int:
         if not turn.learning:

@@ -1,0 +1,58 @@
+"""A recorded trial of every built-in scenario, so that a change of behaviour shows as a diff.
+
+To record them again: python tests/scenarios/test_library_playthroughs.py
+"""
+
+from pathlib import Path
+
+import pytest
+from attrs import evolve
+
+import coordtui
+from coordtui.engine.running.replay import after, play_trial
+from coordtui.engine.scenario.files import built_in
+
+FOLDER = Path(__file__).with_name("playthroughs")
+LEARNING = {"smart-surface": (2, 12), "block-pushing": (10, 30), "pursuit": (10, 30), "": (800, 30)}
+"""By the start of a scenario's name: how many trials come before the one recorded, and the most steps in each."""
+MEMBERS = 2
+"""How many are shown of a population."""
+
+
+def playthrough(name):
+    """The last cell of each condition. Of a long trial, only the first two steps and the last are shown."""
+    before, steps = next(lengths for start, lengths in LEARNING.items() if name.startswith(start))
+    study = coordtui.load(name)
+    steps = min(steps, study.cells[0].scenario.experiment.max_steps)
+    settings = {"experiment.max_steps": steps, "experiment.evaluate_every": False, "experiment.record": 1}
+    lines = []
+    for cell in {cell.condition: cell for cell in coordtui.load(name, set=settings).cells}.values():
+        run = after(cell, 0, before, plain=True)
+        lines += [f"== {cell.label or name}", f"Earlier trials returned {run.curves()['return'].sum():.6g} in all."]
+        trial = play_trial(run)
+        shown = [brief(step) for step in trial.steps if step.number in (0, 1, len(trial.steps) - 1)]
+        text = list(evolve(trial, start=shared(trial.start), steps=shown).lines())
+        lines += [*text[:-1], list(trial.lines())[-1], ""]
+    return "\n".join(lines)
+
+
+def brief(step):
+    return evolve(step, actions=dict(list(step.actions.items())[:MEMBERS]), state=shared(step.state))
+
+
+def shared(state):
+    return {name: value for name, value in state.items() if "." not in name}
+
+
+@pytest.mark.parametrize("name", built_in())
+def test_it_plays_as_recorded(name):
+    assert playthrough(name) == (FOLDER / f"{name}.txt").read_text(encoding="utf-8"), __doc__
+
+
+def test_nothing_else_is_recorded():
+    assert {path.stem for path in FOLDER.iterdir()} == set(built_in())
+
+
+if __name__ == "__main__":
+    for name in built_in():
+        (FOLDER / f"{name}.txt").write_text(playthrough(name), encoding="utf-8")
