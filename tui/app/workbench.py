@@ -57,7 +57,9 @@ class Workbench(App[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("question_mark", "help", "help", tooltip="Show every key"),
         Binding("t", "switch_theme", "theme", show=False, tooltip="Switch between the dark and the light theme"),
-        Binding("q,ctrl+q,ctrl+c", "quit", "quit", key_display="q", tooltip="Quit"),
+        Binding("q", "quit", "quit", tooltip="Quit. While you are typing, ctrl+q"),
+        Binding("ctrl+q", "quit", show=False, priority=True),
+        Binding("ctrl+c", "quit", show=False),
         Binding("ctrl+p", "command_palette", "palette", show=False, priority=True, tooltip="Find a command by name"),
     ]
 

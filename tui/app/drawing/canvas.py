@@ -17,12 +17,13 @@ class Canvas:
     def __init__(self, width: int, height: int, palette: Palette) -> None:
         self.width, self.height, self.palette = width, height, palette
         self._left = self._top = 0
+        self._wide_rows: set[int] = set()
         self._chars = [[" "] * width for _ in range(height)]
         self._inks: list[list[Ink]] = [[(palette.text, palette.ground, False)] * width for _ in range(height)]
 
     def part(self, x: int, y: int, width: int | None = None, height: int | None = None) -> "Canvas":
         """A window onto the same characters."""
-        part = copy(self)
+        part, x, y = copy(self), max(x, 0), max(y, 0)
         part._left, part._top = self._left + x, self._top + y
         part.width = max(0, min(self.width - x, self.width if width is None else width))
         part.height = max(0, min(self.height - y, self.height if height is None else height))
@@ -32,6 +33,8 @@ class Canvas:
         """Without `paper` it keeps the background under its first character. Returns the column after the text."""
         cells = list(text) if text.isascii() and text.isprintable() else _cells(text)
         end, first = x + len(cells), max(x, 0)
+        if len(cells) > 1 and "" in cells:
+            self._wide_rows.add(y + self._top)
         cells = cells[first - x : max(self.width - x, 0)]
         if cells and 0 <= y < self.height:
             y, first = y + self._top, first + self._left
@@ -74,7 +77,7 @@ class Canvas:
         self.put(end, y, "─" * (x + width - end), self.palette.line)
 
     def runs(self, y: int) -> Iterator[tuple[str, Ink]]:
-        at, chars = 0, self._chars[y]
+        at, chars = 0, _mended(self._chars[y]) if y in self._wide_rows else self._chars[y]
         for ink, same in groupby(self._inks[y]):
             length = len(list(same))
             yield "".join(chars[at : at + length]), ink
@@ -89,6 +92,12 @@ def _cells(text: str) -> list[str]:
     if text.isprintable() and cell_len(text) == len(text):
         return list(text)
     return [cell for char in text if char.isprintable() for cell in [char, ""][: cell_len(char)]]
+
+
+def _mended(row: list[str]) -> list[str]:
+    """A wide character that has lost one of its two columns becomes a blank."""
+    wide = [cell_len(char) == 2 and after == "" for char, after in zip(row, [*row[1:], " "], strict=True)]
+    return [c if cell_len(c) == 1 or wide[i] or (i and wide[i - 1]) else " " for i, c in enumerate(row)]
 
 
 def clipped(text: str, width: int) -> str:

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from coordtui.engine.contracts.metric import Floats
 
-from ..live.curves import Series
+from ..live.curves import Series, thinned
 from .canvas import Canvas, clipped, number
 from .palette import MARKERS, OLD_MARKERS
 
@@ -82,12 +82,13 @@ def draw_chart(
         plot.put(min(int((now or 0) / trials * plot.width), plot.width - 1), y, "│", palette.line)
     if level:
         plot.put(0, row(level[1]), "╌" * plot.width, palette.dim)
-        plot.put(1, row(level[1]), f" {level[0]} {number(level[1])} ", palette.dim)
     ordered = sorted(drawn, key=lambda each: (not each.old, each.label == front))
     for each in ordered:
-        _band(plot, each, axis, trials)
+        _band(plot, each, axis, trials, 0.2 if each.label == front or len(ordered) < 3 else 0.07)
     for each in ordered:
         _line(plot, each, axis, trials)
+    if level:
+        plot.put(1, row(level[1]), f" {level[0]} {number(level[1])} ", palette.dim)
     return left, plot.width
 
 
@@ -115,16 +116,16 @@ def _sampled(series: Series, values: Floats, columns: int, trials: float) -> Flo
     """At each of some columns, and NaN where the curve has not reached."""
     at, slack = (np.arange(columns) + 0.5) / columns * trials, trials / min(columns, 100)
     reached = (at <= series.x[-1] + slack) & (at >= series.x[0] - slack)
-    return np.where(reached, np.interp(at, series.x, values), np.nan)
+    return np.where(reached, np.interp(at, thinned(series.x, columns), thinned(values, columns)), np.nan)
 
 
-def _band(plot: Canvas, series: Series, axis: Axis, trials: float) -> None:
+def _band(plot: Canvas, series: Series, axis: Axis, trials: float, depth: float) -> None:
     if series.old:
         return
     edges = (_sampled(series, series.mean + sign * series.margin, plot.width, trials) for sign in (1, -1))
     top, bottom = (np.round((1 - axis.share(edge)) * 2 * plot.height) for edge in edges)
     for x in np.flatnonzero(bottom > top).tolist():
-        plot.shade(x, int(top[x]), 1, int(bottom[x] - top[x]), plot.palette.series(series.style), 0.15)
+        plot.shade(x, int(top[x]), 1, int(bottom[x] - top[x]), plot.palette.series(series.style), depth)
 
 
 def _line(plot: Canvas, series: Series, axis: Axis, trials: float) -> None:

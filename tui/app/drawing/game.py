@@ -44,7 +44,7 @@ def _matrix(canvas: Canvas, scenario: PlainScenario, seats: list[Seat], steps: S
     played, latest = joint_play(steps, seats[0], seats[1]), joint_action(steps[-1], seats[0], seats[1])
     most = max(map(len, played.values()))
     canvas.centre(0, f"{member_name(first, seats[0][1])} ↓   {member_name(second, seats[1][1])} →", bold=True)
-    canvas.centre(2 + tall * first.actions, f"share of {len(steps)} steps" + " · reward" * (tall > 1), palette.dim)
+    canvas.centre(2 + tall * first.actions, f"share of the last {len(steps)}" + " · reward" * (tall > 1), palette.dim)
     for col, name in enumerate(names[1]):
         canvas.part(left + col * wide, 1, wide - 1, 1).centre(0, name, palette.dim)
     for row, name in enumerate(names[0]):

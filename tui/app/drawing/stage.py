@@ -15,7 +15,7 @@ def draw_stage(
 ) -> Frame | None:
     history, run = player.history, player.run
     if player.target is not None and not history.steps:
-        canvas.say(f"winding on to trial {player.target:,}: {max(run.w.trial, 0) / max(player.target, 1):.0%}")
+        canvas.say(f"to trial {player.target:,}: {max(run.w.trial, 0) / max(player.target, 1):.0%}")
         return None
     if not history.scene:
         draw_game(canvas, player.cell.scenario, history.steps)
@@ -53,7 +53,7 @@ def draw_status(canvas: Canvas, session: Session) -> None:
     if experiment.error:
         state, hue = "✖ stopped", "red"
     elif experiment.finished:
-        state, hue, counted = "✓ done", "green", f"{experiment.total:,} runs in {number(experiment.seconds, 2)} s"
+        state, hue, counted = "✓ done", "green", f"{experiment.total:,} runs in {number(experiment.seconds)} s"
     else:
         state, hue = f"compiling {experiment.compiling}" if experiment.compiling else "", "yellow"
     speed = f"{number(rate / 1e6)}M agent-steps/s  " if rate and canvas.width >= 120 else ""

@@ -33,11 +33,11 @@ def in_order(metrics: Iterable[str], stated: Iterable[str]) -> list[str]:
     return sorted(dict.fromkeys(metrics), key=lambda name: order.get(name, order.get(name.partition(".")[0], 0)))
 
 
-def thinned(values: Floats) -> Floats:
-    """The means of at most `BINS` stretches of nearly equal length."""
-    if values.shape[-1] <= BINS:
+def thinned(values: Floats, bins: int = BINS) -> Floats:
+    """The means of at most `bins` stretches of nearly equal length."""
+    if values.shape[-1] <= bins:
         return values
-    edges = np.arange(BINS + 1) * values.shape[-1] // BINS
+    edges = np.arange(bins + 1) * values.shape[-1] // bins
     means: Floats = np.add.reduceat(values, edges[:-1], axis=-1) / np.diff(edges)
     return means
 

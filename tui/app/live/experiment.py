@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from concurrent.futures import Future, wait
+from functools import cached_property, partial
 from time import perf_counter
 
 from attrs import Factory, define, evolve
@@ -18,6 +19,7 @@ from coordtui.engine.scenario.study import Cell, Study
 from coordtui.engine.storage.blocks import Block, Records
 from coordtui.engine.storage.spool import Spool
 
+from . import background
 from .compiling import Compiler
 from .request import Request, explain
 
@@ -71,12 +73,11 @@ class Experiment:
         }
         self._change = threading.Condition()
         self._began = self._ended = 0.0
-        jobs = [self._compile, *[self._work] * self._crew.count]
-        self._threads = [threading.Thread(target=self._guarded, args=[job], daemon=True) for job in jobs]
+        self._jobs: list[Future[None]] = []
 
     def start(self) -> None:
-        for thread in self._threads:
-            thread.start()
+        jobs = [self._compile, *[self._work] * self._crew.count]
+        self._jobs = [background.start(partial(self._guarded, job)) for job in jobs]
 
     def stop(self) -> None:
         self._crew.stop.set()
@@ -85,9 +86,7 @@ class Experiment:
             self._change.notify_all()
 
     def wait(self, seconds: float) -> None:
-        deadline = perf_counter() + seconds
-        for thread in filter(threading.Thread.is_alive, self._threads):
-            thread.join(max(deadline - perf_counter(), 0))
+        wait(self._jobs, seconds)
 
     @property
     def finished(self) -> bool:

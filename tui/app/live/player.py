@@ -18,6 +18,8 @@ from .request import explain
 TAIL = 40
 """At speed, up to this many steps before each frame are taken one by one, for the trail and the shares."""
 LONGEST_SHOWN = 48
+HOLD = 6
+"""A time-lapse rests for this many frames on the end of a trial."""
 LAPSES = 24
 
 
@@ -42,7 +44,9 @@ SPEEDS = (
 
 
 class Player:
-    def __init__(self, progress: Progress) -> None:
+    def __init__(self, progress: Progress, leading: bool = True) -> None:
+        self.leading = leading
+        """Whether it decides when a time-lapse skips. The second of a pair follows the first."""
         self.progress, self.cell = progress, progress.cell
         self.program = program_of(self.cell)
         self.run, self.history = Run(self.program), History(self.program)
@@ -51,13 +55,14 @@ class Player:
         """The trial that it is winding on to."""
         self.plainly = False
         """Whether the last step before a frame runs as plain Python, where it can be looked into."""
-        self._owed, self._shown = 1.0, 0
+        self._owed, self._shown, self._held = 0.0, 0, 0
 
-    def seek(self, number: int, trial: int) -> None:
+    def seek(self, number: int, trial: int, forget: bool = True) -> None:
         trial = min(trial, self.run.experiment.trials - 1)
         if number != self.run.number or trial <= self.run.w.trial or self.error:
             self.run.restart(number)
-        self.history.forget()
+        if forget:
+            self.history.forget()
         self.target, self.error = trial, ""
 
     def step(self) -> None:
@@ -80,11 +85,13 @@ class Player:
 
     def _go(self, ticks: int, speed: Speed, deadline: float) -> None:
         run = self.run
-        if run.finished:
-            self.seek((run.number + 1) % self.progress.runs, 0)
+        if run.finished and (self.leading or not speed.lapse):
+            self.seek((run.number + 1) % self.progress.runs, 0, forget=False)
             return
         if speed.lapse and self.progress.kernel and self._seen_enough():
-            self.target = self._next_lapse()
+            self._held += 1
+            if self._held > HOLD and self.leading:
+                self.target = self._next_lapse()
             return
         singly = min(ticks, TAIL if self.history.scene is None or self.history.scene.trailing else 4)
         self._rush(ticks - singly, run.experiment.trials - 1, deadline)
@@ -108,7 +115,7 @@ class Player:
     def _wind(self, target: int, deadline: float) -> None:
         self._rush(10**15, target, deadline)
         if reached(self.run, target):
-            self.target, self._shown = None, 0
+            self.target, self._shown, self._held = None, 0, 0
             self._tick(plainly=False)
 
     def _rush(self, ticks: int, trials: int, deadline: float) -> None:

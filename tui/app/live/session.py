@@ -54,11 +54,16 @@ class Session:
         run, old = self.player.run if self.players else None, list(self.players)
         number, trial = (run.number, self.player.target or max(run.w.trial, 0)) if run else (0, 0)
         heat = old[0].history.heat if old else ""
-        self.players = [Player(self.experiment.cells[cell]) for cell in cells]
+        self.players = [Player(self.experiment.cells[cell], leading=not side) for side, cell in enumerate(cells)]
         self.experiment.wanted = cells
         for player in self.players:
             player.history.count(heat)
         self.seek(number, trial)
+
+    def swap(self) -> None:
+        self.players.reverse()
+        for player in self.players:
+            player.leading = player is self.player
 
     def following(self, cell: Cell, by: int = 1) -> Cell:
         return self.study.cells[(self.study.cells.index(cell) + by) % len(self.study.cells)]
@@ -94,19 +99,17 @@ class Session:
         """The run on screen gets little of the processor until the experiment is done with it."""
         budget = (0.002 if self.experiment.running else 0.02) / len(self.players)
         winding = [player for player in self.players if player.target is not None]
-        for player in winding or ([] if self.paused else self.players):
-            player.play(self.speed, seconds, max(budget, 0.015) if winding else budget)
-        ahead = [player for player in self.players if player.target is not None]
-        if self.speed.lapse and not winding and len(self.players) > 1:
-            self._keep_level(ahead)
+        brief = any(player.progress.kernel for player in winding)  # then the other waits, to start level with it
+        for player in winding if self.paused or brief else self.players:
+            player.play(self.speed, seconds, max(budget, 0.015) if player in winding else budget)
+        if self.speed.lapse and not (winding or self.paused):
+            self._keep_level()
 
-    def _keep_level(self, ahead: list[Player]) -> None:
-        """Side by side, both show the same stage of learning."""
-        places = [(p.run.number, p.target if p in ahead else p.run.w.trial) for p in self.players]
-        (number, trial), stride = places[0], max(self.player.run.experiment.trials // 50, 50)
-        for player, (its_number, its_trial) in zip(self.players[1:], places[1:], strict=True):
-            if player.progress.kernel and (its_number != number or abs(its_trial - trial) > stride):
-                player.seek(min(number, player.progress.runs - 1), trial)
+    def _keep_level(self) -> None:
+        """Side by side, both show the same stage of learning: the second skips when the first does."""
+        for other in self.players[1:]:
+            if self.player.target is not None and other.progress.kernel:
+                other.seek(min(self.player.run.number, other.progress.runs - 1), self.player.target, forget=False)
 
     def step(self) -> None:
         self.paused = True

@@ -113,7 +113,10 @@ class Compare(Page):
         low, high, room = min([*means, 0]), max([*means, 0]), max(self.size.width - 12 * len(worked.headings), 6)
         cursor, arrow = table.cursor_row, " ▼" if self.descending else " ▲"
         table.clear(columns=True)
-        table.add_columns(*(Text(name + (arrow if i == by else "  ")) for i, name in enumerate(worked.headings)), "")
+        for i, name in enumerate(worked.headings):
+            words = bool(rows) and isinstance(rows[0][1][i], str)
+            table.add_column(Text(name + arrow * (i == by), justify="left" if words else "right"))
+        table.add_column("")
         for label, values in rows:
             cells = [Text(number(x, 4), justify="left" if isinstance(x, str) else "right") for x in values]
             share = abs(values[-4]) / max(high, -low) if math.isfinite(values[-4]) and low < high else 0

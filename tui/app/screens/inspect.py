@@ -7,7 +7,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Footer, Static
 
-from ..drawing.canvas import Canvas, number
+from ..drawing.canvas import Canvas
 from ..drawing.grid import Frame
 from ..drawing.mind import draw_facts, draw_policy, draw_update, draw_values, policy_axes
 from ..drawing.stage import draw_stage, draw_status, moment
@@ -87,9 +87,7 @@ class Inspect(Playing):
         facts = observed(subject.run, subject.seat)
         if belief := self.player.history.beliefs.get(subject.agent.name):
             chances = belief.of(subject.run.world, subject.seat[1])
-            facts |= {
-                f"p({belief.about}={value})": number(p, 2) for value, p in zip(belief.values, chances, strict=True)
-            }
+            facts |= {f"p({belief.about}={value})": f"{p:.2f}" for value, p in zip(belief.values, chances, strict=True)}
         self.entitle("observed", f"{subject.name} observes", f"learner: {subject.mind.assignment.use}")
         draw_facts(canvas, facts, "nothing")
 

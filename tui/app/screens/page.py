@@ -1,14 +1,18 @@
 """What every screen shares."""
 
 from collections.abc import Callable
+from concurrent.futures import CancelledError, Future
 from dataclasses import replace
-from threading import Thread
+from functools import partial
+from threading import Lock
 from typing import TYPE_CHECKING, ClassVar, TypeVar, cast
 
 from textual.binding import ActiveBinding
+from textual.events import Callback
 from textual.screen import Screen
 
 from ..drawing.palette import DARK, LIGHT, Palette
+from ..live import background
 from ..live.request import explain
 from ..picture import Picture
 
@@ -29,6 +33,7 @@ class Page(Screen[None]):
         super().__init__()
         self.jobs: dict[str, object] = {}
         """The latest job of each kind that is still going."""
+        self._turns: dict[str, Lock] = {}
 
     @property
     def workbench(self) -> "Workbench":
@@ -59,21 +64,25 @@ class Page(Screen[None]):
     def in_background(
         self, kind: str, job: Callable[[], T], then: Callable[[T], object], failed: Callable[[Exception], object]
     ) -> None:
-        """Only the latest job of a kind is answered. Its thread is a daemon, so that quitting does not wait for it."""
+        """Jobs of one kind take turns, and only the latest is answered."""
         self.jobs[kind] = ticket = object()
+        turn = self._turns.setdefault(kind, Lock())
 
-        def answer(how: Callable[[T], object] | Callable[[Exception], object], outcome: object) -> None:
+        def work() -> T:
+            with turn:
+                if self.jobs.get(kind) is not ticket:
+                    raise CancelledError
+                return job()
+
+        def answer(future: Future[T]) -> None:
             if self.jobs.get(kind) is ticket:
                 del self.jobs[kind]
-                how(outcome)  # type: ignore[arg-type]
+                if (error := future.exception()) is None:
+                    then(future.result())
+                else:
+                    failed(error if isinstance(error, Exception) else RuntimeError(repr(error)))
 
-        def work() -> None:
-            try:
-                self.call_later(answer, then, job())
-            except Exception as error:  # a plugin may raise anything
-                self.call_later(answer, failed, error)
-
-        Thread(target=work, daemon=True).start()
+        background.start(work).add_done_callback(lambda future: self.post_message(Callback(partial(answer, future))))
 
     def complain(self, error: Exception) -> None:
         self.notify(explain(error), severity="error", markup=False, timeout=12)

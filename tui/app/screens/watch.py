@@ -127,7 +127,7 @@ class Watch(Playing):
 
     def _draw_signals(self, canvas: Canvas) -> None:
         players, picture = self.session.players, self.query_one("#signals", Picture)
-        picture.entitle("now", f"shares over {len(players[0].history.steps)} steps")
+        picture.entitle("now", "shares of the latest steps")
         most, y = max(self.size.height // 3 - 2, 4), 0
         for player in players:
             room = most // len(players)
@@ -136,9 +136,9 @@ class Watch(Playing):
             if len(players) > 1:
                 canvas.put(0, y, player.cell.label, bold=True)
                 y, rows = y + 1, rows[: room - 1]
-            draw_rows(canvas.part(0, y), rows)
-            y += len(rows)
-        if y > len(players) and y != canvas.height:
+            draw_rows(canvas.part(0, y, height=max(len(rows), 1)), rows)
+            y += max(len(rows), 1)
+        if y != canvas.height and all(player.history.steps for player in players):
             picture.styles.height = y + 2
 
     def action_cell(self, side: int, by: int) -> None:
@@ -222,7 +222,7 @@ class Watch(Playing):
     def on_picture_clicked(self, click: Picture.Clicked) -> None:
         if (name := click.picture.id or "") in self._frames:
             if name == "stage1":
-                self.session.players.reverse()
+                self.session.swap()
             self.action_inspect(self.seat_at(self.session.player, self._frames[name], click))
         left, width = self._plot
         if click.picture.id == "curves" and left <= click.x < left + width:

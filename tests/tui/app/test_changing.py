@@ -1,0 +1,96 @@
+"""Saving, and the form. Nothing that a person wrote may be lost."""
+
+from pathlib import Path
+
+import pytest
+
+import coordtui
+from coordtui.engine import InputError
+from coordtui.engine.scenario import files
+from coordtui.tui.app.live.editing import Draft, Stamp, with_settings
+from coordtui.tui.app.live.form import Form
+from coordtui.tui.app.live.library import entries
+from coordtui.tui.app.live.request import Request
+
+
+def test_a_built_in_is_never_saved_over(monkeypatch):
+    monkeypatch.setattr(files, "built_in", lambda: {"walk": Path("walk.toml").resolve()})
+    Path("link.toml").symlink_to("walk.toml")
+    draft = Draft(Path("link.toml"))
+    with pytest.raises(InputError, match="built in"):
+        draft.save("")
+    assert Path("walk.toml").read_text(encoding="utf-8") == draft.text
+
+
+def test_an_outside_change_is_never_saved_over():
+    draft = Draft(Path("game.toml"))
+    Path("game.toml").write_text("theirs")
+    with pytest.raises(InputError, match="outside"):
+        draft.save("ours")
+    with pytest.raises(InputError, match="exists"):
+        draft.save_as(Path("game"), "ours")
+    assert Path("game.toml").read_text() == "theirs"
+
+
+def test_saving_keeps_the_link_the_mode_and_the_byte_order_mark():
+    Path("real.toml").write_bytes(b"\xef\xbb\xbfa = 1\r\n")
+    Path("real.toml").chmod(0o640)
+    Path("link.toml").symlink_to("real.toml")
+    draft = Draft(Path("link.toml"))
+    draft.save(draft.text + "b = 2\r\n")
+    assert Path("real.toml").read_bytes() == b"\xef\xbb\xbfa = 1\r\nb = 2\r\n"
+    assert Path("real.toml").stat().st_mode & 0o777 == 0o640
+    assert Path("link.toml").is_symlink()
+
+
+def test_saving_a_file_that_is_extended_counts_as_a_change():
+    Path("child.toml").write_text('extends = "game.toml"')
+    stamp = Stamp(coordtui.load("child.toml"))
+    assert not stamp.changed()
+    Path("game.toml").write_text("# shorter")
+    assert [stamp.changed(), stamp.changed()] == [True, False]
+
+
+def test_settings_written_into_a_file_run_the_same_and_keep_its_comments():
+    changes = {"size": 7, "learner.alpha": "1 / visits", "observations.walker.sound": False}
+    changes |= {"observations.guide.sound": {"speaker": "walker"}, "experiment.runs": 2}
+    text = with_settings(Draft(Path("walk.toml")).text, changes, coordtui.load("walk.toml"))
+    assert "# A comment that must survive." in text
+    assert "size = 7  # squares" in text
+    written, asked = (
+        coordtui.run("walk.toml", text=text, plain=True),
+        coordtui.run("walk.toml", set=changes, plain=True),
+    )
+    assert written.digest == asked.digest
+
+
+def filled(condition, key, on):
+    request = Request("block-pushing", (condition,))
+    study = request.load()
+    form = Form(request, study, study.cells[0])
+    fields = {f: (f.text, on if f.label == key else f.on) for f in form.additions("follower")}
+    return form.filled(fields, form.learner, True, "")
+
+
+@pytest.mark.parametrize(
+    ("start", "key", "on", "like"),
+    [("base", "belief", True, "belief"), ("both", "belief", False, "sound"), ("base", "sound", True, "sound")],
+)
+def test_a_switch_turns_one_condition_into_another(start, key, on, like):
+    switched = filled(start, key, on).load().cells[0]
+    other = coordtui.load("block-pushing", conditions=[like]).cells[0]
+    for table in ("observations", "reward"):
+        theirs, ours = (cell.layers.merged()[table]["follower"] for cell in (other, switched))
+        assert theirs == ({k: v for k, v in ours.items() if v} if isinstance(ours, dict) else ours)
+
+
+def test_a_form_that_is_left_alone_changes_nothing():
+    assert filled("both", "", None).settings == {}
+
+
+def test_the_library_lists_scenarios_and_results_but_not_other_toml():
+    Path("pyproject.toml").write_text("[project]")
+    Path("broken.toml").write_text("[")
+    coordtui.run("game.toml", out="out", plain=True)
+    own = [entry.name for entry in entries(Path()) if entry.kind != "built in"]
+    assert own == ["broken.toml", "crowd.toml", "game.toml", "walk.toml", "out"]

@@ -1,0 +1,115 @@
+"""Pictures, read back as text."""
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from rich.cells import cell_len
+
+from coordtui.engine.scenario import files
+from coordtui.engine.scenario.model import View
+from coordtui.tui.app.drawing import mind
+from coordtui.tui.app.drawing.canvas import Canvas
+from coordtui.tui.app.drawing.chart import Axis, draw_chart
+from coordtui.tui.app.drawing.grid import Frame
+from coordtui.tui.app.drawing.palette import DARK
+from coordtui.tui.app.drawing.signals import draw_rows, signal_rows
+from coordtui.tui.app.drawing.stage import draw_stage
+from coordtui.tui.app.live.curves import Series
+from coordtui.tui.app.live.experiment import Progress
+from coordtui.tui.app.live.inspection import Subject
+from coordtui.tui.app.live.player import Player
+from coordtui.tui.app.live.request import Request
+from coordtui.tui.app.live.scene import Spot
+
+quick = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
+
+
+def test_text_keeps_its_columns_and_loses_its_control_codes():
+    canvas = Canvas(8, 1, DARK)
+    assert canvas.put(0, 0, "猫\x1b[b]\n") == 5
+    assert str(canvas) == "猫[b]"
+
+
+@quick
+@given(st.lists(st.tuples(st.integers(-3, 9), st.text("a猫🐯★", max_size=5)), max_size=4))
+def test_a_line_is_always_as_wide_as_the_canvas(writings):
+    canvas = Canvas(8, 1, DARK)
+    for x, text in writings:
+        canvas.put(x, 0, text)
+    assert sum(cell_len(text) for text, _ in canvas.runs(0)) == 8
+
+
+@quick
+@given(st.integers(1, 300), st.integers(1, 300), st.integers(1, 200), st.integers(1, 60), st.booleans())
+def test_every_square_is_on_the_canvas_and_a_click_finds_it(rows, cols, width, height, bottom):
+    frame = Frame.fitting(View(rows, cols, "bottom" if bottom else "top"), width, height)
+    for spot in (Spot(0, 0), Spot(rows - 1, cols - 1)):
+        x, y = frame.middle(spot)
+        assert 0 <= x < width
+        assert 0 <= y < height
+        assert frame.square(x, y) == spot or min(frame.wide, frame.tall) < 1
+
+
+def test_ticks_are_round():
+    assert Axis(-0.3, 4.2).ticks(5) == [0, 1, 2, 3, 4]
+    assert Axis(6, 1100, log=True).ticks(3) == [10, 100, 1000]
+
+
+def test_a_rising_line_runs_from_corner_to_corner():
+    canvas, x = Canvas(44, 11, DARK), np.arange(1.0, 101)
+    left, _ = draw_chart(canvas, [Series("up", x, x - 50, 0 * x, 2)], 100, legend=False)
+    lines = str(canvas).split("\n")[:10]
+    dotted = [
+        (y, x) for y, line in enumerate(lines) for x, char in enumerate(line) if "⠁" <= char <= "⣿" or char == "●"
+    ]
+    assert (9, left) in dotted
+    assert (0, 43) in dotted
+    assert all(abs((9 - y) / 9 - (x - left) / 39) < 0.12 for y, x in dotted)
+
+
+@quick
+@given(st.lists(st.floats(), min_size=1, max_size=5), st.integers(0, 60), st.integers(0, 12), st.none() | st.booleans())
+def test_any_numbers_can_be_charted(values, width, height, log):
+    mean = np.array(values)
+    series = Series("a", np.arange(1.0, len(mean) + 1), mean, np.ones(len(mean)), 2, values[0])
+    draw_chart(Canvas(width, height, DARK), [series], len(mean), log=log, now=0)
+
+
+def test_the_policy_map_shows_the_best_action_at_each_observation(session):
+    subject = Subject(session().player.run, ("walker", 0))
+    subject.tables["values"][:] = [[0, 0], [1, 0], [0, 1], [0, 1], [1, 0]]
+    canvas = Canvas(50, 2, DARK)
+    mind.draw_policy(canvas, subject, "values", ("x", ""), "go", {"left": "←"})
+    assert str(canvas).split() == ["0", "1", "2", "3", "4", "?", "←", "[right]", "right", "←"]
+
+
+def test_a_game_shows_the_share_of_each_joint_action(session):
+    fixed = {"agents.first.learner": {"use": "fixed", "action": "rum"}}
+    made = session("game.toml", settings=fixed | {"agents.second.learner": {"use": "fixed", "action": "tea"}})
+    made.step()
+    draw_stage(canvas := Canvas(40, 20, DARK), made.player)
+    line = next(line for line in str(canvas).split("\n") if "100%" in line)
+    assert line.index("100%") < line.index("·")
+
+
+@pytest.mark.parametrize("name", list(files.built_in()))
+def test_every_built_in_can_be_drawn_at_any_size(name):
+    player = Player(Progress(Request(name).load().cells[-1]))
+    agent = next(agent for agent in player.cell.scenario.agents.values() if agent.parts)
+    player.step()
+    subject = Subject(player.run, (agent.name, 0))
+    subject.listen()
+    for heat in ["", *player.history.heat_maps]:
+        player.history.count(heat)
+        player.step()
+        table = next(iter(subject.tables), None)
+        for size in ((86, 44), (3, 2), (40, 20)):
+            draw_rows(Canvas(*size, DARK), signal_rows(player, roomy=size[0] > 50))
+            mind.draw_values(Canvas(*size, DARK), subject, table)
+            mind.draw_update(Canvas(*size, DARK), subject, table)
+            axes, part = mind.policy_axes(subject.sees)[0], next(iter(subject.does))
+            mind.draw_policy(Canvas(*size, DARK), subject, table, axes, part, {})
+            draw_stage(canvas := Canvas(*size, DARK), player)
+        assert str(canvas).strip()
+    assert not player.error

@@ -1,0 +1,203 @@
+"""What the app computes, checked against the command line and by hand."""
+
+import json
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+import coordtui
+from coordtui.engine.running.replay import replay
+from coordtui.engine.scenario.overlays import parse_value
+from coordtui.tui import cli
+from coordtui.tui.app.live.compiling import Compiler
+from coordtui.tui.app.live.curves import thinned
+from coordtui.tui.app.live.inspection import Subject, observed
+from coordtui.tui.app.live.player import SPEEDS
+from coordtui.tui.app.live.request import Request, typed
+from coordtui.tui.app.live.takeover import Takeover
+
+
+def wind(session, run, trial):
+    session.seek(run, trial)
+    while session.player.target is not None:
+        session.tick(0)
+
+
+def test_compiled_in_another_process_and_on_two_workers_the_digest_is_that_of_run(session, monkeypatch, tmp_path):
+    monkeypatch.setenv("COORDTUI_CACHE", str(tmp_path / "cold"))
+    Path("game.toml").write_text(Path("game.toml").read_text().replace("3 if", "3.25 if"))
+    made = session("game.toml", plain=False, workers=2, settings={"experiment.runs": 40})
+    assert made.player.progress.kernel
+    assert made.experiment.compiler.process.poll() is not None
+    assert made.experiment.results().digest == coordtui.run("game.toml", runs=40, plain=True).digest
+    made.paused = False
+    for _ in range(40):
+        made.tick(0.1)
+    assert made.player.run.w.trial > 12 or made.player.run.number  # the time-lapse skips
+
+
+def test_a_closed_compiler_starts_no_process(monkeypatch, tmp_path):
+    monkeypatch.setenv("COORDTUI_CACHE", str(tmp_path / "cold"))
+    compiler = Compiler()
+    compiler.close()
+    compiler.prepare(coordtui.load("crowd.toml").cells[0])
+    assert compiler.process is None
+
+
+def test_the_command_repeats_the_experiment(session, capsys):
+    changes = {"prize": 2.5, "learner.alpha": "1 / visits", "experiment.runs": 2, "observations.walker.goal": True}
+    changes["observations.walker.sound"] = {"speaker": "guide", "symbols": 3}
+    made = session(conditions=("alone",), settings=changes, sweep={"size": [3, 5], "learner.use": ["q", "sarsa"]})
+    assert cli.main([*shlex.split(made.request.command)[1:], "--plain", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["digest"] == made.experiment.results().digest
+    assert cli.main([*shlex.split(made.request.replay(made.study.cells[-1], 1, 4))[1:], "--plain"]) == 0
+
+
+scalars = st.one_of(st.booleans(), st.integers(-99, 99), st.floats(-1e9, 1e9), st.text(max_size=6))
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
+@given(st.recursive(scalars, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner)))
+def test_a_value_is_typed_so_that_it_reads_back(value):
+    assert parse_value(typed(value)) == value
+
+
+def test_the_band_is_students_interval(session):
+    made = session(settings={"experiment.runs": 7})
+    curves = coordtui.run("walk.toml", runs=7, plain=True)["alone"].curves("return")
+    series = made.series("return")[0]
+    assert series.mean == pytest.approx(curves.mean(axis=0))
+    assert series.margin == pytest.approx(stats.t.ppf(0.975, 6) * stats.sem(curves))
+    assert series.final == pytest.approx(curves[:, -3:].mean())
+
+
+def test_thinning_keeps_the_mean_of_each_stretch():
+    assert thinned(np.arange(360.0)).tolist() == list(range(1, 360, 3))
+
+
+@pytest.mark.parametrize("speed", [SPEEDS[2], SPEEDS[-1]])
+def test_the_run_on_screen_is_the_run_that_was_recorded(session, speed):
+    made = session()
+    wind(made, 3, 20)
+    wind(made, 2, 5)
+    while not made.player.run.finished:
+        made.player.play(speed, 0.1, 0.01)
+    assert (
+        made.player.run.curves()["return"].tolist() == made.experiment.results()["alone"].curves("return")[2].tolist()
+    )
+
+
+def test_the_worst_trial_replays_as_the_worst(session):
+    made = session(settings={"experiment.final": 30})
+    made.metric = "return"
+    curves = made.experiment.results()["alone"].curves("return")
+    for highest, wanted in ((False, curves.min()), (True, curves.max())):
+        wind(made, *made.extreme(highest))
+        while not made.player.run.w.over:
+            made.step()
+        assert made.player.run.w.earned == wanted
+
+
+def test_the_last_update_is_the_q_learning_rule(session):
+    made = session()
+    wind(made, 1, 10)
+    subject = Subject(made.player.run, ("walker", 0))
+    subject.listen()
+    old = subject.tables["values"].copy()
+    made.step()
+    update, x = subject.update, int(observed(subject.run, subject.seat)["x"])
+    before = old[2, update.experience.action]
+    assert update.change("values") == (before, pytest.approx(before + 0.5 * (-1 + 0.9 * old[x].max() - before)))
+    assert update.rate_behind("values") == "alpha"
+
+
+@pytest.mark.parametrize("learner", ["q", "hysteretic", "centralised", "wolf-phc", "roth-erev", "joint-action"])
+def test_any_learner_can_be_inspected(session, learner):
+    made = session("game.toml", settings={"learner.use": learner})
+    subject = Subject(made.player.run, ("second", 0))
+    subject.listen()
+    made.step()
+    name, table = next(iter(subject.tables.items()))
+    assert subject.update.after[name].tolist() == table[0].tolist()
+    assert table.shape == (1, 4 if learner == "centralised" else 2)
+
+
+def test_only_the_selected_member_of_a_population_is_recorded(session):
+    made = session("crowd.toml")
+    for member in range(9):
+        wind(made, 0, 0)
+        subject = Subject(made.player.run, ("cell", member))
+        subject.listen()
+        made.step()
+        subject.leave()
+        assert subject.update.experience.action == made.player.history.steps[-1].actions["cell"][member]
+
+
+def test_memory_is_spelled_out(session):
+    made = session("dec-tiger", settings={"experiment.runs": 1, "experiment.trials": 2})
+    game = Takeover(made.player.run, ("agent", 0))
+    game.begin()
+    assert set(observed(game.run, game.seat).values()) == {"nothing yet"}
+    game.play(0)
+    assert observed(game.run, game.seat)["action_1_ago"] == "listen"
+
+
+def test_playing_earns_the_rewards_and_leaves_the_run_alone(session):
+    made = session()
+    wind(made, 0, 20)
+    before = [tables.bytes.tobytes() for tables in made.player.run.tables]
+    game = Takeover(made.player.run, ("walker", 0))
+    game.begin()
+    toward = int(game.run.field(game.run.program.world.after[game.run.program.cell.scenario.states["goal"]]))
+    game.play(toward)
+    game.play(toward)
+    assert game.returns == [-1 + 10]
+    assert [tables.bytes.tobytes() for tables in (*made.player.run.tables, *game.run.tables)] == before * 2
+
+
+def test_a_player_is_not_shown_what_the_agent_cannot_see(session):
+    scene = session().player.history.scene
+    assert (scene.visible_to("walker"), scene.visible_to("guide")) == (["walker"], ["home"])
+
+
+def test_the_belief_is_the_filters(session):
+    made = session(conditions=("told",))
+    made.step()
+    wave = replay(made.player.cell, 0, 0, plain=True).steps[0].actions["guide"]["wave"]
+    expected = [0.75, 0.25] if wave == "left" else [0.25, 0.75]
+    assert made.player.history.beliefs["walker"].of(made.player.run.world, 0) == pytest.approx(expected)
+
+
+def test_only_those_with_weight_take_part(session):
+    made = session("crowd.toml")
+    history = made.player.history
+    history.count("taking part")
+    made.step()
+    made.step()
+    assert history.counts == {(0, 0): 2, (0, 1): 2, (0, 2): 2}
+
+
+def test_a_fault_in_a_run_stops_the_experiment_and_is_kept(session):
+    made = session(settings={"reward.all": "1 / (trial - 3)"})
+    assert "[reward] all" in made.error
+    assert not made.experiment.running
+
+
+def test_the_app_refuses_what_it_cannot_open(capsys):
+    for arguments, reason in {
+        "wolk.toml": 'Did you mean "walk.toml"',
+        "--runs 3": "name one",
+        "walk.toml --workers 0": "workers must be",
+        "walk.toml": "needs a terminal",
+    }.items():
+        assert cli.main(arguments.split()) == 2
+        assert reason in capsys.readouterr().err
+
+
+def test_a_file_named_like_an_option_is_quoted():
+    assert Request("-x y.toml").command == "coordtui run './-x y.toml'"

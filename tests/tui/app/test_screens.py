@@ -1,0 +1,204 @@
+"""Each screen, driven by keys and the mouse."""
+
+import csv
+from pathlib import Path
+
+import pytest
+
+import coordtui
+from coordtui.engine import registry
+from coordtui.tui.app.live.experiment import Experiment
+from coordtui.tui.app.live.library import Entry
+from coordtui.tui.app.live.request import Request
+from coordtui.tui.app.screens import library
+from coordtui.tui.app.workbench import Workbench
+
+
+def edited(name, old, new):
+    Path(name).write_text(Path(name).read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
+
+
+def test_the_library_previews_and_runs(drive):
+    @drive("")
+    async def _(user):
+        await user.until("3×3 cell: push (4)")
+        await user.press("down", "down")
+        await user.until("Walk [b]home[/b]")
+        await user.press("enter")
+        await user.until("✓ done")
+        await user.press("escape")
+        await user.until("back to the run")
+        await user.press("w")
+        await user.until("✓ done")
+
+
+def test_watching_changes_no_number(drive):
+    @drive(size=(160, 48))
+    async def _(user):
+        await user.until("runs")
+        await user.press("plus", "plus", "plus", "c", "h", "m", "y", "s")
+        await user.at(1, 12, steps=2)
+        for text in ("told 2/2 · visits of walker", "alone 1/2", "run 1 · trial 12 · step 2", "walker hears", "belief"):
+            await user.until(text)
+        assert user.app.session.experiment.results().digest == coordtui.run("walk.toml", plain=True).digest
+        await user.press("g", "9", "enter")
+        await user.until("no such run")
+        await user.press("backspace", "3", "tab", "7", "enter")
+        await user.until("run 3 · trial 7")
+        await user.press("dollar_sign")
+        await user.until("coordtui replay walk.toml --condition told --run 3")
+
+
+def test_a_click_inspects_a_member_and_the_arrows_play_it(drive):
+    @drive("crowd.toml")
+    async def _(user):
+        await user.at()
+        await user.until("vote: move")
+        await user.pilot.click("#stage0", (36, 3))
+        await user.until("cell[0, 2] observes")
+        await user.press("down", "left", "n")
+        await user.until("cell[1, 1] observes")
+        await user.until("target  reward")
+        await user.press("p")
+        await user.until("You are cell[1, 1]")
+        await user.press("up")
+        await user.until("0 → up")
+
+
+def test_the_form_runs_again_and_keeps_the_old_curve(drive):
+    @drive(conditions=("alone",))
+    async def _(user):
+        await user.at()
+        await user.press("f")
+        await user.until("prize")
+        await user.press("o", "o", "enter")
+        await user.until("✖")
+        await user.press("ctrl+u", "7")
+        user.app.screen.learner.value = "hysteretic"
+        await user.until("beta")
+        await user.press("enter")
+        await user.until("alone before")
+        await user.until("✓ done")
+        changes = {"size": 7, "learner.use": "hysteretic"}
+        expected = coordtui.run("walk.toml", conditions=["alone"], set=changes, plain=True)
+        assert user.app.session.experiment.results().digest == expected.digest
+
+
+def test_a_wrong_file_opens_in_the_editor_and_quitting_asks_only_about_edits(drive):
+    edited("game.toml", "3 if first.pick", "3 if fxirst.pick")
+
+    @drive("game.toml")
+    async def _(user):
+        await user.until('line 9:13: [reward] all: unknown name "fxirst"')
+        await user.until("9✖")
+        await user.press("ctrl+g", "right", "delete")
+        await user.until("✓ No errors")
+        await user.press("ctrl+q")
+        await user.until("lose the edits")
+        await user.press("n", "ctrl+r")
+        await user.until("✓ done")
+        assert "3 if first.pick" in Path("game.toml").read_text()
+        await user.press("q")
+        assert user.app.return_code == 0
+
+
+def test_an_outside_change_is_offered_a_new_name_and_is_run_again(drive):
+    @drive("game.toml")
+    async def _(user):
+        await user.at()
+        edited("game.toml", "3 if", "3 iff")
+        await user.until("The file has changed, but")
+        edited("game.toml", "3 iff", "40 if")
+        await user.until("game before")
+        await user.press("e")
+        await user.until("No errors")
+        await user.press("enter")
+        edited("game.toml", "40 if", "5 if")
+        await user.press("ctrl+s")
+        await user.until("changed outside")
+        await user.press("enter")
+        await user.until(Path("my-game.toml").exists)
+        assert "5 if" in Path("game.toml").read_text()
+        assert "40 if" in Path("my-game.toml").read_text()
+
+
+@pytest.mark.parametrize("change", ["learner", "view"])
+def test_a_fault_is_shown_and_the_app_stays_up(drive, monkeypatch, change):
+    monkeypatch.setattr(registry, "_added", {})
+    Path("bad.py").write_text(
+        "from coordtui.plugins.learners.q import QLearning\n"
+        "class Bad(QLearning):\n    def learn(self, tables, experience, rates):\n        raise KeyError('[oops]')\n"
+    )
+    registry.register_file("bad.py")
+    settings, message = {
+        "learner": ({"learner.use": "bad"}, "KeyError: '[oops]' (bad.py, line 4)"),
+        "view": ({"view.marks.home.at": "goal + 1"}, "give (row, col)"),
+    }[change]
+
+    @drive(settings=settings)
+    async def _(user):
+        await user.until(message)
+        await user.press("i", "n", "escape", "question_mark")
+        await user.until("Take one step")
+
+
+def test_stored_results_are_sorted_judged_and_exported(drive):
+    results = coordtui.run("walk.toml", sweep={"prize": [1, 10]}, out="out", plain=True)
+    best = max(results.cells, key=lambda cell: cell.summary("return").mean)
+
+    @drive("out")
+    async def _(user):
+        await user.until(results.digest[:8])
+        await user.press("m")
+        await user.until(lambda: not user.app.screen.jobs)
+        await user.press("s", "S")
+        first = user.app.screen.query_one("#table").get_row_at(0)
+        assert [str(first[0]), str(first[1])] == [best.condition, str(best.settings["prize"])]
+        for key, text in {"2": "trial 0", "3": "prize →", "4": "told prize=1 − alone prize=1", "5": "✓ holds"}.items():
+            await user.press(key)
+            await user.until(text)
+        await user.press("D", *"out", "enter")
+        await user.until("exists")
+        await user.press(*".csv", "enter")
+        await user.until(Path("out.csv").exists)
+        with open("out.csv", newline="") as file:
+            assert len(list(csv.DictReader(file))) == 4 * 4 * 4
+
+
+def test_the_report_is_exported_and_the_palette_runs_commands(drive):
+    @drive("game.toml")
+    async def _(user):
+        await user.at()
+        await user.until("optimum 3")
+        await user.press("ctrl+p", *"light")
+        await user.until("Switch between the dark")
+        await user.press("enter")
+        await user.until(lambda: not user.app.current_theme.dark)
+        await user.press("r", "R", "enter")
+        await user.until(Path("game-report/report.html").exists)
+
+
+@pytest.mark.parametrize(
+    ("keys", "wanted"),
+    [("", "says"), ("ian", "target"), ("iap", "You are"), ("f", "$ coordtui"), ("te", "No errors"), ("r", "median")],
+    ids=["watch", "inspect", "play", "change", "edit_in_the_light", "compare"],
+)
+def test_snapshot(snap_compare, monkeypatch, user, keys, wanted):
+    monkeypatch.setattr(Experiment, "seconds", 1.0)
+
+    async def go(pilot):
+        await user(pilot).until("✓ done")
+        await pilot.press("c")
+        await user(pilot).at(0, 20, steps=3)
+        await pilot.press(*keys)
+        await user(pilot).until(wanted)
+        for widget in pilot.app.screen.query("Input, TextArea"):
+            widget.cursor_blink = False
+        await user(pilot).until("help")
+
+    assert snap_compare(Workbench(Request("walk.toml", plain=True)), run_before=go)
+
+
+def test_snapshot_of_the_library(snap_compare, monkeypatch, user):
+    monkeypatch.setattr(library, "entries", lambda _: [Entry("in this folder", "walk.toml"), Entry("built in", "x")])
+    assert snap_compare(Workbench(Request()), run_before=lambda pilot: user(pilot).until("observes"))
