@@ -41,11 +41,23 @@ def load(
     counts = {"experiment.runs": runs, "experiment.trials": trials, "experiment.seed": seed}
     settings = {**(set or {}), **{key: value for key, value in counts.items() if value is not None}}
     study = read(scenario, text=text, conditions=conditions, settings=settings, sweep=sweep)
-    for cell in study.cells:
+    for cell in {_shape(cell): cell for cell in study.cells}.values():
         program, view = program_of(cell), cell.scenario.view
         for name, mark in view.marks.items() if view else ():
             Probe(program, mark.at, ("view", "marks", name, "at"))
     return study
+
+
+def _shape(cell: Cell) -> str:
+    """Cells that differ only in numbers that size nothing have the same rules, so it is enough to check one."""
+    scenario = cell.scenario
+    free = {key for name in set(scenario.parameters) - scenario.sizing for key in (name, f"parameters.{name}")}
+    shaping = {
+        key: value
+        for key, value in cell.settings.items()
+        if not (type(value) in (int, float) and (key in free or key == "experiment.seed" or "learner." in key))
+    }
+    return repr((cell.condition, shaping, scenario.experiment.points))
 
 
 def run(

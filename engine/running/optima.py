@@ -11,9 +11,9 @@ SECONDS = 0.5
 _NOT_THE_PROBLEM = ("learner", "metrics", "experiment")
 
 
-def references(study: Study, results: Results, seconds: float = SECONDS) -> dict[CellResult, Reference]:
+def references(study: Study, results: Results) -> dict[CellResult, Reference]:
     """It stops at the first cell that has none, since the others are seldom easier."""
-    deadline, solved, found = monotonic() + seconds, dict[str, Reference](), {}
+    deadline, solved, found = monotonic() + SECONDS, dict[str, Reference](), {}
     for cell, result in zip(study.cells, results.cells, strict=True):
         stated = {key: table for key, table in result.document.items() if key not in _NOT_THE_PROBLEM}
         problem = json.dumps([stated, cell.scenario.experiment.max_steps], sort_keys=True)

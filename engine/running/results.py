@@ -29,6 +29,7 @@ __all__ = ["CellResult", "Results", "Summary"]
 
 
 def _records(records: Iterable[Record]) -> Records:
+    """Type checkers understand a converter only if it is a plain function."""
     return Records.of(records)
 
 
@@ -36,7 +37,7 @@ def _records(records: Iterable[Record]) -> Records:
 class CellResult:
     condition: str | None
     settings: dict[str, Any]
-    records: Records = field(default=(), converter=_records, repr=False)
+    records: Records = field(factory=Records, converter=_records, repr=False)
     document: Document = field(factory=dict, repr=False)
     """Its scenario as plain data, with every overlay applied and `[experiment]` worked out."""
     windows: dict[str, int] = field(factory=dict, repr=False)

@@ -6,12 +6,12 @@ from typing import Any
 
 from attrs import evolve
 
-from ..running.results import CellResult, place
+from ..running.results import CellResult
 from ..scenario.study import Study, label
 from .columns import columns_of
 from .fingerprints import Fingerprints
 from .identity import COSMETIC, family, identity, swept_paths, versions, without
-from .manifest import Entry, Manifest
+from .manifest import Entry, Manifest, name_of
 
 _MOST_TOLD = 3
 
@@ -24,8 +24,7 @@ def manifest_of(study: Study) -> Manifest:
     hashes, entries = Fingerprints(), []
     for cell in study.cells:
         result, its = CellResult.of(cell), identity(cell, hashes)
-        name = hashes.data([place(cell.condition, cell.settings), its])
-        kin = family(study, cell, hashes)
+        name, kin = name_of(result, its), family(study, cell, hashes)
         entries.append(Entry(name, its, kin, result.document, cell.condition, result.settings, result.windows))
     shared = family(study, study.cells[0], hashes, condition=False)
     return Manifest(study.title, versions(study), shared, columns_of(entry.settings for entry in entries), entries)

@@ -28,17 +28,19 @@ class Block:
     agent_steps: NDArray[np.int64]
     digests: bytes
     """Each run has a hash of its own, so an experiment's does not depend on how its runs were grouped."""
+    size: int = 0
+    """The bytes of its numbers, as they came from its runs."""
 
     @classmethod
     def of(cls, records: Sequence[Record]) -> "Block":
-        points = {name: len(curve) for record in records for name, curve in record.curves.items()}
-        gaps = {name: np.broadcast_to(np.nan, points[name]) for name in sorted(points)}
+        curves = _Unstacked([record.curves for record in records])
         return cls(
             range(records[0].run, records[0].run + len(records)),
-            {name: np.array([record.final.get(name, np.nan) for record in records], float) for name in gaps},
-            {name: np.array([record.curves.get(name, gap) for record in records], float) for name, gap in gaps.items()},
+            {name: np.array([record.final.get(name, np.nan) for record in records], float) for name in curves},
+            curves,
             np.array([record.agent_steps for record in records], np.int64),
             b"".join(map(_digest, records)),
+            8 * len(records) * sum(points + 1 for points in curves.points.values()),
         )
 
     @classmethod
@@ -52,11 +54,8 @@ class Block:
             {name: records.curves(name) for name in records.metrics},
             np.concatenate([block.agent_steps for block in blocks]),
             b"".join(block.digests for block in blocks),
+            sum(block.size for block in blocks),
         )
-
-    @property
-    def bytes(self) -> int:
-        return sum(curves.nbytes + 8 * len(self.runs) for curves in self.curves.values())
 
 
 def _digest(record: Record) -> bytes:
@@ -141,3 +140,15 @@ class LazyCurves(Mapping[str, Floats]):
 
     def __len__(self) -> int:
         return len(self.places)
+
+
+class _Unstacked(LazyCurves):
+    """Curves as the runs gave them. Copying them side by side is a waste if only a summary is wanted."""
+
+    def __init__(self, runs: list[dict[str, Floats]]) -> None:
+        self._runs, self.points = runs, {name: len(curve) for run in runs for name, curve in run.items()}
+        super().__init__(sorted(self.points))
+
+    def __getitem__(self, metric: str) -> Floats:
+        gap = np.broadcast_to(np.nan, self.points[metric])
+        return np.array([run.get(metric, gap) for run in self._runs], float)

@@ -4,6 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from time import monotonic
@@ -21,6 +22,8 @@ from .parcels import Parcel, pack, unpack
 
 try:
     import distributed
+    from distributed.client import ClosedClientError
+    from distributed.comm.core import CommClosedError
 except ImportError:
     raise InputError('a scheduler needs Dask, which is an extra: pip install "coordtui[dask]".') from None
 
@@ -74,6 +77,10 @@ class Cluster:
                     yield self._collect(*waiting.popleft(), pace)
             while waiting:
                 yield self._collect(*waiting.popleft(), pace)
+        except distributed.KilledWorker:
+            raise OSError("every Dask worker that tried a batch of runs died. They may need more memory.") from None
+        except (CancelledError, ClosedClientError, CommClosedError):
+            raise OSError("the Dask scheduler was lost, or called the work off.") from None
         finally:
             for _, future in waiting:
                 future.release()
@@ -85,12 +92,7 @@ class Cluster:
         return max(threads, 1)
 
     def _collect(self, cell: Cell, future: "distributed.Future[Any]", pace: Pace) -> tuple[Cell, Block]:
-        try:
-            block, notes = future.result()
-        except distributed.KilledWorker:
-            raise OSError("every Dask worker that tried a batch of runs died. They may need more memory.") from None
-        except distributed.CancelledError as error:
-            raise OSError(f"the Dask scheduler was lost, or called the work off: {error}") from None
+        block, notes = future.result()
         for note in notes:
             self._tell(note)
         pace.finished(cell, len(block.runs))

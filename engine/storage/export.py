@@ -10,6 +10,7 @@ from ..running.results import Results
 from .files import atomically
 
 TABLES = ("curves", "final", "summary")
+_FORMULA = r"^([=@\t\r]|[+-].*[^0-9.e+-])"
 
 
 def write_csv(results: Results, path: str | Path, table: str = "curves") -> None:
@@ -19,14 +20,24 @@ def write_csv(results: Results, path: str | Path, table: str = "curves") -> None
 
 
 def stream_csv(results: Results, file: BinaryIO, table: str = "curves") -> None:
-    from pyarrow import csv
+    """Text that a spreadsheet would take for a formula gets an apostrophe before it."""
+    import pyarrow as pa
+    from pyarrow import compute, csv
 
     from .tables import pieces
 
+    def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+        return compute.replace_substring_regex(column, _FORMULA, r"'\1")
+
+    texts = results.to_arrow("summary")  # it has every text that the longer tables have
+    risky = [f.name for f in texts.schema if f.type == pa.string() and as_text(texts[f.name]) != texts[f.name]]
     tables = pieces(results, table)
-    with csv.CSVWriter(file, next(tables).schema) as writer:
+    schema = next(tables).schema
+    names = as_text(pa.array(schema.names)).to_pylist()
+    with csv.CSVWriter(file, schema.empty_table().rename_columns(names).schema) as writer:
         for piece in tables:
-            writer.write_table(piece)
+            columns = [as_text(piece[name]) if name in risky else piece[name] for name in schema.names]
+            writer.write_table(pa.table(columns, names))
 
 
 @contextmanager

@@ -21,6 +21,14 @@ def is_results(path: str | Path) -> bool:
     return os.path.isfile(Path(path) / manifest.NAME)
 
 
+def is_part(path: Path) -> bool:
+    """Whether a file there would replace a manifest, or lie among shards."""
+    path = path.resolve()
+    return (path.name == manifest.NAME and is_results(path.parent)) or (
+        path.parent.name == SHARDS and is_results(path.parent.parent)
+    )
+
+
 def open_results(path: str | Path, *, notify: Callable[[str], None] = warnings.warn) -> Results:
     """Every whole run in a folder, which may still be being written. `notify` is told of any that are missing."""
     folder = Path(path)

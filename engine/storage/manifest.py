@@ -1,6 +1,7 @@
 """`manifest.json` says which experiment a folder holds. It is plain data, and is checked like any other input."""
 
 import json
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -24,7 +25,7 @@ class Entry:
     """One cell."""
 
     name: str
-    """How its shards' names begin."""
+    """How its shards' names begin: see `name_of`."""
     identity: dict[str, str]
     """A hash of each kind of thing that its numbers depend on."""
     family: str
@@ -42,6 +43,13 @@ class Entry:
         return CellResult(self.condition, self.settings, Records(blocks), self.scenario, self.windows)
 
 
+def name_of(cell: CellResult, identity: dict[str, str]) -> str:
+    """A hash of all that gives a shard its meaning, so that a manifest cannot be changed to say otherwise."""
+    counts = [cell.document["experiment"].get(key) for key in ("seed", "trials", "evaluate_every", "record")]
+    text = json.dumps([place(cell.condition, cell.settings), identity, counts, cell.windows], sort_keys=True)
+    return sha256(text.encode()).hexdigest()[:16]
+
+
 @frozen
 class Manifest:
     title: str
@@ -52,8 +60,13 @@ class Manifest:
     cells: list[Entry]
 
     def text(self) -> str:
-        data = attrs.asdict(self, filter=lambda _, value: value is not None)
-        return json.dumps({"kind": _KIND, "format": FORMAT} | data, indent=1, allow_nan=False) + "\n"
+        """The tables that every cell has alike are stated once."""
+        first, *rest = (entry.scenario for entry in self.cells)
+        shared = {key: table for key, table in first.items() if all(other.get(key) == table for other in rest)}
+        own = [attrs.evolve(e, scenario={k: v for k, v in e.scenario.items() if k not in shared}) for e in self.cells]
+        data = attrs.asdict(attrs.evolve(self, cells=own), filter=lambda _, value: value is not None)
+        head = {"kind": _KIND, "format": FORMAT, "title": self.title, "versions": self.versions, "scenario": shared}
+        return json.dumps(head | data, indent=1, allow_nan=False) + "\n"
 
 
 def read(folder: Path) -> Manifest:
@@ -65,20 +78,25 @@ def read(folder: Path) -> Manifest:
         if (found := data.pop("format", None)) != FORMAT:
             raise InputError(f"{path} is of format {found}, and this coordtui reads format {FORMAT}. Upgrade it.")
         reader = Reader(_not_a_number, lambda _: Path())
+        shared = reader.value(dict[str, Any], data.pop("scenario", {}), ("scenario",))
         manifest = reader.table(Manifest, data, ())
-        for entry in manifest.cells:
-            experiment = reader.value(Experiment, entry.scenario.get("experiment"), ("scenario", "experiment"))
-            if not experiment.reported or min(entry.windows.values(), default=1) < 1:
-                raise ValueError("a cell reports no trials")
+        cells = [
+            # The reader sorts keys, and a cell's label follows their order.
+            attrs.evolve(entry, settings=raw.get("settings") or {}, scenario=shared | entry.scenario)
+            for entry, raw in zip(manifest.cells, data["cells"], strict=True)
+        ]
+        if not cells:
+            raise ValueError("it has no cells")
+        for entry in cells:
+            runs = reader.value(Experiment, entry.scenario.get("experiment"), ("scenario", "experiment")).runs
+            if entry.name != name_of(entry.result([]), entry.identity) or runs != entry.result([]).experiment.runs:
+                raise ValueError(f"what it says of the cell {entry.name} has been changed")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
     except (ValueError, RecursionError, ScenarioError) as error:
         advice = "The shards can still be read as Parquet."
         raise InputError(f"{path} is damaged: {str(error).rstrip('.')}. {advice}") from None
-    # The reader sorts keys, and a cell's label follows their order.
-    cells = zip(manifest.cells, data["cells"], strict=True)
-    kept = [attrs.evolve(entry, settings=raw.get("settings") or {}, scenario=raw["scenario"]) for entry, raw in cells]
-    return attrs.evolve(manifest, cells=kept)
+    return attrs.evolve(manifest, cells=cells)
 
 
 def _not_a_number(text: str, path: tuple[str | int, ...], sizes: bool) -> NoReturn:

@@ -7,10 +7,12 @@ import re
 from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from attrs import frozen
+from numpy.typing import NDArray
 from pyarrow import parquet
 
 from ..contracts.metric import Floats
@@ -80,13 +82,14 @@ def write(folder: Path, draft: Path, name: str, cell: CellResult, columns: Colum
         "digest": pa.array(digests * len(metrics)),
     }
     table, sink = headed(columns, cell, own), pa.BufferOutputStream()
-    together = -(-len(metrics) // (1 + block.bytes // _GROUP_BYTES))  # so that one metric is read without the rest
+    together = -(-len(metrics) // (1 + block.size // _GROUP_BYTES))  # so that one metric is read without the rest
     parquet.write_table(
         table,
         sink,
         row_group_size=count * together,
         compression="zstd",
         use_dictionary=False,
+        column_encoding={"trial.list.element": "DELTA_BINARY_PACKED"},
         write_statistics=["run", "metric"],
         write_page_checksum=True,
         store_schema=False,
@@ -110,7 +113,7 @@ def _checksum(stem: str, data: bytes | memoryview) -> str:
     return digest.hexdigest()[:16]
 
 
-def _numbers(column: pa.ChunkedArray) -> Floats:
+def _numbers(column: pa.ChunkedArray) -> NDArray[Any]:
     return np.asarray(column.combine_chunks().to_numpy())
 
 

@@ -27,12 +27,14 @@ class Spool:
         self._file: _File | None = None
 
     def keep(self, cell: Cell, block: Block) -> None:
-        self._bytes += block.bytes
+        self._bytes += block.size
         if not self._wanted:
             block = evolve(block, curves=_Dropped(()))
         elif self._bytes > MEMORY_BYTES:
             self._file = self._file or _File()
             block = evolve(block, curves=_Spooled(self._file, block.curves))
+        else:
+            block = evolve(block, curves=dict(block.curves))
         self.blocks.setdefault(cell, []).append(block)
 
 
@@ -44,7 +46,7 @@ class _File:
 
     def write(self, array: Floats) -> int:
         with self._lock:
-            offset, left = self._file.seek(0, 2), memoryview(array.tobytes())
+            offset, left = self._file.seek(0, 2), array.data.cast("B")
             try:
                 while left:
                     left = left[self._file.write(left) :]

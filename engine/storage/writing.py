@@ -7,6 +7,7 @@ from pathlib import Path
 from time import monotonic
 
 import filelock
+from attrs import evolve
 
 from ..errors import InputError
 from ..scenario.study import Cell, Study
@@ -62,9 +63,11 @@ def _locked(folder: Path) -> Iterator[None]:
 class Writer:
     def __init__(self, folder: Path, study: Study, asked: manifest.Manifest, notify: Callable[[str], None]) -> None:
         self._folder, self._notify = folder, notify
-        held = manifest.read(folder) if is_results(folder) else None
+        held, found = manifest.read(folder) if is_results(folder) else None, shards_in(folder)
+        # A cell with no runs binds nobody: its scenario may have failed, and been mended since.
+        begun = [entry for entry in held.cells if entry.name in found] if held else []
         try:
-            self.manifest = extended(held, asked) if held else asked
+            self.manifest = extended(evolve(held, cells=begun), asked) if held and begun else asked
         except Different as how:
             advice = "It is left as it was: choose another folder."
             raise InputError(f"{folder} holds a different experiment: {how}. {advice}") from None
@@ -75,7 +78,7 @@ class Writer:
             (folder / SHARDS).mkdir(exist_ok=True)
             (folder / DRAFT).unlink(missing_ok=True)
         self.versions = self.manifest.versions
-        self._entries, found = dict(zip(study.cells, asked.cells, strict=True)), shards_in(folder)
+        self._entries = dict(zip(study.cells, asked.cells, strict=True))
         self.blocks: dict[Cell, list[Block]] = {
             cell: list(intact(found.get(entry.name, []), self._discard, cell.scenario.experiment.runs))
             for cell, entry in self._entries.items()
@@ -90,7 +93,7 @@ class Writer:
     def keep(self, cell: Cell, block: Block) -> None:
         if self._waiting and (cell is not self._cell or block.runs.start != self._waiting[-1].runs.stop):
             self.flush()
-        self._cell, self._bytes = cell, self._bytes + block.bytes
+        self._cell, self._bytes = cell, self._bytes + block.size
         self._waiting.append(block)
         patience = min(max((self._flushed - self._began) / 10, SOONEST_SECONDS), LATEST_SECONDS)
         full = self._bytes >= SHARD_BYTES or block.runs.stop - self._waiting[0].runs.start >= SHARD_RUNS

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from coordtui.engine.errors import InputError
 from coordtui.engine.scenario import files
 from coordtui.engine.storage.export import TABLES, replacing, stream_csv
-from coordtui.engine.storage.folder import is_results, open_results
+from coordtui.engine.storage.folder import is_part, is_results, open_results
 
 from . import options, printing
 
@@ -38,7 +38,7 @@ def _results(given: Namespace) -> None:
     if _suffix(given) == ".dpomdp":
         raise InputError("results are written as CSV. To write .dpomdp, name a scenario.")
     results = open_results(given.scenario, notify=printing.note)
-    if given.out and is_results(Path(given.out).parent) and Path(given.out).name == "manifest.json":
+    if given.out and is_part(Path(given.out)):
         raise InputError(f"{given.out} is part of the results. Choose another name.")
     with _destination(given) as file:
         stream_csv(results, file, given.table or TABLES[0])
