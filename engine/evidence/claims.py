@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Generic, Literal
 
-import numpy as np
 from attrs import frozen
 
 from ..contracts.metric import Floats
@@ -156,10 +155,10 @@ def _read(quantity: Quantity[CellResult]) -> Floats:
         raise unknown_metric(metric, cell.metrics, quantity.path)
     if not reading.stated or reading.at == "final":
         return cell.final(metric)
-    points, trials = cell.curves(metric), np.asarray(cell.trials(metric), float)
+    points, trials = cell.curves(metric), cell.trials(metric).astype(float)
     for threshold, falling in ((reading.falls_to, True), (reading.rises_to, False)):
         if threshold is not None:
-            return np.minimum(curves.times_to_reach(points, trials, threshold, falling), trials[-1])
+            return curves.times_to_reach(points, trials, threshold, falling).clip(max=trials[-1])
     if reading.trials:
         inside = (trials >= reading.trials[0]) & (trials <= reading.trials[1])
         if not inside.any() or reading.trials[1] > trials[-1]:

@@ -67,7 +67,7 @@ def times_to_reach(curves: Floats, trials: Floats, threshold: float, falling: bo
 
 def reached(cell: CellResult, threshold: Threshold) -> Reached:
     """Runs that never reach it count as later than all that do, so they are not dropped from the median."""
-    trials = np.asarray(cell.trials(threshold.metric), float)
+    trials = cell.trials(threshold.metric).astype(float)
     times = times_to_reach(cell.curves(threshold.metric), trials, threshold.value, threshold.falling)
     ranked = median_of(np.minimum(times, 3 * trials[-1]))  # even averaged with a real time, it lies past the end
     value, low, high = (time if time <= trials[-1] else np.inf for time in (ranked.value, ranked.low, ranked.high))

@@ -164,8 +164,8 @@ def _blank(figure: Figure, panels: list[Panel]) -> tuple[Sheet, list[Axes]]:
     sheet = Sheet((width, min(0.6 + down * height, 40)), layout="constrained")
     shared = figure.kind != "grid"
     grid = sheet.subplots(down, across, squeeze=False, sharex=_sideways(figure), sharey=shared)
-    for place in set(np.ndindex(down, across)) - set(places):
-        grid[place].set_visible(False)
+    for row, column in set(np.ndindex(down, across)) - set(places):
+        grid[row, column].set_visible(False)
     for panel, (row, column) in zip(panels, places, strict=True):
         if row == 0 or not figure.rows:
             grid[row, column].set_title(panel.column.replace(", ", "\n" if across > 3 else ", "))

@@ -30,7 +30,7 @@ def curves(ax: Axes, panel: Panel, styles: Styles, figure: Figure, ticks: int) -
         points, trials = thinned(line.cell.curves(line.metric), trials, MOST_POINTS, figure.log_trials)
         middle, low, high = np.transpose([_estimate(runs, figure) for runs in points.T])
         ax.fill_between(trials, low, high, color=styles[name]["color"], alpha=0.16, linewidth=0)
-        style = styles[name] | ({} if len(trials) <= 12 else {"marker": ""})
+        style: dict[str, Any] = styles[name] | ({} if len(trials) <= 12 else {"marker": ""})
         (legend[name],) = ax.plot(trials, middle, markersize=3, **style)
     if figure.log_trials:
         ax.set_xscale("log")
@@ -57,7 +57,7 @@ def along(ax: Axes, panel: Panel, styles: Styles, figure: Figure) -> Legend:
         shift = (i - (len(panel.series) - 1) / 2) * min(2.5, 12 / len(panel.series))  # so that no bar hides another
         aside = offset_copy(ax.transData, ax.figure.figure, shift, units="points")
         ax.vlines(x, low, high, styles[name]["color"], linewidth=0.9, transform=aside)
-        style = styles[name] | ({} if numeric else {"linewidth": 0, "dashes": ()})
+        style: dict[str, Any] = styles[name] | ({} if numeric else {"linewidth": 0, "dashes": ()})
         (legend[name],) = ax.plot(x, middle, markersize=3.5, transform=aside, **style)
     ax.margins(x=0.12)
     if len(values) <= 8 or not numeric:

@@ -22,7 +22,7 @@ from coordtui.engine.storage.files import atomically
 
 from . import methods, tables
 from .figures import Artist
-from .markup import Html, folded, joined, paragraphs, tag
+from .markup import Html, folded, joined, number, paragraphs, tag
 from .panels import usual_figures
 
 SIGNATURE = tag("meta", name="generator", content="coordtui")
@@ -48,11 +48,16 @@ def write_report(
             page.section("Claims", tables.claims(judged))
     except ScenarioError as error:  # `run` does not read the claims, so this is the first that is known of it
         page.section("Claims", _warning(f"They cannot be judged: {error}"))
-    figures = usual_figures(results.cells)
+    figures, constant = usual_figures(results.cells), []
     for name in _families(metrics):
         drawn = [page.figure(key, figure, results) for key, figure in figures.items() if figure.metric == name]
         timed = [tables.times(results, each) for each in thresholds if each.metric in family(name, metrics)]
-        page.section(name, *drawn, _numbers(results, name, shown=True), *timed)
+        if drawn or timed:
+            page.section(name, *drawn, _numbers(results, name, shown=True), *timed)
+        else:
+            constant.append(f"{name} is {number(_any_value(results, name))}")
+    if constant:
+        page.section("What never varies", tag("p", f"At every point of every run, {' and '.join(constant)}."))
     page.section("Methods", methods.experiment(results), page.statistics(claims=bool(judged)))
     return page.write(tag("header", paragraphs(results.description)))
 
@@ -124,14 +129,14 @@ class Page:
         except ScenarioError as error:  # a label that a metric turned out not to report
             return _warning(f'The figure "{name}" is missing: {error.reason}')
         self._any_optimum |= any(self._artist.reference.found.values())
-        number, links = len(self._files) // 2 + 1, []
+        count, links = len(self._files) // 2 + 1, []
         for kind, content in (("svg", drawing.svg), ("pdf", drawing.pdf)):
-            file = f"figures/{number:02}-{re.sub(r'[^A-Za-z0-9_]+', '-', name)[:60].strip('-')}.{kind}"
+            file = f"figures/{count:02}-{re.sub(r'[^A-Za-z0-9_]+', '-', name)[:60].strip('-')}.{kind}"
             self._files[file] = content
             links += [Html(" "), tag("a", kind.upper(), href=file)]
         source = f"data:image/svg+xml;base64,{b64encode(drawing.svg).decode()}"
         image = tag("img", src=source, alt=figure.caption or name, width=str(round(124 * drawing.inches)))
-        return tag("figure", image, tag("figcaption", tag("b", f"Figure {number}. "), drawing.caption, *links))
+        return tag("figure", image, tag("figcaption", tag("b", f"Figure {count}. "), drawing.caption, *links))
 
     def statistics(self, claims: bool) -> Html:
         texts = [methods.STATISTICS, methods.CLAIMS * claims, methods.REFERENCE * self._any_optimum]
@@ -166,6 +171,10 @@ def _families(metrics: list[str]) -> list[str]:
     """The scenario's own metrics say most, so they come before those that are always there."""
     always = ("return", "steps", "truncated")
     return sorted(dict.fromkeys(metric.partition(".")[0] for metric in metrics), key=lambda name: name in always)
+
+
+def _any_value(results: Results, name: str) -> float:
+    return next(float(cell.final(metric)[0]) for cell in results.cells for metric in family(name, cell.metrics))
 
 
 def _numbers(results: Results, name: str, shown: bool) -> Html:

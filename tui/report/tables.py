@@ -34,7 +34,8 @@ def differences(results: Results, metric: str) -> Html:
         for d in paired_differences(results, metric)
     ]
     headers = ["cell", "minus", "difference", "joint 95% interval", "effect size", "corrected p"]
-    return folded(f"Paired differences in {metric}", table(headers, rows, 2)) if rows else Html()
+    shown = len(rows) <= 6 and "." not in metric
+    return folded(f"Paired differences in {metric}", table(headers, rows, 2), shown=shown) if rows else Html()
 
 
 def times(results: Results, threshold: Threshold) -> Html:
