@@ -52,8 +52,8 @@ def advance(w: Any, data: Any, tables: Any, curve: Any, log: Any, ticks: int, tr
             w.measured[0] = w.step + 1.0
             w.measured[1] = w.earned
             w.measured[2] = 0.0 if w.done else 1.0
-            point = min(w.reported if w.record == 1 else w.reported // w.record, len(curve) - 1)
-            for column in range(curve.shape[1]):
-                curve[point, column] += w.measured[column]
+            point = min(w.reported if w.record == 1 else w.reported // w.record, curve.shape[1] - 1)
+            for column in range(len(w.measured)):
+                curve[column, point] += w.measured[column]
                 w.final[column] += w.measured[column] if w.reported >= w.final_from else 0.0
             w.reported += 1

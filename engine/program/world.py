@@ -4,6 +4,7 @@ A variable has a field for before the step and one for after it, and a step begi
 first. So a run that is paused still holds the whole of its last step.
 """
 
+from ..contracts.metric import Metric
 from ..expressions.layout import Layout
 from ..scenario.plain import PlainScenario, Variable
 
@@ -24,7 +25,7 @@ class World:
             add(name, "bool", start=name == "over")
         for name in ("culprit", "earned", "reward"):
             add(name, "float64")
-        columns = (3 + len(scenario.metrics),)
+        columns = (3 + sum(isinstance(metric, Metric) for metric in scenario.metrics.values()),)
         add("measured", "float64", columns)
         add("final", "float64", columns)
         self.parameters = {

@@ -57,7 +57,7 @@ class Run:
             experiment.record,
         )
         w.final_from = experiment.reported - experiment.final_trials
-        self._totals = np.zeros((max(experiment.points, 1), len(self.program.measures.names)))
+        self._totals = np.zeros((len(self.program.measures.names), max(experiment.points, 1)))
         self._windows = Windows(self.program, experiment, w)
         if experiment.start_from:
             from .trained import start_from
@@ -115,12 +115,14 @@ class Run:
         """The points that are complete so far."""
         record, reported = self.experiment.record, self.w.reported
         points = self.experiment.points if self.finished else reported // record
-        means = self._totals[:points].T / np.minimum(record, reported - record * np.arange(points))
+        means = self._totals[:, :points]
+        if record > 1:
+            means = means / np.minimum(record, reported - record * np.arange(points))
         return dict(sorted([*zip(self.program.measures.names, means, strict=True), *self._windows.curves().items()]))
 
     def result(self) -> Record:
         curves, names = self.curves(), self.program.measures.names
-        final = {name: self.w.final[i] / self.experiment.final_trials for i, name in enumerate(names)}
+        final = dict(zip(names, (self.field("w.final") / self.experiment.final_trials).tolist(), strict=True))
         final = {name: final.get(name, float(curve[-1])) for name, curve in curves.items()}
         members = sum(agent.members for agent in self.program.cell.scenario.agents.values())
         return Record(self.number, curves, final, self.w.all_steps * members)

@@ -23,7 +23,7 @@ def get_value(tables: Tables, row: int, action: int, lane: int) -> float:
 
 def set_value(tables: Tables, row: int, action: int, lane: int, value: float) -> None:
     write(tables.values, row, action, lane, value)
-    if tables.ties.shape[1] == 1 or not _amend(tables, row, action, lane, value):
+    if tables.values.shape[1] <= 16 or not _amend(tables, row, action, lane, value):
         _rescan(tables, row, lane)
 
 
@@ -56,6 +56,8 @@ def greedy(tables: Tables, row: int, lane: int, key: int) -> int:
     ties, count = tables.ties, 0
     for word in range(ties.shape[1]):
         count += popcount(ties[row, word, lane])
+    if ties.shape[1] * ties.shape[2] == 1 and count == 1:
+        return popcount(ties[row, 0, 0] - 1)
     skip, word = below(key, count), 0
     for later in range(1, ties.shape[1]):
         here = popcount(ties[row, later - 1, lane])
