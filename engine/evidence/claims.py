@@ -10,10 +10,9 @@ from attrs import frozen
 from ..contracts.metric import Floats
 from ..errors import KeyPath, ScenarioError
 from ..running.results import CellResult, Results
-from ..scenario.layers import Layer, Layers, Source
 from ..scenario.study import Study, label
 from . import curves
-from .model import Claim, Other, Reading, listed, stated_by
+from .model import Claim, Other, Reading, listed, stated_by, stated_with
 from .selection import C, counterpart, select, unknown_metric
 from .statistics import LEVEL, STATISTICS, Estimate, paired
 
@@ -94,9 +93,8 @@ def verdicts(study: Study | None, results: Results) -> list[Verdict]:
 
     Without the study, the claims are those that were stored with the results.
     """
-    files = study.files if study else Layers((Layer(results.cells[0].document, Source("the results")),))
     found = []
-    for name, claim in stated_by(files).claims.items():
+    for name, claim in (stated_by(study.files) if study else stated_with(results)).claims.items():
         with suppress(ScenarioError):
             found += [] if claim.part else [judge(name, claim, results.cells)]
     return found

@@ -7,7 +7,8 @@ from attrs import Factory, field, frozen
 
 from ..contracts.settings import Between
 from ..errors import KeyPath, ScenarioError, suggest
-from ..scenario.layers import Layers
+from ..running.results import Results
+from ..scenario.layers import Layer, Layers, Source
 from ..scenario.model import Settings
 from ..scenario.reading import Reader
 from ..scenario.study import located
@@ -169,6 +170,10 @@ def stated_by(files: Layers) -> Stated:
         )
         _check_names(stated)
     return stated
+
+
+def stated_with(results: Results) -> Stated:
+    return stated_by(Layers((Layer(results.cells[0].document, Source("the results")),)))
 
 
 def _in_order(read: dict[str, Any], table: Settings | None) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from .model import Claim, Figure, Stated, Survival, listed, stated_by
 from .selection import C, select, unknown_metric
 
 QUICK_RUNS = 10
+QUICK = "This is a quick look, with fewer runs or trials than the protocol asks for. Do not quote its verdicts."
 
 
 @frozen(eq=False)
@@ -29,6 +30,17 @@ class Plan:
     quick: bool
     changes: dict[str, Any]
     """What the user set, on top of the protocol."""
+
+    @property
+    def cautions(self) -> list[str]:
+        """Each way in which this is not the experiment that the claims were made about."""
+        found = [QUICK] if self.quick else []
+        author, *heirs = self.stated.files.layers
+        if any(set(heir.document) - {"extends", "title", "description", "view", "replication"} for heir in heirs):
+            found.append(f"The claims are those of {author.source.name}, and this scenario changes that experiment.")
+        if self.changes:
+            found.append(f"Changed from the protocol: {', '.join(f'{k} = {v}' for k, v in self.changes.items())}.")
+        return found
 
 
 @frozen

@@ -15,6 +15,7 @@ from coordtui.engine.evidence.optima import Optima, stored_cells
 from coordtui.engine.storage.folder import open_results
 from coordtui.tui.cli import main
 from coordtui.tui.report import marks, panels
+from coordtui.tui.report.figures import Artist
 from coordtui.tui.report.page import write_report
 
 ODD = "<b>$x^{$</b> & ../é"
@@ -28,6 +29,7 @@ reward.all = "pay * a.move"
 experiment = {{ runs = 8, trials = 20, final = 10 }}
 conditions."{ODD}".learner.epsilon = 1
 conditions._keen.learner = {{ initial = 5, alpha = 1 }}
+replication.note = "Calibrated."
 claims.keen = {{ says = "<i>Keen</i> earns most.", metric = "return", condition = "_keen", above = "{ODD}" }}
 """
 COIN = """agents: 1
@@ -93,7 +95,7 @@ def test_a_users_text_stays_text(folder):
 def test_the_page_has_the_numbers_the_verdict_the_optimum_and_the_methods(folder):
     texts, results = Read(folder / "report.html").texts, open_results(folder)
     low, high = stats.ttest_rel(results["_keen"].final("return"), results[ODD].final("return")).confidence_interval()
-    assert {f"{low:#.3g} to {high:#.3g}", "✓ holds", "Time until return rises to 3"} <= set(texts)
+    assert {f"{low:#.3g} to {high:#.3g}", "✓ holds", "Calibrated.", "Time until return rises to 3"} <= set(texts)
     assert any("2 cells, each of 8 runs of 20 trials" in text and results.digest in text for text in texts)
     assert "optimum 3" in (folder / "figures/01-return.svg").read_text()
 
@@ -163,3 +165,11 @@ def test_a_sweep_too_large_for_one_legend_is_split_into_panels(scenario):
     ]
     assert figures["return-final"].along == "pay"
     assert not any(re.match("steps|truncated", name) for name in figures)  # they never vary
+
+
+def test_a_long_swept_value_is_numbered_in_the_legend_and_spelled_out_in_the_caption(scenario):
+    long = ["1 + 0 * (111 + 222 + 333 + 444)", "2 + 0 * (111 + 222 + 333 + 444)"]
+    cells = coordtui.run(scenario(GAME, conditions=["_keen"], sweep={"pay": long}, runs=2), plain=True).cells
+    drawing = Artist().draw(Figure(metric="steps"), cells)
+    assert b"pay=#2" in drawing.svg
+    assert f"#2 is {long[1]}." in drawing.caption

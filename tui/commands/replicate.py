@@ -11,7 +11,7 @@ from coordtui.engine.evidence.claims import Comparison
 from coordtui.engine.evidence.protocol import Findings, conclude, plan, tally
 from coordtui.engine.running.experiment import load, run
 
-from ..report.page import QUICK, check_folder, write_replication
+from ..report.page import check_folder, write_replication
 from . import options, printing
 
 
@@ -69,7 +69,7 @@ def _show(findings: Findings, page: Path) -> None:
             table.add_row(says, *map(str, counts))
         printing.show(table)
     left_out = [part.title or name for name, part in stated.parts.items() if name not in findings.results]
-    notes = [stated.replication.note, QUICK * findings.plan.quick, *(f"--all also runs: {each}." for each in left_out)]
+    notes = [stated.replication.note, *findings.plan.cautions, *(f"--all also runs: {each}." for each in left_out)]
     printing.show(*(f"{note}\n" for note in notes if note))
     print(f"The report is {page}")
 

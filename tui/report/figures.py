@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 import matplotlib as mpl
@@ -19,7 +20,7 @@ from coordtui.engine.evidence.optima import Optima
 from coordtui.engine.running.results import CellResult
 
 from . import marks
-from .panels import MOST_ACROSS, MOST_PANELS, MOST_SERIES, Panel, arrange
+from .panels import MOST_ACROSS, MOST_PANELS, MOST_SERIES, Panel, abbreviations, arrange
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness. Dashes and markers serve in greyscale.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#999999")
@@ -68,12 +69,13 @@ class Artist:
     def draw(self, figure: Figure, cells: Sequence[CellResult]) -> Drawing:
         panels = arrange(figure, cells)
         notes = [figure.caption, HOW_TO_READ[figure.kind].format(figure.statistic)]
+        notes += [f"{short} is {value}." for value, short in abbreviations(cells).items()]
         if len(panels) > MOST_PANELS:
             notes.append(f"These are the first {MOST_PANELS} of {len(panels):,} panels.")
         if _sideways(figure):
             notes.append(f"Small dots are runs, at most {marks.MOST_DOTS} of each cell.")
         with mpl.rc_context(STYLE), warnings.catch_warnings():
-            warnings.simplefilter("ignore", UserWarning)  # such as a letter that the font lacks
+            warnings.simplefilter("ignore")  # such as of a letter that the font lacks
             sheet = self._sheet(figure, panels[:MOST_PANELS])
             svg, pdf = io.BytesIO(), io.BytesIO()
             sheet.savefig(svg, format="svg", metadata={"Date": None})
@@ -97,6 +99,9 @@ class Artist:
             else:
                 legend |= marks.curves(ax, panel, styles, figure, ticks=6 if len(axes) == 1 else 3)
             _scale(ax, "x" if _sideways(figure) else "y", figure.log)
+        if len(legend) > 2 * MOST_SERIES:  # the shades between can be guessed
+            named = list(legend.items())
+            legend = dict(named[round(i)] for i in np.linspace(0, len(named) - 1, MOST_SERIES))
         for ax, panel in zip(axes, panels, strict=True):
             legend |= self._references(ax, panel, _sideways(figure))
         below, beside = (label, "") if _sideways(figure) else (figure.along or "trial", label)
@@ -106,7 +111,7 @@ class Artist:
             sheet.supxlabel(below)
             sheet.supylabel(beside)
         legend.pop("", None)
-        if 0 < len(legend) <= 3 * MOST_SERIES:
+        if legend:
             across = int(sheet.get_figwidth() // (0.5 + 0.065 * max(map(len, legend)))) or 1
             across = -(-len(legend) // -(-len(legend) // across))
             sheet.legend(legend.values(), legend, loc="outside upper center", ncols=across, columnspacing=1.2)
@@ -115,9 +120,9 @@ class Artist:
     def _styles(self, names: list[str]) -> marks.Styles:
         if len(names) > MOST_SERIES:  # a long sweep, whose values have an order
             shades = mpl.colormaps["viridis"](np.linspace(0, 0.9, len(names)))
-            return {
-                name: {"color": shade, "dashes": (), "marker": "o"} for name, shade in zip(names, shades, strict=True)
-            }
+            dashes = DASHES[:4] if len(names) <= 2 * MOST_SERIES else DASHES[:1]
+            shaded = zip(names, shades, cycle(dashes), strict=False)
+            return {name: {"color": shade, "dashes": dash, "marker": "o"} for name, shade, dash in shaded}
         slots: dict[str, int] = {}
         for name in sorted(names, key=lambda name: name not in self._slots):
             free = [slot for slot in range(MOST_SERIES) if slot not in slots.values()]

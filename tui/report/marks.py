@@ -8,6 +8,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 from matplotlib.transforms import offset_copy
 
 from coordtui.engine.contracts.metric import Floats
+from coordtui.engine.errors import ScenarioError
 from coordtui.engine.evidence.curves import thinned
 from coordtui.engine.evidence.model import Figure
 from coordtui.engine.evidence.statistics import STATISTICS
@@ -83,7 +84,9 @@ def grid_of(panel: Panel, figure: Figure) -> Floats:
     """From a metric whose labels are `row.col`."""
     labelled = ((GRID_LABEL.fullmatch(line.factors["label"] or ""), line) for line in panel.lines)
     found = {(int(at[1]), int(at[2])): _estimate(line.cell.final(line.metric), figure) for at, line in labelled if at}
-    grid = np.full([max((place[i] for place in found), default=0) + 1 for i in (0, 1)], np.nan)
+    if not found:
+        raise ScenarioError((), 'a grid needs a metric whose labels are of the form "row.col".')
+    grid = np.full([max(place[i] for place in found) + 1 for i in (0, 1)], np.nan)
     for place, (middle, _, _) in found.items():
         grid[place] = middle
     return grid

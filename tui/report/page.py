@@ -12,7 +12,7 @@ from attrs import Factory, define
 from coordtui.engine.errors import InputError, ScenarioError
 from coordtui.engine.evidence.claims import verdicts
 from coordtui.engine.evidence.curves import Threshold
-from coordtui.engine.evidence.model import Figure, listed
+from coordtui.engine.evidence.model import Figure, listed, stated_with
 from coordtui.engine.evidence.optima import Optima
 from coordtui.engine.evidence.protocol import Findings
 from coordtui.engine.evidence.selection import family, unknown_metric
@@ -28,7 +28,6 @@ from .panels import usual_figures
 SIGNATURE = tag("meta", name="generator", content="coordtui")
 MOST_LABELS = 30
 """A metric that reports more numbers than this gets a figure and no table."""
-QUICK = "This is a quick look, with fewer runs or trials than the protocol asks for. Do not quote its verdicts."
 
 
 def write_report(
@@ -45,7 +44,7 @@ def write_report(
     page.consider(cells)
     try:
         if judged := verdicts(None, results):
-            page.section("Claims", tables.claims(judged))
+            page.section("Claims", tables.claims(judged), _note(stated_with(results).replication.note))
     except ScenarioError as error:  # `run` does not read the claims, so this is the first that is known of it
         page.section("Claims", _warning(f"They cannot be judged: {error}"))
     figures, constant = usual_figures(results.cells), []
@@ -126,8 +125,8 @@ class Page:
     def figure(self, name: str, figure: Figure, results: Results) -> Html:
         try:
             drawing = self._artist.draw(figure, results.cells)
-        except ScenarioError as error:  # a label that a metric turned out not to report
-            return _warning(f'The figure "{name}" is missing: {error.reason}')
+        except (ScenarioError, ValueError) as error:  # a label that was never reported, or numbers that fit no axis
+            return _warning(f'The figure "{name}" is missing: {getattr(error, "reason", error)}')
         self._any_optimum |= any(self._artist.reference.found.values())
         count, links = len(self._files) // 2 + 1, []
         for kind, content in (("svg", drawing.svg), ("pdf", drawing.pdf)):
@@ -145,9 +144,8 @@ class Page:
     def write(self, *preface: Html) -> Path:
         style = Html(resources.files(__package__).joinpath("style.css").read_text(encoding="utf-8"))
         viewport = tag("meta", name="viewport", content="width=device-width, initial-scale=1")
-        head = tag(
-            "head", tag("meta", charset="utf-8"), SIGNATURE, viewport, tag("title", self.title), tag("style", style)
-        )
+        metas = tag("meta", charset="utf-8"), SIGNATURE, viewport
+        head = tag("head", *metas, tag("title", self.title), tag("style", style))
         contents = tag("nav", *(tag("a", title, href=f"#s{i}") for i, (title, _) in enumerate(self._sections)))
         sections = [
             tag("section", tag("h2", title), body, id=f"s{i}") for i, (title, body) in enumerate(self._sections)
@@ -195,7 +193,10 @@ def _warning(text: str) -> Html:
 def _preface(findings: Findings) -> list[Html]:
     plan, replication = findings.plan, findings.plan.stated.replication
     preface = [tag("header", paragraphs(f"{plan.study.description}\n\n{replication.source}"))]
-    changes = ", ".join(f"{key} = {value}" for key, value in plan.changes.items())
-    if warning := QUICK * plan.quick + f"\n\nChanged from the protocol: {changes}." * bool(changes):
-        preface.append(_warning(warning))
-    return preface + [tag("aside", paragraphs(replication.note))] * bool(replication.note)
+    if plan.cautions:
+        preface.append(_warning("\n\n".join(plan.cautions)))
+    return [*preface, _note(replication.note)]
+
+
+def _note(text: str) -> Html:
+    return tag("aside", paragraphs(text)) if text else Html()

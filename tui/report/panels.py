@@ -13,6 +13,7 @@ from coordtui.engine.running.results import CellResult
 MOST_SERIES = 8
 MOST_PANELS = 24
 MOST_ACROSS = 5
+LONGEST_VALUE = 24
 GRID_LABEL = re.compile(r"([0-9]{1,3})\.([0-9]{1,3})")
 
 
@@ -41,13 +42,20 @@ class Panel:
         return [line for lines in self.series.values() for line in lines]
 
 
+def abbreviations(cells: Sequence[CellResult]) -> dict[str, str]:
+    """For swept values too long for a legend, such as a table of payoffs."""
+    values = dict.fromkeys(str(value) for cell in cells for value in cell.settings.values())
+    return {value: f"#{i}" for i, value in enumerate((value for value in values if len(value) > LONGEST_VALUE), 1)}
+
+
 def lines_of(figure: Figure, cells: Sequence[CellResult]) -> list[Line]:
-    lines = []
+    lines, short = [], abbreviations(cells)
     for cell in select(cells, figure.condition, figure.where, ()):
+        settings = {key: short.get(str(value), value) for key, value in cell.settings.items()}
         for name in listed(figure.metric):
             for metric in family(name, cell.metrics):
                 label = metric[len(name) + 1 :] or None
-                factors = {**cell.settings, "condition": cell.condition, "metric": name, "label": label}
+                factors = {**settings, "condition": cell.condition, "metric": name, "label": label}
                 lines.append(Line(cell, metric, factors))
     if not lines:
         raise unknown_metric(listed(figure.metric)[0], cells[0].metrics, ())

@@ -146,6 +146,12 @@ def test_a_file_with_claims_of_its_own_inherits_none(scenario):
     assert "sound_beats_full" in stated_by(scenario('extends = "block-pushing"').files).claims
 
 
+def test_a_scenario_that_changes_the_experiment_is_told_whose_claims_it_tests(scenario):
+    assert plan(scenario('extends = "block-pushing"\ntitle = "Mine"')).cautions == []
+    (caution,) = plan(scenario('extends = "block-pushing"\nparameters.sigma = 5')).cautions
+    assert "those of block-pushing.toml" in caution
+
+
 def test_inherited_claims_do_not_stop_a_scenario_that_drops_their_conditions(scenario):
     study = scenario('extends = "block-pushing"\nconditions.full = false')
     claims.check(study)
