@@ -4,6 +4,7 @@ import ast
 import builtins
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -174,6 +175,7 @@ class Writer:
             self.block, self.depth, self.certain, self.at, self.rule = before
 
 
+@lru_cache(maxsize=8192)
 def tidy(code: str) -> str:
     """Without needless brackets."""
     return code if "(" not in code else ast.unparse(ast.parse(code, mode="eval"))

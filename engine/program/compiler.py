@@ -41,7 +41,8 @@ class Compilation:
     def __init__(self, program: Program) -> None:
         self.program, self._freezer = program, Freezer()
         self._layouts = [program.world.layout, program.module.data, *(mind.layout for mind in program.minds)]
-        used = {name: thing for name, thing in COMPILED.items() if re.search(rf"\b{name}\b", program.source)}
+        words = set(re.findall(r"\w+", program.source))
+        used = {name: thing for name, thing in COMPILED.items() if name in words}
         try:
             self._names = {name: self._freezer.freeze(thing) for name, thing in (used | program.module.imports).items()}
             failure = None

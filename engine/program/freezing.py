@@ -8,11 +8,14 @@ import inspect
 import sys
 import textwrap
 from collections.abc import Iterator
+from functools import cache
 from hashlib import sha256
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
+
+_LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba", "scipy"} - {"__main__"}
 
 
 class Uncompilable(Exception):
@@ -75,26 +78,35 @@ class Freezer:
         for known_owner, known, frozen in self._methods:
             if known is function and type(known_owner) is type(owner) and _equal(owner, known_owner):
                 return frozen
-        try:
-            tree = ast.parse(textwrap.dedent(inspect.getsource(function)))
-        except (OSError, SyntaxError) as error:
-            raise Uncompilable(f"the source of {function.__qualname__} cannot be read ({error})") from None
-        definition = tree.body[0]
-        assert isinstance(definition, ast.FunctionDef)
-        enclosed = inspect.getclosurevars(function).nonlocals
-        unbinder = _Unbinder(definition.args.args.pop(0).arg, owner, enclosed.get("__class__"))
-        definition.decorator_list, definition.returns = [], None
-        for argument in definition.args.args:
-            argument.annotation = None
-        tree = ast.increment_lineno(
-            ast.fix_missing_locations(unbinder.visit(tree)), function.__code__.co_firstlineno - 1
+        code, reads = _without_self(function)
+        namespace = function.__globals__ | dict(
+            inspect.getclosurevars(function).nonlocals if function.__closure__ else {}
         )
-        namespace = function.__globals__ | dict(enclosed)
-        exec(compile(tree, function.__code__.co_filename, "exec"), namespace, made := {})  # type: ignore[var-annotated]
-        frozen = made[definition.name]
+        exec(code, namespace, made := dict[str, FunctionType]())
+        (frozen,) = made.values()
         self._methods.append((owner, function, frozen))
-        namespace |= {name: self._unbound(v) if isinstance(v, MethodType) else v for name, v in unbinder.found.items()}
-        return frozen  # type: ignore[no-any-return]
+        for name, (base, attribute) in reads.items():
+            found = getattr(super(namespace["__class__"], owner) if base == "super" else owner, attribute, None)
+            namespace[name] = self._unbound(found) if isinstance(found, MethodType) else found
+        return frozen
+
+
+@cache
+def _without_self(function: Any) -> tuple[CodeType, dict[str, tuple[str, str]]]:
+    """Code that defines the method as a function, and the globals that stand for what it read from `self`."""
+    try:
+        tree = ast.parse(textwrap.dedent(inspect.getsource(function)))
+    except (OSError, SyntaxError) as error:
+        raise Uncompilable(f"the source of {function.__qualname__} cannot be read ({error})") from None
+    definition = tree.body[0]
+    if not (isinstance(definition, ast.FunctionDef) and definition.args.args):
+        raise Uncompilable(f"{function.__qualname__} is not an ordinary method")
+    unbinder = _Unbinder(definition.args.args.pop(0).arg)
+    definition.decorator_list, definition.returns = [], None
+    for argument in definition.args.args:
+        argument.annotation = None
+    tree = ast.increment_lineno(ast.fix_missing_locations(unbinder.visit(tree)), function.__code__.co_firstlineno - 1)
+    return compile(tree, function.__code__.co_filename, "exec"), unbinder.reads
 
 
 def _equal(owner: Any, known: Any) -> bool:
@@ -108,20 +120,18 @@ def _equal(owner: Any, known: Any) -> bool:
 class _Unbinder(ast.NodeTransformer):
     """Turns `self.name` and `super().name` into global names."""
 
-    def __init__(self, name: str, owner: Any, defined_in: Any) -> None:
-        self.name, self.owner, self.defined_in = name, owner, defined_in
-        self.found: dict[str, Any] = {}
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.reads: dict[str, tuple[str, str]] = {}
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
-        base = ast.unparse(node.value)
-        if base not in (self.name, "super()"):
+        base = ast.unparse(node.value).removesuffix("()")
+        if base not in (self.name, "super"):
             return self.generic_visit(node)
         if not isinstance(node.ctx, ast.Load):
-            raise Uncompilable(f"{type(self.owner).__name__} assigns to {base}.{node.attr}")
-        holder = self.owner if base == self.name else super(self.defined_in, self.owner)
-        name = f"{base.removesuffix('()')}__{node.attr}"
-        self.found[name] = getattr(holder, node.attr, None)
-        return ast.copy_location(ast.Name(name, ast.Load()), node)
+            raise Uncompilable(f"a plugin assigns to {base}.{node.attr}")
+        self.reads[f"{base}__{node.attr}"] = base, node.attr
+        return ast.copy_location(ast.Name(f"{base}__{node.attr}", ast.Load()), node)
 
 
 def _codes(code: CodeType) -> Iterator[CodeType]:
@@ -133,4 +143,4 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
 
 def _is_library(module: str | None) -> bool:
     """Numba either has its own version of these, or cannot compile them."""
-    return (module or "").partition(".")[0] in {*sys.stdlib_module_names, "numpy", "numba", "scipy"} - {"__main__"}
+    return (module or "").partition(".")[0] in _LIBRARIES

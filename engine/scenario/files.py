@@ -17,7 +17,7 @@ MAX_EXTENDS = 32
 def built_in() -> dict[str, Path]:
     """The built-in scenarios, by name."""
     folder = Path(str(resources.files("coordtui"))) / "scenarios"
-    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+    return {path.stem: path for path in sorted(folder.glob("*.toml"), key=lambda path: path.stem)}
 
 
 def find(name: str | Path, folder: Path = Path()) -> Path:
@@ -78,6 +78,10 @@ def with_ancestors(layer: Layer) -> Layers:
             raise Layers((chain[0],)).locate(ScenarioError(("extends",), str(error))) from None
         seen.append(path.resolve())
         chain.insert(0, read(path))
+    claiming = max((at for at, file in enumerate(chain) if "claims" in file.document), default=0)
+    for file in chain[:claiming]:  # a parent's claims were made about another model
+        file.document.pop("claims", None)
+        file.document.pop("replication", None)
     return Layers(tuple(chain))
 
 

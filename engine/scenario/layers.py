@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, cast
 
+import toml_rs  # not where it is used: it crashes if the thread that imported it has ended
 from attrs import frozen
 
 from ..errors import KeyPath, ScenarioError
@@ -21,8 +22,6 @@ class Source:
 
     def position(self, path: KeyPath, near: str) -> tuple[int, int]:
         """The line and column of a key, or of the text `near` inside its value. Zeros if unknown."""
-        import toml_rs  # only errors need positions
-
         try:
             node: Any = toml_rs.load_with_metadata(self.text, toml_version="1.1.0").meta["nodes"]
         except toml_rs.TOMLDecodeError:
