@@ -1,6 +1,6 @@
 """Runs the published tables of the learners, and prints each published figure beside the one obtained.
 
-    python benchmarks/learners.py [A] [B] [C] [D] [--fraction 0.1] [--workers N]
+    python benchmarks/learners.py [A] [B] [C] [D] [E] [--fraction 0.1] [--workers N]
 
 A, B and C run by default. The exit status is 1 if a cell that is expected to reproduce does not.
 """
@@ -33,7 +33,7 @@ class Entry:
     learner: dict[str, Any]
     settings: dict[str, Any]
     runs: int
-    published: float
+    published: float | None
     independent: float
     """What a separate implementation of the same description obtained, from `independent_runs` runs."""
     independent_runs: int
@@ -44,7 +44,7 @@ class Entry:
     @property
     def expected(self) -> bool:
         """Whether the description is known to be enough to reproduce the published figure."""
-        return abs(self.independent - self.published) <= POINTS
+        return self.published is None or abs(self.independent - self.published) <= POINTS
 
     def obtain(self, runs: int, workers: int | None = None) -> float:
         # The scenario's own learner and conditions give way to this entry's, and no curve is kept.
@@ -62,6 +62,8 @@ class Entry:
         return abs(obtained - self.independent) <= 3 * error
 
     def verdict(self, obtained: float, runs: int) -> str:
+        if self.published is None:
+            return "agrees" if self.agrees(obtained, runs) else "FAILS"
         if abs(obtained - self.published) <= POINTS:
             return "reproduces"
         if self.agrees(obtained, runs):
@@ -170,6 +172,25 @@ def table_d() -> Iterator[Entry]:
     for game, scenario, parameters, published, independent in games:
         learner, settings = {"use": "recursive-fmq", "epsilon": 0.1}, then_greedy(5000) | parameters
         yield Entry(game, "recursive-fmq", scenario, learner, settings, 2000, published, independent, 2000)
+    coolings = (0.9, 0, 0.1), (0.99, 61.7, 59.8), (0.995, 84, 88.2), (0.997, 96.6, 96.1), (0.998, 73.39, 98.7)
+    for cooling, published, independent in coolings:
+        learner = {"use": "q", "temperature": f"5000 * {cooling} ** trial"}
+        label = f"q, cooled by {cooling}"
+        yield Entry("penalty", label, "penalty", learner, then_greedy(5000), 2000, published, independent, 2000)
+
+
+def table_e() -> Iterator[Entry]:
+    """Learners with no published figure: the greedy policy is optimal after 7,500 steps."""
+    cooling = {"temperature": "5000 * 0.99 ** total_steps"}
+    rows = {
+        "sarsa": (cooling, (10.0, 59.7, 7.8)),
+        "joint-action": (cooling, (0.0, 0.0, 0.0)),
+        "centralised": ({"epsilon": 0.1}, (100.0, 100.0, 99.6)),
+    }
+    for use, (exploration, figures) in rows.items():
+        for game, independent in zip(("climbing", "penalty", "boutilier"), figures, strict=True):
+            settings = then_greedy(2500 if game == "boutilier" else 7500)
+            yield Entry(game, use, game, {"use": use} | exploration, settings, 1000, None, independent, 1000)
 
 
 def then_greedy(trials: int) -> dict[str, Any]:
@@ -177,12 +198,12 @@ def then_greedy(trials: int) -> dict[str, Any]:
     return {"experiment.trials": trials + 1, "experiment.evaluate_every": trials + 1}
 
 
-TABLES = {"A": table_a, "B": table_b, "C": table_c, "D": table_d}
+TABLES = {"A": table_a, "B": table_b, "C": table_c, "D": table_d, "E": table_e}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("tables", nargs="*", metavar="TABLE", help="A, B, C or D")
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help="A, B, C, D or E")
     parser.add_argument("--fraction", type=float, default=1.0, help="the share of the published number of runs")
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
@@ -197,7 +218,8 @@ def main() -> int:
             runs = max(1, round(entry.runs * options.fraction))
             obtained = entry.obtain(runs, options.workers)
             verdicts.append(entry.verdict(obtained, runs))
-            figures = f"{runs:,} | {entry.published:g} | {entry.independent:.1f} | {obtained:.1f}"
+            published = "" if entry.published is None else f"{entry.published:g}"
+            figures = f"{runs:,} | {published} | {entry.independent:.1f} | {obtained:.1f}"
             print(f"| {entry.game} | {entry.label} | {figures} | {verdicts[-1]} |", flush=True)
     return int("FAILS" in verdicts)
 

@@ -37,7 +37,10 @@ class Fmq(QLearning):
         }
 
     def worth(self, tables: Tables, turn: Turn, rates: Rates) -> float:
-        return float(tables.q[turn.row, :, turn.lane].max())
+        best = -math.inf
+        for action in range(tables.q.shape[1]):
+            best = max(best, tables.q[turn.row, action, turn.lane])
+        return best
 
     def learn(self, tables: Tables, experience: Experience, rates: Rates) -> None:
         at = experience.row, experience.action, experience.lane
