@@ -1,4 +1,7 @@
-"""The one widget of our own: a panel that shows a canvas, and sends the terminal only the lines that changed."""
+"""The one widget of our own: a panel that shows a canvas, and sends the terminal only the lines that changed.
+
+It draws its own frame. With Textual's, each new title would restyle every line, which doubles the cost of a picture.
+"""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -6,7 +9,6 @@ from functools import lru_cache
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.content import Content
 from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
@@ -35,11 +37,12 @@ class Picture(Widget):
             super().__init__()
             self.reason = reason
 
-    def __init__(self, draw: Callable[[Canvas], object], id: str, classes: str = "panel") -> None:
+    def __init__(self, draw: Callable[[Canvas], object], id: str, classes: str = "framed") -> None:
         super().__init__(id=id, classes=classes)
         self._draw, self._titles = draw, ("", "")
+        self._margin = (1 if self.has_class("stage") else 2, 1) if self.has_class("framed") else (0, 0)
         self._lines: list[list[tuple[str, Ink]]] = []
-        self.canvas = Canvas(0, 0, DARK)
+        self._strips: list[Strip] = []
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self.redraw())
@@ -48,29 +51,38 @@ class Picture(Widget):
         self.redraw()
 
     def on_click(self, event: events.Click) -> None:
-        if at := event.get_content_offset(self):
-            self.post_message(self.Clicked(self, *at))
+        self.post_message(self.Clicked(self, event.x - self._margin[0], event.y - self._margin[1]))
 
     def entitle(self, title: str, subtitle: str = "") -> None:
-        if (title, subtitle) != self._titles:
-            self._titles = (title, subtitle)
-            self.border_title, self.border_subtitle = Content(title), Content(subtitle)
+        self._titles = (title, subtitle)
 
     def redraw(self) -> None:
-        width, height = self.size
+        (width, height), (x, y) = self.size, self._margin
         if not (width and height and self.display):
             return
-        self.canvas = Canvas(width, height, DARK if self.app.current_theme.dark else LIGHT)
+        canvas = Canvas(width, height, DARK if self.app.current_theme.dark else LIGHT)
         try:
-            self._draw(self.canvas)
+            self._draw(canvas.part(x, y, width - 2 * x, height - 2 * y))
         except Exception as error:  # a view is the user's code, and its fault must not take the app down
             self.post_message(self.Failed(explain(error)))
-        old, self._lines = self._lines, [list(self.canvas.runs(y)) for y in range(height)]
-        if changed := [Region(0, y, width, 1) for y, line in enumerate(self._lines) if old[y : y + 1] != [line]]:
-            self.refresh(*changed)
+        if y:
+            canvas.frame(*self._titles)
+        old, self._lines = self._lines, [canvas.runs(row) for row in range(height)]
+        changed = {row for row, line in enumerate(self._lines) if old[row : row + 1] != [line]}
+        self._strips = [self._strip(row, width) if row in changed else self._strips[row] for row in range(height)]
+        if changed:
+            self.refresh(*(Region(0, row, width, 1) for row in changed))
 
-    def render_line(self, y: int) -> Strip:
-        if y >= len(self._lines):
-            return Strip.blank(self.size.width, self.rich_style)
-        strip = Strip([Segment(text, _style(ink)) for text, ink in self._lines[y]])
-        return strip.adjust_cell_length(self.size.width, self.rich_style)
+    def _strip(self, row: int, width: int) -> Strip:
+        strip = Strip([Segment(text, _style(ink)) for text, ink in self._lines[row]], width)
+        for each in self.get_line_filters() if self.app.no_color else ():
+            strip = strip.apply_filter(each, self.background_colors[1])
+        return strip
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        strips = self._strips[crop.y : crop.bottom]
+        strips += [Strip([], 0)] * (crop.height - len(strips))
+        return [
+            strip if strip.cell_length == crop.width else strip.crop_extend(crop.x, crop.right, self.rich_style)
+            for strip in strips
+        ]

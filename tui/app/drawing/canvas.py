@@ -1,8 +1,8 @@
 """A rectangle of coloured characters. Whatever is written on it is text, never markup."""
 
 import math
-from collections.abc import Iterator
 from copy import copy
+from functools import lru_cache
 from itertools import groupby
 
 from rich.cells import cell_len, set_cell_size
@@ -31,7 +31,7 @@ class Canvas:
 
     def put(self, x: int, y: int, text: str, colour: str = "", paper: str = "", bold: bool = False) -> int:
         """Without `paper` it keeps the background under its first character. Returns the column after the text."""
-        cells = list(text) if text.isascii() and text.isprintable() else _cells(text)
+        cells = _cells(text)
         end, first = x + len(cells), max(x, 0)
         if len(cells) > 1 and "" in cells:
             self._wide_rows.add(y + self._top)
@@ -76,17 +76,31 @@ class Canvas:
         end = self.put(x, y, "━" * (halves // 2) + "╸" * (halves % 2), colour)
         self.put(end, y, "─" * (x + width - end), self.palette.line)
 
-    def runs(self, y: int) -> Iterator[tuple[str, Ink]]:
-        at, chars = 0, _mended(self._chars[y]) if y in self._wide_rows else self._chars[y]
+    def frame(self, title: str, subtitle: str) -> None:
+        palette, inside = self.palette, self.width - 2
+        for y in range(1, self.height - 1):
+            self._chars[y][0] = self._chars[y][-1] = "│"
+            self._inks[y][0] = self._inks[y][-1] = (palette.line, palette.ground, False)
+        self.put(0, 0, f"╭{'─' * inside}╮", palette.line)
+        self.put(0, self.height - 1, f"╰{'─' * inside}╯", palette.line)
+        title, subtitle = (f" {clipped(text, inside - 4)} " * bool(text) for text in (title, subtitle))
+        self.put(2, 0, title, bold=True)
+        self.put(inside - cell_len(subtitle), self.height - 1, subtitle, palette.dim)
+
+    def runs(self, y: int) -> list[tuple[str, Ink]]:
+        """A row, as stretches that have one ink."""
+        chars, found, at = _mended(self._chars[y]) if y in self._wide_rows else self._chars[y], [], 0
         for ink, same in groupby(self._inks[y]):
-            length = len(list(same))
-            yield "".join(chars[at : at + length]), ink
-            at += length
+            end = at + len(list(same))
+            found.append(("".join(chars[at:end]), ink))
+            at = end
+        return found
 
     def __str__(self) -> str:
         return "\n".join("".join(row).rstrip() for row in self._chars)
 
 
+@lru_cache(maxsize=1024)
 def _cells(text: str) -> list[str]:
     """One item for each column: a wide character is followed by an empty one, and a control code is left out."""
     if text.isprintable() and cell_len(text) == len(text):

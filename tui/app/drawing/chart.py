@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -16,6 +17,14 @@ from .palette import MARKERS, OLD_MARKERS
 
 _DOTS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
 LOG_RATIO = 25
+
+
+class Plot(NamedTuple):
+    """How a chart came out."""
+
+    left: int = 0
+    width: int = 0
+    log: bool = False
 
 
 @frozen
@@ -55,14 +64,14 @@ def draw_chart(
     level: tuple[str, float] | None = None,
     log: bool | None = None,
     waiting: str = "no runs yet",
-) -> tuple[int, int]:
-    """`now` marks a trial and `level` a value. Returns the first column of the plot, and its width."""
+) -> Plot:
+    """`now` marks a trial and `level` a value. Left to itself, the scale is logarithmic if the curves fall far."""
     if legend:
         canvas = canvas.part(0, 0, height=canvas.height - _legend(canvas, series, front))
     drawn = [each for each in series if np.isfinite(each.mean).any()]
     if not drawn or canvas.height < 3 or canvas.width < 14:
         canvas.say(waiting if not drawn else "")
-        return 0, 0
+        return Plot()
     palette, height = canvas.palette, canvas.height - 1
     axis = _axis(drawn, level, log)
     ticks = axis.ticks(max(2, min(height // 2, 7)))
@@ -89,7 +98,7 @@ def draw_chart(
         _line(plot, each, axis, trials)
     if level:
         plot.put(1, row(level[1]), f" {level[0]} {number(level[1])} ", palette.dim)
-    return left, plot.width
+    return Plot(left, plot.width, axis.log)
 
 
 def _axis(series: list[Series], level: tuple[str, float] | None, log: bool | None) -> Axis:
@@ -99,6 +108,8 @@ def _axis(series: list[Series], level: tuple[str, float] | None, log: bool | Non
     if low > 1e-150 and high > low and (log or (log is None and high > LOG_RATIO * low and low >= 1)):
         return Axis(low / 1.15, high * 1.15, log=True)
     room = (high - low) * 0.06 if high - low > 1e-9 * max(abs(high), 1e-100) else abs(high) * 0.1 or 1.0
+    typical = np.concatenate([each.margin for each in series])
+    room += min(float(np.median(np.nan_to_num(typical, posinf=0))), 4 * room)
     return Axis(max(low - room, 0) if low >= 0 else low - room, high + room)
 
 

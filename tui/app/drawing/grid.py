@@ -14,6 +14,7 @@ from ..live.scene import Scene, Spot
 from .canvas import Canvas, clipped, number
 from .palette import Palette, blend
 
+TALLEST = 7
 CROWD = 12
 """A mark with more spots than this is a pattern, and no longer a few things to pick out."""
 
@@ -30,7 +31,7 @@ class Frame:
 
     @classmethod
     def fitting(cls, view: View, width: int, height: int, around: Spot | None = None) -> "Frame":
-        tall: float = min(height // view.rows, (width // view.cols + 1) // 2, 7)
+        tall: float = min(height // view.rows, (width // view.cols + 1) // 2, TALLEST)
         tall -= tall > 1 and tall % 2 == 0 and tall * view.rows == height
         wide: float = min(width // view.cols, 2 * tall + (tall % 2 == 1 and tall > 1))
         if not tall:
@@ -136,7 +137,9 @@ def _paint(canvas: Canvas, frame: Frame, mark: Mark, spots: list[Spot], trail: l
         for spot in spots:
             frame.paint(canvas, spot, palette.tint(colour, amount))
             if mark.fill and not mark.layer and frame.wide > 1:  # so that it is not told by colour alone
-                canvas.put(*frame.middle(spot, frame.size[0]), "░" * frame.size[0], palette.tint(colour, 0.7))
+                (x, y), reach = frame.middle(spot, frame.size[0]), (frame.size[1] - 1) // 2
+                for row in range(y - reach, y + reach + 1):
+                    canvas.put(x, row, "░" * frame.size[0], palette.tint(colour, 0.45))
 
 
 def _write(canvas: Canvas, frame: Frame, mark: Mark, spots: list[Spot]) -> None:

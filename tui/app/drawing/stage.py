@@ -7,7 +7,7 @@ from ..live.scene import Spot
 from ..live.session import Session
 from .canvas import Canvas, clipped, number
 from .game import draw_game
-from .grid import Frame, draw_grid, draw_key
+from .grid import TALLEST, Frame, draw_grid, draw_key
 
 
 def draw_stage(
@@ -20,6 +20,11 @@ def draw_stage(
     if not history.scene:
         draw_game(canvas, player.cell.scenario, history.steps)
         return None
+    spare = canvas.height - TALLEST * history.scene.view.rows - 2
+    if spare >= 8 and history.steps:  # a tiny grid leaves room for the latest steps
+        strip = min(spare, 14)
+        draw_game(canvas.part(0, canvas.height - strip), player.cell.scenario, history.steps, matrix=False)
+        canvas = canvas.part(0, 0, height=canvas.height - strip)
     if canvas.height > history.scene.view.rows + 1:
         draw_key(canvas, history.scene, canvas.height - 1)
         canvas = canvas.part(0, 0, height=canvas.height - 1)

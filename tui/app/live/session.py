@@ -133,6 +133,13 @@ class Session:
         return next((name for name in metrics if self.metric in (name, name.partition(".")[0])), metrics[0])
 
     @property
+    def companion(self) -> str:
+        """A metric for a second chart: the length of a trial if that is what is learned, or else the return."""
+        steps = self.curve(self.player.cell, "steps", 0).mean
+        shortening = ["steps"] if len(steps) and steps.max() > 2 * steps.min() else []
+        return next((name for name in (*shortening, "return") if name != self.chosen), "")
+
+    @property
     def charted(self) -> list[Cell]:
         """Of many cells, the page that holds the one on screen."""
         first = self.study.cells.index(self.player.cell) // MOST_CURVES * MOST_CURVES

@@ -48,7 +48,7 @@ class Inspect(Playing):
         yield Static(id="error", markup=False)
         with Horizontal():
             with Vertical():
-                yield Picture(self._draw_stage, "stage", "panel stage")
+                yield Picture(self._draw_stage, "stage", "framed stage")
                 yield Picture(self._draw_observed, "observed")
             with Vertical():
                 yield Picture(self._draw_policy, "policy")
@@ -101,6 +101,7 @@ class Inspect(Playing):
 
     def _draw_values(self, canvas: Canvas) -> None:
         actions, more = self.subject.mind.task.actions, " · v for more" * (len(self.subject.tables) > 1)
+        self.query_one("#values").styles.height = actions + 2
         best = f" · best {canvas.height} of {actions:,}" * (actions > canvas.height)
         self.entitle("values", f"{self.table or 'values'} here{more}", " ".join(self.subject.does) + best)
         draw_values(canvas, self.subject, self.table)

@@ -54,11 +54,15 @@ class Page(Screen[None]):
     def unsaved(self) -> bool:
         return False
 
+    @property
+    def pictures(self) -> list[Picture]:
+        return self.walk_children(Picture)
+
     def entitle(self, panel: str, title: str, subtitle: str = "") -> None:
         self.query_one(f"#{panel}", Picture).entitle(title, subtitle)
 
     def redraw(self) -> None:
-        for picture in self.query(Picture):
+        for picture in self.pictures:
             picture.redraw()
 
     def in_background(

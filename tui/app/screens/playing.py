@@ -15,9 +15,11 @@ from ..picture import Picture
 from .dialogs import GoTo
 from .page import Page
 
-FRAMES_A_SECOND = 17
-SLOW_EVERY = 8
-"""Curves and counters are redrawn once in this many frames."""
+FRAMES_A_SECOND = 18
+SLOW_SECONDS = 0.7
+"""Between two drawings of curves and counters."""
+BRISK_EVERY = 4
+"""When steps go by too fast to follow, small print is redrawn once in this many frames."""
 
 
 class Playing(Page):
@@ -36,7 +38,7 @@ class Playing(Page):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session, self.frames, self.fault = session, 0, ""
-        self._clock, self._complaint = perf_counter(), ""
+        self._clock, self._slow_clock, self._complaint = perf_counter(), 0.0, ""
 
     def on_mount(self) -> None:
         self.set_interval(1 / FRAMES_A_SECOND, self.frame)
@@ -47,7 +49,9 @@ class Playing(Page):
             moving = not self.session.paused or any(player.target is not None for player in self.session.players)
             self.session.tick(seconds)
             self.frames += 1
-            if (slow := self.frames % SLOW_EVERY == 1) or moving:
+            if slow := self._clock - self._slow_clock > SLOW_SECONDS:
+                self._slow_clock = self._clock
+            if slow or moving:
                 self.redraw(everything=slow)
             if slow and self.session.files.changed():
                 self.workbench.rerun(self.session.request, self._not_reloaded)
@@ -56,8 +60,9 @@ class Playing(Page):
         self.fault = f"The file has changed, but: {explain(error)}"
 
     def redraw(self, everything: bool = True) -> None:
-        for picture in self.query(Picture):
-            if everything or not picture.has_class("slow"):
+        blurred = self.session.speed.ticks > FRAMES_A_SECOND and self.frames % BRISK_EVERY
+        for picture in self.pictures:
+            if everything or not (picture.has_class("slow") or (blurred and picture.has_class("brisk"))):
                 picture.redraw()
         if (complaint := self.session.error or self.fault) != self._complaint:
             self._complaint, banner = complaint, self.query_one("#error", Static)

@@ -11,7 +11,7 @@ from textual.widgets import Footer, Static
 from coordtui.engine.scenario.study import Cell
 
 from ..drawing.canvas import Canvas
-from ..drawing.chart import draw_chart
+from ..drawing.chart import Plot, draw_chart
 from ..drawing.grid import Frame
 from ..drawing.signals import draw_rows, signal_rows
 from ..drawing.stage import draw_stage, draw_status, moment
@@ -62,7 +62,7 @@ class Watch(Playing):
         self.around: Spot | None = None
         self.log_scale: bool | None = None
         self._frames: dict[str, Frame | None] = {}
-        self._plot = (0, 0)
+        self._plot, self._second = Plot(), ""
         self._references: dict[Cell, tuple[str, float] | None] = {}
 
     def compose(self) -> ComposeResult:
@@ -70,11 +70,11 @@ class Watch(Playing):
         yield Static(id="error", markup=False)
         with Horizontal():
             for side in range(2):
-                yield Picture(partial(self._draw_stage, side), f"stage{side}", "panel stage")
+                yield Picture(partial(self._draw_stage, side), f"stage{side}", "framed stage")
             with Vertical(id="side"):
-                yield Picture(self._draw_curves, "curves", "panel slow")
-                yield Picture(self._draw_second, "second", "panel slow")
-                yield Picture(self._draw_signals, "signals")
+                yield Picture(self._draw_curves, "curves", "framed slow")
+                yield Picture(self._draw_second, "second", "framed slow")
+                yield Picture(self._draw_signals, "signals", "framed brisk")
         yield Footer(compact=True)
 
     def on_screen_resume(self) -> None:
@@ -93,14 +93,16 @@ class Watch(Playing):
         self._plot = self._chart(canvas, "curves", self.session.chosen, self.log_scale, legend=True)
 
     def _draw_second(self, canvas: Canvas) -> None:
-        """The task's own measure of success, unless that is on show already."""
-        session = self.session
-        steps = session.curve(session.player.cell, "steps", 0).mean
-        varied = len(steps) > 1 and steps.max() > 2 * steps.min()
-        second = next(name for name in (*["steps"] * bool(varied), "return", "steps") if name != session.chosen)
-        self._chart(canvas, "second", second, None, legend=len(session.charted) == 1)
+        if self._second:
+            self._chart(canvas, "second", self._second, None, legend=len(self.session.charted) == 1)
 
-    def _chart(self, canvas: Canvas, panel: str, metric: str, log: bool | None, legend: bool) -> tuple[int, int]:
+    def redraw(self, everything: bool = True) -> None:
+        if everything and self.has_class("-tall"):
+            self._second = self.session.companion
+            self.query_one("#second").set_class(bool(self._second), "wanted")
+        super().redraw(everything)
+
+    def _chart(self, canvas: Canvas, panel: str, metric: str, log: bool | None, legend: bool) -> Plot:
         session, player = self.session, self.session.player
         self.entitle(panel, metric, CAPTION[canvas.width >= 40] * (panel == "curves"))
         series = session.series(metric)
@@ -164,7 +166,7 @@ class Watch(Playing):
         self.redraw()
 
     def action_scale(self) -> None:
-        self.log_scale = "log" not in str(self.query_one("#curves", Picture).canvas).split()
+        self.log_scale = not self._plot.log
         self.redraw()
 
     def action_heat(self) -> None:
@@ -224,6 +226,6 @@ class Watch(Playing):
             if name == "stage1":
                 self.session.swap()
             self.action_inspect(self.seat_at(self.session.player, self._frames[name], click))
-        left, width = self._plot
+        left, width, _ = self._plot
         if click.picture.id == "curves" and left <= click.x < left + width:
             self.session.seek(self.session.player.run.number, int((click.x - left) / width * self.session.trials))
