@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -19,9 +20,10 @@ from .writer import Module, Writer
 
 
 class Constants(Translator):
-    def __init__(self, stated: dict[str, Any], definitions: dict[str, Definition]) -> None:
+    def __init__(self, stated: dict[str, Any], definitions: dict[str, Definition], quoted: set[str]) -> None:
+        """`quoted` are the words that the scenario's expressions mention."""
         super().__init__(Writer(Module(), constant=True))
-        self._stated, self._definitions = stated, definitions
+        self._stated, self._definitions, self._quoted = stated, definitions, quoted
         self._values: dict[str, Any] = {}
         self._open: list[str] = []
         self._read: set[str] = set()
@@ -33,10 +35,11 @@ class Constants(Translator):
     def evaluate(self, text: str, path: KeyPath, sizes: bool = False) -> Any:
         before, self._read = self._read, set()
         self.out.module.items = 0
-        result = self.rule(Scope.of(parse(text, path)), self._contents)
-        self.sizing |= self._read if sizes else set()
-        self._read = before
-        return result
+        try:
+            return self.rule(Scope.of(parse(text, path)), self._contents)
+        finally:
+            self.sizing |= self._read if sizes else set()
+            self._read = before
 
     def is_expression(self, text: str) -> bool:
         """Whether text that could be a word is better read as an expression of parameters."""
@@ -44,10 +47,17 @@ class Constants(Translator):
             tree = parse(text, ()).tree
         except ScenarioError:
             return False
+        if isinstance(tree, ast.Name):
+            return text not in self._quoted and (text in self._stated or self._is_constant(text))
         names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
-        known = {*self._stated, *self._definitions, *(name.id for name in names if isinstance(name.ctx, ast.Store))}
-        known |= set() if isinstance(tree, ast.Name) else {*FUNCTIONS, *CONSTANTS}
-        return all(name.id in known for name in names)
+        known = {*self._stated, *self._definitions, *FUNCTIONS, *CONSTANTS}
+        known |= {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        return text not in self._quoted and all(name.id in known for name in names)
+
+    def _is_constant(self, definition: str) -> bool:
+        with suppress(ScenarioError):
+            return definition in self._definitions and self.evaluate(definition, ()) is not None
+        return False
 
     def lookup(self, name: str, scope: Scope) -> Value | None:
         if name in self._stated:

@@ -6,7 +6,7 @@ from functools import partial, reduce
 from .lists import Items, branch
 from .loops import Visit, spread
 from .operators import apply, arithmetic, compare, extreme, truth
-from .values import EXACT, Refusal, Scalar, Value, any_of, cast, number, numeric
+from .values import EXACT, Scalar, Value, any_of, cast, number, numeric
 from .writer import Block, Writer, tidy
 
 
@@ -60,8 +60,8 @@ def total(out: Writer, items: Value) -> Value:
     return fold.total(fold.numbers())
 
 
-def mean(out: Writer, items: Value, default: Value | None = None) -> Value:
-    fold = _Fold(out, items)
+def mean(out: Writer, *arguments: Value, default: Value | None = None) -> Value:
+    fold = _Fold(out, arguments[0] if len(arguments) == 1 else Items(arguments))
     added, count = fold.total(fold.numbers()), fold.count()
     divisor = count if count.known else Scalar(count.code, "int", 1, max(count.high, 1))
     return fold.unless_empty(partial(arithmetic, out, "/", added, divisor), count, default, "mean")
@@ -77,8 +77,6 @@ def product(out: Writer, items: Value) -> Value:
 
 
 def extremum(which: str, out: Writer, *arguments: Value, default: Value | None = None) -> Value:
-    if not arguments:
-        raise Refusal(f"{which}() needs some numbers, or a list.")
     fold = _Fold(out, arguments[0] if len(arguments) == 1 else Items(arguments))
     items = fold.numbers()
 

@@ -57,7 +57,7 @@ class Layout:
 
     def add(self, wish: str, dtype: str, shape: tuple[int, ...] = (), start: Any = None, numpy: bool = False) -> str:
         """Returns the code that refers to the new field. `shape` leaves out the rows."""
-        strides, size = [], np.dtype(dtype).itemsize
+        strides, size = list[int](), np.dtype(dtype).itemsize
         for length in reversed(shape):
             strides.insert(0, size)
             size = _round_up(size * length, _LINE if self.rows and size * length > 2 * _LINE else 1)

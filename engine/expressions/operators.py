@@ -12,6 +12,7 @@ from ..runtime.namespace import PLAIN
 from .values import EXACT, Key, Kind, Refusal, Scalar, Value, cast, keys_of, listing, number, numeric, scalar
 from .writer import Writer, tidy
 
+LARGEST = 1e100
 MAX_REMEMBERED = 1 << 16
 COMPARISONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 
@@ -165,7 +166,8 @@ def whole(out: Writer, value: Value, low: int, high: int | Scalar, reason: str) 
 
 
 def finite(out: Writer, value: Value) -> Scalar:
+    """And small enough that neither learning nor statistics can overflow on it."""
     x = out.hold(cast(numeric(value), "float"))
-    test = math.isfinite(x.constant) if x.known else x.bounded or f"abs({x.code}) < inf"
-    out.require(test, "the result is {}, and it must be a finite number.", x)
+    test = abs(x.constant) < LARGEST if x.known else max(-x.low, x.high) < LARGEST or f"abs({x.code}) < {LARGEST}"
+    out.require(test, f"the result is {{}}, and it must be a number below {LARGEST:g} in size.", x)
     return x

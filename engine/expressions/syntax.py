@@ -12,7 +12,7 @@ from ..errors import KeyPath, ScenarioError
 
 MAX_LENGTH = 100_000
 MAX_DEPTH = 120
-RESERVED = {"next", "me", "agents", "step", "trial", "total_steps", "visits"}
+RESERVED = {"next", "me", "agents", "step", "trial"}
 _ALLOWED = (
     *(ast.Constant, ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.keyword, ast.List, ast.Tuple, ast.Set),
     *(ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.GeneratorExp, ast.ListComp, ast.comprehension),

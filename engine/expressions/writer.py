@@ -60,6 +60,7 @@ class Module:
     tables: dict[Any, str] = Factory(dict)
     lines: int = 0
     items: int = 0
+    longest_loop: float = 1
 
     def word(self, word: str) -> int:
         return self.words.setdefault(word, len(self.words))

@@ -6,12 +6,10 @@ import threading
 import warnings
 from collections.abc import Callable
 from functools import cache as once
-from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import ModuleType
 from typing import Any
-from weakref import WeakSet
 
 from ..runtime.namespace import COMPILED
 from . import cache
@@ -22,7 +20,6 @@ Kernel = Callable[..., None]
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _lock = threading.Lock()
 _kernels: dict[str, Kernel | Uncompilable] = {}
-_known_to_numba: WeakSet[FunctionType] = WeakSet()
 
 
 @once
@@ -110,17 +107,13 @@ class Compilation:
         exec(compile(self.program.source, str(file or "<scenario>"), "exec"), vars(module))
         generated = [f for f in vars(module).values() if getattr(f, "__globals__", None) is vars(module)]
         for function in (*self._freezer.functions, *generated):
-            if function not in SPELLINGS and function not in _known_to_numba:
+            if function not in SPELLINGS:
                 make_inline(function, distinct_arguments=function in generated)
-                _known_to_numba.add(function)
         w, data, *tables = map(record_type, self._layouts)
         matrix, whole = numba.float64[:, ::1], numba.int64
         signature = (w, data, numba.types.Tuple(tables), matrix, matrix, whole, whole)
         kernel: Any = numba.njit(nogil=True, cache=file is not None, _nrt=allocates, **_OPTIONS)(module.advance)
         return kernel.compile(signature)  # type: ignore[no-any-return]
-
-
-compilation_of = lru_cache(maxsize=8)(Compilation)
 
 
 def _reason(error: Exception) -> str:

@@ -39,9 +39,10 @@ def move(world: World, module: Module) -> str:
     out = stage.out
     for variable in scenario.variables:
         stage.settle(variable)
-    for field, rule in (("w.done", scenario.done), ("w.cut", scenario.truncated)):
-        if rule:
-            out.assign(field, stage.rule(Scope.of(rule), partial(truth, out)).code)
+    if scenario.done:
+        out.assign("w.done", stage.done().code)
+    if scenario.truncated:
+        out.assign("w.cut", stage.rule(Scope.of(scenario.truncated), partial(truth, out)).code)
     members = sum(agent.members for agent in scenario.agents.values())
     sharing = sum(agent.members for agent in scenario.agents.values() if not agent.reward)
     earned = out.let("earned", "0.0")

@@ -25,9 +25,16 @@ class _Unoptimised(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
+_compiled: dict[FunctionType, dict[Any, Any]] = {}
+
+
 def make_inline(function: FunctionType, *, distinct_arguments: bool = False) -> None:
     """`distinct_arguments` promises that no two arguments share memory."""
-    python_signature, compiled = utils.pysignature(function), {}
+    if function in _compiled:
+        if not function.__module__.startswith("coordtui."):  # in a notebook, its globals may have changed
+            _compiled[function].clear()
+        return
+    python_signature, compiled = utils.pysignature(function), _compiled.setdefault(function, {})
 
     def compile_for(arguments: tuple[Any, ...]) -> Any:
         allocates = ConfigStack().top().nrt

@@ -9,6 +9,7 @@ from ..contracts.metric import Metric, WindowMetric
 from ..contracts.settings import Kind, settings_of_kind
 from ..expressions.lists import Items, Listing
 from ..expressions.loops import Generator, listed, spread
+from ..expressions.operators import finite
 from ..expressions.positions import position_of
 from ..expressions.scope import Scope
 from ..expressions.syntax import parse
@@ -58,7 +59,7 @@ def measure(world: World, module: Module) -> tuple[str, Measures]:
                     stage.rule(scope, partial(_log, stage, measures))
                 measures.logged[name][key] = slice(first, measures.width)
             continue
-        codes = {key: [stage.rule(scope, partial(_as_number, out))[0] for scope in its] for key, its in scopes.items()}
+        codes = {key: [stage.rule(scope, partial(_folded, out)) for scope in its] for key, its in scopes.items()}
         values = [its[0] if isinstance(streams[key], str) else f"({', '.join(its)},)" for key, its in codes.items()]
         memories[name] = world.layout.add(f"{name}_memory", "float64", (metric.size,), numpy=True)
         fold, kind = module.use(f"{name}_fold", metric.fold), module.use("Values", rates_type(tuple(codes)))
@@ -83,6 +84,10 @@ def _as_number(out: Writer, value: Value) -> tuple[str, tuple[Any, ...] | None]:
         return cast(numeric(x), "float").code, None
     words = tuple(x.options or ())
     return cast(x.place[1] if x.place else position_of(out, Domain(words), x), "float").code, words
+
+
+def _folded(out: Writer, value: Value) -> str:
+    return _as_number(out, value if scalar(value).kind == "word" else finite(out, value))[0]
 
 
 def _log(stage: Stage, measures: Measures, value: Value) -> None:

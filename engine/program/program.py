@@ -35,6 +35,12 @@ class Program:
         curve = 8 * len(self.measures.names) * self.cell.scenario.experiment.points
         return self.world.layout.bytes + self.module.data.bytes + sum(mind.layout.bytes for mind in self.minds) + curve
 
+    @property
+    def heavy(self) -> bool:
+        """Whether one plain step might take more than a moment."""
+        members = sum(agent.members for agent in self.cell.scenario.agents.values())
+        return members * max(self.module.longest_loop, 20) > 200_000
+
     def plain(self) -> dict[str, Any]:
         """The module's functions, as ordinary Python. Each call gives a fresh namespace."""
         namespace = PLAIN | self.module.imports

@@ -17,7 +17,7 @@ from ..errors import suggest
 from ..expressions.calls import Named
 from ..expressions.lists import Listing, Member, Values, branch, constant
 from ..expressions.loops import Chain
-from ..expressions.operators import arithmetic, compare, finite, whole
+from ..expressions.operators import arithmetic, compare, finite, truth, whole
 from ..expressions.positions import position_of, value_at
 from ..expressions.scope import Scope
 from ..expressions.syntax import RESERVED, Definition, parse
@@ -108,7 +108,18 @@ class Stage(Translator):
         s = self.scenario
         owned = [v.name for v in s.variables if v.path[0] == "states"]
         owned += [d.name for a in s.agents.values() for d in a.definitions.values() if d.arguments is not None]
-        return [*s.parameters, *s.definitions, *s.functions, *s.agents, *owned, *RESERVED, "expected"]
+        return [
+            *s.parameters,
+            *s.definitions,
+            *s.functions,
+            *s.agents,
+            *owned,
+            *RESERVED,
+            "total_steps",
+            "visits",
+            "done",
+            "expected",
+        ]
 
     def function(self, name: str, owner: Member | None) -> Definition | Callable[..., Any] | None:
         own = self.scenario.agents[owner.agent].definitions if owner else {}
@@ -146,9 +157,20 @@ class Stage(Translator):
                         f'each {variable.owner} has its own "{name}": write c.{name} for c in {variable.owner}.'
                     )
                 return self._read(variable, mine or Member(variable.owner, number(0)), after, scope)
+        if name == "done" and not after:
+            return self.done()
         if name in ("next", "visits"):
             raise Refusal('write "next.x" for a state x.' if name == "next" else '"visits" is for learner settings.')
         return None
+
+    def done(self) -> Scalar:
+        self._require_step("done")
+        rule = self.scenario.done
+        if rule is None or self.time is Time.AFTER:
+            return Scalar(self.load("w.done"), "bool", 0, 1)
+        return self.once(
+            rule, "done", lambda: self.out.hold(self.rule(Scope.of(rule), partial(truth, self.out)), "done")
+        )
 
     def attribute(self, node: ast.Attribute, scope: Scope) -> Value:
         name, s = node.attr, self.scenario

@@ -5,11 +5,12 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
 from time import perf_counter
 
 from attrs import frozen
 
-from ..program.compiler import Compilation, Kernel, compilation_of
+from ..program.compiler import Compilation, Kernel
 from ..program.freezing import Uncompilable
 from ..program.program import Program
 from .run import Record, Run
@@ -55,7 +56,7 @@ class Workers:
         self._spent: dict[str, float] = {}
 
     def kernel(self, program: Program) -> Kernel | None:
-        return None if self.plain else self._kernel(compilation_of(program))
+        return None if self.plain else self._kernel(Compilation(program))
 
     def _kernel(self, compilation: Compilation) -> Kernel | None:
         began = perf_counter()
@@ -72,9 +73,10 @@ class Workers:
     def _attempt(self, batch: Batch, compilation: Compilation) -> list[Record] | None:
         """Runs a batch plainly, but gives up once it is clear that waiting for the compiler would be quicker."""
         experiment, began = batch.program.cell.scenario.experiment, perf_counter()
-        patience = 0 if os.environ.get("COORDTUI_COMPILE") == "always" else PATIENCE[compilation.cached]
-        spent = self._spent.get(compilation.key, 0.0)
-        run, records = Run(batch.program, batch.runs[0]), []
+        if batch.program.heavy or os.environ.get("COORDTUI_COMPILE") == "always":
+            return None
+        patience, spent = PATIENCE[compilation.cached], self._spent.get(compilation.key, 0.0)
+        run, records = Run(batch.program, batch.runs[0]), list[Record]()
         while (seconds := perf_counter() - began) + spent < patience:
             share = (len(records) + max(run.w.trial + 1, 1) / experiment.trials) / experiment.runs
             if seconds > SLICE_SECONDS and seconds / share > patience:
@@ -94,16 +96,10 @@ class Workers:
         while not run.finished:
             if self.stop.is_set():
                 raise Stopped
-            began = perf_counter()
+            began, before = perf_counter(), run.w.all_steps + run.w.trial
             run.advance(ticks)
-            seconds = perf_counter() - began
-            ticks = (
-                min(ticks * 4, 1 << 30)
-                if seconds < SLICE_SECONDS / 4
-                else max(1, ticks // 2)
-                if seconds > SLICE_SECONDS * 4
-                else ticks
-            )
+            speed = (run.w.all_steps + run.w.trial - before) / (perf_counter() - began)
+            ticks = max(1, min(16 * ticks, int(speed * SLICE_SECONDS)))
             self._watch(run)
         return ticks
 
@@ -113,14 +109,14 @@ class Workers:
         for number in batch.runs:
             if number != run.number:
                 run.restart(number)
-            ticks = min(self.finish(run, ticks), 1 << 20)
+            ticks = self.finish(run, ticks)
             records.append(run.result())
         return records
 
     def map(self, batches: Iterable[Batch]) -> Iterator[tuple[Batch, list[Record]]]:
         """In order, and only a few ahead of the caller, so that memory does not grow with the number of runs."""
         waiting: deque[tuple[Batch, Future[list[Record]]]] = deque()
-        program, kernel = None, None
+        program, kernel, compilation_of = None, None, lru_cache(maxsize=1)(Compilation)
         with ThreadPoolExecutor(self.count) as pool:
             try:
                 for batch in batches:

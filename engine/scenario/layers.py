@@ -125,3 +125,10 @@ def _is_another_metric(under: Document, over: Document) -> bool:
 def nest(path: KeyPath, value: Any) -> Any:
     """The document that sets one key."""
     return {path[0]: nest(path[1:], value)} if path else value
+
+
+def texts(value: Any) -> list[str]:
+    """Every string in a document."""
+    if isinstance(value, dict | list):
+        return [text for item in (value.values() if isinstance(value, dict) else value) for text in texts(item)]
+    return [value] if isinstance(value, str) else []

@@ -9,7 +9,7 @@ import tomli
 
 from ..errors import InputError, KeyPath, ScenarioError, suggest
 from .files import key_path
-from .layers import Document, Layer, Layers, Source, nest
+from .layers import Document, Layer, Layers, Source, nest, texts
 from .model import Scenario
 from .reading import keys_of
 
@@ -125,13 +125,7 @@ def check_parameters_used(layers: Layers, everything: Layers) -> None:
         stated = layer.document.get("parameters")
         names = set(stated) if isinstance(stated, dict) else set()
         for name in sorted(names - known) if known else ():
-            texts = [text for each in (*everything.layers, *layers.layers) for text in _texts(each.document)]
-            if not any(re.search(rf"\b{re.escape(name)}\b", text) for text in texts):
+            written = [text for each in (*everything.layers, *layers.layers) for text in texts(each.document)]
+            if not any(re.search(rf"\b{re.escape(name)}\b", text) for text in written):
                 raise ScenarioError(("parameters", name), f'nothing uses "{name}".{suggest(name, known)}')
         known |= names
-
-
-def _texts(value: Any) -> list[str]:
-    if isinstance(value, dict | list):
-        return [text for item in (value.values() if isinstance(value, dict) else value) for text in _texts(item)]
-    return [value] if isinstance(value, str) else []

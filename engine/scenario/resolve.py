@@ -1,5 +1,6 @@
 """From merged overlays to a plain scenario, checking that every name refers to something."""
 
+import re
 from typing import Any
 
 from attrs import evolve
@@ -10,7 +11,7 @@ from ..expressions.constants import Constants
 from ..expressions.syntax import RESERVED, Definition, Expression, check_name, define, parse
 from . import additions, model, settings
 from .domain import Domain
-from .layers import Document, Layer, Layers, Source
+from .layers import Document, Layer, Layers, Source, texts
 from .plain import Agent, PlainScenario, Variable
 from .reading import Reader
 
@@ -30,7 +31,8 @@ class Resolver:
         for name in head.parameters:
             check_name(name, ("parameters", name))
         self.definitions = _definitions(head.definitions, ("definitions",))
-        self.constants: Constants = Constants(head.parameters, self.definitions)
+        quoted = {word for text in texts(self.document) for _, word in re.findall(r"""(['"])(.*?)\1""", text)}
+        self.constants: Constants = Constants(head.parameters, self.definitions, quoted)
         self.plain = PlainScenario(parameters=self.constants.parameters(), definitions=self.definitions)
 
     def part(self, *keys: str) -> model.Scenario:

@@ -30,7 +30,7 @@ Rate = Annotated[Schedule, Between(0, 1)]
 class ValueLearner(Learner):
     """Acts on a table of values: at random with probability `epsilon`, else by `temperature`, else greedily."""
 
-    initial: Annotated[float, Between(-1e300, 1e300)] = 0.0
+    initial: Annotated[float, Between(-1e100, 1e100)] = 0.0
     epsilon: Annotated[Exploration, Between(0, 1)] = 0.0
     temperature: Annotated[Exploration, Between(0)] | None = None
     floor: Annotated[Exploration, Between(0)] = 0.0

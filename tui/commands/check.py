@@ -28,7 +28,8 @@ def main(given: Namespace) -> None:
         return
     claims.check(study)
     for program in programs:
-        Run(program).advance(2, trials=1)  # a start or a first step that must fail is better found now
+        if not program.heavy:  # a start or a first step that must fail is better found now
+            Run(program).advance(2, trials=1)
     printing.show(f"{study.title}: no errors.", *map(_sizes, programs))
     if len(study.cells) > MOST_SHOWN:
         printing.show(f"… and {len(study.cells) - MOST_SHOWN:,} more cells.")

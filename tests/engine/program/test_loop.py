@@ -141,3 +141,14 @@ def test_exploration_has_its_closed_form_and_ties_break_at_random(scenario, expl
     metrics = {f"metrics.m{k}.last": f"one.go == {k}" for k in range(3)}
     found = cell(scenario(ONE, set=changes | metrics | exploration | {"experiment.final": 3500}, trials=3600))
     assert np.allclose([found.final(f"m{k}")[0] for k in range(3)], shares, atol=0.035)
+
+
+def test_a_reward_can_read_done(scenario):
+    changes = {"transition.done": "step == 2", "reward.all": "10 if done else -1", "experiment.max_steps": 9}
+    assert cell(scenario(ONE, set=changes)).final("return") == [8]
+
+
+def test_a_metric_that_is_not_a_number_stops_the_run(scenario):
+    changes = {"observations.one.sensors.s": {"values": [0, 1], "value": 1}, "metrics.m.mean": "one.s"}
+    with pytest.raises(coordtui.InputError, match=r"\[metrics\] m: the result is nan"):
+        cell(scenario(ONE, set=changes))

@@ -153,7 +153,7 @@ FAULTS = {
     "sqrt(1 - step)": "sqrt() has no finite result",
     "exp(400 * step)": "exp() has no finite result",
     "(1 - step) ** 0.5": "** has no finite result",
-    "1e308 * step": "the result is inf",
+    "1e308 * (step // 2) * 9": "the result is inf",
     "chance(0.75 * step)": "a probability must be from 0 to 1, not 1.5.",
     "choice([1, 2], [2 - step, 0])": "one must be positive",
     "mean(k for k in range(2) if k >= step)": "mean() has no items",

@@ -113,3 +113,13 @@ def test_a_file_in_another_encoding_is_refused_by_name(tmp_path):
     (tmp_path / "wide.toml").write_text(BASE, encoding="utf-16")
     with pytest.raises(coordtui.InputError, match="not UTF-8"):
         coordtui.load(tmp_path / "wide.toml")
+
+
+def test_a_word_can_share_its_name_with_a_parameter_or_a_definition(scenario):
+    changes = {"parameters.stag": 4, "parameters.hare": 3, "parameters.prey": "stag", "states.paid": ["n", "half"]}
+    changes |= {"definitions.up": "x + 1", "definitions.down": "x - 1", "states.way": ["up", "down"]}
+    changes |= {"agents.one.actions.move": ["stag", "hare"], "metrics.m.mean": "up + down + (one.move == prey) * hare"}
+    changed = only(scenario(BASE, set=changes | {"reward.all": "stag if one.move == 'stag' else hare"}))
+    assert changed.agents["one"].parts["move"].values == ("stag", "hare")
+    assert (changed.states["way"].domain.values, changed.states["paid"].domain.values) == (("up", "down"), (1, 0.5))
+    assert changed.parameters["prey"] == "stag"
