@@ -33,9 +33,9 @@ class Lenient(Learner):
     """Forgives bad news about an action until that action has cooled, which it does each time that it is played."""
 
     alpha: Rate = 0.1
-    initial: Annotated[float, Between(-1e300, 1e300)] = 0.0
+    initial: Annotated[float, Between(-1e100, 1e100)] = 0.0
     """The paper starts from the smallest reward."""
-    max_temperature: Annotated[float, Between(0, 1e300)] = 50.0
+    max_temperature: Annotated[float, Between(0, 1e100)] = 50.0
     min_temperature: Annotated[Exploration, Between(0)] = 2.0
     """It is greedy where the mean temperature is below this."""
     delta: Rate = 0.995

@@ -15,7 +15,7 @@ class RothErev(Learner):
 
     gamma: Annotated[Schedule, Between(0, 1)] = 1.0
     """Discounts only the rewards that come while it waits for its turn."""
-    initial: Annotated[float, Between(-1e300, 1e300)] = 1.0
+    initial: Annotated[float, Between(-1e100, 1e100)] = 1.0
     """The first weight of every action."""
 
     def tables(self, task: Task) -> dict[str, Table]:

@@ -16,7 +16,7 @@ class WolfPhc(Learner):
     """Shifts a mixed policy toward its best action: slowly while that policy beats its own average, else fast."""
 
     alpha: Rate = 0.1
-    initial: Annotated[float, Between(-1e300, 1e300)] = 0.0
+    initial: Annotated[float, Between(-1e100, 1e100)] = 0.0
     epsilon: Annotated[Exploration, Between(0, 1)] = 0.0
     delta_win: Rate = 0.03
     """The most probability that one step moves while it is winning."""
