@@ -15,7 +15,6 @@ from attrs import frozen
 
 import coordtui
 from coordtui.engine import Rates
-from coordtui.plugins.learners.hysteretic import Hysteretic
 from coordtui.plugins.learners.lenient import Lenient
 from coordtui.plugins.learners.q import Rate
 
@@ -79,7 +78,7 @@ class CooledHysteretic(Lenient):
 
     @staticmethod
     def update(value: float, target: float, temperature: float, key: int, rates: Rates) -> float:
-        return Hysteretic.update(value, target, rates)
+        return value + (rates.alpha if target >= value else rates.beta) * (target - value)
 
 
 def table_a() -> Iterator[Entry]:
