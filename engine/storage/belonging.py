@@ -10,7 +10,7 @@ from ..running.results import CellResult
 from ..scenario.study import Study, label
 from .columns import columns_of
 from .fingerprints import Fingerprints
-from .identity import COSMETIC, family, identity, swept_paths, versions, without
+from .identity import family, identity, versions, without_sweep
 from .manifest import Entry, Manifest, name_of
 
 _MOST_TOLD = 3
@@ -73,10 +73,9 @@ def _contrast(there: Entry, here: Entry, held: Manifest, asked: Manifest) -> str
         return f'it is "{held.title}", and this is "{asked.title}"'
     if set(there.settings) != set(here.settings):
         return f"it sweeps {', '.join(there.settings) or 'nothing'}, and this {', '.join(here.settings) or 'nothing'}"
-    documents = there.scenario, here.scenario
-    for path in [*swept_paths(here.settings), ("experiment", "runs"), *((key,) for key in COSMETIC)]:
-        documents = without(documents[0], path), without(documents[1], path)
-    reasons = list(_differences(*documents))
+    parameters = here.scenario.get("parameters", ())
+    stored, wanted = (without_sweep(each.scenario, here.settings, parameters) for each in (there, here))
+    reasons = list(_differences(stored, wanted))
     if code := _other_code(there, here):
         upgraded = [name for name in ("coordtui", "python") if held.versions.get(name) != asked.versions[name]]
         told = [f"{name} is {held.versions.get(name)} there and {asked.versions[name]} here" for name in upgraded]

@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 
 from .. import registry
-from ..scenario.layers import Layer, Layers
+from ..scenario.layers import Document, Layer, Layers
 from ..scenario.overlays import setting_path
 from ..scenario.study import Cell, Study
 from .documents import APPLIED
@@ -54,26 +54,29 @@ def family(study: Study, cell: Cell, hashes: Fingerprints, *, condition: bool = 
     layers = cell.layers.layers
     stated = layers[layers.index(study.files.layers[0]) :]  # what an environment supplies may follow a swept key
     document = Layers(tuple(layer for layer in stated if condition or not _of_a_condition(layer))).merged()
-    for path in [*swept_paths(cell.settings), ("experiment", "runs"), *((key,) for key in (*COSMETIC, *APPLIED))]:
-        document = without(document, path)
-    return hashes.data(document)
+    swept = {setting_path(key, set(cell.scenario.parameters))[:2] for key in cell.settings}
+    start = None if ("experiment", "start_from") in swept else cell.scenario.experiment.start_from
+    return hashes.data([without_sweep(document, cell.settings, cell.scenario.parameters), condition and start])
 
 
 def _of_a_condition(layer: Layer) -> bool:
     return "conditions" in layer.prefix
 
 
-def swept_paths(keys: Iterable[str]) -> list[tuple[str | int, ...]]:
-    """The paths of swept keys. A key with no dot is a parameter."""
-    return [setting_path(key, {key} if "." not in key else set()) for key in keys]
+def without_sweep(document: Document, swept: Iterable[str], parameters: Iterable[str]) -> Document:
+    """What is left if all that may differ between the cells of one condition, or between commands, is taken out."""
+    paths = [setting_path(key, set(parameters)) for key in swept]
+    for path in [*paths, ("experiment", "runs"), *((key,) for key in (*COSMETIC, *APPLIED))]:
+        document = _without(document, path)
+    return document
 
 
-def without(document: Any, path: tuple[str | int, ...]) -> Any:
+def _without(document: Any, path: tuple[str | int, ...]) -> Any:
     """A table that is left empty goes too."""
     if not isinstance(document, dict) or path[0] not in document:
         return document
     rest = {key: value for key, value in document.items() if key != path[0]}
-    inner = without(document[path[0]], path[1:]) if path[1:] else {}
+    inner = _without(document[path[0]], path[1:]) if path[1:] else {}
     return rest if isinstance(inner, dict) and not inner else rest | {path[0]: inner}
 
 

@@ -13,6 +13,7 @@ from coordtui.engine import InputError
 from coordtui.engine.running.workers import Workers
 from coordtui.engine.storage import writing
 from coordtui.engine.storage.folder import is_results, open_results
+from coordtui.tui.cli import main
 
 
 @pytest.fixture
@@ -249,3 +250,16 @@ def test_no_value_in_a_manifest_gives_a_traceback(play, tmp_path):
                 with suppress(InputError):
                     open_results(tmp_path, notify=lambda _: None).to_arrow("curves")
             table[key] = kept
+
+
+@pytest.mark.parametrize("prize", [1, 2])
+def test_other_tables_to_start_from_are_another_experiment(play, game, tmp_path, monkeypatch, prize):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "game.toml").write_text(game)
+    saving = ["tables", "game.toml", "--condition", "calm", "--plain", "--out", "start.npz"]
+    options = {"out": "out", "set": {"experiment.start_from": "start.npz"}}
+    assert main(saving) == 0
+    play(sweep={"prize": [1]}, **options)
+    assert main([*saving, "--seed", "1"]) == 0
+    with pytest.raises(InputError, match="a file that the scenario reads has changed"):
+        play(sweep={"prize": [prize]}, **options)
