@@ -153,9 +153,6 @@ def listed(value: Any) -> list[Any]:
 
 
 def stated_by(files: Layers) -> Stated:
-    """A file that states claims inherits neither claims nor protocol: those were about another experiment."""
-    layers = files.layers
-    files = Layers(layers[max((i for i, layer in enumerate(layers) if "claims" in layer.document), default=0) :])
     document, reader = files.merged(), Reader(_refuse_text, lambda path: files.setter(path).source.folder)
     with located(files):
         claims = reader.value(dict[str, Claim], document.get("claims") or {}, ("claims",))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import dropwhile
 from typing import Any
 
 from attrs import frozen
@@ -13,6 +14,7 @@ from ..running.results import CellResult, Results
 from ..scenario.layers import Layer, Source
 from ..scenario.resolve import STANDARD_METRICS
 from ..scenario.study import Cell, Study, located, resolve
+from ..storage.identity import COSMETIC
 from .claims import Quantity, Verdict, judge, questions
 from .model import Claim, Figure, Stated, Survival, listed, stated_by
 from .selection import C, select, unknown_metric
@@ -35,9 +37,9 @@ class Plan:
     def cautions(self) -> list[str]:
         """Each way in which this is not the experiment that the claims were made about."""
         found = [QUICK] if self.quick else []
-        author, *heirs = self.stated.files.layers
-        if any(set(heir.document) - {"extends", "title", "description", "view", "replication"} for heir in heirs):
-            found.append(f"The claims are those of {author.source.name}, and this scenario changes that experiment.")
+        files = list(dropwhile(lambda file: "claims" not in file.document, self.study.files.layers))
+        if any(set(heir.document) - {"extends", *COSMETIC} for heir in files[1:]):
+            found.append(f"The claims are those of {files[0].source.name}, and this scenario changes that experiment.")
         if self.changes:
             found.append(f"Changed from the protocol: {', '.join(f'{k} = {v}' for k, v in self.changes.items())}.")
         return found
