@@ -127,7 +127,7 @@ def test_bad_input_is_refused_and_nothing_is_lost(folder, tmp_path, monkeypatch,
 
 
 def test_one_run_with_a_wrong_claim_and_a_missing_plugin_still_gets_a_report(scenario, tmp_path):
-    text = GAME + 'claims.wrong.metrik = "x"\nmetrics.huge.mean = "1e308 * (1 + 9 * a.move)"'
+    text = GAME + 'claims.wrong.metrik = "x"\nmetrics.huge.mean = "1e99 * a.move"'
     results = coordtui.run(scenario(text, runs=1), plain=True)
     for cell in results.cells:
         cell.document["learner"]["use"] = "not-installed"

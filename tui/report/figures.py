@@ -168,7 +168,7 @@ def _blank(figure: Figure, panels: list[Panel]) -> tuple[Sheet, list[Axes]]:
     height = 0.1 + 0.3 * max(len(panel.series) for panel in panels) if _sideways(figure) else height
     sheet = Sheet((width, min(0.6 + down * height, 40)), layout="constrained")
     shared = figure.kind != "grid"
-    grid = sheet.subplots(down, across, squeeze=False, sharex=_sideways(figure), sharey=shared)
+    grid: Any = sheet.subplots(down, across, squeeze=False, sharex=_sideways(figure), sharey=shared)
     for row, column in set(np.ndindex(down, across)) - set(places):
         grid[row, column].set_visible(False)
     for panel, (row, column) in zip(panels, places, strict=True):
