@@ -57,7 +57,8 @@ class Canvas:
         first, last = max(x, 0) + self._left, min(x + width, self.width) + self._left
         for y in range(max(top // 2, 0), min((top + height + 1) // 2, self.height)):
             chars, inks = self._chars[y + self._top], self._inks[y + self._top]
-            upper, lower = inks[first][chars[first] != "▀"], inks[first][1]
+            lower = inks[first][1]
+            upper = inks[first][0] if chars[first] == "▀" else lower
             upper = blend(upper, colour, amount) if 2 * y >= top else upper
             lower = blend(lower, colour, amount) if 2 * y + 1 < top + height else lower
             char, ink = (" ", self.palette.text) if upper == lower else ("▀", upper)

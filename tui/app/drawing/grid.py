@@ -169,5 +169,5 @@ def draw_key(canvas: Canvas, scene: Scene, y: int) -> None:
     ]
     x = max(0, (canvas.width + 3 - sum(cell_len(glyph + name) + 4 for glyph, name in entries)) // 2)
     for glyph, name in entries:
-        x = canvas.put(x, y, glyph or "●", _colour(canvas.palette, scene.marks[name]))
+        x = canvas.put(x, y, glyph or "•", _colour(canvas.palette, scene.marks[name]))
         x = canvas.put(x + 1, y, clipped(name, 16), canvas.palette.dim) + 3

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from coordtui.engine import registry
-from coordtui.engine.program.compiler import compilation_of
+from coordtui.engine.program.compiler import Compilation
 from coordtui.engine.program.freezing import Uncompilable
 from coordtui.engine.program.program import program_of
 from coordtui.engine.scenario.study import Cell
@@ -22,7 +22,7 @@ class Compiler:
 
     def prepare(self, cell: Cell) -> None:
         """Waits until the cell is in the cache. If that fails, whoever asks for its kernel will find out why."""
-        if compilation_of(program_of(cell)).cached:
+        if Compilation(program_of(cell)).cached:
             return
         with suppress(OSError, ValueError, pickle.PicklingError, AttributeError, TypeError):
             message = pickle.dumps(cell)
@@ -52,11 +52,12 @@ def _serve(plugins: Sequence[str]) -> None:
     os.dup2(2, 1)  # a plugin's print is not an answer
     for file in plugins:
         registry.register_file(file)
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while True:
         with suppress(Uncompilable):
-            compilation_of(program_of(pickle.load(sys.stdin.buffer))).kernel()
+            Compilation(program_of(pickle.load(sys.stdin.buffer))).kernel()
         os.write(answers, b"\n")
 
 
 if __name__ == "__main__":
-    _serve(sys.argv[1:])
+    with suppress(EOFError):  # the app has gone
+        _serve(sys.argv[1:])

@@ -72,11 +72,12 @@ class Scene:
     def seats(self, world: Memory) -> dict[Seat, Spot]:
         """Where members stand: on a mark that has one spot for each, or in their place in a grid."""
         found: dict[Seat, Spot] = {}
+        everyone = set(self._program.cell.scenario.agents)
         for name, agent in self._program.cell.scenario.agents.items():
             if agent.shape == (self.view.rows, self.view.cols):
                 found |= {(name, i): Spot(*divmod(i, self.view.cols)) for i in range(agent.members)}
                 continue
-            for mark in (mark for mark in self.marks if name in self.reads[mark] or name == mark):
+            for mark in (mark for mark in self.marks if self.reads[mark] & everyone == {name} or name == mark):
                 if len(spots := self.spots(mark, world)) == agent.members:
                     found |= {(name, i): spot for i, spot in enumerate(spots)}
         return found

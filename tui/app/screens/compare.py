@@ -10,6 +10,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
+from textual.widget import Widget
 from textual.widgets import DataTable, Footer, Static, TabbedContent, TabPane
 
 from ..drawing.canvas import Canvas, number
@@ -60,7 +61,7 @@ class Compare(Page):
     def compose(self) -> ComposeResult:
         yield Picture(self._draw_heading, "top", "")
         note = "Run by run, with 95% intervals that hold all at once. d is the effect size, and p is Holm's."
-        contents = (
+        contents: tuple[list[Widget], ...] = (
             [DataTable(id="table", cursor_type="row", zebra_stripes=True)],
             [Picture(self._draw_curves, "curves")],
             [Picture(self._draw_sheet, "sheet")],

@@ -74,7 +74,14 @@ class Edit(Page):
     def __init__(self, request: Request, draft: Draft, text: str | None = None) -> None:
         super().__init__()
         self.request, self.draft = request, draft
-        self.source = Source.code_editor(draft.text if text is None else text, language="toml", compact=True)
+        self.source = Source(
+            draft.text if text is None else text,
+            language="toml",
+            soft_wrap=False,
+            show_line_numbers=True,
+            tab_behavior="indent",
+            compact=True,
+        )
         self._saved, self._error_at = TextArea(draft.text).text, (0, 0)
         self._timer: Timer | None = None
 

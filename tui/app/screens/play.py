@@ -112,9 +112,9 @@ class Play(Page):
 
     def _draw_choice(self, canvas: Canvas) -> None:
         palette, margin, self._buttons = canvas.palette, max(map(cell_len, self.words)) + 3, []
-        hint = "arrows or 1-9 play" if self.steering else "arrows choose, enter plays"
-        self.entitle("choice", "your action", "" if self.game.over else hint)
-        if self.game.over:
+        hint = "arrows or 1-9 play" if self.steering else "arrows or 1-9 choose, enter plays"
+        self.entitle("choice", "your action", "" if self.game.over and self.game.agent.sees else hint)
+        if self.game.over and self.game.agent.sees:
             canvas.centre(0, "The trial is over. Enter starts the next.", palette.hues["green"], bold=True)
             return
         for y, (part, words) in enumerate(self.words.items()):
@@ -131,6 +131,8 @@ class Play(Page):
 
     def pick(self, part: int, position: int) -> None:
         """An action of one part is played at once."""
+        if self.game.over and not self.game.agent.sees:  # there is nothing to look at first
+            self.action_go()
         if position < len(list(self.words.values())[part]) and not self.game.over:
             self.part, self.choice[part] = part, position
             if len(self.words) == 1:
