@@ -168,7 +168,9 @@ def _legend(canvas: Canvas, series: Sequence[Series], front: str) -> int:
     values = [number(each.final) if each.runs else "" for each in series]
     labels = [each.label for each in series]
     if len(series) > most_rows or max(map(cell_len, labels)) > canvas.width - 18:
-        labels = [re.sub(r"\S+=", "", label) for label in labels]  # a sweep's values, without their keys
+        labels = [
+            re.sub(r"(^| )\S+=", ",", label).lstrip(",") for label in labels
+        ]  # a sweep's values, without their keys
     names, margins = max(map(cell_len, labels)), [f" ±{number(e.final_margin, 2)}" for e in series]
     plain, extra = names + max(map(len, values)) + 5, max(map(len, margins))
     roomy = (

@@ -32,7 +32,6 @@ class Frame:
     @classmethod
     def fitting(cls, view: View, width: int, height: int, around: Spot | None = None) -> "Frame":
         tall: float = min(height // view.rows, (width // view.cols + 1) // 2, TALLEST)
-        tall -= tall > 1 and tall % 2 == 0 and tall * view.rows == height
         wide: float = min(width // view.cols, 2 * tall + (tall % 2 == 1 and tall > 1))
         if not tall:
             wide, tall = min(width // view.cols or width / view.cols, 2), min(height / view.rows, 1)
@@ -40,7 +39,7 @@ class Frame:
             x, y = cls(view, 0, 0, 2, 1).corner(around.row, around.col)
             return cls(view, _offset(x, 2 * view.cols, width), _offset(y, view.rows, height), 2, 1)
         spare = int(height - tall * view.rows) - (tall % 2 == 0)
-        return cls(view, int(width - wide * view.cols) // 2, spare // 2, wide, tall)
+        return cls(view, int(width - wide * view.cols) // 2, max(spare, 0) // 2, wide, tall)
 
     @property
     def size(self) -> tuple[int, int]:

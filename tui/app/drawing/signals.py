@@ -121,11 +121,14 @@ def _distribution(
     def line(canvas: Canvas) -> None:
         palette, most = canvas.palette, max(portions) or 1.0
         pairs = [(glyphs.get(word, word), note.replace(" ", "")) for word, note in zip(words, notes, strict=True)]
-        if sum(cell_len(a + b) + 2 - (a in glyphs.values()) for a, b in pairs) <= canvas.width + 1:
-            x = 0
-            for word, note in pairs:
-                x = canvas.put(x, 0, word + ":" * (word not in glyphs.values()))
-                x = canvas.put(x, 0, note, palette.hues[hue], bold="✓" in note) + 1
+        widths = [cell_len(word + note) + 2 - (word in glyphs.values()) for word, note in pairs]
+        if (fits := sum(widths) <= canvas.width + 1) or not words[0].lstrip("-")[:1].isdigit():
+            x = 0  # words have no order, so if there is no room for all, the likeliest are shown
+            for i in range(len(words)) if fits else sorted(range(len(words)), key=lambda i: -portions[i]):
+                if x + widths[i] > canvas.width + 1:
+                    break
+                x = canvas.put(x, 0, pairs[i][0] + ":" * (pairs[i][0] not in glyphs.values()))
+                x = canvas.put(x, 0, pairs[i][1], palette.hues[hue], bold="✓" in pairs[i][1]) + 1
             return
         x = canvas.put(0, 0, clipped(words[0], 4).rjust(3), palette.dim) + 1 if canvas.width > len(words) + 7 else 0
         wide = max(1, min((canvas.width - x - 4) // len(words), 3))

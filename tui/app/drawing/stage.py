@@ -20,12 +20,13 @@ def draw_stage(
     if not history.scene:
         draw_game(canvas, player.cell.scenario, history.steps)
         return None
-    spare = canvas.height - TALLEST * history.scene.view.rows - 2
+    rows = history.scene.view.rows
+    spare = canvas.height - TALLEST * rows - 2
     if spare >= 8 and history.steps:  # a tiny grid leaves room for the latest steps
         strip = min(spare, 14)
         draw_game(canvas.part(0, canvas.height - strip), player.cell.scenario, history.steps, matrix=False)
         canvas = canvas.part(0, 0, height=canvas.height - strip)
-    if canvas.height > history.scene.view.rows + 1:
+    if canvas.height not in (rows, 2 * rows) and canvas.height > rows:  # the key must not cost the grid a size
         draw_key(canvas, history.scene, canvas.height - 1)
         canvas = canvas.part(0, 0, height=canvas.height - 1)
     return draw_grid(canvas, history, run.world, selected=selected, around=around)

@@ -1,7 +1,6 @@
 """Threads for work that must not hold up the screen.
 
-They are daemons, so that quitting does not wait for them. They are used again and never end, because toml_rs crashes
-the process once the thread that first imported it is gone.
+They are daemons, so that quitting does not wait for them, as it would for those of a `ThreadPoolExecutor`.
 """
 
 from collections.abc import Callable
