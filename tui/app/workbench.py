@@ -113,10 +113,11 @@ class Workbench(App[None]):
         self.page.in_background("load", request.load, lambda study: self.begin(request, study, before), failed)
 
     def begin(self, request: Request, study: Study, before: Session | None = None) -> None:
+        session = Session(request, study, before)
         self.stop()
         self.action_library()
-        self.request, self.session = request, Session(request, study, before)
-        self.push_screen(Watch(self.session))
+        self.request, self.session = request, session
+        self.push_screen(Watch(session))
         self.session.experiment.start()
 
     def edit(self, request: Request) -> None:
@@ -126,6 +127,14 @@ class Workbench(App[None]):
             self.push_screen(Edit(request, Draft(request.path)))
         except (InputError, OSError) as error:
             self.page.complain(error)
+
+    async def run_action(self, *action: Any, **where: Any) -> bool:
+        """Whatever a key was for, a fault in the scenario is shown and the app stays up."""
+        try:
+            return await super().run_action(*action, **where)
+        except (InputError, MemoryError) as error:
+            self.page.complain(error)
+            return True
 
     def action_library(self) -> None:
         while len(self.screen_stack) > 1:

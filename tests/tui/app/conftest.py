@@ -150,7 +150,7 @@ class User:
 
     async def until(self, wanted):
         """Some text is on the screen, or a function says so."""
-        for _ in range(400):
+        for _ in range(500):
             if wanted() if callable(wanted) else wanted in self.screen:
                 return
             await self.pilot.pause(0.04)

@@ -58,7 +58,7 @@ def test_ticks_are_round():
 
 def test_a_rising_line_runs_from_corner_to_corner():
     canvas, x = Canvas(44, 11, DARK), np.arange(1.0, 101)
-    left, _ = draw_chart(canvas, [Series("up", x, x - 50, 0 * x, 2)], 100, legend=False)
+    left, *_ = draw_chart(canvas, [Series("up", x, x - 50, 0 * x, 2)], 100, legend=False)
     lines = str(canvas).split("\n")[:10]
     dotted = [
         (y, x) for y, line in enumerate(lines) for x, char in enumerate(line) if "⠁" <= char <= "⣿" or char == "●"

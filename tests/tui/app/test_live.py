@@ -41,6 +41,17 @@ def test_compiled_in_another_process_and_on_two_workers_the_digest_is_that_of_ru
     assert made.player.run.w.trial > 12 or made.player.run.number  # the time-lapse skips
 
 
+def test_side_by_side_a_time_lapse_keeps_both_at_the_same_trial(session):
+    made = session(settings={"experiment.trials": 960, "experiment.runs": 1})
+    made.show(list(made.study.cells))
+    for player in made.players:  # any kernel lets it skip, and this one needs no compiler
+        player.progress.kernel = lambda *given, run=player.run: run.functions["advance"](*run._plain, *given[3:])
+    made.paused = False
+    while made.player.run.w.trial < 150 or any(player.target is not None for player in made.players):
+        made.tick(0.07)
+    assert made.players[1].run.w.trial == made.player.run.w.trial
+
+
 def test_a_closed_compiler_starts_no_process(monkeypatch, tmp_path):
     monkeypatch.setenv("COORDTUI_CACHE", str(tmp_path / "cold"))
     compiler = Compiler()

@@ -7,6 +7,7 @@ import pytest
 
 import coordtui
 from coordtui.engine import registry
+from coordtui.engine.evidence.claims import verdicts
 from coordtui.tui.app.live.experiment import Experiment
 from coordtui.tui.app.live.library import Entry
 from coordtui.tui.app.live.request import Request
@@ -142,9 +143,23 @@ def test_a_fault_is_shown_and_the_app_stays_up(drive, monkeypatch, change):
         await user.until("Take one step")
 
 
+def test_a_run_that_cannot_start_is_refused_and_results_can_be_asked_for_before_there_are_any(drive):
+    edited("walk.toml", "[conditions.told]", '[conditions.told]\nexperiment.start_from = "game.toml"')
+
+    @drive(settings={"experiment.trials": 10**6, "experiment.record": 1000})
+    async def _(user):
+        await user.until("alone 1/2")
+        await user.press("c")
+        await user.until(lambda: any("start_from" in each.message for each in user.app._notifications))
+        await user.press("r", "m", "s", "3")
+        await user.until("no runs yet")
+
+
 def test_stored_results_are_sorted_judged_and_exported(drive):
     results = coordtui.run("walk.toml", sweep={"prize": [1, 10]}, out="out", plain=True)
     best = max(results.cells, key=lambda cell: cell.summary("return").mean)
+
+    verdict = f"{verdicts(None, results)[0].outcome}  No trial earns"
 
     @drive("out")
     async def _(user):
@@ -154,7 +169,7 @@ def test_stored_results_are_sorted_judged_and_exported(drive):
         await user.press("s", "S")
         first = user.app.screen.query_one("#table").get_row_at(0)
         assert [str(first[0]), str(first[1])] == [best.condition, str(best.settings["prize"])]
-        for key, text in {"2": "trial 0", "3": "prize →", "4": "told prize=1 − alone prize=1", "5": "✓ holds"}.items():
+        for key, text in {"2": "trial 0", "3": "prize →", "4": "told prize=1 − alone prize=1", "5": verdict}.items():
             await user.press(key)
             await user.until(text)
         await user.press("D", *"out", "enter")

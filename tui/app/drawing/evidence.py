@@ -75,7 +75,8 @@ def interval(difference: Difference, among: Sequence[Difference], width: int, pa
 
 def claims(verdicts: Sequence[Verdict], palette: Palette) -> RenderableType:
     if not verdicts:
-        return Text("The scenario states no claim about these cells. Claims go in [claims.NAME].", palette.dim)
+        advice = "Claims go in [claims.NAME]. Those that need a protocol are judged by coordtui replicate."
+        return Text(f"The scenario states no claim that these cells can decide.\n{advice}", palette.dim)
     table = Table.grid(Column(no_wrap=True), Column(), padding=(0, 2))
     for verdict in verdicts:
         sign, hue = OUTCOMES[verdict.outcome]

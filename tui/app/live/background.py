@@ -32,5 +32,7 @@ def _serve() -> None:
 def _do(job: Callable[[], T], future: Future[T]) -> None:
     try:
         future.set_result(job())
-    except BaseException as error:  # a plugin may raise anything
+    except Exception as error:
         future.set_exception(error)
+    except SystemExit as error:  # a plugin cannot end the app
+        future.set_exception(RuntimeError(f"a plugin asked to exit: {error}"))

@@ -72,7 +72,7 @@ class Experiment:
             cell: self._pace.batches([(cell, range(each.runs))]) for cell, each in self.cells.items()
         }
         self._change = threading.Condition()
-        self._began = self._ended = 0.0
+        self._busy, self._seconds, self._clock = 0, 0.0, 0.0
         self._jobs: list[Future[None]] = []
 
     def start(self) -> None:
@@ -103,7 +103,13 @@ class Experiment:
 
     @property
     def seconds(self) -> float:
-        return max(self._ended - self._began, 0.0)
+        """Without the time in which every worker waited for the compiler."""
+        return self._seconds
+
+    def _count_busy(self, more: int) -> None:
+        now = perf_counter()
+        self._seconds += now - self._clock if self._busy else 0.0
+        self._busy, self._clock = self._busy + more, now
 
     def results(self) -> Results:
         """The runs that are finished so far."""
@@ -142,7 +148,8 @@ class Experiment:
                 if ready := [each for each in left if each.ready]:
                     behind = min(ready, key=lambda each: each.handed_out / each.runs)
                     batch = next(self._batches[behind.cell])
-                    behind.handed_out, self._began = batch.runs.stop, self._began or perf_counter()
+                    behind.handed_out = batch.runs.stop
+                    self._count_busy(1)
                     return batch
                 self._change.wait()
         return None
@@ -157,7 +164,7 @@ class Experiment:
                 progress.early[block.runs.start] = self._spool.blocks[cell][-1]
                 while progress.done in progress.early:
                     progress.blocks.append(progress.early.pop(progress.done))
-                self._ended = perf_counter()
+                self._count_busy(-1)
                 self.agent_steps += int(block.agent_steps.sum())
                 self.done += len(block.runs)
 

@@ -53,6 +53,8 @@ class Player:
         self.error = ""
         self.target: int | None = None
         """The trial that it is winding on to."""
+        self.skipped_to: int | None = None
+        """The trial of its latest skip, until the other of a pair has been told."""
         self.plainly = False
         """Whether the last step before a frame runs as plain Python, where it can be looked into."""
         self._owed, self._shown, self._held = 0.0, 0, 0
@@ -87,11 +89,12 @@ class Player:
         run = self.run
         if run.finished and (self.leading or not speed.lapse):
             self.seek((run.number + 1) % self.progress.runs, 0, forget=False)
+            self.skipped_to = 0
             return
         if speed.lapse and self.progress.kernel and self._seen_enough():
             self._held += 1
             if self._held > HOLD and self.leading:
-                self.target = self._next_lapse()
+                self.target = self.skipped_to = self._next_lapse()
             return
         singly = min(ticks, TAIL if self.history.scene is None or self.history.scene.trailing else 4)
         self._rush(ticks - singly, run.experiment.trials - 1, deadline)

@@ -102,14 +102,14 @@ class Session:
         brief = any(player.progress.kernel for player in winding)  # then the other waits, to start level with it
         for player in winding if self.paused or brief else self.players:
             player.play(self.speed, seconds, max(budget, 0.015) if player in winding else budget)
-        if self.speed.lapse and not (winding or self.paused):
-            self._keep_level()
+        self._keep_level()
 
     def _keep_level(self) -> None:
         """Side by side, both show the same stage of learning: the second skips when the first does."""
+        trial, self.player.skipped_to = self.player.skipped_to, None
         for other in self.players[1:]:
-            if self.player.target is not None and other.progress.kernel:
-                other.seek(min(self.player.run.number, other.progress.runs - 1), self.player.target, forget=False)
+            if trial is not None and self.speed.lapse and other.progress.kernel:
+                other.seek(min(self.player.run.number, other.progress.runs - 1), trial, forget=False)
 
     def step(self) -> None:
         self.paused = True

@@ -13,14 +13,23 @@ from textual.events import Click
 from textual.widgets import Footer, OptionList, Static
 from textual.widgets.option_list import Option
 
+from coordtui.engine.program.program import program_of
+
+from ..drawing.canvas import Canvas
 from ..drawing.preview import preview, preview_results
-from ..drawing.stage import draw_heading
+from ..drawing.stage import draw_heading, draw_stage
+from ..live.experiment import Progress
 from ..live.findings import Findings
 from ..live.library import Entry, entries
+from ..live.player import Player
 from ..live.request import explain
 from ..picture import Picture
 from .page import Page
 from .watch import Watch
+
+SAMPLE_STEPS_A_SECOND = 6
+LARGEST_SAMPLE = 20_000_000
+"""In bytes. A larger run is not started just to be glanced at."""
 
 
 class Library(Page):
@@ -35,6 +44,7 @@ class Library(Page):
     def __init__(self) -> None:
         super().__init__()
         self.entries: list[Entry] = []
+        self.sample: Player | None = None
 
     def compose(self) -> ComposeResult:
         yield Picture(lambda canvas: draw_heading(canvas, "Library", "agents that learn to coordinate"), "top", "")
@@ -42,11 +52,13 @@ class Library(Page):
             yield OptionList(id="entries", classes="panel")
             with VerticalScroll(id="about", classes="panel"):
                 yield Static(id="preview")
+            yield Picture(self._draw_sample, "sample", "framed stage")
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
         self.query_one("#entries").border_title = "Open"
         self.query_one("#about").border_title = "Preview"
+        self.set_interval(1 / SAMPLE_STEPS_A_SECOND, self._step_sample)
         self.app.theme_changed_signal.subscribe(self, lambda _: self.on_option_list_option_highlighted())
 
     def on_screen_resume(self) -> None:
@@ -76,18 +88,35 @@ class Library(Page):
 
     def on_option_list_option_highlighted(self) -> None:
         if self.is_active and (entry := self.entry):
-            request, palette, show = (
-                self.workbench.request.of(entry.name),
-                self.palette,
-                self.query_one("#preview", Static).update,
-            )
+            request, palette = self.workbench.request.of(entry.name), self.palette
 
-            def describe() -> RenderableType:
+            def describe() -> tuple[RenderableType, Player | None]:
                 if request.stored:
-                    return preview_results(Findings.stored(request.scenario), palette)
-                return preview(request.load(), palette)
+                    return preview_results(Findings.stored(request.scenario), palette), None
+                study = request.load()
+                small = program_of(study.cells[0]).bytes < LARGEST_SAMPLE
+                return preview(study, palette), Player(Progress(study.cells[0])) if small else None
 
-            self.in_background("preview", describe, show, lambda e: show(Text(f"✖ {explain(e)}", palette.hues["red"])))
+            def failed(error: Exception) -> None:
+                self._show((Text(f"✖ {explain(error)}", palette.hues["red"]), None))
+
+            self.in_background("preview", describe, self._show, failed)
+
+    def _show(self, found: tuple[RenderableType, Player | None]) -> None:
+        self.query_one("#preview", Static).update(found[0])
+        self.sample = found[1]
+        self.set_class(bool(self.sample), "sampled")
+        self.redraw()
+
+    def _step_sample(self) -> None:
+        if self.sample and self.is_active and self.query_one("#sample").display:
+            self.sample.step()
+            self.redraw()
+
+    def _draw_sample(self, canvas: Canvas) -> None:
+        if self.sample:
+            self.entitle("sample", "The first trials", "enter runs it")
+            draw_stage(canvas, self.sample)
 
     def on_click(self, event: Click) -> None:
         """One click only selects, so that the preview can be read."""

@@ -81,10 +81,10 @@ class Page(Screen[None]):
         def answer(future: Future[T]) -> None:
             if self.jobs.get(kind) is ticket:
                 del self.jobs[kind]
-                if (error := future.exception()) is None:
+                try:
                     then(future.result())
-                else:
-                    failed(error if isinstance(error, Exception) else RuntimeError(repr(error)))
+                except Exception as error:  # a plugin may raise anything
+                    failed(error)
 
         background.start(work).add_done_callback(lambda future: self.post_message(Callback(partial(answer, future))))
 
