@@ -38,7 +38,8 @@ def call(translator: "Translator", node: ast.Call, scope: Scope) -> Value:
         name = node.func.id
     else:
         raise Refusal("only a function's name can be called.")
-    own = translator.function(name, owner)
+    built_in = scope.expression.internal and (name in FUNCTIONS or name in translator.draws)
+    own = None if built_in else translator.function(name, owner)  # a scenario's names hide ours only from itself
     if isinstance(own, Definition):
         return _inline(translator, own, owner, node, scope)
     if name == "_given":

@@ -9,7 +9,7 @@ from attrs import evolve
 from ..runtime.namespace import MATH
 from . import folds
 from .lists import Computed, Items, branch
-from .loops import listed
+from .loops import Chain, listed
 from .operators import apply, arithmetic, compare, costly, extreme, truth, whole
 from .positions import Position
 from .values import EXACT, Refusal, Scalar, Value, cast, number, numeric, scalar
@@ -129,12 +129,14 @@ def _range(out: Writer, *arguments: Value) -> Value:
 def _zip(out: Writer, *values: Value) -> Value:
     lists = [listed(out, value) for value in values]
     count = reduce(partial(extreme, out, "min"), (each.length(out) for each in lists), number(MAX_RANGE * bool(lists)))
-    return Computed(count, lambda at: Items(tuple(each.at(out, at) for each in lists)))
+    pairs = Computed(count, lambda at: Items(tuple(each.at(out, at) for each in lists)))
+    if count.known and count.constant <= 1000 and any(isinstance(each, Chain | Items) for each in lists):
+        return Items(tuple(pairs.at(out, number(i)) for i in range(count.constant)))  # its items may differ in kind
+    return pairs
 
 
 def _enumerate(out: Writer, value: Value) -> Value:
-    items = listed(out, value)
-    return Computed(items.length(out), lambda at: Items((at, items.at(out, at))))
+    return _zip(out, Computed(number(MAX_RANGE), lambda at: at), value)
 
 
 def _test(form: str) -> Callable[..., Value]:
@@ -142,8 +144,9 @@ def _test(form: str) -> Callable[..., Value]:
 
 
 def _position(out: Writer, value: Value) -> Value:
-    x = scalar(value)
-    return x.place[1] if x.place else number(0)  # a variable with one value is a constant
+    place = scalar(value).place
+    assert place
+    return place[1]
 
 
 def _likelihood(out: Writer, value: Value) -> Value:

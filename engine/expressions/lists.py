@@ -77,6 +77,8 @@ class Computed(Listing):
 
     count: Scalar
     compute: Callable[[Scalar], Value]
+    stored: bool = False
+    """Whether an item past the end can be read without harm."""
 
     def length(self, out: Writer) -> Scalar:
         return self.count
@@ -219,15 +221,17 @@ def branch(out: Writer, test: Value, then: Callable[[], Value], otherwise: Calla
 def _merge_lists(
     out: Writer, a: Listing, b: Listing, blocks: tuple[Block, Block], merge: Callable[[Value, Value], Value]
 ) -> Value:
-    sides = []
+    sides, lengths = [], []
     for side, block in zip((a, b), blocks, strict=True):
         with out.into(block):
             length = side.length(out)
-            if not (length.known and 0 < length.constant <= 1000):
-                raise Refusal("a list that is chosen by a condition must have a fixed length, from 1 to 1,000.")
-            sides.append([side.at(out, number(i)) for i in range(length.constant)])
-    lengths = [len(side) for side in sides]
-    items = Items(tuple(merge(*(side[min(i, len(side) - 1)] for side in sides)) for i in range(max(lengths))))
-    if lengths[0] == lengths[1]:
+            if not (length.known or getattr(side, "stored", isinstance(side, Array))) or length.high > 1000:
+                raise Refusal("a list that is chosen by a condition must be sure to have at most 1,000 items.")
+            sides.append([side.at(out, number(i)) for i in range(int(length.high))])
+            lengths.append(length)
+    if not all(sides):
+        raise Refusal("a list that is chosen by a condition cannot be empty. Filter a generator instead.")
+    items = Items(tuple(merge(*(side[min(i, len(side) - 1)] for side in sides)) for i in range(max(map(len, sides)))))
+    if lengths[0].known and lengths[0].constant == lengths[1].constant:
         return items
-    return Computed(scalar(merge(number(lengths[0]), number(lengths[1]))), partial(items.at, out))
+    return Computed(scalar(merge(*lengths)), partial(items.at, out), stored=True)

@@ -71,6 +71,8 @@ class Visit:
     """How often, at most, the place is reached."""
     certain: bool
     """Whether it is reached exactly once."""
+    least: float = 1
+    """How long its loops are sure to be."""
     count: str = ""
     """Code for how often it was reached, if that is remembered."""
     ungated: tuple[Block, str] | None = None
@@ -81,7 +83,7 @@ def spread(out: Writer, value: Value, *, guard: str = "", ballots: bool = False)
     """Writes the loops, leaving a place for the caller to use each item.
 
     With a `guard`, an item that takes statements is skipped while the guard is false. With `ballots`, the items are
-    pairs of option and weight.
+    pairs of option and weight, and if one loop has them all it may leave out those that cannot matter.
     """
     if isinstance(value, Member):
         value = Items((value,))
@@ -95,13 +97,13 @@ def spread(out: Writer, value: Value, *, guard: str = "", ballots: bool = False)
     offset = 0
     for part in parts:
         length = part.length(out)
-        loop = _Loop(out, value, part, offset, guard, ballots)
+        loop = _Loop(out, value, part, offset, guard, ballots and len(parts) == 1)
         if length.known and (length.constant <= UNROLLED or isinstance(part, Items) or out.constant):
             visits += [visit for i in range(length.constant) for visit in loop.once(number(i))]
         else:
             visits += loop.repeated(length)
         offset += length.constant or 0
-    out.module.longest_loop = max(out.module.longest_loop, sum(visit.times for visit in visits))
+    out.module.longest_loop = max(out.module.longest_loop, sum(visit.least for visit in visits))
     if out.module.longest_loop > MAX_ITEMS:
         raise Refusal(f"this would loop over more than {MAX_ITEMS:,} items in one step.")
     return visits
@@ -122,7 +124,7 @@ class _Loop:
 
     def visit(self, item: Value) -> list[Visit]:
         if isinstance(item, Generator) and item.inner:
-            inner = spread(self.out, item, guard=self.guard, ballots=self.ballots)
+            inner = spread(self.out, item, guard=self.guard)
             return [evolve(visit, count="") for visit in inner]  # it counts one turn of this loop, not all
         place = Block()
         self.out.block.lines.append(place)
@@ -151,7 +153,10 @@ class _Loop:
         if visits is None:
             with out.inside(f"for {name} in range({tidy(length.code)}):", loop=True):
                 visits = self.once(position)
-        return [evolve(visit, times=visit.times * length.high, certain=False) for visit in visits]
+        return [
+            evolve(visit, times=visit.times * length.high, least=visit.least * max(length.low, 1), certain=False)
+            for visit in visits
+        ]
 
     def sifted(self, position: Scalar, length: int) -> list[Visit] | None:
         """Remembers, for each case, which items pass the filter and what their votes weigh. None if it cannot."""
@@ -229,21 +234,33 @@ def listed(out: Writer, value: Value) -> Listing:
 
 def _collected(out: Writer, head: Block, visits: list[Visit]) -> Listing:
     """Gathers items whose number is not known until the step runs."""
-    first = visits[0].item
-    members = all(isinstance(v.item, Member) and v.item.agent == getattr(first, "agent", "") for v in visits)
-    items = [visit.item.index if members and isinstance(visit.item, Member) else scalar(visit.item) for visit in visits]
-    like, most = any_of("", items, None), int(sum(visit.times for visit in visits))
-    like = evolve(like, kind="int") if like.kind == "bool" else like
-    store, count = (
-        out.module.data.add("items", "float64" if like.kind == "float" else "int64", (most,)),
-        out.names.fresh("count"),
-    )
+    most, count = int(sum(visit.times for visit in visits)), out.names.fresh("count")
+
+    def store(items: list[Value]) -> Callable[[Scalar], Value]:
+        first = items[0]
+        if isinstance(first, Member) and all(getattr(item, "agent", "") == first.agent for item in items):
+            indexes = store([item.index for item in items if isinstance(item, Member)])
+            return lambda position: evolve(first, index=scalar(indexes(position)))
+        if all(isinstance(item, Listing) for item in items):
+            parts = [store(list(column)) for column in zip(*map(parts_of, visits, items), strict=True)]
+            return lambda position: Items(tuple(part(position) for part in parts))
+        scalars = [scalar(item) for item in items]
+        like = any_of("", scalars, None)
+        like = evolve(like, kind="int") if like.kind == "bool" else like
+        field = out.module.data.add("items", "float64" if like.kind == "float" else "int64", (most,))
+        for visit, item in zip(visits, scalars, strict=True):
+            visit.block.lines.append(f"{field}[{count}] = {tidy(cast(item, like.kind).code)}")
+        return lambda position: out.hold(like.named(f"{field}[{position.code}]"), "item")
+
+    def parts_of(visit: Visit, item: Value) -> list[Value]:
+        with out.into(visit.block):
+            parts, length = listed(out, item), listed(out, visits[0].item).length(out).constant
+            if length is None or length > 64 or parts.length(out).constant != length:
+                raise Refusal("the items of a filtered list must be single values, or short lists of one length.")
+            return [parts.at(out, number(i)) for i in range(length)]
+
+    fetch = store([visit.item for visit in visits])
     head.lines.append(f"{count} = 0")
-    for visit, item in zip(visits, items, strict=True):
-        visit.block.lines += [f"{store}[{count}] = {tidy(cast(item, like.kind).code)}", f"{count} += 1"]
-
-    def fetch(position: Scalar) -> Value:
-        item = out.hold(like.named(f"{store}[{position.code}]"), "item")
-        return evolve(first, index=item) if members and isinstance(first, Member) else item
-
-    return Computed(Scalar(count, "int", 0, most), fetch)
+    for visit in visits:
+        visit.block.lines.append(f"{count} += 1")
+    return Computed(Scalar(count, "int", 0, most), fetch, stored=True)

@@ -107,7 +107,10 @@ def radix(digits: Sequence[tuple[str, int]]) -> str:
 
 
 def truth(out: Writer, value: Value) -> Scalar:
-    return value if isinstance(value, Scalar) and value.kind == "bool" else compare(out, "!=", value, number(0))
+    x = scalar(value)
+    if x.place and x.place[0].optional and x.kind == "float":  # "nothing yet" is NaN, and false
+        return apply(out, "(abs({}) > 0)", [x], "bool")
+    return x if x.kind == "bool" else compare(out, "!=", x, number(0))
 
 
 def negation(out: Writer, value: Value) -> Scalar:
@@ -123,8 +126,8 @@ def compare(out: Writer, symbol: str, left: Value, right: Value) -> Scalar:
         raise Refusal(f"a word ({listing(words or ())}) is used as a number, or compared with one.")
     if symbol not in ("==", "!="):
         raise Refusal("words have no order: compare them with == or !=.")
-    a, b = (b, a) if a.known else (a, b)
-    if not a.known and (b.written or not b.known):
+    a, b = (b, a) if a.known and not a.place else (a, b)
+    if (a.place or not a.known) and (b.written or not b.known):
         require_overlap(a, b)
     if a.place and b.known and b.constant in a.place[0].values:
         domain, a = a.place

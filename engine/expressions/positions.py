@@ -21,12 +21,13 @@ class Position(Value):
 
 def value_at(out: Writer, domain: Domain, position: Scalar, wish: str = "values") -> Scalar:
     """A numeric sensor that has read "nothing yet" is NaN, which equals no number."""
+    values, place = domain.values, (domain, position)
+    words = [*values, *[NOTHING] * domain.optional] if domain.words else None
     if position.known:
         value = domain[position.constant]
-        return out.literal(math.nan if value == NOTHING and not domain.words else value)
-    values, place = domain.values, (domain, position)
-    if domain.words:
-        words = [*values, *[NOTHING] * domain.optional]
+        known = out.literal(math.nan if value == NOTHING and not words else value)
+        return evolve(known, place=place, options=words or known.options)
+    if words:
         codes = [out.module.word(str(word)) for word in words]
         if codes == list(range(codes[0], codes[0] + len(codes))):
             code = arithmetic(out, "+", position, number(codes[0])).code

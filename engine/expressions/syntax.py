@@ -33,15 +33,16 @@ class Expression:
     text: str
     path: KeyPath
     tree: ast.expr = field(repr=False)
+    internal: bool = False
 
     def error(self, reason: str, node: ast.AST | None = None) -> ScenarioError:
         near = ast.get_source_segment(_wrap(self.text), node) if node else None
         return ScenarioError(self.path, reason, (near or self.text).strip("()\n ").partition("\n")[0])
 
     @property
-    def names(self) -> set[str]:
+    def names(self) -> frozenset[str]:
         """Every name and attribute in it."""
-        return {getattr(node, "id", None) or getattr(node, "attr", "") for node in ast.walk(self.tree)}
+        return _names(self.tree)
 
 
 @frozen(eq=False)
@@ -58,7 +59,7 @@ def parse(rule: str | float | bool, path: KeyPath, *, internal: bool = False) ->
     """Only the engine's own, `internal`, expressions may use names that start with an underscore."""
     text = rule if isinstance(rule, str) else repr(rule)
     try:
-        return Expression(text, path, _tree(text, internal))
+        return Expression(text, path, _tree(text, internal), internal)
     except SyntaxError as error:
         raise ScenarioError(path, f"{error.msg}", error.text or text.strip().partition("\n")[0]) from None
 
@@ -82,6 +83,11 @@ def check_name(name: str, path: KeyPath, reserved: set[str] = RESERVED) -> None:
         raise ScenarioError(path, f'"{name}" cannot be a name: start with a letter, then use letters, digits and _.')
     if (normal := unicodedata.normalize("NFKC", name)) != name:
         raise ScenarioError(path, f'expressions would read "{name}" as "{normal}". Write that instead.')
+
+
+@lru_cache(maxsize=4096)
+def _names(tree: ast.expr) -> frozenset[str]:
+    return frozenset(getattr(node, "id", None) or getattr(node, "attr", "") for node in ast.walk(tree))
 
 
 def _wrap(text: str) -> str:

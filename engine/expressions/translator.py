@@ -96,7 +96,9 @@ class Translator:
                 return self._comparison(node, scope)
             case ast.IfExp(test, then, otherwise):
                 self.check_names(node, scope)
-                return branch(out, of(test), partial(of, then), partial(of, otherwise))
+                return branch(
+                    out, of(test), partial(self._settled, then, scope), partial(self._settled, otherwise, scope)
+                )
             case ast.List(items) | ast.Tuple(items) | ast.Set(items):
                 listing = Items(tuple(out.keep(of(item), "item") for item in items))
                 known = contents(out, listing) if all(_is_literal(item) for item in listing.items) else None
@@ -107,6 +109,10 @@ class Translator:
                 return self._generator(node, 0, scope)
         assert isinstance(node, ast.Call)
         return call(self, node, scope)
+
+    def _settled(self, node: ast.expr, scope: Scope) -> Value:
+        value = self.value(node, scope)
+        return listed(self.out, value) if isinstance(value, Generator) else value
 
     def _name(self, name: str, scope: Scope) -> Value:
         found = scope.bound.get(name) or self.lookup(name, scope)
@@ -177,7 +183,8 @@ class Translator:
         out = self.out
         if isinstance(a, Member) and isinstance(b, Member):
             return compare(out, "==", a.index, b.index) if a.agent == b.agent else number(False)
-        if isinstance(a, Listing) and isinstance(b, Listing):
+        if isinstance(a, Listing | Generator) and isinstance(b, Listing | Generator):
+            a, b = listed(out, a), listed(out, b)
             pairs = FUNCTIONS["zip"](out, a, b)
             same = _mapped(pairs, lambda pair: self._equal(*pair.items))
             lengths = compare(out, "==", a.length(out), b.length(out))

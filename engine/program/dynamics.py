@@ -6,6 +6,7 @@ from ..errors import ScenarioError
 from ..expressions.lists import Member
 from ..expressions.operators import finite, truth
 from ..expressions.scope import Scope
+from ..expressions.syntax import parse
 from ..expressions.values import number
 from ..expressions.writer import Module
 from .stage import Stage, Time
@@ -39,10 +40,12 @@ def move(world: World, module: Module) -> str:
     out = stage.out
     for variable in scenario.variables:
         stage.settle(variable)
-    if scenario.done:
-        out.assign("w.done", stage.done().code)
-    if scenario.truncated:
-        out.assign("w.cut", stage.rule(Scope.of(scenario.truncated), partial(truth, out)).code)
+    for field, rule in (("w.done", scenario.done), ("w.cut", scenario.truncated)):
+        if rule:
+            read = getattr(scenario.definitions.get("done"), "body", None) is rule
+            out.assign(
+                field, stage.rule(Scope.of(parse("done", rule.path) if read else rule), partial(truth, out)).code
+            )
     members = sum(agent.members for agent in scenario.agents.values())
     sharing = sum(agent.members for agent in scenario.agents.values() if not agent.reward)
     earned = out.let("earned", "0.0")

@@ -86,7 +86,14 @@ class Freezer:
         (frozen,) = made.values()
         self._methods.append((owner, function, frozen))
         for name, (base, attribute) in reads.items():
-            found = getattr(super(namespace["__class__"], owner) if base == "super" else owner, attribute, None)
+            holder = (
+                owner
+                if base == "self"
+                else super(namespace["__class__"], owner)
+                if base == "super"
+                else namespace[base]
+            )
+            found = getattr(holder, attribute, None)
             namespace[name] = self._unbound(found) if isinstance(found, MethodType) else found
         return frozen
 
@@ -101,7 +108,8 @@ def _without_self(function: Any) -> tuple[CodeType, dict[str, tuple[str, str]]]:
     definition = tree.body[0]
     if not (isinstance(definition, ast.FunctionDef) and definition.args.args):
         raise Uncompilable(f"{function.__qualname__} is not an ordinary method")
-    unbinder = _Unbinder(definition.args.args.pop(0).arg)
+    classes = (name for name, thing in function.__globals__.items() if isinstance(thing, type))
+    unbinder = _Unbinder(definition.args.args.pop(0).arg, *classes)
     definition.decorator_list, definition.returns = [], None
     for argument in definition.args.args:
         argument.annotation = None
@@ -118,19 +126,19 @@ def _equal(owner: Any, known: Any) -> bool:
 
 
 class _Unbinder(ast.NodeTransformer):
-    """Turns `self.name` and `super().name` into global names."""
+    """Turns `self.name`, `super().name` and `SomeClass.name` into global names."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, *classes: str) -> None:
+        self.name, self.classes = name, classes
         self.reads: dict[str, tuple[str, str]] = {}
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         base = ast.unparse(node.value).removesuffix("()")
-        if base not in (self.name, "super"):
+        if base not in (self.name, "super", *self.classes):
             return self.generic_visit(node)
         if not isinstance(node.ctx, ast.Load):
             raise Uncompilable(f"a plugin assigns to {base}.{node.attr}")
-        self.reads[f"{base}__{node.attr}"] = base, node.attr
+        self.reads[f"{base}__{node.attr}"] = "self" if base == self.name else base, node.attr
         return ast.copy_location(ast.Name(f"{base}__{node.attr}", ast.Load()), node)
 
 

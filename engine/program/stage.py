@@ -17,7 +17,7 @@ from ..errors import suggest
 from ..expressions.calls import Named
 from ..expressions.lists import Listing, Member, Values, branch, constant
 from ..expressions.loops import Chain
-from ..expressions.operators import arithmetic, compare, finite, truth, whole
+from ..expressions.operators import arithmetic, compare, finite, whole
 from ..expressions.positions import position_of, value_at
 from ..expressions.scope import Scope
 from ..expressions.syntax import RESERVED, Definition, parse
@@ -117,7 +117,6 @@ class Stage(Translator):
             *RESERVED,
             "total_steps",
             "visits",
-            "done",
             "expected",
         ]
 
@@ -135,7 +134,8 @@ class Stage(Translator):
         if name in s.agents:
             return Population(s.agents[name], after) if s.agents[name].shape else Member(name, number(0), after)
         if name == "agents":
-            return Chain(tuple(Population(agent, after) for agent in s.agents.values()))
+            everyone = tuple(Population(agent, after) for agent in s.agents.values())
+            return Chain(everyone) if len(everyone) > 1 else everyone[0]
         if name == "me":
             if scope.me is None:
                 raise Refusal('"me" means nothing here, since this is not evaluated for each member of an agent.')
@@ -157,20 +157,9 @@ class Stage(Translator):
                         f'each {variable.owner} has its own "{name}": write c.{name} for c in {variable.owner}.'
                     )
                 return self._read(variable, mine or Member(variable.owner, number(0)), after, scope)
-        if name == "done" and not after:
-            return self.done()
         if name in ("next", "visits"):
             raise Refusal('write "next.x" for a state x.' if name == "next" else '"visits" is for learner settings.')
         return None
-
-    def done(self) -> Scalar:
-        self._require_step("done")
-        rule = self.scenario.done
-        if rule is None or self.time is Time.AFTER:
-            return Scalar(self.load("w.done"), "bool", 0, 1)
-        return self.once(
-            rule, "done", lambda: self.out.hold(self.rule(Scope.of(rule), partial(truth, self.out)), "done")
-        )
 
     def attribute(self, node: ast.Attribute, scope: Scope) -> Value:
         name, s = node.attr, self.scenario
@@ -243,7 +232,9 @@ class Stage(Translator):
             code, depth = self.load(f"{field}[{member.index.code}]" if member else field), 0
         else:
             code = f"{field}[{member.index.code}]"
-            depth = next((key.depth for key in member.index.keys or () if key.code == member.index.code), -1)
+            members = self.scenario.agents[member.agent].members  # a larger key may be out of range past its guard
+            own = [key for key in member.index.keys or () if key.code == member.index.code and key.size <= members]
+            depth = own[0].depth if own else -1
         return index(digits.format(code), size, None if depth < 0 else depth) if size else Scalar(code, "float")
 
     def _part(self, agent: Agent, name: str, member: Member) -> Scalar:

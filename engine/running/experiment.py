@@ -1,7 +1,7 @@
 """`load` and `run`: the two verbs of the Python interface, on which the command line stands."""
 
 import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from time import perf_counter
@@ -15,7 +15,7 @@ from ..storage.blocks import Block, Records
 from ..storage.spool import Spool
 from .pacing import Pace, gaps
 from .results import CellResult, Results
-from .workers import Batch, Workers
+from .workers import Workers
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -105,15 +105,6 @@ def run(
     ordered = {cell: sorted(keeper.blocks[cell], key=lambda block: block.runs.start) for cell in study.cells}
     cells = [CellResult.of(cell, Records(blocks)) for cell, blocks in ordered.items()]
     return Results(cells, seconds, study.title, keeper.versions, reused)
-
-
-def batches(study: Study, workers: int) -> Iterator[Batch]:
-    """Every run of a study, for those who drive `Workers` themselves."""
-    for cell in study.cells:
-        runs = cell.scenario.experiment.runs
-        size = max(1, min(runs // (8 * workers), 64))
-        for first in range(0, runs, size):
-            yield Batch(program_of(cell), range(first, min(first + size, runs)))
 
 
 class Threads(Workers):

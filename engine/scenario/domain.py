@@ -25,6 +25,8 @@ class Domain:
             raise ValueError(f"a domain has from 1 to {MAX_VALUES:,} values, not {len(values):,}.")
         if len(set(values)) < len(values):
             raise ValueError("a value is listed twice.")
+        if NOTHING in values:
+            raise ValueError(f'"{NOTHING}" is what a sensor holds before it is read. Choose another word.')
         if all(isinstance(value, str) for value in values):
             return cls(tuple(values))
         if not all(isinstance(value, int | float) and abs(value) < 2**53 for value in values):

@@ -1,5 +1,6 @@
 """Overlays: how they merge, and which of them set a key."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, cast
 
@@ -33,15 +34,22 @@ class Source:
             ):
                 break
             node = cast(Any, inside)[key]
-        while node and not _is_placed(node):  # a table has no place of its own
-            node = next((child for child in (node.values() if isinstance(node, dict) else node) if child), None)
-        if not node:
+        node = next(_placed(node), None)  # a table has no place of its own, and toml_rs gives a date none
+        if node is None:
             return 0, 0
         part = "key" if "key_line" in node and not near else "value"
         line, column = (at if isinstance(at, int) else at[0] for at in (node[f"{part}_line"], node[f"{part}_col"]))
         before = self.text.split("\n")[line - 1].encode()[: column - 1].decode(errors="ignore")
         before += node["value_raw"][: max(node["value_raw"].find(near), 0)] if near else ""
         return line + before.count("\n"), len(before.rpartition("\n")[2]) + 1
+
+
+def _placed(node: Any) -> Iterator[Any]:
+    if _is_placed(node):
+        yield node
+    elif isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from _placed(child)
 
 
 def _is_placed(node: Any) -> bool:
@@ -106,6 +114,8 @@ def merge(under: Any, over: Any, path: KeyPath = ()) -> Any:
     stated = {key for key, value in over.items() if value is not False}
     if _holds_domain(path) and (stated & {"values", "real"} or stated >= {"from", "to"}):
         under = {key: value for key, value in under.items() if key not in _DOMAIN_KEYS}
+    if len(path) == 2 and path[0] == "agents" and stated & {"count", "grid"}:
+        under = {key: value for key, value in under.items() if key not in ("count", "grid")}
     if len(path) == 2 and path[0] == "metrics" and _is_another_metric(under, over):
         under = {}
     return under | {key: merge(under.get(key), value, (*path, key)) for key, value in over.items()}

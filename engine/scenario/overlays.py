@@ -43,7 +43,7 @@ def condition_names(files: Layers) -> list[str]:
 
 
 def condition_layers(files: Layers, name: str, chain: tuple[str, ...] = ()) -> list[Layer]:
-    """The conditions that it is `like`, then its own overlay from each file that has one."""
+    """The conditions that it is `like`, each only once, then its own overlay from each file that has one."""
     known, path, layers = condition_names(files), ("conditions", name), []
     like = files.merged()["conditions"][name].get("like") or []
     for other in like if isinstance(like, list) else [like]:
@@ -68,7 +68,7 @@ def condition_layers(files: Layers, name: str, chain: tuple[str, ...] = ()) -> l
             own.append(
                 Layer({key: value for key, value in table.items() if key != "like"}, file.source, (*file.prefix, *path))
             )
-    return layers + own
+    return list({(layer.source, layer.prefix): layer for layer in layers + own}.values())
 
 
 def setting_path(key: str, parameters: set[str]) -> KeyPath:

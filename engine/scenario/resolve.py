@@ -121,6 +121,8 @@ class Resolver:
         plain = self.plain
         rules = {name: parse(rule, ("transition", name)) for name, rule in stated.transition.items()}
         plain.done, plain.truncated = rules.pop("done", None), rules.pop("truncated", None)
+        if "done" not in stated.parameters:  # other rules can read it, as they do a definition
+            self.definitions.setdefault("done", Definition("done", plain.done or parse(False, ("transition",))))
         _check_known(rules, [*stated.states, "done", "truncated"], ("transition",), "state")
         for name, state in stated.states.items():
             path = ("states", name)

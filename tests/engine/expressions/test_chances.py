@@ -49,6 +49,8 @@ max_steps = 4000
         ("vote((c.say, -1 * abs(c.index - 9)) for c in crew) == 'maybe'", 1),
         ("vote([('a', 0.5), ('b', 0.25), ('b', 0.25)]) == 'a'", 0.5),
         ("vote((g, 1) for g in goals) == 7.5", 0.5),
+        ("vote((min(c.index, 1), (c.index * 2 == 0) * (1 - 6 * k)) for k in [0, 1] for c in crew)", 1),
+        ("choice(agents).index == 2", 1 / 6),
         ("vote((c.index % 2, c.index) for c in crew)", 1),
     ],
 )

@@ -65,6 +65,10 @@ PYTHON = vars(math) | {
 }
 
 LISTED = """
+sum(1 for a in range(-twice(n), n) for b in range(twice(n))); sum([c.index for c in crew] if j else [0 for c in crew])
+[c.col for c in crew] == [0, 1, 2, 0, 1, 2]; [(a, b) for a in range(4) for b in range(4) if a + b == n + j][1][0]
+len([c.index for c in crew if c.col > j] if j else [0]); sum(ragged[j] if j else xs)
+len([(c, 1) for c in crew if c.row])
 i // 2; i % 2; 7 % i; r // 0.5; r % 0.5; i / 2; -i ** 2; 2 ** i; p ** 0.5; i * 10**15 * 10**6; i < j < 2
 j < i < 2; not i; i and j; j - 1 or p; i and 0; (i < 0) + (j > 0); -(i < 0); f == 0.6; side == 'right'
 side in ['left']; side not in ('left',); i in [1, -3]; j in range(1); names[j + 1] == side; (i, j) == (-3, 1)

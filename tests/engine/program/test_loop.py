@@ -152,3 +152,15 @@ def test_a_metric_that_is_not_a_number_stops_the_run(scenario):
     changes = {"observations.one.sensors.s": {"values": [0, 1], "value": 1}, "metrics.m.mean": "one.s"}
     with pytest.raises(coordtui.InputError, match=r"\[metrics\] m: the result is nan"):
         cell(scenario(ONE, set=changes))
+
+
+def test_what_is_remembered_is_not_looked_up_by_an_index_that_a_branch_guards(scenario):
+    changes = {"agents.one": {"count": 4, "actions": {"go": [0, 1]}}, "states.holder": {"from": 0, "to": 4, "start": 4}}
+    assert cell(scenario(ONE, set=changes | {"reward.all": "exp(one[holder].go if holder < 4 else 0)"})).final(
+        "return"
+    ) == [1]
+
+
+def test_agents_of_different_kinds_can_be_enumerated(scenario):
+    changes = {"agents.crew.count": 4, "metrics.m.last": "sum(10 ** k * a.index for k, a in enumerate(agents))"}
+    assert cell(scenario(ONE, set=changes)).final("m") == [3210]

@@ -174,3 +174,29 @@ def test_without_memory_the_flash_is_lost(scenario):
 def test_a_speaker_remembers_its_own_sound(scenario):
     study = scenario(GUESS, set=SOUND | {"observations.teller.memory": 1})
     assert study.cells[0].scenario.agents["teller"].observations == 2 * 3
+
+
+def test_done_does_not_leak_the_truth(scenario):
+    changes = {"transition.done": "goal == 0", "reward.one": "expected(done)"}
+    assert trace(scenario(BELIEF, set=changes), "one.reward", 1) == pytest.approx([0.2])
+
+
+def test_a_hypothesis_that_is_ruled_out_is_not_evaluated(scenario):
+    changes = {"observations.one.belief": {"prior": [0, 1, 1], "likelihood": 1}, "reward.one": "expected(1 / goal)"}
+    assert trace(scenario(BELIEF, set=changes), "one.reward", 1) == [0.75]
+
+
+def test_a_misspelt_word_is_an_error_under_a_hypothesis_too(scenario):
+    changes = {"states.side": ["left", "right"], "observations.one.belief.about": "side"}
+    with pytest.raises(coordtui.InputError, match='Did you mean "right"'):
+        scenario(BELIEF, set=changes | {"reward.one": "expected(side == 'rihgt')"})
+
+
+def test_a_scenarios_functions_do_not_capture_the_additions(scenario):
+    study = scenario(BELIEF, set={'definitions."floor(x)"': "0", 'definitions."sum(x)"': "0"})
+    assert trace(study, "next.one.belief_bin_1", 2)[1] == 8
+
+
+def test_a_sensor_that_has_read_nothing_yet_is_false(scenario):
+    study = scenario(RECALL, set={"observations.one.sensors.flash.start": False})
+    assert trace(study, "(1 if one.flash else 0, one.flash == 0)", 2) == [[0, False], [1, False]]

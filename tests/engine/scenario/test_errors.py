@@ -42,6 +42,7 @@ SLIPS = [
     ('all = "-1"', 'laeder = "-1"', '17:1: [reward] laeder: unknown agent "laeder". Did you mean "leader"?'),
     ("runs = 1", "run = 1", '21:1: [experiment] run: unknown key "run". Did you mean "runs"?'),
     ("runs = 1", "runs = 2.9", "21:1: [experiment] runs: expected a whole number, found 2.9"),
+    ("runs = 1", "runs = 1979-05-27", "expected a whole number"),
     ("runs = 1", "runs = 0", "must be from 1 to"),
     ("runs = 1", "runs = true", "expected a whole number, found true"),
     ("runs = 1", "runs = 1\nevaluate_every = 9", "nothing is reported"),

@@ -15,13 +15,43 @@ from coordtui.engine.running.run import Run
 from coordtui.engine.scenario import files
 
 ODD = [0, -1, 1, 2.5, 10**18, 1e300, float("nan"), float("inf"), True, False, datetime.date(2000, 1, 1)]
-ODD += ["", "x", "left", "goal", "size", "me", "[1, 2]", "1 / 0", "'a'", "chance(0.5)", "[bold]é\"{}", "next.x", "a.b", "\0"]
-ODD += [[], [0], ["a"], ["a", 1], [[1], 2], [[]], [{}], [True], {}, {"a": 1}, {"use": 1}, {"values": [1]}, {"a": {"b": []}}]
-KEYS = """
-start per keep real from to step values value count grid acts learner groups definitions actions goal sound belief memory
-sensors states speaker symbols noise about prior bins use like extends sweep environment conditions metrics mean window
-where action epsilon initial record final evaluate_every start_from truncated all at marks parameters experiment title
-""".split()
+ODD += [
+    "",
+    "x",
+    "left",
+    "goal",
+    "size",
+    "me",
+    "[1, 2]",
+    "1 / 0",
+    "'a'",
+    "chance(0.5)",
+    '[bold]é"{}',
+    "next.x",
+    "a.b",
+    "\0",
+]
+ODD += [
+    [],
+    [0],
+    ["a"],
+    ["a", 1],
+    [[1], 2],
+    [[]],
+    [{}],
+    [True],
+    {},
+    {"a": 1},
+    {"use": 1},
+    {"values": [1]},
+    {"a": {"b": []}},
+]
+WORDS = """
+start per keep real from to step values value count grid acts learner groups definitions actions goal sound belief
+memory sensors states speaker symbols noise about prior bins use like extends sweep environment conditions metrics mean
+window where action epsilon initial record final evaluate_every start_from truncated all at marks parameters title
+"""
+KEYS = WORDS.split()
 NAMES = ["block-pushing", "smart-surface", "dec-tiger", "climbing", "lewis", "pursuit", "smart-surface-saboteurs"]
 
 

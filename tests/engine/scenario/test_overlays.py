@@ -123,3 +123,15 @@ def test_a_word_can_share_its_name_with_a_parameter_or_a_definition(scenario):
     assert changed.agents["one"].parts["move"].values == ("stag", "hare")
     assert (changed.states["way"].domain.values, changed.states["paid"].domain.values) == (("up", "down"), (1, 0.5))
     assert changed.parameters["prey"] == "stag"
+
+
+def test_a_condition_that_is_reached_twice_is_applied_once(scenario):
+    conditions = """
+    [conditions]
+    base = { learner.alpha = 0.1, learner.gamma = 0.1 }
+    left = { like = ["base"], learner.alpha = 0.2 }
+    right = { like = ["base"], learner.gamma = 0.3 }
+    both = { like = ["left", "right"] }
+    """
+    learner = only(scenario(BASE + conditions, conditions=["both"])).agents["one"].learners[0].learner
+    assert (learner.alpha, learner.gamma) == (0.2, 0.3)
