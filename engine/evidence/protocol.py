@@ -1,5 +1,6 @@
 """A study's whole protocol: the experiments that `[replication]` asks for, and what they say of its claims."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import dropwhile
@@ -54,6 +55,16 @@ class Combination:
     verdicts: tuple[Verdict, ...]
 
 
+@frozen
+class Tally:
+    name: str
+    says: str
+    holds: int
+    undecided: int
+    fails: int
+    means_agree: int
+
+
 @frozen(eq=False)
 class Findings:
     plan: Plan
@@ -106,15 +117,14 @@ def conclude(plan: Plan, results: dict[str, Results]) -> Findings:
     return Findings(plan, results, verdicts, survival)
 
 
-def tally(combinations: Sequence[Combination]) -> dict[str, list[int]]:
-    """For what each claim says: in how many counted combinations it holds, is undecided, fails, and its means agree."""
-    counts: dict[str, list[int]] = {}
-    for combination in combinations:
-        for verdict in combination.verdicts:
-            marks = [*(verdict.outcome == outcome for outcome in ("holds", "undecided", "fails")), verdict.leans]
-            before = counts.get(verdict.says, [0] * 4)
-            counts[verdict.says] = [n + (mark and combination.counted) for n, mark in zip(before, marks, strict=True)]
-    return counts
+def tally(combinations: Sequence[Combination]) -> list[Tally]:
+    """For each claim, over the combinations that count."""
+    found = []
+    for i, claim in enumerate(combinations[0].verdicts):
+        verdicts = [combination.verdicts[i] for combination in combinations if combination.counted]
+        seen, agree = Counter(verdict.outcome for verdict in verdicts), sum(verdict.leans for verdict in verdicts)
+        found.append(Tally(claim.name, claim.says, seen["holds"], seen["undecided"], seen["fails"], agree))
+    return found
 
 
 def _resolve(study: Study, stated: Stated, name: str, quick: bool, changes: Mapping[str, Any] | None) -> Study:

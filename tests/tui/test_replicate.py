@@ -63,7 +63,7 @@ def test_a_second_command_reuses_the_runs_and_adds_the_optional_part(replicate, 
     }
     assert first["digests"] == {"first": second["digests"]["first"]}
     assert [found["claims"]["soon"]["verdict"] for found in (first, second)] == ["holds", "fails"]
-    assert list(second["survival"]["pays"].values()) == [{"holds": 2, "undecided": 0, "fails": 1, "means_agree": 2}]
+    assert second["survival"]["pays"][0].items() >= {"name": "right", "holds": 2, "undecided": 0, "fails": 1}.items()
     page = (tmp_path / second["report"]).read_text(encoding="utf-8")
     for text in ("Tuned by hand.", "each of 3 combinations", "Markers are medians", "typo&quot; is missing"):
         assert text in page

@@ -6,6 +6,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+from attrs import asdict
+
 from coordtui.engine.errors import InputError
 from coordtui.engine.evidence.claims import Comparison
 from coordtui.engine.evidence.protocol import Findings, conclude, plan, tally
@@ -65,8 +67,8 @@ def _show(findings: Findings, page: Path) -> None:
         counted = f"{sum(each.counted for each in combinations):,} of {len(combinations):,} combinations count"
         title = f"{stated.parts[name].title or name}: {counted}"
         table = printing.table("claim", "holds", "undecided", "fails", "means agree", title=title)
-        for says, counts in tally(combinations).items():
-            table.add_row(says, *map(str, counts))
+        for each in tally(combinations):
+            table.add_row(each.says, *map(str, (each.holds, each.undecided, each.fails, each.means_agree)))
         printing.show(table)
     left_out = [part.title or name for name, part in stated.parts.items() if name not in findings.results]
     notes = [stated.replication.note, *findings.plan.cautions, *(f"--all also runs: {each}." for each in left_out)]
@@ -84,11 +86,7 @@ def _as_json(findings: Findings, page: Path) -> dict[str, Any]:
         v.name: {"says": v.says, "verdict": v.outcome, "comparisons": [comparison(c) for c in v.comparisons]}
         for v in findings.verdicts
     }
-    keys = ("holds", "undecided", "fails", "means_agree")
-    survival = {
-        name: {says: dict(zip(keys, counts, strict=True)) for says, counts in tally(combinations).items()}
-        for name, combinations in findings.survival.items()
-    }
+    survival = {name: [asdict(each) for each in tally(found)] for name, found in findings.survival.items()}
     digests = {name: results.digest for name, results in findings.results.items()}
     return {
         "report": str(page),

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 from coordtui.engine.evidence.claims import Verdict
 from coordtui.engine.evidence.curves import Threshold, reached
-from coordtui.engine.evidence.protocol import Combination, tally
+from coordtui.engine.evidence.protocol import Combination, Tally, tally
 from coordtui.engine.evidence.statistics import mean_of, median_of, paired_differences
 from coordtui.engine.running.results import CellResult, Results
 
 from .markup import Html, folded, interval, joined, number, table, tag
 
-MARKS = {"holds": "✓", "fails": "✗", "undecided": "?"}
+MARKS = {"holds": "✓", "undecided": "?", "fails": "✗"}
 LONG = 12
 """A table with more rows than this starts folded."""
 
@@ -56,14 +56,13 @@ def claims(verdicts: Sequence[Verdict]) -> Html:
 def survival(combinations: Sequence[Combination], among: str) -> Html:
     counted = sum(combination.counted for combination in combinations)
     which = f"In {counted:,} of them {among.rstrip('.')}, and only those are counted." if among else ""
-    counts = tally(combinations)
-    rows = [[says, _bar(found[:3]), *found] for says, found in counts.items()]
+    rows = [[t.says, _bar(t), t.holds, t.undecided, t.fails, t.means_agree] for t in tally(combinations)]
     keys = list(combinations[0].settings)
     each = [
-        [*map(c.settings.get, keys), "yes" if c.counted else "no", *(_badge(v.outcome) for v in c.verdicts)]
+        [*map(c.settings.get, keys), "yes" if c.counted else "no", *(_mark(v.outcome) for v in c.verdicts)]
         for c in combinations
     ]
-    names = [verdict.name for verdict in combinations[0].verdicts]
+    names = [verdict.name.replace("_", " ") for verdict in combinations[0].verdicts]
     return joined(
         [
             tag("p", f"The claims were judged afresh at each of {len(combinations):,} combinations. {which}"),
@@ -96,8 +95,12 @@ def _badge(outcome: str) -> Html:
     return tag("span", f"{MARKS[outcome]} {outcome}", class_=f"badge {outcome}")
 
 
-def _bar(counts: Sequence[int]) -> Html:
-    parts = zip(("holds", "undecided", "fails"), counts, strict=True)
+def _mark(outcome: str) -> Html:
+    return tag("span", MARKS[outcome], class_=f"badge mark {outcome}", title=outcome)
+
+
+def _bar(counts: Tally) -> Html:
+    parts = ((outcome, getattr(counts, outcome)) for outcome in MARKS)
     return tag("span", *(tag("i", class_=name, style=f"flex: {count}") for name, count in parts), class_="bar")
 
 

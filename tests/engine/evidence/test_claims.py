@@ -6,7 +6,7 @@ import coordtui
 from coordtui import InputError
 from coordtui.engine.evidence import claims
 from coordtui.engine.evidence.model import Claim, Other, stated_by
-from coordtui.engine.evidence.protocol import conclude, plan, tally
+from coordtui.engine.evidence.protocol import Tally, conclude, plan, tally
 
 WOBBLE = np.array([-1.0, 1] * 5)  # its mean is 0 ± 0.754
 GAME = """
@@ -174,7 +174,7 @@ def test_survival_counts_the_combinations_in_which_a_claim_holds(scenario):
     """
     planned = plan(scenario(GAME + KEEN + text))
     findings = conclude(planned, {"p": coordtui.run(planned.parts["p"], plain=True)})
-    assert tally(findings.survival["p"]) == {"keen": [3, 0, 1, 3]}  # with no pay there is nothing to gain
+    assert tally(findings.survival["p"]) == [Tally("keen", "keen", 3, 0, 1, 3)]  # it fails with no pay
 
 
 def test_a_claim_that_cannot_be_judged_says_why_and_spares_the_others(scenario):
