@@ -123,12 +123,12 @@ def _inline(
         raise Refusal(f"{function.name}() takes {len(names)} argument{'s' * (len(names) != 1)}: {', '.join(names)}.")
     if function.name in scope.calling:
         raise Refusal(f"these call each other in a cycle: {' -> '.join((*scope.calling, function.name))}.")
-    bound = {
-        str(name): Deferred(argument, scope)
-        if function.lazy
-        else translator.out.keep(translator.value(argument, scope), str(name))
-        for name, argument in [*zip(names, node.args, strict=False), *given.items()]
-    }
+    bound: dict[str, Value] = {}
+    for name, argument in [*zip(names, node.args, strict=False), *((str(key), it) for key, it in given.items())]:
+        value = None if function.lazy else translator.out.keep(translator.value(argument, scope), name)
+        bound[name] = (
+            value if value and (isinstance(value, Member) or not scope.hypothesis) else Deferred(argument, scope, value)
+        )
     inner = evolve(scope, expression=function.body, stream=(*scope.stream, vars(node)["number"]), me=owner, bound=bound)
     translator.out.spend()
     result = translator.value(function.body.tree, evolve(inner, calling=(*scope.calling, function.name)))

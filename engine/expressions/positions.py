@@ -62,6 +62,10 @@ def position_of(out: Writer, domain: Domain, value: Value) -> Scalar:
         out.require(found >= 0, reason, x)
         return number(max(found, 0))
     if isinstance(values, range) and values.step == 1:
+        if x.kind == "float":
+            x = out.hold(x)
+            nearest = out.let("nearest", f"floor({x.code} + 0.5)")
+            x = Scalar(f"({nearest} if abs({x.code} - {nearest}) <= 1e-9 else {x.code})", "float", keys=x.keys)
         return arithmetic(out, "-", whole(out, x, values[0], values[-1], reason), number(values[0]))
     x = out.hold(cast(x, "float"))
     table, strides = out.module.table("values", [*map(float, values)]), _stride(domain)

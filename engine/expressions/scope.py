@@ -34,6 +34,8 @@ class Scope:
     calling: tuple[str, ...] = ()
     fixed: bool = False
     """Whether parameters must be written in as constants."""
+    rare: bool = False
+    """Whether this is seldom evaluated, so that definitions are written out here and not ahead of it."""
 
     @classmethod
     def of(cls, expression: Expression, me: Member | None = None, *name: str) -> "Scope":
@@ -53,7 +55,9 @@ class Scope:
 
 @frozen
 class Deferred(Value):
-    """An argument that is evaluated where it is read."""
+    """An argument that is evaluated where it is read, since a hypothesis may begin or end in between."""
 
     node: ast.expr
     scope: Scope
+    value: Value | None = None
+    """What it is under its own scope's hypothesis, if that has been worked out."""

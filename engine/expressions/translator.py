@@ -117,6 +117,8 @@ class Translator:
     def _name(self, name: str, scope: Scope) -> Value:
         found = scope.bound.get(name) or self.lookup(name, scope)
         if isinstance(found, Deferred):
+            if found.value and scope.hypothesis is found.scope.hypothesis:
+                return found.value
             return self.value(found.node, evolve(found.scope, hypothesis=scope.hypothesis))
         if found is None and name in CONSTANTS:
             return number(CONSTANTS[name])

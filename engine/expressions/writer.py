@@ -183,4 +183,4 @@ def tidy(code: str) -> str:
 
 
 def show(value: Any) -> str:
-    return f'"{value}"' if isinstance(value, str) else f"{value:.10g}"
+    return f'"{value}"' if isinstance(value, str) else repr(value).removesuffix(".0")

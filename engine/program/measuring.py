@@ -16,7 +16,7 @@ from ..expressions.syntax import parse
 from ..expressions.values import Refusal, Value, cast, numeric, scalar
 from ..expressions.writer import Module, Writer, tidy
 from ..scenario.domain import Domain
-from .learning import rates_type
+from .hooks import rates_type
 from .stage import Stage, Time
 from .world import World
 

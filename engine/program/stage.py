@@ -11,20 +11,22 @@ from functools import partial
 from math import prod
 from typing import Any, TypeVar, cast
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from ..errors import suggest
 from ..expressions.calls import Named
-from ..expressions.lists import Listing, Member, Values, branch, constant
+from ..expressions.lists import Member, Values, branch, constant
 from ..expressions.loops import Chain
-from ..expressions.operators import arithmetic, compare, finite, whole
+from ..expressions.operators import arithmetic, compare, finite
 from ..expressions.positions import position_of, value_at
 from ..expressions.scope import Scope
-from ..expressions.syntax import RESERVED, Definition, parse
+from ..expressions.syntax import RESERVED, Definition, Expression, parse
 from ..expressions.translator import Translator
-from ..expressions.values import EXACT, Keys, Refusal, Scalar, Value, index, number
+from ..expressions.values import EXACT, Refusal, Scalar, Value, index, number
 from ..expressions.writer import Block, Module, Writer
 from ..scenario.plain import Agent, Variable
+from . import definitions
+from .population import Population
 from .world import World
 
 T = TypeVar("T")
@@ -35,27 +37,6 @@ class Time(Enum):
     BEFORE = "before the agents choose"
     MOVE = "while the step is taken"
     AFTER = "after the step"
-
-
-@frozen
-class Population(Listing):
-    what = "a population"
-
-    agent: Agent
-    after: bool = False
-
-    def length(self, out: Writer) -> Scalar:
-        return number(self.agent.members)
-
-    def at(self, out: Writer, position: Scalar) -> Value:
-        return Member(self.agent.name, out.hold(position, "member"), self.after)
-
-    def on_grid(self, out: Writer, row: Value, col: Value) -> Value:
-        if len(self.agent.shape) != 2:
-            raise Refusal(f"{self.agent.name} is not a grid, so it takes one index.")
-        rows, cols = self.agent.shape
-        row, col = (whole(out, x, 0, n - 1, "the index {} is outside the grid.") for x, n in ((row, rows), (col, cols)))
-        return self.at(out, arithmetic(out, "+", arithmetic(out, "*", row, number(cols)), col))
 
 
 class Stage(Translator):
@@ -102,6 +83,8 @@ class Stage(Translator):
         value = Scalar(self.load(f"w.{name}"), "int", 0, {"step": 10**9, "trial": 10**12}.get(name, EXACT // 2))
         if name == "step" and self.time is Time.START:
             return number(0)
+        if name == "total_steps" and self.ahead:
+            return arithmetic(self.out, "+", value, Scalar("(w.learning & (w.step >= 0))", "bool", 0, 1))
         return arithmetic(self.out, "+", value, number(1)) if name == "step" and self.ahead else value
 
     def vocabulary(self) -> Iterable[str]:
@@ -146,7 +129,7 @@ class Stage(Translator):
             fixed = scope.fixed or name in s.sizing
             return self.once((name, fixed), name, lambda: constant(out, name, s.parameters[name], fixed))
         if name in s.definitions and s.definitions[name].arguments is None and not after:
-            return self._definition(s.definitions[name], None, scope)
+            return definitions.read(self, s.definitions[name], None, scope)
         if name in ("step", "trial", "total_steps") and not after:
             return self.counter(name)
         for variable in s.variables:
@@ -215,7 +198,7 @@ class Stage(Translator):
         if name in agent.definitions and agent.definitions[name].arguments is None:
             if member.after:
                 raise Refusal(f'"{name}" is a definition, and only a state or a sensor has a next value.')
-            return self._definition(agent.definitions[name], member, scope)
+            return definitions.read(self, agent.definitions[name], member, scope)
         if name in ("row", "col") and len(agent.shape) == 2:
             return arithmetic(out, "//" if name == "row" else "%", member.index, number(agent.shape[1]))
         if name == "reward" and self.time is Time.AFTER:
@@ -295,54 +278,12 @@ class Stage(Translator):
                 values = f"{'me.' * bool(variable.owner)}{variable.name}.values"
                 self._store(variable, rule or parse(f"choice({values})", (*variable.path, "start"), internal=True))
 
-    def _store(self, variable: Variable, rule: Any) -> None:
+    def _store(self, variable: Variable, rule: Expression) -> None:
         out, field, domain = self.out, self.world.after[variable], variable.domain
+        rare = variable.keep and self.time is Time.START
         fit = partial(position_of, out, domain) if domain else partial(finite, out)
         if variable.owner is None:
-            out.assign(field, self.rule(Scope.of(rule), fit).code)
+            out.assign(field, self.rule(evolve(Scope.of(rule), rare=rare), fit).code)
             return
         with self.each(self.scenario.agents[variable.owner]) as me:
-            out.assign(f"{field}[{me.index.code}]", self.rule(Scope.of(rule, me), fit).code)
-
-    def _definition(self, definition: Definition, member: Member | None, scope: Scope) -> Value:
-        """Evaluated once a step. Writing it out again gives the same draws, since they depend only on keys."""
-        out, label = self.out, f"{member.agent}.{definition.name}" if member else definition.name
-        own = Scope.of(definition.body, member and evolve(member, after=False), "definition", label)
-        supposed = scope.hypothesis if scope.hypothesis and self._mentions(definition, scope.hypothesis.name) else None
-        if not (supposed or scope.fixed):
-            if member is None or self.scenario.agents[member.agent].members == 1:
-                return self.once(definition, label, lambda: self.rule(own, partial(out.keep, wish=label)))
-            if stored := self.once(definition, label, partial(self._for_all, definition, member.agent, label)):
-                field, like, outer = stored
-                keys = None if outer is None or member.index.keys is None else outer | member.index.keys
-                return evolve(like, code=f"{field}[{member.index.code}]", keys=keys, place=None)
-        if label in scope.calling:
-            raise Refusal(f"these depend on each other in a cycle: {' -> '.join((*scope.calling, label))}.")
-        out.spend()
-        again = evolve(own, hypothesis=supposed, fixed=scope.fixed, calling=(*scope.calling, label))
-        return out.keep(self.value(definition.body.tree, again), label)
-
-    def _for_all(self, definition: Definition, agent: str, label: str) -> tuple[str, Scalar, Keys] | None:
-        """Stores a single value for each member. Anything else is written out where it is read."""
-        out, population = self.out, self.scenario.agents[agent]
-        with out.into(Block(), certain=True) as block, self.each(population) as me:
-            like = self.rule(Scope.of(definition.body, me, "definition", label), lambda value: value)
-            if not isinstance(like, Scalar) or like.known or (like.place and like.kind == "word"):
-                return None
-            dtype = {"float": "float64", "bool": "bool"}.get(like.kind, "int64")
-            field = out.module.data.add(label, dtype, (population.members,))
-            out.assign(f"{field}[{me.index.code}]", like.code)
-        out.line(block)
-        outer = None if like.keys is None else frozenset(k for k in like.keys or () if k.code != me.index.code)
-        return field, like, None if any(key.depth for key in outer or ()) else outer
-
-    def _mentions(self, definition: Definition, name: str) -> bool:
-        every = [
-            *self.scenario.definitions.values(),
-            *(d for a in self.scenario.agents.values() for d in a.definitions.values()),
-        ]
-        names, seen = set(definition.body.names), {definition}
-        while fresh := [other for other in every if other.name in names and other not in seen]:
-            seen.update(fresh)
-            names.update(*(other.body.names for other in fresh))
-        return name in names
+            out.assign(f"{field}[{me.index.code}]", self.rule(evolve(Scope.of(rule, me), rare=rare), fit).code)

@@ -79,11 +79,11 @@ def sound(plain: PlainScenario, listener: Agent, stated: model.Sound, path: KeyP
         voices = [f"{name}[{k}]" for k in range(speaker.members)]
     noise, forced = f"_{listener.name}_noise", f"_{listener.name}_forced"
     plain.parameters |= {noise: stated.noise, forced: -1}
-    start = None if stated.start is None else parse(stated.start, (*path, "start"))
     for k, voice in enumerate(voices):
         heard = "heard" if len(voices) == 1 else f"heard_{k}"
         said = f"choice({voice}.sound.values) if chance({noise}) else {voice}.sound"
         value = _rule(f"_at({forced} if {forced} >= 0 else {said})", (*path, "speaker", k))
+        start = None if stated.start is None else parse(stated.start, (*path, "start", k))
         add_variable(listener, Variable(heard, evolve(symbols, optional=start is None), path, start, value), seen=True)
         plain.channels.append(Channel(name, listener.name, heard, noise, forced))
 

@@ -164,3 +164,21 @@ def test_what_is_remembered_is_not_looked_up_by_an_index_that_a_branch_guards(sc
 def test_agents_of_different_kinds_can_be_enumerated(scenario):
     changes = {"agents.crew.count": 4, "metrics.m.last": "sum(10 ** k * a.index for k, a in enumerate(agents))"}
     assert cell(scenario(ONE, set=changes)).final("m") == [3210]
+
+
+def test_the_next_action_is_foreseen_with_the_next_steps_exploration(scenario):
+    changes = {"agents.one.actions.go": [0, 1], "states.s": {"values": [0, 1], "start": 0}, "transition.s": 1}
+    changes |= {"observations.one.states": ["s"], "transition.done": "s == 1 or one.go == 0", "experiment.max_steps": 2}
+    changes |= {"reward.all": "0.5 * (one.go == 0) if s == 0 else 1 if one.go else -10", "experiment.evaluate_every": 2}
+    changes |= {"learner": {"use": "sarsa", "gamma": 1, "alpha": 0.1, "epsilon": "1 if step == 0 else 0"}}
+    assert cell(scenario(ONE, set=changes, trials=600)).final("return") == [1]
+
+
+def test_what_a_kept_start_reads_is_evaluated_only_once(scenario):
+    changes = {"definitions.d": "1 // (trial == 0)", "states.n": {"values": [0, 1], "start": "d", "keep": True}}
+    assert cell(scenario(ONE, set=changes | {"metrics.n.last": "n"})).final("n") == [1]
+
+
+def test_rounding_does_not_put_a_value_outside_its_domain(scenario):
+    changes = {"parameters.tenth": 0.1, "states.n": {"from": 0, "to": 3}, "transition.n": "(tenth + 0.2) * 10"}
+    assert cell(scenario(ONE, set=changes | {"metrics.n.last": "next.n"})).final("n") == [3]

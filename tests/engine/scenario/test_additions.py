@@ -200,3 +200,19 @@ def test_a_scenarios_functions_do_not_capture_the_additions(scenario):
 def test_a_sensor_that_has_read_nothing_yet_is_false(scenario):
     study = scenario(RECALL, set={"observations.one.sensors.flash.start": False})
     assert trace(study, "(1 if one.flash else 0, one.flash == 0)", 2) == [[0, False], [1, False]]
+
+
+def test_a_draw_keeps_its_real_value_when_the_variable_reaches_it_as_an_argument(scenario):
+    changes = {
+        'definitions."noisy(g)"': "normal(g, 0.01)",
+        "definitions.reading": "noisy(goal)",
+        "states.goal.start": 2,
+    }
+    study = scenario(BELIEF, set=changes | {"observations.one.belief.likelihood": "normal_pdf(reading, goal, 0.01)"})
+    assert trace(study, "one.reward", 1) == [20]
+
+
+def test_each_voice_has_a_random_start_of_its_own(scenario):
+    sound = {"agents.teller.count": 2, "observations.guesser.sound": {"speaker": "teller", "start": "choice([0, 1])"}}
+    study = scenario(GUESS, set=sound | {"metrics.same.sum": "step == 0 and guesser.heard_0 == guesser.heard_1"})
+    assert final(study, "same") == pytest.approx(0.5, abs=0.06)

@@ -152,7 +152,7 @@ FAULTS = {
     "payoff[0][1 - step]": "the index -1 is outside the list",
     "payoff[0][0.5 * (step == 2)]": "the index 0.5 is outside the list",
     "sqrt(1 - step)": "sqrt() has no finite result",
-    "exp(400 * step)": "exp() has no finite result",
+    "exp(800 * (step // 2))": "exp() has no finite result",
     "(1 - step) ** 0.5": "** has no finite result",
     "1e308 * (step // 2) * 9": "the result is inf",
     "chance(0.75 * step)": "a probability must be from 0 to 1, not 1.5.",
