@@ -39,7 +39,7 @@ def _floor(out: Writer, value: Value) -> Scalar:
         return x
     if x.bounded and max(-x.low, x.high) < EXACT:
         return apply(out, "int(floor({}))", [x], "int", math.floor(x.low), math.floor(x.high))
-    return apply(out, "floor({})", [x], "float")
+    return evolve(apply(out, "floor({})", [x], "float"), rounded=True)
 
 
 def negative(out: Writer, value: Value) -> Scalar:

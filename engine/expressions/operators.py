@@ -31,6 +31,8 @@ def apply(out: Writer, form: str, operands: Sequence[Scalar], kind: Kind, *bound
 
 def arithmetic(out: Writer, symbol: str, left: Value, right: Value) -> Scalar:
     a, b = numeric(left), numeric(right)
+    if symbol in "+-" and b.known and b.constant < 0:
+        symbol, b = "-" if symbol == "+" else "+", number(-b.constant)
     if symbol == "**":
         return power(out, a, b)
     if symbol in ("/", "//", "%") and b.low <= 0 <= b.high:
@@ -160,7 +162,7 @@ def whole(out: Writer, value: Value, low: int, high: int | Scalar, reason: str) 
         out.require(fits, reason, x)
         return number(int(x.constant) if fits else low)
     tests = [f"({low} <= {x.code})"] * (x.low < low) + [f"({x.code} <= {top.code})"] * (x.high > top.low)
-    tests += [f"({x.code} == floor({x.code}))"] * (x.kind == "float")
+    tests += [f"({x.code} == floor({x.code}))"] * (x.kind == "float" and not x.rounded)
     out.require(f"({' & '.join(tests)})" if tests else True, reason, x)
     if x.known:
         return number(int(x.constant) if math.isfinite(x.constant) and x.constant >= low else low)

@@ -62,7 +62,7 @@ def position_of(out: Writer, domain: Domain, value: Value) -> Scalar:
         out.require(found >= 0, reason, x)
         return number(max(found, 0))
     if isinstance(values, range) and values.step == 1:
-        if x.kind == "float":
+        if x.kind == "float" and not x.rounded:
             x = out.hold(x)
             nearest = out.let("nearest", f"floor({x.code} + 0.5)")
             x = Scalar(f"({nearest} if abs({x.code} - {nearest}) <= 1e-9 else {x.code})", "float", keys=x.keys)

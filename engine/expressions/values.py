@@ -51,6 +51,8 @@ class Scalar(Value):
     """The values that it can take, if they are known. For a word they always are."""
     place: "tuple[Domain, Scalar] | None" = None
     """A domain, and its position there."""
+    rounded: bool = False
+    """Whether it is a float that is sure to have no fraction."""
     written: bool = False
     """Whether it is a word that someone typed, and so might have misspelt."""
 

@@ -173,7 +173,8 @@ class MindWriter:
         """One who takes turns learns from a choice when its next turn comes, or the trial ends."""
         if not self.mind.agents[0].acts:
             return ""
-        return f"if {field_of(self.mind, 'waiting', me)} and (w.over or {self.stage.world.acting[me.agent]}[{me.index.code}]):"
+        acting = f"{self.stage.world.acting[me.agent]}[{me.index.code}]"
+        return f"if {field_of(self.mind, 'waiting', me)} and (w.over or {acting}):"
 
     def joint(self, seats: list[Any]) -> str:
         return radix([(f"{self.stage.world.action[agent.name]}[{member}]", agent.actions) for agent, member in seats])

@@ -27,6 +27,12 @@ def _stir(builder: Any, *given: Any) -> Any:
     return builder.zext(builder.mul(builder.xor(z, builder.lshr(z, shift)), factor), _INT64)
 
 
+def _pick(builder: Any, test: Any, then: Any, otherwise: Any) -> Any:
+    chosen = builder.select(test, then, otherwise)
+    chosen.set_metadata("unpredictable", builder.module.add_metadata([]))  # or it may be turned back into a jump
+    return chosen
+
+
 def _whole(*given: Any) -> Any:
     return types.int64(*[types.int64] * len(given))
 
@@ -44,7 +50,7 @@ SPELLINGS: dict[Callable[..., Any], tuple[Callable[..., Any], Callable[..., Any]
     machine.stir: (_whole, _stir),
     machine.times63: (_whole, lambda b, x, y: b.and_(b.mul(x, y), _INT64(2**63 - 1))),
     machine.popcount: (_whole, lambda b, x: b.ctpop(x)),
-    machine.pick: (_either, lambda b, test, x, y: b.select(test, x, y)),
+    machine.pick: (_either, _pick),
     machine.larger: (_real, lambda b, x, y: _call(b, "llvm.maxnum.f64", x, y, flags=("nnan", "nsz"))),
     machine.floor: (_real, lambda b, x: _call(b, "llvm.floor.f64", x)),
     machine.power: (_real, lambda b, x, y: _call(b, "pow", x, y, traits=("nobuiltin", "readnone", "nounwind"))),

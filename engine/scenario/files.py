@@ -1,6 +1,7 @@
 """Finds and parses scenario files, and follows `extends`."""
 
 import re
+import unicodedata
 from importlib import resources
 from pathlib import Path
 
@@ -36,15 +37,16 @@ def find(name: str | Path, folder: Path = Path()) -> Path:
 
 def parse(source: Source) -> Layer:
     try:
-        return Layer(tomli.loads(source.text), source)
-    except (ValueError, RecursionError) as error:
-        problem = ScenarioError((), f"this is not valid TOML: {getattr(error, 'msg', error)}.")
-        problem.file, problem.line, problem.column = (
-            source.name,
-            getattr(error, "lineno", 0),
-            getattr(error, "colno", 0),
-        )
+        return Layer(tomli.loads(source.text or ""), source)
+    except tomli.TOMLDecodeError as error:
+        found = error.doc[error.pos : error.pos + 1]
+        hint = f" The character there is a {unicodedata.name(found, 'control code').lower()}." if found > "~" else ""
+        hint = " Remove the Markdown fence." if error.doc.startswith("```", error.pos) else hint
+        problem = ScenarioError((), f"this is not valid TOML: {error.msg}.{hint}")
+        problem.file, problem.line, problem.column = source.name, error.lineno, error.colno
         raise problem from None
+    except (ValueError, RecursionError) as error:  # a number with thousands of digits, or very deep lists
+        raise InputError(f"{source.name}: this cannot be read as TOML: {error}.") from None
 
 
 def read(path: Path) -> Layer:

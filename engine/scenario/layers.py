@@ -18,13 +18,14 @@ class Source:
     """A file, or something that stands for one, such as the command line."""
 
     name: str
-    text: str = ""
+    text: str | None = None
     folder: Path = Path()
 
     def position(self, path: KeyPath, near: str) -> tuple[int, int]:
         """The line and column of a key, or of the text `near` inside its value. Zeros if unknown."""
+        text = self.text or ""
         try:
-            node: Any = toml_rs.load_with_metadata(self.text, toml_version="1.1.0").meta["nodes"]
+            node: Any = toml_rs.load_with_metadata(text, toml_version="1.1.0").meta["nodes"]
         except toml_rs.TOMLDecodeError:
             return 0, 0
         for key in path:
@@ -39,7 +40,7 @@ class Source:
             return 0, 0
         part = "key" if "key_line" in node and not near else "value"
         line, column = (at if isinstance(at, int) else at[0] for at in (node[f"{part}_line"], node[f"{part}_col"]))
-        before = self.text.split("\n")[line - 1].encode()[: column - 1].decode(errors="ignore")
+        before = text.split("\n")[line - 1].encode()[: column - 1].decode(errors="ignore")
         before += node["value_raw"][: max(node["value_raw"].find(near), 0)] if near else ""
         return line + before.count("\n"), len(before.rpartition("\n")[2]) + 1
 
@@ -91,13 +92,13 @@ class Layers:
         return document
 
     def setter(self, path: KeyPath) -> Layer:
-        """The last layer that has the most of a path."""
-        return max(reversed(self.layers), key=lambda layer: layer.depth(path))
+        """The last layer that has the most of a path. If none has any of it, the last file."""
+        return max(reversed(self.layers), key=lambda layer: layer.depth(path) or -(layer.source.text is None))
 
     def locate(self, error: ScenarioError) -> ScenarioError:
         """Gives an error the file, line and column of the layer that is to blame."""
         if not error.file:
-            layer = self.setter(error.path) if error.path else self.setter(("title",))
+            layer = self.setter(error.path)
             error.file = layer.source.name
             if layer.source.text and layer.depth(error.path):
                 error.line, error.column = layer.source.position((*layer.prefix, *error.path), error.near)

@@ -6,6 +6,7 @@ from coordtui.engine import Table, Tables, Task, below, larger, pick, popcount, 
 
 WORD = 63
 """Ties are bits, this many to a column of `ties`."""
+ALL = 2**WORD - 1
 
 
 def value_tables(task: Task, initial: float) -> dict[str, Table]:
@@ -44,11 +45,13 @@ def _rescan(tables: Tables, row: int, lane: int) -> None:
     for action in range(values.shape[1]):
         best = larger(best, values[row, action, lane])
     tables.best[row, 0, lane] = best
+    span = min(WORD + 1, values.shape[1])
     for word in range(tables.ties.shape[1]):
-        tied = 0
-        for bit in range(min(WORD, values.shape[1] - word * WORD)):
-            tied |= int(values[row, word * WORD + bit, lane] == best) << bit
-        tables.ties[row, word, lane] = tied
+        first, tied = min(word * WORD, values.shape[1] - span), 0  # every span is whole, which suits vector units
+        for bit in range(span):
+            tied |= int(values[row, first + bit, lane] == best) << bit
+        spare = max((word + 1) * WORD - values.shape[1], 0)
+        tables.ties[row, word, lane] = (tied >> (word * WORD - first)) & (ALL >> spare)
 
 
 def greedy(tables: Tables, row: int, lane: int, key: int) -> int:
