@@ -103,7 +103,7 @@ def spread(out: Writer, value: Value, *, guard: str = "", ballots: bool = False)
         else:
             visits += loop.repeated(length)
         offset += length.constant or 0
-    out.module.longest_loop = max(out.module.longest_loop, sum(visit.least for visit in visits))
+    out.module.longest_loop = max(out.module.longest_loop, out.members * sum(visit.least for visit in visits))
     if out.module.longest_loop > MAX_ITEMS:
         raise Refusal(f"this would loop over more than {MAX_ITEMS:,} items in one step.")
     return visits

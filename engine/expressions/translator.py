@@ -49,6 +49,10 @@ class Translator:
             return Values(base.place[0])
         raise Refusal(f'"{ast.unparse(node.value)}" is {base.what}, and has no "{node.attr}".')
 
+    def is_invariant(self, node: ast.expr, scope: Scope) -> bool:
+        """Whether it is sure to be the same for every member, and at every turn of the loops around it."""
+        return False
+
     def clock(self) -> str:
         """Code for the number that this step's random keys come from."""
         raise Refusal("nothing can be drawn at random here.")
@@ -108,7 +112,23 @@ class Translator:
             case ast.GeneratorExp() | ast.ListComp():
                 return self._generator(node, 0, scope)
         assert isinstance(node, ast.Call)
-        return call(self, node, scope)
+        return self._hoisted_call(node, scope) or call(self, node, scope)
+
+    def _hoisted_call(self, node: ast.Call, scope: Scope) -> Value | None:
+        """A total over a population, in a rule for each of its members, is worked out once and not once for each."""
+        out, certain = self.out, self.out.certain
+        loops = any(isinstance(inner, ast.comprehension) for inner in ast.walk(node)) or self.function(
+            ast.unparse(node.func), None
+        )
+        if not (out.depth and loops and self.is_invariant(node, scope)):
+            return None
+        with out.hoisted():
+            with out.into(Block(), certain=certain) as block:
+                value = out.keep(call(self, node, scope), "common")
+            if not isinstance(value, Scalar) or (block.can_fail and not certain):
+                return None
+            out.line(block)
+        return value
 
     def _settled(self, node: ast.expr, scope: Scope) -> Value:
         value = self.value(node, scope)

@@ -90,6 +90,8 @@ class Writer:
         self.top = self.block = Block()
         self.depth = 0
         """How many loops enclose the next line."""
+        self.members = 1
+        """For how many members the next line runs."""
         self.certain = True
         """Whether the next line is sure to run."""
         self.at: tuple[Expression, ast.AST | None] | None = None
@@ -98,7 +100,8 @@ class Writer:
     def line(self, line: str | Block) -> None:
         self.module.lines += 1
         if self.module.lines > MAX_LINES:
-            raise Refusal(f"the scenario grows past {MAX_LINES:,} lines of code here. Use populations and lists.")
+            reason = f"the scenario grows past {MAX_LINES:,} lines of code. Use populations and lists."
+            raise ScenarioError(self.rule, reason)
         self.block.lines.append(line)
 
     def spend(self) -> None:
@@ -168,12 +171,12 @@ class Writer:
     @contextmanager
     def hoisted(self) -> Iterator[None]:
         """Writes at the top level of the function, ahead of any block that is still open."""
-        before = self.block, self.depth, self.certain, self.at, self.rule
-        self.block, self.depth, self.certain = self.top, 0, True
+        before = self.block, self.depth, self.members, self.certain, self.at, self.rule
+        self.block, self.depth, self.members, self.certain = self.top, 0, 1, True
         try:
             yield
         finally:
-            self.block, self.depth, self.certain, self.at, self.rule = before
+            self.block, self.depth, self.members, self.certain, self.at, self.rule = before
 
 
 @lru_cache(maxsize=8192)

@@ -1,5 +1,6 @@
 """Definitions without arguments: evaluated once a step, for the scenario or for each member."""
 
+import ast
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -19,7 +20,9 @@ def read(stage: "Stage", definition: Definition, member: Member | None, scope: S
     """Evaluated once a step. Writing it out again gives the same draws, since they depend only on keys."""
     out, label = stage.out, f"{member.agent}.{definition.name}" if member else definition.name
     own = Scope.of(definition.body, member and evolve(member, after=False), "definition", label)
-    supposed = scope.hypothesis if scope.hypothesis and _mentions(stage, definition, scope.hypothesis.name) else None
+    supposed = (
+        scope.hypothesis if scope.hypothesis and scope.hypothesis.name in reached(stage, definition.body.tree) else None
+    )
     if not (supposed or scope.fixed or scope.rare):
         if member is None or stage.scenario.agents[member.agent].members == 1:
             return stage.once(definition, label, lambda: stage.rule(own, partial(out.keep, wish=label)))
@@ -49,13 +52,21 @@ def _for_all(stage: "Stage", definition: Definition, agent: str, label: str) -> 
     return field, like, None if any(key.depth for key in outer or ()) else outer
 
 
-def _mentions(stage: "Stage", definition: Definition, name: str) -> bool:
-    every = [
-        *stage.scenario.definitions.values(),
-        *(d for a in stage.scenario.agents.values() for d in a.definitions.values()),
-    ]
-    names, seen = set(definition.body.names), {definition}
-    while fresh := [other for other in every if other.name in names and other not in seen]:
-        seen.update(fresh)
-        names.update(*(other.body.names for other in fresh))
-    return name in names
+def reached(stage: "Stage", tree: ast.expr, functions_only: bool = False) -> set[str]:
+    """The names in an expression, and in every definition that it may lead to."""
+    tables = (stage.scenario.definitions, *(agent.definitions for agent in stage.scenario.agents.values()))
+    left = [d for table in tables for d in table.values() if d.arguments is not None or not functions_only]
+    found = _read_by(tree, functions_only)
+    while fresh := [definition for definition in left if definition.name in found]:
+        left = [definition for definition in left if definition not in fresh]
+        found.update(*(_read_by(definition.body.tree, functions_only) for definition in fresh))
+    return found
+
+
+def _read_by(tree: ast.expr, bare: bool) -> set[str]:
+    """With `bare`, an attribute counts only if it is called: `c.wealth` says whose it is."""
+    nodes = list(ast.walk(tree))
+    attributes = [node.func for node in nodes if isinstance(node, ast.Call)] if bare else nodes
+    return {node.id for node in nodes if isinstance(node, ast.Name)} | {
+        getattr(node, "attr", "") for node in attributes
+    }

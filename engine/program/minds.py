@@ -63,11 +63,12 @@ def minds(world: World) -> list[Mind]:
     found = [_mind(world, agents, assignment) for agents, assignment in _groupings(world.scenario)]
     if (needed := sum(mind.layout.bytes for mind in found)) > MAX_BYTES:
         largest = max(found, key=lambda mind: mind.layout.bytes)
-        gigabytes, observations = min(needed, 10**300) / 1e9, min(largest.task.observations, 10**300)
+        counts = (needed // 10**9, largest.task.observations, largest.task.actions)
+        gigabytes, observations, actions = (f"{count:,}" if count < 10**15 else "10^15 or more" for count in counts)
         raise ScenarioError(
             ("observations", largest.agents[0].name),
-            f"the tables of one run would take {gigabytes:.4g} GB, and the limit is {MAX_BYTES / 1e9:g} GB. "
-            f"{largest.name} has {observations:,.10g} observations and {largest.task.actions:,} actions.",
+            f"the tables of one run would take {gigabytes} GB, and the limit is {MAX_BYTES / 1e9:g} GB. "
+            f"{largest.name} has {observations} observations and {actions} actions.",
         )
     return found
 

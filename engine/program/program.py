@@ -39,7 +39,7 @@ class Program:
     def heavy(self) -> bool:
         """Whether one plain step might take more than a moment."""
         members = sum(agent.members for agent in self.cell.scenario.agents.values())
-        return members * max(self.module.longest_loop, 20) > 200_000
+        return max(self.module.longest_loop, 20 * members) > 200_000
 
     def plain(self) -> dict[str, Any]:
         """The module's functions, as ordinary Python. Each call gives a fresh namespace."""

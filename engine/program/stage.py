@@ -74,7 +74,15 @@ class Stage(Translator):
             return
         name = self.out.names.fresh("me")
         with self.out.inside(f"for {name} in range({agent.members}):", loop=True, certain=True):
+            self.out.members = agent.members
             yield Member(agent.name, index(name, agent.members, self.out.depth))
+            self.out.members = 1
+
+    def is_invariant(self, node: ast.expr, scope: Scope) -> bool:
+        s, reached = self.scenario, definitions.reached(self, node, functions_only=True)
+        bound = any(isinstance(name, ast.Name) and name.id in scope.bound for name in ast.walk(node))
+        owned = (v.name for v in s.variables if v.owner and v.path[0] == "states")
+        return not (bound or scope.hypothesis or scope.rare or reached & {"me", *self.draws, *s.functions, *owned})
 
     def clock(self) -> str:
         return self.load("w.next_clock" if self.ahead else "w.clock")

@@ -7,9 +7,10 @@ from typing import Any, cast
 import toml_rs  # not where it is used: it crashes if the thread that imported it has ended
 from attrs import frozen
 
-from ..errors import KeyPath, ScenarioError
+from ..errors import InputError, KeyPath, ScenarioError
 
 Document = dict[str, Any]
+MAX_NESTING = 32
 _DOMAIN_KEYS = {"values", "from", "to", "step", "real"}
 
 
@@ -63,6 +64,14 @@ class Layer:
     source: Source
     prefix: KeyPath = ()
     """Where in its source the document stands, such as `("conditions", "sound")`."""
+
+    def __attrs_post_init__(self) -> None:
+        level: list[Any] = [self.document]
+        for _ in range(MAX_NESTING):
+            inside = (node.values() if isinstance(node, dict) else node for node in level)
+            if not (level := [child for node in inside for child in node if isinstance(child, dict | list)]):
+                return
+        raise InputError(f"{self.source.name[:200]}: tables and lists can be nested at most {MAX_NESTING} deep.")
 
     def depth(self, path: KeyPath) -> int:
         """How many of a path's keys this layer has."""
@@ -135,7 +144,9 @@ def _is_another_metric(under: Document, over: Document) -> bool:
 
 def nest(path: KeyPath, value: Any) -> Any:
     """The document that sets one key."""
-    return {path[0]: nest(path[1:], value)} if path else value
+    for key in reversed(path):
+        value = {key: value}
+    return value
 
 
 def texts(value: Any) -> list[str]:

@@ -15,6 +15,8 @@ from .layers import Document, Layer, Layers, Source, texts
 from .plain import Agent, PlainScenario, Variable
 from .reading import Reader
 
+MAX_AGENTS = 256
+MAX_LISTED_VALUES = 2_000_000
 MAX_MEMBERS = 1_000_000
 MAX_ACTIONS = 1_000_000
 STANDARD_METRICS = ("return", "steps", "truncated")
@@ -27,7 +29,7 @@ class Resolver:
             lambda *given: self.constants.evaluate(*given), lambda path: layers.setter(path).source.folder
         )
         head = self.part("environment", "parameters", "definitions")
-        self.environment = head.environment
+        self.environment, self._listed = head.environment, 0
         for name in head.parameters:
             check_name(name, ("parameters", name))
         self.definitions = _definitions(head.definitions, ("definitions",))
@@ -58,6 +60,8 @@ class Resolver:
         plain.experiment = stated.experiment
         if not stated.agents:
             raise ScenarioError(("agents",), "a scenario needs at least one agent, such as [agents.first].")
+        if len(stated.agents) > MAX_AGENTS:
+            raise ScenarioError(("agents",), f"at most {MAX_AGENTS} agents can have names. Use count for a population.")
         if not stated.experiment.reported:
             raise ScenarioError(("experiment", "evaluate_every"), "this is more than trials, so nothing is reported.")
         plain.agents = {name: self._agent(name, agent) for name, agent in stated.agents.items()}
@@ -76,6 +80,13 @@ class Resolver:
         return plain
 
     def _domain(self, stated: model.Domain, path: KeyPath) -> Domain:
+        domain = self._stated_domain(stated, path)
+        self._listed += 0 if isinstance(domain.values, range) else len(domain.values)
+        if self._listed > MAX_LISTED_VALUES:
+            raise ScenarioError(path, f"together, domains can list at most {MAX_LISTED_VALUES:,} words and fractions.")
+        return domain
+
+    def _stated_domain(self, stated: model.Domain, path: KeyPath) -> Domain:
         try:
             if stated.values is None and stated.from_ is not None and stated.to is not None:
                 return Domain.span(stated.from_, stated.to, 1 if stated.step is None else stated.step)

@@ -182,3 +182,25 @@ def test_what_a_kept_start_reads_is_evaluated_only_once(scenario):
 def test_rounding_does_not_put_a_value_outside_its_domain(scenario):
     changes = {"parameters.tenth": 0.1, "states.n": {"from": 0, "to": 3}, "transition.n": "(tenth + 0.2) * 10"}
     assert cell(scenario(ONE, set=changes | {"metrics.n.last": "next.n"})).final("n") == [3]
+
+
+def test_a_total_in_each_members_reward_is_worked_out_once(scenario):
+    changes = {"agents.one.count": 20_000, "reward.one": "mean(c.index for c in one) - me.index"}
+    assert cell(scenario(ONE, set=changes, trials=1)).final("return") == pytest.approx([0], abs=1e-6)
+    with pytest.raises(coordtui.InputError, match="more than 100,000,000 items"):
+        scenario(ONE, set=changes | {"reward.one": "mean(c.index for c in one if c != me)"})
+
+
+@pytest.mark.parametrize(
+    ("reward", "expected"),
+    [
+        ("sum(v * c.index for c in one)", 2 * 10),
+        ("sum(mine() for c in one)", 2 * 5),
+        ("sum(c.v for c in one) + sum(max(c.v for c in one) for c in one)", 10 + 20),
+        ("mean(c.v for c in one if c.v > 9) if me.v > 9 else 1", 1),
+    ],
+)
+def test_what_differs_by_member_or_could_fail_stays_where_it_is(scenario, reward, expected):
+    changes = {"agents.one.count": 5, "states.v": {"from": 0, "to": 99, "per": "one", "start": "me.index"}}
+    study = scenario(ONE, set=changes | {'definitions."mine()"': "me.index", "reward.one": reward})
+    assert cell(study).final("return") == pytest.approx([expected])

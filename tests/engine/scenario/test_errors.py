@@ -46,6 +46,8 @@ SLIPS = [
     ("runs = 1", "runs =\u00a01", "a no-break space"),
     ("[parameters]", "```toml\n[parameters]", "Markdown fence"),
     (GOOD, "", "test.toml: agents: a scenario needs at least one agent"),
+    ("[reward]", "[learner" + ".a" * 900 + "]\n[reward]", "nested at most 32 deep"),
+    ("[reward]", "".join(f"[agents.a{k}]\n" for k in range(300)) + "[reward]", "at most 256 agents"),
     ("runs = 1", "runs = 0", "must be from 1 to"),
     ("runs = 1", "runs = true", "expected a whole number, found true"),
     ("runs = 1", "runs = 1\nevaluate_every = 9", "nothing is reported"),
