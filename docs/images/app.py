@@ -15,7 +15,7 @@ FONTS = Path(get_data_path()) / "fonts" / "ttf"
 async def screenshot() -> str:
     """The README's scenario, late in the first run of the condition with both sound and belief."""
     app = Workbench(Request("block-pushing"))
-    async with app.run_test(size=(156, 48)) as pilot:
+    async with app.run_test(size=(160, 48)) as pilot:
         while not (app.session and app.session.experiment.finished):
             assert not (app.session and app.session.error), app.session.error
             await pilot.pause(0.2)
@@ -25,7 +25,7 @@ async def screenshot() -> str:
         session.seek(0, 4900)
         while session.player.target is not None:
             await pilot.pause(0.1)
-        while len(session.player.history.steps) < 60 or session.player.run.w.step < 5:
+        while len(session.player.history.steps) < 60 or session.player.run.w.step != 6:
             session.step()
         await pilot.pause(3)
         return app.export_screenshot(title="coordtui block-pushing")

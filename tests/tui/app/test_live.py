@@ -14,6 +14,7 @@ import coordtui
 from coordtui.engine.running.replay import replay
 from coordtui.engine.scenario.overlays import parse_value
 from coordtui.tui import cli
+from coordtui.tui.app.live import experiment
 from coordtui.tui.app.live.compiling import Compiler
 from coordtui.tui.app.live.curves import thinned
 from coordtui.tui.app.live.inspection import Subject, observed
@@ -50,6 +51,14 @@ def test_side_by_side_a_time_lapse_keeps_both_at_the_same_trial(session):
     while made.player.run.w.trial < 150 or any(player.target is not None for player in made.players):
         made.tick(0.07)
     assert made.players[1].run.w.trial == made.player.run.w.trial
+
+
+def test_longer_batches_late_in_an_experiment_change_no_number(session, monkeypatch):
+    monkeypatch.setattr(experiment, "SETTLING_SECONDS", 1e-9)
+    monkeypatch.setattr(experiment, "BATCH_SECONDS", 0)
+    made = session("game.toml", settings={"experiment.runs": 60})
+    assert max(len(block.runs) for block in made.player.progress.blocks) == 6
+    assert made.experiment.results().digest == coordtui.run("game.toml", runs=60, plain=True).digest
 
 
 def test_a_closed_compiler_starts_no_process(monkeypatch, tmp_path):

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from functools import cached_property, partial
+from itertools import islice
 from time import perf_counter
 
 from attrs import Factory, define, evolve
@@ -24,6 +25,8 @@ from .compiling import Compiler
 from .request import Request, explain
 
 BATCH_SECONDS = 0.3
+SETTLING_SECONDS = 20
+MOST_JOINED = 5
 GLIMPSE_SECONDS = 0.3
 
 
@@ -147,12 +150,19 @@ class Experiment:
                     break
                 if ready := [each for each in left if each.ready]:
                     behind = min(ready, key=lambda each: each.handed_out / each.runs)
-                    batch = next(self._batches[behind.cell])
+                    batch = self._next_batch(behind)
                     behind.handed_out = batch.runs.stop
                     self._count_busy(1)
                     return batch
                 self._change.wait()
         return None
+
+    def _next_batch(self, progress: Progress) -> Batch:
+        """Each leaves a block to remember, so they grow longer once the curves have taken shape."""
+        batch = next(self._batches[progress.cell])
+        fair = (progress.runs - batch.runs.stop) // (8 * self._crew.count * len(batch.runs))
+        more = list(islice(self._batches[progress.cell], min(int(self._seconds / SETTLING_SECONDS), MOST_JOINED, fair)))
+        return Batch(batch.program, range(batch.runs.start, [batch, *more][-1].runs.stop))
 
     def _work(self) -> None:
         while batch := self._take():

@@ -165,5 +165,6 @@ class Session:
             kept = [cell for cell in self.before.study.cells if cell.label in labels] or self.before.charted
             for i, cell in enumerate(kept):
                 old = self.before.curve(cell, metric, labels.index(cell.label) if cell.label in labels else i)
-                found.append(evolve(old, label=f"{old.label} before", old=True))
+                if old.runs:
+                    found.append(evolve(old, label=f"{old.label} before", old=True))
         return found
