@@ -19,6 +19,7 @@ from .contracts.learner import Learner
 from .contracts.metric import Metric, WindowMetric
 from .contracts.solver import Solver
 from .errors import InputError, suggest
+from .slips import first_slip
 
 KINDS: dict[str, tuple[type, ...]] = {
     "environment": (Environment,),
@@ -48,6 +49,12 @@ class Plugin:
             raise PluginError(f"{who} failed to import: {type(error).__name__}: {error}") from error
         if not (isinstance(found, type) and issubclass(found, KINDS[self.kind])):
             raise PluginError(f"{who} is not a subclass of {KINDS[self.kind][0].__name__}.")
+        try:
+            slip = first_slip(found)
+        except Exception as error:  # annotations are the plugin's own code
+            raise PluginError(f"{who} has settings that cannot be read: {type(error).__name__}: {error}") from error
+        if slip:
+            raise PluginError(f"{who} cannot be used: {slip}")
         return found
 
 

@@ -41,6 +41,9 @@ class Fenced(np.ndarray[Any, Any]):
 
     def _look(self, index: Any) -> None:
         parts = index if isinstance(index, tuple) else (index,)
+        missing = self.axes[len(parts) :]
+        advice = f" The index has no {missing[-1]}: write [{', '.join(self.axes)}]." if missing else ""
+        parts += (slice(None),) * len(missing)
         for part, axis, size, own in zip(parts, self.axes, self.shape, self.own, strict=False):
             if isinstance(part, slice):
                 reached = range(size)[part]
@@ -52,7 +55,7 @@ class Fenced(np.ndarray[Any, Any]):
                 return
             if reached and not (reached[0] in own and reached[-1] in own):
                 other = reached[-1] if reached[0] in own else reached[0]
-                raise Breach("own-entries", f"{axis} {other} of {self.name} belongs to another member.")
+                raise Breach("own-entries", f"{axis} {other} of {self.name} belongs to another member.{advice}")
 
     def __repr__(self) -> str:  # NumPy prints with negative indices
         return repr(self.view(np.ndarray))
@@ -113,6 +116,10 @@ def _learner(minds: dict[int, Mind], hook: str, function: Hook, tables: Any, eve
             raise Breach("still-when-evaluated", f"{hook}() changed tables.{key} while turn.learning was false.")
         if hook == "learn" and np.isnan(array[event.row, :, event.lane]).any():
             raise Breach("numbers", f"learn() left NaN in tables.{key}.")
+    if hook == "learn" and {"values", "best", "ties"} <= arrays.keys():
+        row, best = arrays["values"][event.row, :, event.lane], arrays["best"][event.row, 0, event.lane]
+        if row.max() != best:
+            raise Breach("numbers", "learn() left tables.best out of date. Change tables.values only with set_value.")
     if hook == "act" and not (isinstance(result, Integral) and 0 <= int(result) < mind.task.actions):
         raise Breach("legal-actions", f"act() gave {result}, not a whole number from 0 to {mind.task.actions - 1}.")
     if hook == "worth" and not (isinstance(result, Real) and math.isfinite(result)):

@@ -1,10 +1,9 @@
 """The checks, and which of them apply to which plugin."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar, Literal, get_origin
+from typing import Any, Literal
 from unittest import SkipTest
 
 import attrs
@@ -12,7 +11,6 @@ import attrs
 from ...contracts.environment import Environment
 from ...contracts.learner import Learner
 from ...contracts.metric import Metric, WindowMetric
-from ...contracts.settings import hints_of
 from ...program.compiler import Compilation, Kernel
 from ...program.freezing import Uncompilable
 from ...program.program import Program, program_of
@@ -91,16 +89,6 @@ def _names(entry: catalogue.Entry) -> list[str]:
 def _loads(subject: Subject, check: str) -> None:
     if subject.entry.fault:
         raise Breach(check, subject.entry.fault)
-    cls = subject.entry.plugin.load()
-    fields = attrs.fields_dict(cls) if attrs.has(cls) else {}
-    for ancestor in cls.__mro__:
-        for name in inspect.get_annotations(ancestor):
-            hint = hints_of(cls)[name]
-            is_setting = ClassVar not in (hint, get_origin(hint)) and not name.startswith("_")
-            if is_setting and (name not in fields or "__attrs_attrs__" not in vars(ancestor)):
-                raise Breach(check, f'"{name}" is not a setting, because {ancestor.__name__} lacks @attrs.frozen.')
-    if "use" in fields:
-        raise Breach(check, 'a setting cannot be named "use", which is the key that names the plugin.')
 
 
 def _guarded(subject: Subject, check: str) -> None:

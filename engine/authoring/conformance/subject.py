@@ -1,6 +1,5 @@
 """A plugin under test, and the runs that its checks share."""
 
-import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
@@ -16,6 +15,7 @@ from ...program.compiler import Kernel
 from ...program.program import Program, program_of
 from ...running.run import Run
 from ...scenario.study import Cell
+from .. import blame
 from ..catalogue import Entry
 from . import grounds
 from .guards import Breach, guarded
@@ -78,22 +78,9 @@ def blamed(check: str, ground: str) -> Iterator[None]:
     except InputError as error:
         raise Breach(check, str(error)) from error
     except Exception as error:
-        reason = str(error) if isinstance(error, Breach) else f"{type(error).__name__}: {error}"
+        reason = str(error) if isinstance(error, Breach) else blame.reason(error)
         its = error.check if isinstance(error, Breach) else "in-range" if isinstance(error, IndexError) else check
-        raise Breach(its, f"{reason} ({_place(error)}in {ground})") from error
-
-
-def _place(error: Exception) -> str:
-    """The last two lines on the way to the error that are neither the engine's nor a library's."""
-    frames = [
-        (frame.f_globals.get("__name__") or "", frame, at) for frame, at in traceback.walk_tb(error.__traceback__)
-    ]
-    lines = [
-        f"{Path(frame.f_code.co_filename).name} line {at}, "
-        for module, frame, at in frames
-        if module and not module.startswith(("coordtui.engine", "contextlib", "numpy", "builtins"))
-    ]
-    return "from ".join(lines[:-3:-1])
+        raise Breach(its, f"{reason} ({blame.place(error)}in {ground})") from error
 
 
 def _short_run(program: Program) -> Run:

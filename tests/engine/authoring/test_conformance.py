@@ -25,6 +25,7 @@ from coordtui.engine import (
 from coordtui.engine.authoring import catalogue
 from coordtui.engine.authoring.conformance import checks
 from coordtui.engine.program.compiler import Compilation
+from coordtui.plugins.learners.q import QLearning
 
 
 @pytest.fixture(autouse=True)
@@ -127,7 +128,20 @@ class MeanOfNothing(Tally):
 @frozen
 class ForgotToReturn(Tally):
     def worth(self, tables, turn, rates):
-        pass
+        if turn.row:
+            return 1.0
+
+
+@frozen
+class NoLaneAtAll(Tally):
+    def worth(self, tables, turn, rates):
+        return tables.earned[turn.row].max()
+
+
+@frozen
+class BypassesSetValue(QLearning):
+    def learn(self, tables, experience, rates):
+        tables.values[experience.row, experience.action, experience.lane] = experience.target
 
 
 @frozen
@@ -317,7 +331,7 @@ class RingOverflows(Ring):
 
 BROKEN = [
     (ForgotFrozen, "loads", "ForgotFrozen lacks @attrs.frozen"),
-    (UnknownRate, "runs", "no attribute 'beta'"),
+    (UnknownRate, "runs", "rates has no attribute 'beta'. The choices are: gamma."),
     (SuitsNothing, "runs", "it needs a billion actions"),
     (PastTheEnd, "in-range", "tables.earned has no column 3: they run from 0 to 2"),
     (BeforeTheStart, "in-range", "no column -1"),
@@ -325,6 +339,8 @@ BROKEN = [
     (PastTheEndOfARow, "in-range", "index 3 is out of bounds"),
     (ForgotItsLane, "own-entries", "lane 0 of tables.earned belongs to another member"),
     (FadesEveryRow, "own-entries", "row 8 of tables.earned belongs to another member"),
+    (NoLaneAtAll, "own-entries", "The index has no lane: write [row, column, lane]"),
+    (BypassesSetValue, "numbers", "only with set_value"),
     (CountsFromOne, "legal-actions", "not a whole number from 0 to"),
     (FractionalAction, "legal-actions", "act() gave 0.0"),
     (MeanOfNothing, "numbers", "NaN in tables.earned"),

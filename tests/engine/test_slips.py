@@ -1,0 +1,85 @@
+"""Slips in a plugin's class are refused before it runs, and what it raises is told in its author's words."""
+
+import pytest
+
+import coordtui
+from coordtui.engine import InputError, registry
+from coordtui.engine.authoring.blame import explain
+
+HEAD = """
+from attrs import frozen
+from coordtui.engine import Schedule
+from coordtui.plugins.learners.q import QLearning
+"""
+UPDATE = "@staticmethod\ndef update(value, target, rates):\n    "
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.setattr(registry, "_added", {})
+
+    def run(body, decorator="@frozen"):
+        file = tmp_path / "mine.py"
+        file.write_text(f"{HEAD}{decorator}\nclass Mine(QLearning):\n    " + body.replace("\n", "\n    "))
+        coordtui.register_file(file)
+        return coordtui.run("climbing", set={"learner.use": "mine"}, runs=1, trials=20, plain=True)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("alpha = 0.5", '"alpha" a new default without an annotation'),
+        ("beta: 'Shedule' = 0.5", "settings that cannot be read: NameError"),
+        ("def updat(self, value, target, rates):\n    return 0.0", 'Mine.updat(). Did you mean "update"?'),
+        ("def update(value, target, rates):\n    return 0.0", "(value, target, rates), under @staticmethod"),
+        ("def learn(self, tables, experience):\n    pass", "must take (self, tables, experience, rates)"),
+        (UPDATE + "value += 1", "has no return statement"),
+    ],
+)
+def test_a_slip_is_refused(run, body, said):
+    with pytest.raises(InputError) as caught:
+        run(body)
+    assert said in str(caught.value)
+
+
+def test_a_forgotten_decorator_is_refused_only_where_it_loses_a_setting(run):
+    with pytest.raises(InputError, match=r"Mine lacks @attrs\.frozen"):
+        run("alpha: Schedule = 0.5", decorator="")
+    assert run(UPDATE + "return target", decorator="").cells
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "alpha: Schedule = 0.5",
+        "def update(self, value, target, rates):\n    return target",
+        "def learnt(self):\n    return 1.0\ndef worth(self, tables, turn, rates):\n    return self.learnt()",
+    ],
+)
+def test_what_only_resembles_a_slip_runs(run, body):
+    assert run(body).cells
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("return rates.alpah", "AttributeError: rates has no attribute 'alpah'. Did you mean \"alpha\"?"),
+        ("raise ValueError('boom')", "ValueError: boom"),
+    ],
+)
+def test_an_error_in_a_hook_is_told_with_the_authors_line_alone(run, tmp_path, line, said):
+    with pytest.raises((AttributeError, ValueError)) as caught:
+        run(UPDATE + line)
+    assert explain(caught.value).splitlines()[:-1] == [
+        f"A plugin raised {said}",
+        f"  {tmp_path / 'mine.py'}:9, in update: {line}",
+    ]
+
+
+def test_an_error_elsewhere_is_not_blamed_on_a_plugin():
+    try:
+        exec("1 / 0", {"__name__": "coordtui.plugins.learners.q"})
+    except ZeroDivisionError as error:
+        assert explain(error.with_traceback(error.__traceback__.tb_next)) is None
