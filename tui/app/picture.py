@@ -9,6 +9,8 @@ from functools import lru_cache
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
+from textual.color import TRANSPARENT
+from textual.filter import ANSIToTruecolor
 from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
@@ -75,8 +77,9 @@ class Picture(Widget):
 
     def _strip(self, row: int, width: int) -> Strip:
         strip = Strip([Segment(text, _style(ink)) for text, ink in self._lines[row]], width)
-        for each in self.get_line_filters() if self.app.no_color else ():
-            strip = strip.apply_filter(each, self.background_colors[1])
+        for each in self.get_line_filters():
+            if not isinstance(each, ANSIToTruecolor):  # a canvas has no ANSI colours
+                strip = strip.apply_filter(each, TRANSPARENT)
         return strip
 
     def render_lines(self, crop: Region) -> list[Strip]:

@@ -1,11 +1,12 @@
 """The app: its themes, the way from screen to screen, and the one session that is running."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
+from textual.filter import LineFilter
 from textual.screen import Screen
 from textual.theme import Theme
 
@@ -18,6 +19,7 @@ from .live.editing import Draft
 from .live.findings import Findings
 from .live.request import Request
 from .live.session import Session
+from .muting import Muting
 from .screens.dialogs import Confirm, Help
 from .screens.library import Library
 from .screens.page import Page
@@ -67,9 +69,14 @@ class Workbench(App[None]):
         super().__init__()
         self.request, self.library = request, Library()
         self.session: Session | None = None
+        self._muting = Muting()
         for palette in (DARK, LIGHT):
             self.register_theme(_theme(palette))
         self.theme = "coordtui-dark"
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        few_colours = self.console.color_system == "256" and not self.is_headless
+        return [*super().get_line_filters(), *[self._muting] * few_colours]
 
     def get_default_screen(self) -> Library:
         return self.library

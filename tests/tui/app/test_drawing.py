@@ -5,6 +5,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
 
 from coordtui.engine.scenario import files
 from coordtui.engine.scenario.model import View
@@ -21,6 +23,7 @@ from coordtui.tui.app.live.inspection import Subject
 from coordtui.tui.app.live.player import Player
 from coordtui.tui.app.live.request import Request
 from coordtui.tui.app.live.scene import Spot
+from coordtui.tui.app.muting import Muting
 
 quick = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
 
@@ -49,6 +52,12 @@ def test_every_square_is_on_the_canvas_and_a_click_finds_it(rows, cols, width, h
         assert 0 <= x < width
         assert 0 <= y < height
         assert frame.square(x, y) == spot or min(frame.wide, frame.tall) < 1
+
+
+def test_with_few_colours_a_tint_turns_grey_and_a_hue_stays():
+    (segment,) = Muting().apply([Segment("x", Style(color="#ffa347", bgcolor="#1c2230"))], None)
+    assert segment.style.color.triplet.hex == "#ffa347"
+    assert len(set(segment.style.bgcolor.triplet)) == 1
 
 
 def test_ticks_are_round():

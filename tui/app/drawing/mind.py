@@ -71,6 +71,7 @@ def draw_policy(
     rows = _window(len(down), (canvas.height - 1) // tall, now.get(axes[1], 0))
     if not (rows and cols):
         return
+    positions = np.indices([len(words) for words in does.values()])[list(does).index(part)].ravel()
     places = [(row, col) for row in rows for col in cols]
     numbers = [numbered([(now | {axes[0]: c, axes[1]: r})[name] for name in sees], sizes) for r, c in places]
     values = subject.tables[table][numbers].astype(float)
@@ -87,8 +88,8 @@ def draw_policy(
         square = canvas.part(margin + (col - cols[0]) * wide, 1 + (row - rows[0]) * tall, wide, tall)
         ink, paper = palette.heat(0.1 + 0.5 * (best[i] - low) / (high - low) if high > low else 0.3)
         ink, paper = (ink, paper) if tried[i] else (palette.dim, palette.raised)
-        chosen = digits(int(values[i].argmax()), [len(words) for words in does.values()])[list(does).index(part)]
-        label = labels[chosen][: wide - 1] if tried[i] else "?"
+        favourites = set(positions[values[i] == values[i].max()].tolist())
+        label = labels[favourites.pop()][: wide - 1] if len(favourites) == 1 else "?"
         if here := numbers[i] == subject.observation:
             ink, paper, label = (
                 palette.ground,

@@ -20,7 +20,7 @@ from .playing import Playing
 
 
 class Inspect(Playing):
-    HELP = "The policy map shows the best action at each observation: brighter is worth more, ? has no favourite."
+    HELP = "The policy map shows the best action at each observation: a stronger colour is worth more, and ? is a tie."
     ROOMY_KEYS = ("g", "right", "v", "x", "b")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("n", "step", "step"),
