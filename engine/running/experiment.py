@@ -12,6 +12,7 @@ from ..program.probe import Probe
 from ..program.program import program_of
 from ..scenario.study import Cell, Study, read
 from ..storage.blocks import Block, Records
+from ..storage.recalling import Recalled, names_folder, recall
 from ..storage.spool import Spool
 from .pacing import Pace, gaps
 from .results import CellResult, Results
@@ -37,7 +38,15 @@ def load(
     trials: int | None = None,
     seed: int | None = None,
 ) -> Study:
-    """Reads and checks a built-in scenario or a file. Raises `InputError`, saying where and why, if it is wrong."""
+    """Reads and checks a built-in scenario or a file. Raises `InputError`, saying where and why, if it is wrong.
+
+    A folder of results gives the experiment that it holds. `conditions` and `set` then choose among its cells.
+    """
+    if text is None and names_folder(scenario):
+        if sweep or trials is not None or seed is not None:
+            advice = "To change them, name the scenario in place of the folder."
+            raise InputError(f"{scenario} is a folder, and stored results keep their sweep, trials and seed. {advice}")
+        return recall(Path(scenario), conditions, set, runs)
     counts = {"experiment.runs": runs, "experiment.trials": trials, "experiment.seed": seed}
     settings = {**(set or {}), **{key: value for key, value in counts.items() if value is not None}}
     study = read(scenario, text=text, conditions=conditions, settings=settings, sweep=sweep)
@@ -75,7 +84,8 @@ def run(
     """Runs every cell. `options` are those of `load`; `progress` is told how many runs are done, and of how many.
 
     With `out`, runs are stored in that folder as they finish, and those that are there already are not run again.
-    Without it, `curves=False` keeps only each run's final numbers. `scheduler` is a Dask address or client.
+    If `scenario` is a folder of results, `out` is that folder by default.
+    Without one, `curves=False` keeps only each run's final numbers. `scheduler` is a Dask address or client.
     """
     if isinstance(scenario, Study) and options:
         raise InputError(f"give {', '.join(options)} to load(): this scenario is already loaded.")
@@ -86,6 +96,8 @@ def run(
     if out == "":
         raise InputError("the name of the folder for the results is empty.")
     study = scenario if isinstance(scenario, Study) else load(scenario, **options)
+    if out is None and isinstance(study, Recalled):
+        out = study.folder
     with _crew(scheduler, workers, plain, notify) as crew, _keeper(out, study, curves, notify) as keeper:
         wanted = [
             (cell, runs)

@@ -6,16 +6,22 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+import numpy as np
 from attrs import frozen
 
-from ..errors import InputError
+from ..errors import InputError, suggest
 from ..program.compiler import Kernel
 from ..program.program import program_of
 from ..scenario.domain import Value
 from ..scenario.plain import Variable
+from ..scenario.resolve import STANDARD_METRICS
 from ..scenario.study import Cell, Study
+from ..storage.folder import open_results
+from ..storage.recalling import Recalled
+from . import experiment
 from .experiment import load
 from .naming import action_parts, member_name, phrase, shown
+from .results import CellResult, place
 from .run import Run
 from .workers import Workers
 
@@ -95,6 +101,31 @@ def only_cell(study: Study) -> Cell:
             "Choose one with --condition, and with --set for what is swept."
         )
     return study.cells[0]
+
+
+def outlier(
+    study: Study, metric: str, *, highest: bool, plain: bool = False, notify: Callable[[str], None] = warnings.warn
+) -> tuple[Cell, CellResult, int]:
+    """The run that ends highest or lowest, after its cell and that cell's results. Only a scenario is run for it."""
+    cells = {place(cell.condition, cell.settings): cell for cell in study.cells}
+    stated = {*STANDARD_METRICS, *(name for cell in study.cells for name in cell.scenario.metrics)}
+    if metric.partition(".")[0] not in stated:
+        raise InputError(f'unknown metric "{metric}".{suggest(metric, stated)}')
+    if isinstance(study, Recalled):
+        results = open_results(study.folder, notify=notify)
+    else:
+        results = experiment.run(study, plain=plain, curves=False, notify=notify)
+    ends = [
+        (float(value), cell, result, int(run))
+        for result in results
+        if (cell := cells.get(place(result.condition, result.settings)))
+        for run, value in zip(result.numbers, result.final(metric), strict=True)
+        if run < cell.scenario.experiment.runs and not np.isnan(value)
+    ]
+    if not ends:
+        measured = {name for result in results for name in result.metrics} - {metric}
+        raise InputError(f'no run has a final value of "{metric}".{suggest(metric, measured)}')
+    return (max if highest else min)(ends, key=lambda end: end[0])[1:]
 
 
 def after(

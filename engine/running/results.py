@@ -2,19 +2,20 @@
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import attrs
 import numpy as np
-from attrs import Factory, define, field
+from attrs import define, field
 from numpy.typing import NDArray
 
 from ..contracts.metric import Floats
-from ..errors import suggest
+from ..errors import InputError, suggest
 from ..scenario.layers import Document
 from ..scenario.model import Experiment
+from ..scenario.resolve import STANDARD_METRICS
 from ..scenario.study import Cell, label
 from ..storage.blocks import Records
 from ..storage.documents import document_of, plain, windows_of
@@ -42,6 +43,8 @@ class CellResult:
     """Its scenario as plain data, with every overlay applied and `[experiment]` worked out."""
     windows: dict[str, int] = field(factory=dict, repr=False)
     """How many reported trials make a window, for each metric that has them."""
+    stated: frozenset[str] = field(default=frozenset(), repr=False, init=False)
+    """The metrics of all the cells of its results, to tell one that this cell lacks from one that is misspelt."""
 
     @classmethod
     def of(cls, cell: Cell, records: Iterable[Record] = ()) -> "CellResult":
@@ -70,6 +73,8 @@ class CellResult:
 
     def final(self, metric: str) -> Floats:
         """One number for each run. It is NaN for a run, or a whole cell, that did not measure it."""
+        if self.stated and not any(f"{metric}.".startswith(f"{name}.") for name in self.stated):
+            raise KeyError(f'unknown metric "{metric}".{suggest(metric, self.stated)}')
         return self.records.final(metric)
 
     def curves(self, metric: str) -> Floats:
@@ -102,10 +107,16 @@ class Results:
     seconds: float = 0.0
     """Without compiling, and without the runs that were stored already."""
     title: str = ""
-    versions: dict[str, str] = Factory(dict)
+    versions: dict[str, str] = field(factory=dict, repr=False)
     """Of the product and the plugins that made stored results."""
     reused: int = 0
     """How many of the runs were stored already."""
+
+    def __attrs_post_init__(self) -> None:
+        names = {name for cell in self.cells for name in (*(cell.document.get("metrics") or ()), *cell.metrics)}
+        stated = frozenset({*STANDARD_METRICS, *names}).union(*{cell.stated for cell in self.cells})
+        for cell in self.cells:
+            cell.stated = stated
 
     @property
     def description(self) -> str:
@@ -121,12 +132,20 @@ class Results:
         ordered = sorted(self.cells, key=lambda cell: place(cell.condition, cell.settings))
         return sha256(b"".join(cell.digest for cell in ordered)).hexdigest()[:32]
 
-    def __getitem__(self, condition: str | None) -> CellResult:
-        """The one cell of a condition."""
-        found = [cell for cell in self.cells if cell.condition == condition]
+    def __getitem__(self, name: str | None) -> CellResult:
+        """The cell with this label, or the one cell of this condition."""
+        found = [cell for cell in self.cells if cell.label == name] or [c for c in self.cells if c.condition == name]
         if len(found) != 1:
-            raise KeyError(f"{len(found)} cells have the condition {condition!r}: choose from .cells")
+            labels = _some(repr(cell.label) for cell in found or self.cells)
+            raise KeyError(f"{len(found)} cells have the condition {name!r}: choose from .cells, or by label: {labels}")
         return found[0]
+
+    def __iter__(self) -> Iterator[CellResult]:
+        return iter(self.cells)
+
+    def where(self, conditions: Iterable[str] = (), set: Mapping[str, Any] | None = None) -> "Results":
+        """Only the cells of these conditions, at these values of swept keys."""
+        return attrs.evolve(self, cells=chosen(self.cells, conditions, set or {}))
 
     def as_json(self) -> dict[str, Any]:
         def summary(cell: CellResult, metric: str) -> dict[str, float | None]:
@@ -153,3 +172,37 @@ class Results:
 def place(condition: str | None, settings: dict[str, Any]) -> str:
     """Which cell of an experiment this is, whatever the order of its keys."""
     return json.dumps([condition, plain(settings)], sort_keys=True)
+
+
+class _Placed(Protocol):
+    @property
+    def condition(self) -> str | None: ...
+    @property
+    def settings(self) -> dict[str, Any]: ...
+
+
+_C = TypeVar("_C", bound=_Placed)
+
+
+def chosen(cells: Sequence[_C], conditions: Iterable[str], settings: Mapping[str, Any]) -> list[_C]:
+    """Those of any of these conditions that have all of these settings. There is at least one."""
+    wanted = [conditions] if isinstance(conditions, str) else list(conditions)
+    known = {cell.condition for cell in cells if cell.condition}
+    for name in wanted:
+        if name not in known:
+            raise InputError(f'the results have no condition "{name}".{suggest(name, known)}')
+    found = [cell for cell in cells if not wanted or cell.condition in wanted]
+    for key, value in settings.items():
+        values = [cell.settings[key] for cell in found if key in cell.settings]
+        if not values:
+            swept = _some(name for cell in found for name in cell.settings) or "nothing"
+            raise InputError(f"{key} cannot be set: in results, a setting only chooses cells, and these sweep {swept}.")
+        found = [cell for cell in found if key in cell.settings and cell.settings[key] == plain(value)]
+        if not found:
+            raise InputError(f"the results have no cell with {key}={value}. They have {_some(map(str, values))}.")
+    return found
+
+
+def _some(texts: Iterable[str]) -> str:
+    different = list(dict.fromkeys(texts))
+    return ", ".join(different[:8] + ["…"] * (len(different) > 8))

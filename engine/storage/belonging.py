@@ -12,6 +12,7 @@ from .columns import columns_of
 from .fingerprints import Fingerprints
 from .identity import family, identity, versions, without_sweep
 from .manifest import Entry, Manifest, name_of
+from .recalling import Recalled
 
 _MOST_TOLD = 3
 
@@ -21,6 +22,8 @@ class Different(Exception):
 
 
 def manifest_of(study: Study) -> Manifest:
+    if isinstance(study, Recalled):
+        return study.stated
     hashes, entries = Fingerprints(), []
     for cell in study.cells:
         result, its = CellResult.of(cell), identity(cell, hashes)

@@ -29,12 +29,19 @@ def is_part(path: Path) -> bool:
     )
 
 
+def no_results(folder: Path) -> InputError:
+    """A replication keeps the results of each of its parts in a folder of their own."""
+    if parts := sorted(str(path.parent) for path in folder.glob(f"results/*/{manifest.NAME}")):
+        return InputError(f"{folder} has results for each of its parts. Name one: {', '.join(parts)}")
+    reason = f"it has no {manifest.NAME}" if os.path.isdir(folder) else "there is no such folder"
+    return InputError(f"{folder} holds no results: {reason}. `coordtui run SCENARIO --out DIR` stores some.")
+
+
 def open_results(path: str | Path, *, notify: Callable[[str], None] = warnings.warn) -> Results:
     """Every whole run in a folder, which may still be being written. `notify` is told of any that are missing."""
     folder = Path(path)
     if not is_results(folder):
-        reason = f"it has no {manifest.NAME}" if os.path.isdir(folder) else "there is no such folder"
-        raise InputError(f"{folder} holds no results: {reason}. `coordtui run SCENARIO --out DIR` stores some.")
+        raise no_results(folder)
     held, shards = manifest.read(folder), shards_in(folder)
 
     def damaged(shard: "Shard", reason: str) -> None:

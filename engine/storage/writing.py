@@ -69,7 +69,7 @@ class Writer:
         try:
             self.manifest = extended(evolve(held, cells=begun), asked) if held and begun else asked
         except Different as how:
-            advice = "It is left as it was: choose another folder."
+            advice = f"It is left as it was: choose another folder, or add to it with `coordtui run {folder} --runs N`."
             raise InputError(f"{folder} holds a different experiment: {how}. {advice}") from None
         with self._storing():
             if self.manifest != held:

@@ -14,9 +14,11 @@ from coordtui.engine.storage.folder import is_part, is_results, open_results
 
 from . import options, printing
 
+_NOT_CSV = (".pdf", ".svg", ".png", ".jpg", ".eps", ".html", ".xlsx", ".parquet", ".npz", ".toml")
+
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.usage = "%(prog)s RESULTS [--table TABLE] [--out FILE.csv]\n       %(prog)s SCENARIO [--out FILE.dpomdp] …"
+    parser.usage = "%(prog)s RESULTS [--table TABLE] [--out FILE.csv] …\n       %(prog)s SCENARIO [--out FILE.dpomdp] …"
     add = parser.add_argument
     add("--out", metavar="FILE", help="default: standard output")
     add("--table", choices=TABLES, help="a row for each point of each run (the default), each run, or each cell")
@@ -33,11 +35,15 @@ def main(given: Namespace) -> None:
 
 
 def _results(given: Namespace) -> None:
-    if given.plugin or any(value not in (None, [], {}) for value in options.changes(given).values()):
-        raise InputError(f"{given.scenario} is a folder of results, so only --table and --out apply to it.")
+    if given.plugin or given.sweep or any(count is not None for count in (given.runs, given.trials, given.seed)):
+        apply = "only --table, --out, --condition and --set apply to it"
+        raise InputError(f"{given.scenario} is a folder of results, so {apply}.")
+    if _suffix(given) in _NOT_CSV:
+        advice = f"For figures as SVG and PDF, use `coordtui report {given.scenario}`."
+        raise InputError(f"results are written as CSV, which {given.out} would not be taken for. {advice}")
     if _suffix(given) == ".dpomdp":
         raise InputError("results are written as CSV. To write .dpomdp, name a scenario.")
-    results = open_results(given.scenario, notify=printing.note)
+    results = open_results(given.scenario, notify=printing.note).where(given.condition, options.settings(given))
     if given.out and is_part(Path(given.out)):
         raise InputError(f"{given.out} is part of the results. Choose another name.")
     with _destination(given) as file:

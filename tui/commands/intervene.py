@@ -1,4 +1,7 @@
-"""Tests whether trained agents use their sound: mutes it, scrambles it, forces each symbol and swaps listeners."""
+"""Tests whether trained agents use their sound: mutes it, scrambles it, forces each symbol and swaps listeners.
+
+SCENARIO may also be a folder of results. --condition and --set then choose among its cells.
+"""
 
 import json
 from argparse import ArgumentParser, Namespace

@@ -1,13 +1,23 @@
-"""Runs a scenario and prints each metric's mean, 95% interval and median over runs."""
+"""Runs a scenario and prints each metric's mean, 95% interval and median over runs.
+
+SCENARIO may also be a folder of results: it is shown, finished if need be, and --runs adds to it.
+"""
 
 import json
+import math
 import shutil
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
+from attrs import asdict
+
+from coordtui.engine.errors import InputError
+from coordtui.engine.evidence.statistics import Difference, paired_differences
 from coordtui.engine.running.experiment import run
 from coordtui.engine.running.results import Results
 from coordtui.engine.scenario.resolve import STANDARD_METRICS
 from coordtui.engine.scenario.study import Study
+from coordtui.engine.storage.recalling import Recalled
 
 from . import options, printing, summary
 
@@ -19,6 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--workers", type=int, metavar="N", help="threads (default: one for each core)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     add("--plain", action="store_true", help="do not compile: the same numbers, far more slowly")
+    add("--differences", action="store_true", help="also compare the cells, run by run")
     output = parser.add_mutually_exclusive_group().add_argument
     output("--metric", action="append", default=[], metavar="NAME", help="print only this metric; may be repeated")
     output("--json", action="store_true", help="print one JSON object")
@@ -27,18 +38,23 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(given: Namespace) -> None:
     study = options.study(given)
     summary.check_wanted(given.metric, {*STANDARD_METRICS, *(m for cell in study.cells for m in cell.scenario.metrics)})
+    if given.differences and len(study.cells) < 2:
+        raise InputError("--differences compares cells, and there is only one. Add a condition or a --sweep.")
     try:
         with printing.progress_bar(study.title) as progress:
             where = {"out": given.out, "workers": given.workers, "scheduler": given.scheduler}
             results = run(study, plain=given.plain, curves=False, progress=progress, notify=printing.note, **where)
     except KeyboardInterrupt:
-        if given.out:
-            printing.note(f"The finished runs are in {given.out}. The same command goes on from there.")
+        if folder := given.out or (study.folder if isinstance(study, Recalled) else None):
+            printing.note(f"The finished runs are in {folder}. The same command goes on from there.")
         raise
+    differences = _differences(results, given.metric) if given.differences else {}
     if given.json:
-        print(json.dumps(results.as_json()))
+        rows = [{"metric": metric, **_as_json(each)} for metric, found in differences.items() for each in found]
+        print(json.dumps(results.as_json() | ({"differences": rows} if given.differences else {})))
     else:
         _show(study, results, given.metric)
+        _show_differences(differences)
 
 
 def _show(study: Study, results: Results, metrics: list[str]) -> None:
@@ -46,3 +62,29 @@ def _show(study: Study, results: Results, metrics: list[str]) -> None:
 
     best = references(study, results) if not metrics or "return" in metrics else {}
     print("\n".join(summary.lines(results, best, metrics, max(shutil.get_terminal_size().columns, 40))))
+
+
+def _differences(results: Results, wanted: list[str]) -> dict[str, list[Difference]]:
+    """Of the metrics asked for. By default, of all that have no labels."""
+    metrics = sorted({metric for cell in results for metric in cell.metrics})
+    kept = [m for m in metrics if m in wanted or m.partition(".")[0] in wanted or not (wanted or "." in m)]
+    return {metric: found for metric in kept if (found := paired_differences(results, metric))}
+
+
+def _as_json(difference: Difference) -> dict[str, Any]:
+    return {key: x if isinstance(x, str) or math.isfinite(x) else None for key, x in asdict(difference).items()}
+
+
+def _show_differences(differences: dict[str, list[Difference]]) -> None:
+    number = summary.number
+    for metric, found in differences.items():
+        if all(each.mean == 0 and math.isnan(each.effect) for each in found):
+            printing.show(f"{metric} is the same in every pair of runs.")
+            continue
+        table = printing.table("cell", "minus", "mean", "95% interval", "d_z", "p", title=f"\n{metric}, run by run")
+        for d in found:
+            interval = f"{number(d.low)} to {number(d.high)}" if math.isfinite(d.low) else ""
+            table.add_row(d.first, d.second, number(d.mean), interval, number(round(d.effect, 2)), f"{d.p:.2g}")
+        printing.show(table)
+    if differences:
+        printing.show("The intervals of one table hold jointly, and p has Holm's correction.")

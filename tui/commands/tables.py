@@ -1,4 +1,7 @@
-"""Shows what a run has learned, or saves it as a start for other runs. SCENARIO may also be a saved file."""
+"""Shows what a run has learned, or saves it as a start for other runs.
+
+SCENARIO may also be a folder of results, or a saved file.
+"""
 
 import json
 from argparse import ArgumentParser, Namespace
@@ -13,10 +16,10 @@ from coordtui.engine.program.program import program_of
 from coordtui.engine.running import trained
 from coordtui.engine.running.learned import Learned, Row
 from coordtui.engine.running.naming import phrase
-from coordtui.engine.running.replay import after, each_after, only_cell
+from coordtui.engine.running.replay import after, each_after
 from coordtui.engine.running.run import Run
 
-from . import options, printing
+from . import options, picking, printing
 
 WIDEST = 9
 """A table with more columns is shown by its largest entries."""
@@ -25,7 +28,7 @@ WIDEST = 9
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_scenario(parser)
     add = parser.add_argument
-    add("--run", type=int, metavar="K", help="counted from 0 (default: the first, or with --out every run)")
+    picking.add_arguments(parser, "the first, or with --out every run")
     add("--after", type=int, metavar="N", help="take the tables after this many trials (default: all)")
     add("--agent", action="append", default=[], metavar="NAME", help="only this agent; may be repeated")
     add("--out", metavar="FILE.npz", help="save them, for experiment.start_from")
@@ -51,24 +54,24 @@ def main(given: Namespace) -> None:
 
 
 def _runs(given: Namespace) -> Iterator[Run]:
-    study = options.study(given)
-    cell = only_cell(study)
+    cell, number = picking.picked(given)
     experiment = cell.scenario.experiment
     trained.minds_of(program_of(cell), given.agent)  # a wrong name is better found before the training
     trials = experiment.trials if given.after is None else given.after
     if not 0 <= trials <= experiment.trials:
         raise InputError(f"--after must be from 0 to {experiment.trials}, the number of trials, not {trials}.")
-    if given.run is not None or not given.out:
-        yield after(cell, given.run or 0, trials, plain=given.plain, notify=printing.note)
+    if number is not None or not given.out:
+        yield after(cell, number or 0, trials, plain=given.plain, notify=printing.note)
         return
-    with printing.progress_bar(study.title) as progress:
+    with printing.progress_bar(cell.scenario.title or given.scenario) as progress:
         for done, run in enumerate(each_after(cell, trials, plain=given.plain, notify=printing.note), 1):
             yield run
             progress(done, experiment.runs)
 
 
 def _saved(given: Namespace) -> tuple[int, int, list[Learned]]:
-    if given.out or given.after is not None or any(x not in (None, [], {}) for x in options.changes(given).values()):
+    unwanted = [given.out, given.after, given.highest, given.lowest, *options.changes(given).values()]
+    if any(x not in (None, [], {}) for x in unwanted):
         raise InputError(
             f"{given.scenario} is already saved, so only --run, --agent, --table, --rows and --json apply."
         )
