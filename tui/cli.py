@@ -25,32 +25,38 @@ COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status 2 is the user's input, and 1 anything else."""
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
-    name = arguments.pop(0) if arguments and arguments[0] in COMMANDS else None
-    if name is None and arguments[:1] in (["-h"], ["--help"], ["--version"]):
-        _overview().parse_args(arguments)
-    command = import_module(f"coordtui.tui.commands.{name or 'watch'}")
-    parser = argparse.ArgumentParser(f"coordtui {name or ''}".strip(), description=command.__doc__, allow_abbrev=False)
-    command.add_arguments(parser)
-    options = parser.parse_args(arguments)
-
-    from coordtui.engine.errors import InputError
-
     try:
-        status: int = command.main(options) or 0
-        sys.stdout.flush()
-    except InputError as error:
-        print(error, file=sys.stderr)
-        return 2
+        return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)
         return 130
     except BrokenPipeError:  # as in `coordtui list | head -1`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except (OSError, MemoryError) as error:
-        print(str(error) or "There is not enough memory. Try fewer --workers.", file=sys.stderr)
-        return 1
+    except Exception as error:
+        from coordtui.engine.authoring.blame import explain
+        from coordtui.engine.errors import InputError
+
+        said = str(error) if isinstance(error, InputError) else explain(error)
+        if said is None and not isinstance(error, OSError | MemoryError):
+            raise
+        print(said or str(error) or "There is not enough memory. Try fewer --workers.", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+
+
+def _dispatch(arguments: list[str]) -> int:
+    name = arguments.pop(0) if arguments and arguments[0] in COMMANDS else None
+    if name is None and arguments[:1] in (["-h"], ["--help"], ["--version"]):
+        _overview().parse_args(arguments)
+    if name is None and len(arguments) > 1 and not any(word.startswith("-") for word in arguments[:2]):
+        from coordtui.engine.errors import InputError, suggest
+
+        raise InputError(f'there is no command "{arguments[0]}".{suggest(arguments[0], COMMANDS)}')
+    command = import_module(f"coordtui.tui.commands.{name or 'watch'}")
+    parser = argparse.ArgumentParser(f"coordtui {name or ''}".strip(), description=command.__doc__, allow_abbrev=False)
+    command.add_arguments(parser)
+    status: int = command.main(parser.parse_args(arguments)) or 0
+    sys.stdout.flush()
     return status
 
 

@@ -10,19 +10,21 @@ if not (Path(__file__).parent / "engine").is_dir():  # a checkout in which git m
 if TYPE_CHECKING:
     from .engine.bridges.parallel import parallel_env as parallel_env
     from .engine.errors import InputError as InputError
+    from .engine.evidence.statistics import paired_differences as paired_differences
     from .engine.registry import register as register
     from .engine.registry import register_file as register_file
     from .engine.running.experiment import load as load
     from .engine.running.experiment import run as run
     from .engine.running.replay import replay as replay
     from .engine.signals.interventions import intervene as intervene
-    from .engine.storage.folder import open_results as open_results
     from .engine.storage.export import write_csv as write_csv
+    from .engine.storage.folder import open_results as open_results
 
 # Imported when first used, so that `coordtui --help` need not wait for NumPy.
 _HOMES = {
     "intervene": "engine.signals.interventions",
     "open_results": "engine.storage.folder",
+    "paired_differences": "engine.evidence.statistics",
     "parallel_env": "engine.bridges.parallel",
     "replay": "engine.running.replay",
     "InputError": "engine.errors",

@@ -54,10 +54,9 @@ def choose(world: World, minds: list[Mind], module: Module) -> str:
         ):
             turn, rates = writer.turn(me, "observation", (Kind.SCHEDULE, Kind.EXPLORATION, Kind.ACTION))
             action = out.let("action", f"{writer.hook('act')}({writer.tables}, {turn}, {rates})")
-            writer.check(
-                f"(0 <= {action}) & ({action} < {mind.task.actions})", None, "chose an action that does not exist."
-            )
-            writer.play(me, action)
+            exists = out.let("exists", f"(0 <= {action}) & ({action} < {mind.task.actions}) & ({action} % 1 == 0)")
+            writer.check(exists, None, "chose an action that does not exist.")
+            writer.play(me, out.let("action", f"int({action}) if {exists} else 0"))
     return stage.source("choose(w, data, tables)")
 
 

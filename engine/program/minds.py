@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 from attrs import Factory, define
 
-from ..contracts.learner import Task
+from ..contracts.learner import Table, Task
 from ..contracts.settings import Between, Kind, Unsuitable, settings_of_kind
 from ..errors import ScenarioError
 from ..expressions.layout import MAX_BYTES, Layout
@@ -119,6 +119,8 @@ def _mind(world: World, agents: list[Agent], assignment: Assignment) -> Mind:
         tables = learner.tables(task)
     except Unsuitable as error:
         raise _unsuitable(assignment, name, str(error)) from None
+    if not (isinstance(tables, dict) and all(isinstance(table, Table) for table in tables.values())):
+        raise _unsuitable(assignment, name, "its tables() must give a dict with a Table for each name.")
     for key, table in tables.items():
         start = np.reshape(table.start, (-1, 1)) if np.any(table.start) else None
         if mind.layout.add(key, table.dtype, (table.columns, mind.lanes), start, numpy=True) != f"tables.{key}":

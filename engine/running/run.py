@@ -120,7 +120,19 @@ class Run:
             means = means / np.minimum(record, reported - record * np.arange(points))
         return dict(sorted([*zip(self.program.measures.names, means, strict=True), *self._windows.curves().items()]))
 
+    def _check_tables(self) -> None:
+        """A NaN among the values makes choices meaningless, and nothing else would show it."""
+        for mind, memory in zip(self.program.minds, self.tables, strict=True):
+            for name, field in mind.layout.fields.items():
+                if (
+                    np.isnan(memory.arrays[name].max())
+                    and not np.isnan(field.start if field.start is not None else 0).any()
+                ):
+                    reason = f'"{mind.assignment.use}" put NaN in its table "{name}", in run {self.number}.'
+                    raise self.program.cell.layers.locate(ScenarioError(mind.assignment.path, reason))
+
     def result(self) -> Record:
+        self._check_tables()
         curves, names = self.curves(), self.program.measures.names
         final = dict(zip(names, (self.field("w.final") / self.experiment.final_trials).tolist(), strict=True))
         final = {name: final.get(name, float(curve[-1])) for name, curve in curves.items()}

@@ -77,8 +77,7 @@ def setting_path(key: str, parameters: set[str]) -> KeyPath:
     if path and path[0] in parameters and len(path) == 1:
         return ("parameters", *path)
     if not path or path[0] not in keys_of(Scenario) or path[0] in ("extends", "conditions"):
-        tables = [f"{table}.{key}" for table in ("learner", "experiment")]
-        hint = suggest(key, parameters) or f' If it is a setting, write its path, such as "{tables[0]}".'
+        hint = f'{suggest(key, parameters)} For a setting, write its path, such as "learner.{key}".'
         raise InputError(f'"{key}" is not a parameter, or a path into the scenario.{hint}')
     return path
 

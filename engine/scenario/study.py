@@ -88,7 +88,8 @@ def resolve(
         wanted = list(dict.fromkeys([conditions] if isinstance(conditions, str) else conditions))
         for name in wanted:
             if name not in known:
-                raise InputError(f'unknown condition "{name}".{suggest(name, known) or " This scenario has none."}')
+                hint = " For several, repeat --condition." if "," in name else suggest(name, known)
+                raise InputError(f'unknown condition "{name}".{hint if known else " This scenario has none."}')
         stacks: dict[str | None, Layers] = {
             name: layers.over(*overlays.condition_layers(layers, name)) for name in wanted or known
         } or {None: layers}

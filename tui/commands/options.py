@@ -12,7 +12,12 @@ from coordtui.engine.scenario.study import Study
 
 def add_scenario(parser: ArgumentParser, *, optional: bool = False) -> None:
     add = parser.add_argument
-    add("scenario", metavar="SCENARIO", nargs="?" if optional else None, help="a built-in name or a file")
+    add(
+        "scenario",
+        metavar="SCENARIO",
+        nargs="?" if optional else None,
+        help="a built-in name, a file, or stored results",
+    )
     add("--condition", action="append", default=[], metavar="NAME", help="only this condition; may be repeated")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="a parameter, or a path: learner.alpha=0.2")
     add("--sweep", action="append", default=[], metavar="KEY=A,B,C", help="a cell for each value")
