@@ -50,7 +50,7 @@ class Plugin:
         if not (isinstance(found, type) and issubclass(found, KINDS[self.kind])):
             raise PluginError(f"{who} is not a subclass of {KINDS[self.kind][0].__name__}.")
         try:
-            slip = first_slip(found)
+            slip = _first_slip(found)
         except Exception as error:  # annotations are the plugin's own code
             raise PluginError(f"{who} has settings that cannot be read: {type(error).__name__}: {error}") from error
         if slip:
@@ -58,6 +58,7 @@ class Plugin:
         return found
 
 
+_first_slip: Callable[[type], str | None] = cache(first_slip)
 _added: dict[tuple[str, str, str], Plugin] = {}
 
 

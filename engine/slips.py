@@ -5,24 +5,38 @@ import inspect
 import textwrap
 from collections.abc import Iterator
 from difflib import get_close_matches
-from functools import cache
 from typing import Any, ClassVar, get_origin
 
 import attrs
 
+from .contracts.environment import Environment
 from .contracts.settings import hints_of
 
 
-@cache
 def first_slip(cls: type) -> str | None:
     """The built-in classes are left out, because reading source takes time."""
     bodies = {each: _body(each) for each in cls.__mro__[:-1] if not each.__module__.startswith("coordtui.")}
     nodes = [node for body in bodies.values() for statement in body for node in ast.walk(statement)]
-    used = {node.attr for node in nodes if isinstance(node, ast.Attribute)} | set(getattr(cls, "functions", ()))
+    used = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    used |= {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
     for each, body in bodies.items():
         for slip in (*_in_settings(cls, each, body), *_in_methods(each, body, used)):
             return slip
-    return None
+    return next(_missing(cls), None)
+
+
+def _missing(cls: type) -> Iterator[str]:
+    for name in dir(cls):
+        method = inspect.getattr_static(cls, name, None)
+        ours = inspect.isfunction(method) and str(method.__module__).startswith("coordtui.engine.contracts.")
+        if ours and method is not None and method.__code__.co_names == ("NotImplementedError",):
+            yield f"{cls.__name__} needs the method {name}()."
+    functions = getattr(cls, "functions", ()) if issubclass(cls, Environment) else ()
+    if isinstance(functions, str):
+        yield f'functions must be a tuple, so it needs a comma: ("{functions}",).'
+    for name in functions if isinstance(functions, tuple | list) else ():
+        if not hasattr(cls, name):
+            yield f'functions names "{name}", which is not a method of {cls.__name__}.'
 
 
 def _body(cls: type) -> list[ast.stmt]:

@@ -1,9 +1,10 @@
 """Slips in a plugin's class are refused before it runs, and what it raises is told in its author's words."""
 
 import pytest
+from attrs import frozen
 
 import coordtui
-from coordtui.engine import InputError, registry
+from coordtui.engine import Environment, InputError, Metric, registry
 from coordtui.engine.authoring.blame import explain
 
 HEAD = """
@@ -83,3 +84,28 @@ def test_an_error_elsewhere_is_not_blamed_on_a_plugin():
         exec("1 / 0", {"__name__": "coordtui.plugins.learners.q"})
     except ZeroDivisionError as error:
         assert explain(error.with_traceback(error.__traceback__.tb_next)) is None
+
+
+@pytest.mark.parametrize(
+    ("contract", "members", "said"),
+    [
+        (Metric, {"fold": print}, "needs the method result()"),
+        (Environment, {"scenario": dict, "functions": "slide"}, 'needs a comma: ("slide",)'),
+        (Environment, {"scenario": dict, "functions": ("slid",)}, '"slid", which is not a method'),
+    ],
+)
+def test_a_missing_method_is_named(run, contract, members, said):
+    with pytest.raises(InputError) as caught:
+        coordtui.register(type("Mine", (contract,), members)).load()
+    assert said in str(caught.value)
+
+
+def test_functions_may_be_a_setting(run):
+    @frozen
+    class Mine(Environment):
+        functions: tuple = ()
+
+        def scenario(self):
+            return {}
+
+    assert coordtui.register(Mine).load() is Mine

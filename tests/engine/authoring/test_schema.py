@@ -134,6 +134,9 @@ def test_a_strangers_settings_are_in_it_and_a_broken_plugin_is_left_out(monkeypa
         """How long it waits."""
         mood: Literal["calm", "wild"] = "calm"
 
+        def act(self, tables, turn, rates):
+            return 0
+
     @frozen
     class Unreadable(Learner):
         size: "Nothing" = 1  # noqa: F821
