@@ -109,7 +109,7 @@ def outlier(
     """The run that ends highest or lowest, after its cell and that cell's results. Only a scenario is run for it."""
     cells = {place(cell.condition, cell.settings): cell for cell in study.cells}
     stated = {*STANDARD_METRICS, *(name for cell in study.cells for name in cell.scenario.metrics)}
-    if metric.partition(".")[0] not in stated:
+    if not any(f"{metric}.".startswith(f"{name}.") for name in stated):
         raise InputError(f'unknown metric "{metric}".{suggest(metric, stated)}')
     if isinstance(study, Recalled):
         results = open_results(study.folder, notify=notify)

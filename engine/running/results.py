@@ -73,7 +73,7 @@ class CellResult:
 
     def final(self, metric: str) -> Floats:
         """One number for each run. It is NaN for a run, or a whole cell, that did not measure it."""
-        if self.stated and not any(f"{metric}.".startswith(f"{name}.") for name in self.stated):
+        if self.stated and self.stated.isdisjoint((metric, metric.partition(".")[0])):
             raise KeyError(f'unknown metric "{metric}".{suggest(metric, self.stated)}')
         return self.records.final(metric)
 
@@ -113,7 +113,8 @@ class Results:
     """How many of the runs were stored already."""
 
     def __attrs_post_init__(self) -> None:
-        names = {name for cell in self.cells for name in (*(cell.document.get("metrics") or ()), *cell.metrics)}
+        names = {name for cell in self.cells for name in cell.document.get("metrics") or ()}
+        names |= {metric.partition(".")[0] for cell in self.cells for metric in cell.metrics}
         stated = frozenset({*STANDARD_METRICS, *names}).union(*{cell.stated for cell in self.cells})
         for cell in self.cells:
             cell.stated = stated
