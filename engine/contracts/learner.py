@@ -64,6 +64,8 @@ class Experience(NamedTuple):
     others: int
     """The other agents' joint action, if the learner `sees_others`."""
     key: int
+    discount: float = 0.0
+    """What `target` multiplied the next observation's worth by: gamma for each step until then, or 0 if done."""
 
 
 @frozen

@@ -217,19 +217,11 @@ class MindWriter:
                 Kind.SCHEDULE: self.visits("visits", row, action, lane, count=True),
                 Kind.EXPLORATION: self.visits("observation_visits", row, "0", lane, count=True),
             }
-            target = out.let("target", f"{reward} + (0.0 if {done} else {discount}) * {field_of(mind, 'worth', me)}")
+            discount = out.let("discount", f"0.0 if {done} else {discount}")
+            target = out.let("target", f"{reward} + {discount} * {field_of(mind, 'worth', me)}")
             others = self.others(me) if mind.assignment.learner.sees_others else "0"
-            parts = (
-                row,
-                lane,
-                action,
-                reward,
-                target,
-                done,
-                self.place(me, "next_observation")[0],
-                others,
-                self.key(me, "learn"),
-            )
+            next_row, key = self.place(me, "next_observation")[0], self.key(me, "learn")
+            parts = row, lane, action, reward, target, done, next_row, others, key, discount
             experience = out.let("experience", f"{out.module.use('Experience', Experience)}({', '.join(parts)})")
             rates = self.rates(me, (Kind.SCHEDULE, Kind.EXPLORATION), visits)
             out.line(f"{self.hook('learn')}({self.tables}, {experience}, {rates})")

@@ -204,3 +204,11 @@ def test_what_differs_by_member_or_could_fail_stays_where_it_is(scenario, reward
     changes = {"agents.one.count": 5, "states.v": {"from": 0, "to": 99, "per": "one", "start": "me.index"}}
     study = scenario(ONE, set=changes | {'definitions."mine()"': "me.index", "reward.one": reward})
     assert cell(study).final("return") == pytest.approx([expected])
+
+
+def test_a_learner_is_told_how_far_its_target_was_discounted(scenario):
+    changes = {"agents.one.acts": "step % 3 == 0", "transition.done": "step == 4", "experiment.max_steps": 9}
+    run, told = Run(program_of(scenario(ONE, set=changes, trials=1).cells[0])), []
+    run.functions["one_learn_"] = lambda tables, experience, rates: told.append(experience.discount)
+    run.advance(99)
+    assert told == [0.5**3, 0]
