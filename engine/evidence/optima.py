@@ -8,11 +8,12 @@ from time import monotonic
 from ..errors import InputError
 from ..exact.reference import Reference, reference
 from ..running.results import CellResult, place
-from ..scenario.layers import Document, Layer, Layers, Source
-from ..scenario.study import Cell, resolve
+from ..scenario.layers import Document, Source
+from ..scenario.study import Cell
 from ..storage import manifest
 from ..storage.fingerprints import Fingerprints
 from ..storage.identity import identity
+from ..storage.recalling import rebuilt
 
 SECONDS = 4.0
 """For all the cells together."""
@@ -48,8 +49,6 @@ def stored_cells(folder: Path, most: int = 24) -> Iterator[Cell]:
 
 
 def _rebuilt(document: Document, folder: Path) -> Cell | None:
-    if isinstance(parameters := document.get("parameters"), dict):  # arrays are not stored: the environment has them
-        document = document | {"parameters": {k: v for k, v in parameters.items() if "an array of" not in str(v)}}
     with suppress(InputError):  # such as a plugin that is not installed here
-        return resolve("", Layers((Layer(document, Source("the results", folder=folder)),))).cells[0]
+        return rebuilt(document, Source("the results", folder=folder))
     return None

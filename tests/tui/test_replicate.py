@@ -110,3 +110,16 @@ def test_the_default_among_the_readings_is_the_scenario_itself():
     found = coordtui.run(attrs.evolve(study, cells=cells), plain=True)
     plainly = coordtui.run("block-pushing", conditions=[cell.condition for cell in cells], set=changes, plain=True)
     assert [cell.final("distance") for cell in found.cells] == [cell.final("distance") for cell in plainly.cells]
+
+
+def test_ctrl_c_says_where_the_finished_runs_are(tmp_path, monkeypatch, capsys):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("coordtui.tui.commands.replicate.conclude", interrupt)
+    (tmp_path / "game.toml").write_text(GAME)
+    assert main(["replicate", "game.toml", "--plain"]) == 130
+    assert "The finished runs are in game-replication." in capsys.readouterr().err
+    (part,) = (tmp_path / "game-replication/results").iterdir()
+    assert [cell.runs for cell in coordtui.open_results(part)] == [12, 12]

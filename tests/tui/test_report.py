@@ -173,3 +173,19 @@ def test_a_long_swept_value_is_numbered_in_the_legend_and_spelled_out_in_the_cap
     drawing = Artist().draw(Figure(metric="steps"), cells)
     assert b"pay=#2" in drawing.svg
     assert f"#2 is {long[1]}." in drawing.caption
+
+
+def test_a_cell_whose_learner_was_replaced_still_has_its_optimum(scenario):
+    text = """
+    agents.a.actions.pick = [0, 1]
+    transition.done = true
+    reward.all = "3 * a.pick"
+    learner = { use = "hysteretic", beta = 0.1 }
+    conditions.plain.learner.use = "q"
+    """
+    assert Optima()(coordtui.run(scenario(text, runs=1, trials=2), plain=True)["plain"]).value == 3
+
+
+def test_the_command_says_where_the_figures_are(folder, tmp_path, capsys):
+    assert main(["report", str(folder), "--out", str(tmp_path / "page")]) == 0
+    assert f"Its figures are in {tmp_path / 'page/figures'}" in capsys.readouterr().out

@@ -42,14 +42,18 @@ def main(given: Namespace) -> None:
     folder = given.out or Path(f"{planned.study.name}-{'quick' if given.quick else 'replication'}")
     check_folder(folder)
     results = {}
-    for name, study in planned.parts.items():
-        with printing.progress_bar(planned.stated.parts[name].title or study.title) as progress:
-            out = folder / "results" / name
-            results[name] = run(
-                study, out=out, workers=given.workers, plain=given.plain, progress=progress, notify=printing.note
-            )
-    findings = conclude(planned, results)
-    page = write_replication(findings, folder)
+    try:
+        for name, study in planned.parts.items():
+            with printing.progress_bar(planned.stated.parts[name].title or study.title) as progress:
+                out = folder / "results" / name
+                results[name] = run(
+                    study, out=out, workers=given.workers, plain=given.plain, progress=progress, notify=printing.note
+                )
+        findings = conclude(planned, results)
+        page = write_replication(findings, folder)
+    except KeyboardInterrupt:
+        printing.note(f"The finished runs are in {folder}. The same command goes on from there.")
+        raise
     if given.json:
         print(json.dumps(_as_json(findings, page)))
     else:

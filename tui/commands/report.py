@@ -26,6 +26,8 @@ def main(given: Namespace) -> None:
     results = open_results(given.results, notify=printing.note)
     page = write_report(results, given.out or given.results, cells=stored_cells(given.results), thresholds=thresholds)
     print(f"The report is {page}")
+    if (figures := page.parent / "figures").is_dir():
+        print(f"Its figures are in {figures}, as SVG and PDF.")
 
 
 def _threshold(text: str, falling: bool) -> Threshold:
