@@ -1,7 +1,7 @@
 """Rewrites goal, sound, belief and memory into plain states, actions and sensors."""
 
 import re
-from math import prod
+from math import fsum, prod
 
 from attrs import evolve
 
@@ -107,7 +107,7 @@ def belief(plain: PlainScenario, agent: Agent, stated: model.Belief, path: KeyPa
     for k in values:
         given = f"_given({variable}, {variable}.values[{k}], {{}})"
         terms.append(f"next.me._belief_{k} * {given.format('it')} if next.me._belief_{k} > 0 else 0")
-        plain.parameters[f"_{agent.name}_prior_{k}"] = prior[k] / sum(prior)
+        plain.parameters[f"_{agent.name}_prior_{k}"] = prior[k] / fsum(prior)
         _define(agent, f"_weight_{k}", _rule(f"me._belief_{k} * _likelihood({given.format('me._likelihood')})", at))
         update = _rule(f"me._weight_{k} / me._evidence if me._evidence > 0 else me._belief_{k}", at)
         add_variable(

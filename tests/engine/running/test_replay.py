@@ -1,3 +1,5 @@
+from itertools import accumulate
+
 import pytest
 
 import coordtui
@@ -22,7 +24,8 @@ def test_every_trial_is_the_one_that_the_experiment_played(scenario):
     for run, number in [(0, 0), (1, 6), (1, 7), (2, 15), (2, -1)]:
         trial = replay(study, run, number, plain=True)
         assert (trial.run, trial.number) == (run, number % 30)
-        assert sum(step.rewards["all"] for step in trial.steps) == trial.earned == cell.curves("return")[run, number]
+        *_, total = accumulate(step.rewards["all"] for step in trial.steps)  # sum() compensates, from Python 3.12
+        assert total == trial.earned == cell.curves("return")[run, number]
         assert len(trial.steps) == cell.curves("steps")[run, number]
         x = trial.start["x"]
         for step in trial.steps:
