@@ -102,6 +102,24 @@ def test_a_game_shows_the_share_of_each_joint_action(session):
     assert line.index("100%") < line.index("·")
 
 
+def test_a_member_that_waits_for_its_turn_has_played_nothing(session):
+    settings = {"transition.done": "step == 1"}
+    for step, name in enumerate(("first", "second")):
+        settings[f"agents.{name}.acts"] = f"step == {step}"
+        settings[f"agents.{name}.learner"] = {"use": "fixed", "action": "rum"}
+    player = session("game.toml", settings=settings).player
+    player.seek(0, 0)
+    while len(player.history.steps) < 4:
+        player.step()
+        draw_stage(canvas := Canvas(40, 20, DARK), player)
+    lines = [line.split() for line in str(canvas).split("\n")]
+    assert ["first", "rum", "·", "rum", "·"] in lines
+    assert ["second", "·", "rum", "·", "rum"] in lines
+    assert "▸100%◂" in str(canvas)
+    draw_rows(canvas := Canvas(40, 2, DARK), signal_rows(player, roomy=False))
+    assert str(canvas).count("tea:0% rum:100%") == 2
+
+
 @pytest.mark.parametrize("name", list(files.built_in()))
 def test_every_built_in_can_be_drawn_at_any_size(name):
     player = Player(Progress(Request(name).load().cells[-1]))

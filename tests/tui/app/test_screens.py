@@ -39,7 +39,7 @@ def test_watching_changes_no_number(drive):
         await user.until("runs")
         await user.press("plus", "plus", "plus", "c", "h", "m", "y", "s")
         await user.at(1, 12, steps=2)
-        for text in ("told 2/2 · visits of walker", "alone 1/2", "run 1 · trial 12 · step 2", "walker hears", "belief"):
+        for text in ("told 2/2 · visits of walker", "alone 1/2", "run 1 · trial 12 · step 1", "walker hears", "belief"):
             await user.until(text)
         assert user.app.session.experiment.results().digest == coordtui.run("walk.toml", plain=True).digest
         await user.press("g", "9", "enter")
@@ -66,6 +66,38 @@ def test_a_click_inspects_a_member_and_the_arrows_play_it(drive):
         await user.until("0 → up")
 
 
+def test_a_digit_plays_the_action_of_that_name(drive):
+    edited("game.toml", '["tea", "rum"]', "[0, 1, 2]")
+
+    @drive("game.toml")
+    async def _(user):
+        await user.at()
+        await user.press("i", "p", "1")
+        await user.until("0: nothing → 1")
+        await user.press("0")
+        await user.until("0: nothing → 0")
+
+
+def test_the_chart_says_which_scale_is_log_and_whose_the_optimum_is(drive):
+    @drive(
+        "game.toml", settings={"reward.all": "1 + 2 * (first.pick == second.pick)"}, sweep={"learner.alpha": [0.1, 1]}
+    )
+    async def _(user):
+        await user.at()
+        await user.until("optimum 3 for ●")
+        await user.press("c", "y")
+        await user.until("optimum 3 for ▲")
+        await user.until("return · log scale")
+
+
+def test_a_rule_that_fails_stops_every_screen(drive):
+    @drive("game.toml", settings={"reward.all": "1 / trial"})
+    async def _(user):
+        await user.until(lambda: "✖ stopped" in user.screen and "▶" not in user.screen)
+        await user.press("r")
+        await user.until("✖ stopped at 0 of 3 runs")
+
+
 def test_the_form_runs_again_and_keeps_the_old_curve(drive):
     @drive(conditions=("alone",))
     async def _(user):
@@ -75,7 +107,9 @@ def test_the_form_runs_again_and_keeps_the_old_curve(drive):
         await user.press("o", "o", "enter")
         await user.until("✖")
         await user.press("ctrl+u", "7")
-        user.app.screen.learner.value = "hysteretic"
+        user.app.screen.learner.focus()
+        await user.until(lambda: "? help" in user.screen and "f1 help" not in user.screen)
+        await user.press("enter", "h", "y", "enter", "tab")
         await user.until("beta")
         await user.press("enter")
         await user.until("alone before")

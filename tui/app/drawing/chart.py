@@ -26,6 +26,9 @@ class Plot(NamedTuple):
     width: int = 0
     log: bool = False
 
+    def title(self, metric: str) -> str:
+        return metric + " · log scale" * self.log
+
 
 @frozen
 class Axis:
@@ -65,7 +68,7 @@ def draw_chart(
     log: bool | None = None,
     waiting: str = "no runs yet",
 ) -> Plot:
-    """`now` marks a trial and `level` a value. Left to itself, the scale is logarithmic if the curves fall far."""
+    """`now` marks a trial, and `level` a value for `front`. Unless told, the scale is log if the curves fall far."""
     if legend:
         canvas = canvas.part(0, 0, height=canvas.height - _legend(canvas, series, front))
     drawn = [each for each in series if np.isfinite(each.mean).any()]
@@ -86,7 +89,6 @@ def draw_chart(
         canvas.put(0, row(tick), number(tick, digits).rjust(left - 1), palette.dim)
         plot.put(0, row(tick), "┈" * plot.width, palette.tint(palette.line, 0.6))
     _trial_axis(canvas.part(left, height), trials)
-    canvas.put(0, height, "log" * axis.log, palette.dim)
     for y in range(height) if now is not None else ():
         plot.put(min(int((now or 0) / trials * plot.width), plot.width - 1), y, "│", palette.line)
     if level:
@@ -97,7 +99,8 @@ def draw_chart(
     for each in ordered:
         _line(plot, each, axis, trials)
     if level:
-        plot.put(1, row(level[1]), f" {level[0]} {number(level[1])} ", palette.dim)
+        whose = [f"for {_marker(each)} " for each in series if each.label == front and not each.old and len(series) > 1]
+        plot.put(1, row(level[1]), f" {level[0]} {number(level[1])} {''.join(whose)}", palette.dim)
     return Plot(left, plot.width, axis.log)
 
 

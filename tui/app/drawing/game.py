@@ -41,10 +41,12 @@ def _matrix(canvas: Canvas, scenario: PlainScenario, seats: list[Seat], steps: S
     margin = min(max(map(cell_len, names[0])), 8) + 1
     wide = min((canvas.width - margin) // second.actions, max(3 * tall, 9))
     left = margin + (canvas.width - margin - wide * second.actions) // 2
-    played, latest = joint_play(steps, seats[0], seats[1]), joint_action(steps[-1], seats[0], seats[1])
-    most = max(map(len, played.values()))
+    played = joint_play(steps, seats[0], seats[1])
+    most, total = max(map(len, played.values()), default=1), sum(map(len, played.values()))
+    this_trial = [step for step in steps if step.trial == steps[-1].trial]
+    latest = joint_action(steps[-1], seats[0], seats[1]) if joint_play(this_trial, seats[0], seats[1]) else None
     canvas.centre(0, f"{member_name(first, seats[0][1])} ↓   {member_name(second, seats[1][1])} →", bold=True)
-    canvas.centre(2 + tall * first.actions, f"share of the last {len(steps)}" + " · reward" * (tall > 1), palette.dim)
+    canvas.centre(2 + tall * first.actions, f"share of the last {total}" + " · reward" * (tall > 1), palette.dim)
     for col, name in enumerate(names[1]):
         canvas.part(left + col * wide, 1, wide - 1, 1).centre(0, name, palette.dim)
     for row, name in enumerate(names[0]):
@@ -54,7 +56,7 @@ def _matrix(canvas: Canvas, scenario: PlainScenario, seats: list[Seat], steps: S
             rewards, square = played.get((row, col), []), canvas.part(left + col * wide, y, wide - 1, inner)
             ink, paper = palette.heat(len(rewards) / most)
             square.fill(0, 0, wide, inner, paper)
-            share, middle = f"{len(rewards) / len(steps):.0%}" if rewards else "·", max(inner - 2, 0) // 2
+            share, middle = f"{len(rewards) / total:.0%}" if rewards else "·", max(inner - 2, 0) // 2
             square.centre(middle, f"▸{share}◂" if (row, col) == latest and wide > 6 else share, ink, bold=True)
             square.centre(middle + 1, number(fmean(rewards)) if rewards else "", ink)
 
@@ -66,7 +68,11 @@ def _timeline_rows(
     rows: list[tuple[str, list[tuple[str, int | None]]]] = [("step", [(str(step.step), None) for step in steps])]
     for name, member in seats:
         agent, actions = scenario.agents[name], [int(step.actions[name][member]) for step in steps]
-        rows.append((member_name(agent, member), [(action_name(agent, action), action) for action in actions]))
+        words: list[tuple[str, int | None]] = [
+            (action_name(agent, action), action) if step.chose((name, member)) else ("·", None)
+            for step, action in zip(steps, actions, strict=True)
+        ]
+        rows.append((member_name(agent, member), words))
     for variable in list(scenario.states.values())[:MOST_STATES]:
         values, domain = [step.values[variable.label] for step in steps], variable.domain
         rows.append((variable.name, [(number(domain[x]), x) if domain else (number(x), None) for x in values]))
@@ -83,5 +89,6 @@ def _timeline(canvas: Canvas, rows: list[tuple[str, list[tuple[str, int | None]]
         for i, (word, position) in enumerate(words[-count:]):
             square = canvas.part(margin + i * wide, y, wide - 1, 1)
             if position is not None:
-                square.fill(0, 0, wide, 1, palette.tint(palette.series(position), 0.3))
+                colour = palette.hues.get(word, palette.series(position))  # so that "red" is not drawn in blue
+                square.fill(0, 0, wide, 1, palette.tint(colour, 0.3))
             square.centre(0, word, palette.dim if name == "step" else "")

@@ -37,7 +37,8 @@ def moment(player: Player, width: int) -> str:
     kind = "" if w.learning or width < 48 else " · greedy"
     if width < 34:
         return f"trial {max(w.trial, 0):,}"
-    return f"run {player.run.number} · trial {max(w.trial, 0):,} · step {w.step + 1}{kind}"
+    step = f"step {w.step}" if w.step >= 0 else "start"
+    return f"run {player.run.number} · trial {max(w.trial, 0):,} · {step}{kind}"
 
 
 def draw_heading(canvas: Canvas, title: str, note: str = "") -> int:
@@ -53,7 +54,7 @@ def draw_status(canvas: Canvas, session: Session) -> None:
     palette, experiment = canvas.palette, session.experiment
     x = draw_heading(canvas, session.study.title)
     pace = "‖ paused" if session.paused else f"▶ {session.speed.label}"
-    x = canvas.put(x, 0, pace, palette.hues["yellow" if session.paused else "green"])
+    x = canvas.put(x, 0, "" if session.player.error else pace, palette.hues["yellow" if session.paused else "green"])
     rate = experiment.agent_steps / experiment.seconds if experiment.seconds else 0.0
     counted = f"{experiment.done:,}/{experiment.total:,} runs"
     if experiment.error:
@@ -61,7 +62,7 @@ def draw_status(canvas: Canvas, session: Session) -> None:
     elif experiment.finished:
         state, hue, counted = "✓ done", "green", f"{experiment.total:,} runs in {number(experiment.seconds)} s"
     else:
-        state, hue = f"compiling {experiment.compiling}" if experiment.compiling else "", "yellow"
+        state, hue = "compiling…" if experiment.compiling else "", "yellow"
     speed = f"{number(rate / 1e6)}M agent-steps/s  " if rate and canvas.width >= 120 else ""
     right = canvas.width - cell_len(speed + counted) - 1
     canvas.put(right, 0, speed + counted, palette.dim)

@@ -1,6 +1,7 @@
 """Actions by name, and what has been played lately."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from math import prod
 
 import numpy as np
@@ -29,22 +30,23 @@ def first_seats(scenario: PlainScenario, most: int) -> list[Seat]:
 
 
 def shares(agent: Agent, steps: Sequence[Step]) -> dict[str, Floats]:
-    """For each part of the action, the share of each of its values."""
-    actions, sizes = (
-        np.concatenate([step.actions[agent.name] for step in steps]),
-        [d.size for d in agent.parts.values()],
-    )
+    """For each part of the action, the share of each of its values among the choices that were made."""
+    actions = np.concatenate([step.actions[agent.name][step.turns.get(agent.name, slice(None))] for step in steps])
+    sizes = [domain.size for domain in agent.parts.values()]
     return {
-        name: np.bincount(actions // prod(sizes[i + 1 :]) % sizes[i], minlength=sizes[i]) / len(actions)
+        name: np.bincount(actions // prod(sizes[i + 1 :]) % sizes[i], minlength=sizes[i]) / max(len(actions), 1)
         for i, name in enumerate(agent.parts)
     }
 
 
 def joint_play(steps: Sequence[Step], first: Seat, second: Seat) -> dict[tuple[int, int], list[float]]:
-    """The rewards that each pair of actions brought."""
+    """The rewards that each pair of actions brought, once both members had had a turn in the trial."""
     found: dict[tuple[int, int], list[float]] = {}
-    for step in steps:
-        found.setdefault(joint_action(step, first, second), []).append(step.reward)
+    for _, trial in groupby(steps, lambda step: step.trial):
+        waiting = {first, second}
+        for step in trial:
+            if not (waiting := {seat for seat in waiting if not step.chose(seat)}):
+                found.setdefault(joint_action(step, first, second), []).append(step.reward)
     return found
 
 

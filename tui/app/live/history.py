@@ -1,6 +1,7 @@
 """What is remembered of the steps that were watched: the latest few, the trail, and the heat maps."""
 
 from collections import Counter, deque
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from coordtui.engine.program.program import Program
 from coordtui.engine.running.run import Run
 
-from .scene import Scene, Spot, ballots, beliefs, view_of
+from .scene import Scene, Seat, Spot, ballots, beliefs, view_of
 
 MOST_STEPS = 200
 MOST_ACTIONS = 20_000
@@ -26,6 +27,11 @@ class Step:
     """Each variable's position in its domain after the step, by label. Of a population's, the first member's."""
     reward: float
     """The mean over all members."""
+    turns: dict[str, NDArray[np.bool_]]
+    """Which members chose, of the agents that do not always. The action of the others only stands."""
+
+    def chose(self, seat: Seat) -> bool:
+        return seat[0] not in self.turns or bool(self.turns[seat[0]][seat[1]])
 
 
 class History:
@@ -58,8 +64,11 @@ class History:
         self.trails, self._last = {}, (-1, -1)
         self.count(self.heat)
 
-    def note(self, run: Run) -> None:
+    def watch(self, run: Run, tick: Callable[[], object]) -> None:
+        """Notes the step that `tick` takes."""
         w, world = run.w, self._program.world
+        turns = {name: run.field(code).copy() for name, code in world.acting.items()}  # the step overwrites them
+        tick()
         if self._last != (w.trial, w.step - 1):
             self.trails = {}
         self._last = (w.trial, w.step)
@@ -74,7 +83,7 @@ class History:
             run.field(world.reward[name]).sum() if name in world.reward else w.reward * agent.members
             for name, agent in world.scenario.agents.items()
         )
-        self.steps.append(Step(w.trial, w.step, actions, values, earned / self._members))
+        self.steps.append(Step(w.trial, w.step, actions, values, earned / self._members, turns))
         if self.heat:
             self.counts.update(self._hot(run))
             self.counted += 1

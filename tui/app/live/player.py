@@ -135,7 +135,7 @@ class Player:
     def _tick(self, plainly: bool) -> None:
         run = self.run
         run.kernel = None if plainly else self.progress.kernel
-        one_shot = run.w.over and run.w.step == 0 and not self.cell.scenario.states
-        run.advance(1 + one_shot)  # in a repeated game, the start of a trial has nothing to show
-        self.history.note(run)
+        if run.w.over and run.w.step == 0 and not self.cell.scenario.states:
+            run.advance(1)  # in a repeated game, the start of a trial has nothing to show
+        self.history.watch(run, lambda: run.advance(1))
         self._shown += 1

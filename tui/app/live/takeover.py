@@ -63,7 +63,6 @@ class Takeover:
 
     def _tick(self, action: int | None) -> None:
         run, own = self.run, self.run.program.world.reward.get(self.agent.name)
-        run.play({} if action is None else {self.seat: action})
-        self.history.note(run)
+        self.history.watch(run, lambda: run.play({} if action is None else {self.seat: action}))
         if run.w.step >= 0:
             self.earned += float(run.field(own)[self.seat[1]] if own else run.w.reward)

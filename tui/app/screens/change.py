@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from attrs import evolve
+from rich.text import Text
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -62,7 +63,7 @@ class Change(Page):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.form = form = Form(session.request, session.study, session.player.cell)
-        choices = [(Content(name), name) for name in form.learners]
+        choices = [(Text(name), name) for name in form.learners]  # typing finds a Text, but not a Content
         self.learner = Select(choices, value=form.learner, allow_blank=False, compact=True)
         self.only = Switch(Content(f"only {form.cell.condition}"), len(form.request.conditions) == 1, compact=True)
         self.sweep = Input(form.sweep, "KEY=A,B,C", compact=True)

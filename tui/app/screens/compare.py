@@ -128,15 +128,15 @@ class Compare(Page):
         results, total = self.findings.results, self.session.experiment.total if self.session else self.runs
         x = canvas.put(draw_heading(canvas, results.title), 0, self.metric, canvas.palette.hues["orange"], bold=True)
         digest = results.digest if canvas.width > 110 else results.digest[:8]
-        state = (
-            f"{total:,} runs · digest {digest}" if self.runs == total else f"so far: {self.runs:,} of {total:,} runs"
-        )
+        stopped = self.session and self.session.experiment.error
+        partly = f"{'✖ stopped at' if stopped else 'so far:'} {self.runs:,} of {total:,} runs"
+        state = f"{total:,} runs · digest {digest}" if self.runs == total else partly
         canvas.put(max(canvas.width - len(state) - 1, x + 2), 0, state, canvas.palette.dim)
 
     def _draw_curves(self, canvas: Canvas) -> None:
-        self.entitle("curves", self.metric, "mean and 95% interval over runs")
         trials = max((cell.experiment.trials for cell in self.findings.results.cells), default=1)
-        draw_chart(canvas, self.worked.series if self.worked else [], trials, front=self.front)
+        plot = draw_chart(canvas, self.worked.series if self.worked else [], trials, front=self.front)
+        self.entitle("curves", plot.title(self.metric), "mean and 95% interval over runs")
 
     def _draw_sheet(self, canvas: Canvas) -> None:
         if sheet := self.worked and self.worked.sheet:

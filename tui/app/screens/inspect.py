@@ -65,6 +65,8 @@ class Inspect(Playing):
         self.subject.leave()
 
     def select(self, seat: Seat) -> None:
+        if seat == self.subject.seat:  # its last update would be lost
+            return
         self.subject.leave()
         self.subject = Subject(self.player.run, seat)
         self.subject.listen()
@@ -108,7 +110,7 @@ class Inspect(Playing):
 
     def _draw_update(self, canvas: Canvas) -> None:
         update = self.subject.update
-        self.entitle("update", "last update", f"trial {update.trial:,} · step {update.step + 1}" if update else "")
+        self.entitle("update", "last update", f"trial {update.trial:,} · step {update.step}" if update else "")
         draw_update(canvas, self.subject, self.table)
 
     def action_agent(self) -> None:

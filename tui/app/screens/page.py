@@ -46,6 +46,8 @@ class Page(Screen[None]):
     @property
     def active_bindings(self) -> dict[str, ActiveBinding]:
         found = super().active_bindings
+        if "question_mark" in found:  # f1 is for when ? would be typed
+            found.pop("f1", None)
         for key in found.keys() & self.ROOMY_KEYS if self.size.width >= 150 else ():
             found[key] = found[key]._replace(binding=replace(found[key].binding, show=True))
         return found

@@ -31,7 +31,7 @@ ARROWS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
 class Play(Page):
     HELP = "Your partners play greedily and learn nothing. The whole world is shown when a trial is over."
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right", "arrow('right')", "choose", key_display="←↑↓→", tooltip="Choose an action; so do 1 to 9"),
+        Binding("right", "arrow('right')", "choose", key_display="←↑↓→", tooltip="Choose an action; so do digits"),
         *(Binding(key, f"arrow('{key}')", show=False) for key in ("left", "up", "down")),
         Binding("enter,space", "go", "play", key_display="enter", tooltip="Play the action, or start the next trial"),
         Binding("escape", "app.pop_screen", "back", tooltip="Hand the agent back"),
@@ -78,7 +78,8 @@ class Play(Page):
             draw_grid(
                 canvas.part(0, 2), game.history, game.run.world, only=None if game.over else visible, selected=spot
             )
-            draw_facts(canvas.part(0, 0, height=2), observed(game.run, game.seat), "You observe nothing.")
+            nothing = "" if game.over else "You observe nothing."
+            draw_facts(canvas.part(0, 0, height=2), observed(game.run, game.seat), nothing)
         else:
             self._draw_gauges(canvas)
 
@@ -103,16 +104,20 @@ class Play(Page):
         draw_facts(canvas, facts | ({"mean": number(fmean(game.returns), 4)} if game.returns else {}), "")
 
     def _draw_moves(self, canvas: Canvas) -> None:
-        self.entitle("moves", "saw → played", "reward")
+        self.entitle("moves", "step: saw → played", "reward")
         for y, move in enumerate(list(self.game.moves)[::-1][: canvas.height]):
             colour = "" if move.trial == self.game.run.w.trial else canvas.palette.dim
-            text = f"{move.step + 1:>2}  {' '.join(move.seen.values())} → {move.action}"
+            text = f"{move.step:>2}: {' '.join(move.seen.values()) or 'nothing'} → {move.action}"
             canvas.put(0, y, clipped(text, canvas.width - 9), colour)
             canvas.put(canvas.width - 8, y, number(move.reward).rjust(8), colour, bold=not y)
 
     def _draw_choice(self, canvas: Canvas) -> None:
         palette, margin, self._buttons = canvas.palette, max(map(cell_len, self.words)) + 3, []
-        hint = "arrows or 1-9 play" if self.steering else "arrows or 1-9 choose, enter plays"
+        digits = f"{self.digits[0]}-{self.digits[-1]}"
+        if len(self.words) > 1:
+            hint = f"arrows or {digits} choose, enter plays"
+        else:
+            hint = f"arrows or {digits} play" if self.steering else f"arrows choose, enter or {digits} plays"
         self.entitle("choice", "your action", "" if self.game.over and self.game.agent.sees else hint)
         if self.game.over and self.game.agent.sees:
             canvas.centre(0, "The trial is over. Enter starts the next.", palette.hues["green"], bold=True)
@@ -139,9 +144,15 @@ class Play(Page):
                 self.action_go()
             self.redraw()
 
+    @property
+    def digits(self) -> list[str]:
+        """The key for each value of the selected part: its own name if those are digits, or else its place."""
+        words = list(self.words.values())[self.part][:10]
+        return words if set(words) <= set("0123456789") else list("123456789")[: len(words)]
+
     def on_key(self, event: Key) -> None:
-        if event.key in list("123456789"):
-            self.pick(self.part, int(event.key) - 1)
+        if event.key in self.digits:
+            self.pick(self.part, self.digits.index(event.key))
 
     def on_picture_clicked(self, click: Picture.Clicked) -> None:
         for part, columns, position in self._buttons if click.picture.id == "choice" else ():

@@ -104,9 +104,8 @@ class Watch(Playing):
 
     def _chart(self, canvas: Canvas, panel: str, metric: str, log: bool | None, legend: bool) -> Plot:
         session, player = self.session, self.session.player
-        self.entitle(panel, metric, CAPTION[canvas.width >= 40] * (panel == "curves"))
         series = session.series(metric)
-        return draw_chart(
+        plot = draw_chart(
             canvas,
             series,
             session.trials,
@@ -117,6 +116,8 @@ class Watch(Playing):
             log=log,
             waiting="compiling…" if session.experiment.compiling else "no runs yet",
         )
+        self.entitle(panel, plot.title(metric), CAPTION[canvas.width >= 40] * (panel == "curves"))
+        return plot
 
     def _level(self) -> tuple[str, float] | None:
         """The optimum or a bound on it, looked for once the processor is free of the compiler."""
