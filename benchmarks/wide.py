@@ -38,7 +38,7 @@ METRICS = {
         "window": 500,
     },
     "integration": {"use": "integration", "of": ["x", "leader.angle", "follower.angle"], "window": 500},
-    "shares": {"use": "shares", "of": "leader.sound", "window": 500},
+    "shares": {"use": "shares", "of": "leader.sound", "values": [0, 1], "window": 500},
 }
 
 

@@ -52,6 +52,7 @@ class Workers:
         self.stop = threading.Event()
         self.compiling_seconds = 0.0
         self._watch, self._notify = watch or (lambda run: None), notify or (lambda text: None)
+        self._spare: dict[int, tuple[Run, int]] = {}
         self._told: set[str] = set()
         self._spent: dict[str, float] = {}
 
@@ -104,13 +105,18 @@ class Workers:
         return ticks
 
     def work(self, batch: Batch, kernel: Kernel | None) -> list[Record]:
-        run, records, ticks = Run(batch.program, batch.runs[0]), [], 16
-        run.kernel = kernel
+        """A thread keeps its last run's memory for its next batch, with all that the program has remembered."""
+        run, ticks = self._spare.pop(threading.get_ident(), (None, 0))
+        if run is None or run.program is not batch.program:
+            del run  # before its successor takes as much memory again
+            run, ticks = Run(batch.program, batch.runs[0]), 16
+        run.kernel, records = kernel, []
         for number in batch.runs:
-            if number != run.number:
+            if run.finished:
                 run.restart(number)
             ticks = self.finish(run, ticks)
             records.append(run.result())
+        self._spare[threading.get_ident()] = run, ticks
         return records
 
     def map(self, batches: Iterable[Batch]) -> Iterator[tuple[Batch, list[Record]]]:
@@ -129,7 +135,7 @@ class Workers:
                                 continue
                         program, kernel = batch.program, self._kernel(compilation)
                     waiting.append((batch, pool.submit(self.work, batch, kernel)))
-                    yield from _collect(waiting, 3 * self.count if kernel else 0)
+                    yield from _collect(waiting, 4 * self.count if kernel else 0)
                 yield from _collect(waiting, 0)
             finally:
                 if waiting:

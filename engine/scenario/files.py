@@ -42,6 +42,7 @@ def parse(source: Source) -> Layer:
         found = error.doc[error.pos : error.pos + 1]
         hint = f" The character there is a {unicodedata.name(found, 'control code').lower()}." if found > "~" else ""
         hint = " Remove the Markdown fence." if error.doc.startswith("```", error.pos) else hint
+        hint = " A closing quote may be missing." if found == "\n" and "character" in error.msg else hint
         problem = ScenarioError((), f"this is not valid TOML: {error.msg}.{hint}")
         problem.file, problem.line, problem.column = source.name, error.lineno, error.colno
         raise problem from None

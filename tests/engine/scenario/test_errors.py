@@ -48,6 +48,7 @@ SLIPS = [
     (GOOD, "", "test.toml: agents: a scenario needs at least one agent"),
     ("[reward]", "[learner" + ".a" * 900 + "]\n[reward]", "nested at most 32 deep"),
     ("[reward]", "".join(f"[agents.a{k}]\n" for k in range(300)) + "[reward]", "at most 256 agents"),
+    ('use = "q"', 'use = "q', "closing quote"),
     ("runs = 1", "runs = 0", "must be from 1 to"),
     ("runs = 1", "runs = true", "expected a whole number, found true"),
     ("runs = 1", "runs = 1\nevaluate_every = 9", "nothing is reported"),
