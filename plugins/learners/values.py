@@ -57,6 +57,8 @@ def _rescan(tables: Tables, row: int, lane: int) -> None:
 def greedy(tables: Tables, row: int, lane: int, key: int) -> int:
     """One of the best actions, at random."""
     ties, count = tables.ties, 0
+    if ties.shape[2] > 1 and ties.shape[1] == 1:
+        return _among_few(int(ties[row, 0, lane]), tables.values.shape[1], key)
     for word in range(ties.shape[1]):
         count += popcount(ties[row, word, lane])
     if ties.shape[1] * ties.shape[2] == 1 and count == 1:
@@ -74,6 +76,18 @@ def greedy(tables: Tables, row: int, lane: int, key: int) -> int:
             here = popcount(tied & ((1 << half) - 1))
             jump = pick(skip >= here, half, 0)
             tied, action, skip = tied >> jump, action + jump, pick(skip >= here, skip - here, skip)
+    return action
+
+
+def _among_few(tied: int, actions: int, key: int) -> int:
+    """Counts bit by bit, since most vector units cannot count bits. Members lie in lanes only if actions are few."""
+    count = seen = action = 0
+    for bit in range(actions):
+        count += tied >> bit & 1
+    skip = below(key, count)
+    for bit in range(actions - 1):
+        seen += tied >> bit & 1
+        action += seen <= skip
     return action
 
 
