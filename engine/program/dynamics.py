@@ -46,7 +46,7 @@ def move(world: World, module: Module) -> str:
             out.assign(
                 field, stage.rule(Scope.of(parse("done", rule.path) if read else rule), partial(truth, out)).code
             )
-    members = sum(agent.members for agent in scenario.agents.values())
+    members = scenario.members
     sharing = sum(agent.members for agent in scenario.agents.values() if not agent.reward)
     earned = out.let("earned", "0.0")
     if scenario.reward and sharing:

@@ -47,4 +47,4 @@ class Pace:
 
 def _effort(cell: Cell) -> int:
     """Roughly how a run's time compares with that of another cell."""
-    return cell.scenario.experiment.trials * sum(agent.members for agent in cell.scenario.agents.values())
+    return cell.scenario.experiment.trials * cell.scenario.members

@@ -136,5 +136,5 @@ class Run:
         curves, names = self.curves(), self.program.measures.names
         final = dict(zip(names, (self.field("w.final") / self.experiment.final_trials).tolist(), strict=True))
         final = {name: final.get(name, float(curve[-1])) for name, curve in curves.items()}
-        members = sum(agent.members for agent in self.program.cell.scenario.agents.values())
+        members = self.program.cell.scenario.members
         return Record(self.number, curves, final, self.w.all_steps * members)

@@ -113,6 +113,11 @@ class PlainScenario:
     view: View | None = None
 
     @property
+    def members(self) -> int:
+        """Of all its agents together."""
+        return sum(agent.members for agent in self.agents.values())
+
+    @property
     def variables(self) -> list[Variable]:
         owned = [variable for agent in self.agents.values() for variable in agent.variables.values()]
         return sorted([*self.states.values(), *owned], key=lambda variable: variable.label)

@@ -86,7 +86,7 @@ def blamed(check: str, ground: str) -> Iterator[None]:
 def _short_run(program: Program) -> Run:
     """Every third trial is an evaluation."""
     scenario = program.cell.scenario
-    steps, members = min(scenario.experiment.max_steps, 100), sum(a.members for a in scenario.agents.values())
+    steps, members = min(scenario.experiment.max_steps, 100), scenario.members
     trials = 3 * min(max(AGENT_STEPS // (3 * steps * members), 2), 40)
     changes: dict[str, Any] = {"evaluate_every": 3, "record": 1, "final": None, "start_from": None}
     return Run(program, 0, evolve(scenario.experiment, trials=trials, max_steps=steps, **changes))

@@ -39,7 +39,7 @@ class History:
         self._program, scenario = program, program.cell.scenario
         self.scene = Scene(program, view) if (view := view_of(scenario)) else None
         self.ballots, self.beliefs = ballots(program), beliefs(program)
-        self._members = sum(agent.members for agent in scenario.agents.values())
+        self._members = scenario.members
         self.steps: deque[Step] = deque(maxlen=max(1, min(MOST_STEPS, MOST_ACTIONS // self._members)))
         self.trails: dict[str, deque[list[Spot]]] = {}
         self.heat = ""
