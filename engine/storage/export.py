@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..errors import InputError
+from ..files import atomically
 from ..running.results import Results
-from .files import atomically
 
 TABLES = ("curves", "final", "summary")
 _FORMULA = r"^([=@\t\r]|[+-].*[^0-9.e+-])"

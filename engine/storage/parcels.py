@@ -11,8 +11,8 @@ from attrs import frozen
 
 from .. import registry
 from ..errors import InputError
+from ..files import atomically
 from ..scenario.study import Cell
-from .files import atomically
 from .fingerprints import Fingerprints
 from .identity import Identity, code_of, identity
 

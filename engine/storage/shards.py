@@ -17,10 +17,10 @@ from pyarrow import parquet
 
 from ..contracts.metric import Floats
 from ..errors import InputError
+from ..files import atomically
 from ..running.results import CellResult
 from .blocks import DIGEST_BYTES, Block, LazyCurves
 from .columns import Columns
-from .files import atomically
 from .tables import headed, repeated
 
 _NAME = re.compile(r"([0-9a-f]{16})-([0-9]{9})-([0-9]{9})-([0-9a-f]{16})\.parquet")

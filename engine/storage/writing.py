@@ -10,11 +10,11 @@ import filelock
 from attrs import evolve
 
 from ..errors import InputError
+from ..files import atomically
 from ..scenario.study import Cell, Study
 from . import manifest, shards
 from .belonging import Different, extended, manifest_of
 from .blocks import Block
-from .files import atomically
 from .folder import SHARDS, damage, intact, is_results, shards_in
 
 SHARD_BYTES = 8_000_000
