@@ -27,6 +27,20 @@ class ScenarioError(InputError):
         return ": ".join(part for part in (place, title(self.path), self.reason) if part)
 
 
+class InternalError(Exception):
+    """A fault in coordtui itself, and not in the user's input. Its cause is the exception that revealed it."""
+
+    def __init__(self, where: ScenarioError) -> None:
+        super().__init__(where)
+        self.where = where
+        """The rule that was being translated or evaluated, with what went wrong as its reason."""
+
+    @classmethod
+    def at(cls, path: KeyPath, cause: Exception) -> "InternalError":
+        reason = f"this is a fault in coordtui, and not in your scenario ({type(cause).__name__}: {cause})."
+        return cls(ScenarioError(path, f"{reason} Please report it, with the file. Rewording the rule may avoid it."))
+
+
 def title(path: KeyPath) -> str:
     """A key as people refer to it: `[transition] x`."""
     keys = [str(key) for key in path if isinstance(key, str)]

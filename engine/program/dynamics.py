@@ -47,12 +47,12 @@ def move(world: World, module: Module) -> str:
                 field, stage.rule(Scope.of(parse("done", rule.path) if read else rule), partial(truth, out)).code
             )
     members = scenario.members
-    sharing = sum(agent.members for agent in scenario.agents.values() if not agent.reward)
+    sharing = sum(agent.members for agent in scenario.participants if not agent.reward)
     earned = out.let("earned", "0.0")
-    if scenario.reward and sharing:
+    if scenario.reward and not all(agent.reward for agent in scenario.agents.values()):
         reward = stage.rule(Scope.of(scenario.reward), partial(finite, out)).code
         out.assign("w.reward", reward)
-        out.line(f"{earned} += {reward}" + f" * {sharing / members!r}" * (sharing < members))
+        out.line(f"{earned} += {reward}" if sharing == members else f"{earned} += {reward} * {sharing / members!r}")
     for agent in scenario.agents.values():
         if agent.reward:
             with stage.each(agent) as me:

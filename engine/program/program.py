@@ -38,7 +38,7 @@ class Program:
     @property
     def heavy(self) -> bool:
         """Whether one plain step might take more than a moment."""
-        members = self.cell.scenario.members
+        members = sum(agent.members for agent in self.cell.scenario.agents.values())
         return max(self.module.longest_loop, 20 * members) > 200_000
 
     def plain(self) -> dict[str, Any]:

@@ -113,9 +113,15 @@ class PlainScenario:
     view: View | None = None
 
     @property
+    def participants(self) -> list[Agent]:
+        """The agents that act or have a reward of their own. The others are scenery, unless there is nothing else."""
+        agents = list(self.agents.values())
+        return [agent for agent in agents if agent.parts or agent.reward] or agents
+
+    @property
     def members(self) -> int:
-        """Of all its agents together."""
-        return sum(agent.members for agent in self.agents.values())
+        """How many members the participants have together."""
+        return sum(agent.members for agent in self.participants)
 
     @property
     def variables(self) -> list[Variable]:
