@@ -10,30 +10,43 @@ from attrs import evolve
 from numpy.typing import NDArray
 
 from ..contracts.metric import Metric
-from ..errors import InputError
+from ..errors import InputError, suggest
 from ..exact.outcomes import member_name
 from ..program.program import program_of
 from ..running.run import Run
 from ..scenario.layers import Layers
 from ..scenario.model import Experiment
+from ..scenario.plain import Agent
 from ..scenario.resolve import Resolver
 from ..scenario.study import Cell, Study, read
+from .info import Info
 
 try:
     from gymnasium import spaces
     from pettingzoo import ParallelEnv
+
+    from . import encodings
 except ImportError as error:
     raise ImportError("This needs PettingZoo. Install coordtui with its extra: coordtui[pettingzoo].") from error
 
-Observations = dict[str, NDArray[np.int64]]
-Infos = dict[str, dict[str, Any]]
+Observations = dict[str, Any]
+Infos = dict[str, Info]
 ENDLESS = 10**12
 
 
 def parallel_env(
-    scenario: Study | Cell | str | Path, *, condition: str | None = None, set: Mapping[str, Any] | None = None
+    scenario: Study | Cell | str | Path,
+    *,
+    condition: str | None = None,
+    set: Mapping[str, Any] | None = None,
+    observations: str = "multi-discrete",
 ) -> "ScenarioEnv":
-    """A built-in name, a file, or something loaded. `condition` and `set` must narrow it to one cell."""
+    """Returns a scenario as a `ParallelEnv`. It is a built-in name, a file, or something loaded.
+
+    `condition` and `set` must narrow it to one cell. `observations` is "multi-discrete", "one-hot" or "discrete".
+    """
+    if observations not in encodings.ENCODINGS:
+        raise InputError(f"observations cannot be {observations!r}.{suggest(str(observations), encodings.ENCODINGS)}")
     if isinstance(scenario, str | Path):
         scenario = read(scenario, conditions=[condition] if condition else [], settings=set)
     elif condition or set:
@@ -42,7 +55,7 @@ def parallel_env(
     if len(cells) > 1:
         labels = ", ".join([*(cell.label for cell in cells[:12]), *["…"] * (len(cells) > 12)])
         raise InputError(f"this scenario has {len(cells):,} cells ({labels}). Choose one with condition= or set=.")
-    return ScenarioEnv(cells[0])
+    return ScenarioEnv(cells[0], observations)
 
 
 class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no type information
@@ -50,13 +63,14 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no typ
 
     render_mode = None
 
-    def __init__(self, cell: Cell) -> None:
-        self._cell, scenario = cell, cell.scenario
+    def __init__(self, cell: Cell, encoding: str = "multi-discrete") -> None:
+        self._cell, self._encoding, scenario = cell, encoding, cell.scenario
         agents = {name: evolve(agent, learners=[]) for name, agent in scenario.agents.items()}
         metrics = {name: metric for name, metric in scenario.metrics.items() if isinstance(metric, Metric)}
         self._program = program_of(evolve(cell, scenario=evolve(scenario, agents=agents, metrics=dict(metrics))))
         self._run: Run | None = None
-        members = [(agent, i) for agent in agents.values() for i in range(agent.members)]
+        self._forget_episodes()
+        members = [(agent, i) for agent in scenario.participants for i in range(agent.members)]
         names = [member_name(agent, i) for agent, i in members]
         if len({*names}) < len(names):
             names = [f"{agent.name}[{i}]" if agent.shape else agent.name for agent, i in members]
@@ -66,7 +80,7 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no typ
         self.agents: list[str] = []
         self.action_spaces = {name: spaces.Discrete(agent.actions) for name, (agent, _) in self._members.items()}
         self.observation_spaces = {
-            name: spaces.MultiDiscrete([variable.domain.size for variable in agent.sees if variable.domain] or [1])
+            name: encodings.observation_space(encoding, _observed_sizes(agent), name)
             for name, (agent, _) in self._members.items()
         }
         self._states = [variable for variable in scenario.variables if variable.path[0] == "states"]
@@ -80,7 +94,7 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no typ
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy, such as one for another process, is a new environment that has yet to be reset."""
-        return _rebuilt, (self._cell.condition, self._cell.settings, self._cell.layers)
+        return _rebuilt, (self._cell.condition, self._cell.settings, self._cell.layers, self._encoding)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -95,11 +109,16 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no typ
             self._run = Run(
                 self._program, 0, Experiment(trials=ENDLESS, record=ENDLESS, max_steps=max_steps, seed=seed)
             )
+            self._forget_episodes()
         elif not self._run.w.over:
             self._abandon(self._run)
         self._run.play({})
         self.agents = self.possible_agents[:]
         return self._observations(self._run), self._infos(self._run)
+
+    def _forget_episodes(self) -> None:
+        self._episodes = 0
+        self._metrics = dict.fromkeys(self._program.measures.names, 0.0)
 
     def _abandon(self, run: Run) -> None:
         """Ends a trial early, and forgets what its metrics have gathered."""
@@ -121,7 +140,10 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no typ
         }
         terminations = dict.fromkeys(self.agents, run.w.done)
         truncations = dict.fromkeys(self.agents, run.w.over and not run.w.done)
-        self.agents = [] if run.w.over else self.agents
+        if run.w.over:
+            self.agents = []
+            self._episodes += 1
+            self._metrics = {name: float(run.w.measured[column]) for column, name in enumerate(self._metrics)}
         return self._observations(run), rewards, terminations, truncations, self._infos(run)
 
     def _checked(self, run: Run, actions: Mapping[str, Any]) -> dict[tuple[str, int], int]:
@@ -144,18 +166,18 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no typ
 
     def _observations(self, run: Run) -> Observations:
         after = self._program.world.after
-        return {
-            name: np.array([run.field(after[v])[i if v.owner else ()] for v in agent.sees] or [0], np.int64)
-            for name, (agent, i) in self._members.items()
-        }
+        observations = {}
+        for name, (agent, i) in self._members.items():
+            positions = [int(run.field(after[v])[i if v.owner else ()]) for v in agent.sees] or [0]
+            observations[name] = encodings.encode(self._encoding, _observed_sizes(agent), positions)
+        return observations
 
     def _infos(self, run: Run) -> Infos:
+        """The metrics outlast their episode, since vector environments overwrite its last info with the reset's."""
+        shared = {"episodes": self._episodes} | {f"metric_{name}": value for name, value in self._metrics.items()}
         if run.w.over:
-            metrics = {name: run.w.measured[column] for column, name in enumerate(self._program.measures.names)}
-            return {name: {"metrics": dict(metrics)} for name in self._members}
-        return {
-            name: {"acts": self._acts(run, name)} if agent.acts else {} for name, (agent, _) in self._members.items()
-        }
+            return {name: Info({"acts": False} | shared, metrics=self._metrics) for name in self._members}
+        return {name: Info({"acts": self._acts(run, name)} | shared) for name in self._members}
 
     def state(self) -> NDArray[np.float64]:
         """Every state variable in name order: its position in its domain, or its value if it is real."""
@@ -168,6 +190,11 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no typ
         """There are no render modes. The app draws scenarios."""
 
 
-def _rebuilt(condition: str | None, settings: dict[str, Any], layers: Layers) -> ScenarioEnv:
+def _observed_sizes(agent: Agent) -> list[int]:
+    """Returns the size of each domain that the agent observes. To observe nothing is to observe one constant."""
+    return [variable.domain.size for variable in agent.sees if variable.domain] or [1]
+
+
+def _rebuilt(condition: str | None, settings: dict[str, Any], layers: Layers, encoding: str) -> ScenarioEnv:
     resolver = Resolver(layers).with_environment()
-    return ScenarioEnv(Cell(condition, settings, resolver.resolve(), resolver.layers))
+    return ScenarioEnv(Cell(condition, settings, resolver.resolve(), resolver.layers), encoding)

@@ -1,8 +1,10 @@
+import copy
 import pickle
 import warnings
 
 import numpy as np
 import pytest
+from gymnasium import spaces
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 import coordtui
@@ -65,7 +67,7 @@ def test_done_terminates_and_max_steps_truncates(walk, action, terminated):
 
 def test_an_action_out_of_turn_is_ignored_and_the_last_one_stands(walk):
     _, rewards, _, _, infos = walk.step({"a": 0, "b_0": 1, "b_1": 1})
-    assert (rewards["b_1"], infos["b_0"], infos["b_1"]) == (0, {"acts": False}, {"acts": True})
+    assert (rewards["b_1"], infos["b_0"]["acts"], infos["b_1"]["acts"]) == (0, False, True)
     assert walk.step({"a": 0, "b_1": 0})[1]["b_0"] == 1
 
 
@@ -81,6 +83,57 @@ def test_metrics_come_at_the_end_and_forget_an_abandoned_episode(walk):
     walk.reset()
     infos = [walk.step(STILL | {"a": np.int64(action)})[4] for action in (3, 0, 0)]
     assert infos[-1]["a"]["metrics"] == {"far": 1, "steps": 3, "truncated": 1, "return": pytest.approx(32 / 3)}
+
+
+def test_infos_are_flat_numbers_with_the_same_keys_for_every_agent_at_every_step(walk):
+    steps = [walk.reset(seed=0)[1], *(walk.step(STILL | {"a": 3})[4] for _ in range(3)), walk.reset()[1]]
+    keys = ["acts", "episodes", "metric_steps", "metric_return", "metric_truncated", "metric_far"]
+    for info in (info for infos in steps for info in infos.values()):
+        assert list(info) == keys
+        assert {type(value) for value in info.values()} <= {bool, int, float}
+    told = [(infos["a"]["acts"], infos["a"]["episodes"], infos["a"]["metric_far"]) for infos in steps]
+    assert told == [(True, 0, 0), (True, 0, 0), (True, 0, 0), (False, 1, 3), (True, 1, 3)]
+    assert walk.reset(seed=0)[1] == steps[0]
+
+
+def test_the_metrics_can_be_looked_up_together_on_the_last_step_only(walk):
+    first, _, last = (walk.step(STILL | {"a": 3})[4]["a"] for _ in range(3))
+    assert "metrics" not in first and first.get("metrics") is None
+    for info in (last, copy.deepcopy(last), pickle.loads(pickle.dumps(last))):
+        assert "metrics" in info and info.get("metrics")["far"] == info["metrics"]["far"] == 3
+
+
+@pytest.mark.parametrize(
+    ("encoding", "space", "first", "second"),
+    [
+        ("multi-discrete", spaces.MultiDiscrete([4, 11]), [3, 0], [2, 1]),
+        ("discrete", spaces.Discrete(4 * 11), 3 * 11 + 0, 2 * 11 + 1),
+        ("one-hot", spaces.Box(0, 1, (4 + 11,)), [0, 0, 0, 1, 1] + [0] * 10, [0, 0, 1, 0, 0, 1] + [0] * 9),
+    ],
+)
+def test_each_encoding_gives_the_same_observation(scenario, encoding, space, first, second):
+    env = pickle.loads(pickle.dumps(parallel_env(scenario(WALK), observations=encoding)))
+    assert env.observation_space("a") == space
+    assert env.reset(seed=0)[0]["a"].tolist() == first
+    seen = env.step(STILL | {"a": 1 * 3 + 2})[0]
+    assert seen["a"].tolist() == second
+    assert all(seen[agent] in env.observation_space(agent) for agent in env.possible_agents)
+    parallel_api_test(env, num_cycles=5)
+
+
+def test_an_encoding_that_is_unknown_or_too_large_is_refused():
+    with pytest.raises(InputError, match='Did you mean "one-hot"'):
+        parallel_env("dec-tiger", observations="onehot")
+    with pytest.raises(InputError, match="agent_0 observes too much"):
+        parallel_env("dec-tiger", set={"horizon": 20}, observations="discrete")
+
+
+def test_scenery_is_not_an_agent(scenario):
+    text = "agents = { walker.actions.go = [0, 1], tile.grid = [3, 3], judge = {} }\nreward = { walker = 1, judge = 3 }"
+    env = parallel_env(scenario(f"{text}\ntransition.done = true"))
+    assert sorted(env.reset(seed=0)[0]) == sorted(env.possible_agents) == ["judge", "walker"]
+    _, rewards, _, _, infos = env.step({"walker": 0})
+    assert (rewards, infos["walker"]["metric_return"]) == ({"walker": 1, "judge": 3}, 2)
 
 
 def test_episodes_have_the_draws_of_a_run_with_that_seed():
@@ -101,9 +154,9 @@ def test_it_needs_no_learners_tables():
 
 
 def test_it_can_be_sent_to_another_process(walk):
-    copy = pickle.loads(pickle.dumps(walk))
-    copy.reset(seed=0)
-    assert copy.step(STILL)[1] == walk.step(STILL)[1]
+    sent = pickle.loads(pickle.dumps(walk))
+    sent.reset(seed=0)
+    assert sent.step(STILL)[1] == walk.step(STILL)[1]
 
 
 def test_one_cell_must_be_chosen():
