@@ -4,7 +4,11 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
+
+from .streams import tolerate_any_text
+from .termination import Terminated, handling_termination, interrupt_once
 
 COMMANDS = {
     "run": "run a scenario and print its results",
@@ -24,24 +28,29 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Exit status 2 is the user's input, and 1 anything else."""
+    """Returns the exit status: 2 for bad input, 128 + n if signal n stopped it, and 1 for any other failure."""
+    tolerate_any_text(sys.stdout, sys.stderr)
     try:
-        return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
-    except KeyboardInterrupt:
-        print("Stopped.", file=sys.stderr)
-        return 130
+        with handling_termination(interrupt_once()):
+            return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+    except KeyboardInterrupt as stop:
+        _say("Stopped.")
+        return stop.status if isinstance(stop, Terminated) else 130
     except BrokenPipeError:  # as in `coordtui list | head -1`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except Exception as error:
-        from coordtui.engine.authoring.blame import explain
         from coordtui.engine.errors import InputError
 
-        said = str(error) if isinstance(error, InputError) else explain(error)
-        if said is None and not isinstance(error, OSError | MemoryError):
-            raise
-        print(said or str(error) or "There is not enough memory. Try fewer --workers.", file=sys.stderr)
+        from .faults import describe
+
+        _say(describe(error))
         return 2 if isinstance(error, InputError) else 1
+
+
+def _say(message: str) -> None:
+    with suppress(OSError):  # the terminal may have gone
+        print(message, file=sys.stderr)
 
 
 def _dispatch(arguments: list[str]) -> int:
