@@ -1,5 +1,6 @@
 """The app: its themes, the way from screen to screen, and the one session that is running."""
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, ClassVar
@@ -24,6 +25,7 @@ from .screens.dialogs import Confirm, Help
 from .screens.library import Library
 from .screens.page import Page
 from .screens.watch import Watch
+from .terminal import Terminal
 
 
 def _theme(palette: Palette) -> Theme:
@@ -69,10 +71,35 @@ class Workbench(App[None]):
         super().__init__()
         self.request, self.library = request, Library()
         self.session: Session | None = None
+        self.parting_words: list[str] = []
+        """What is printed once the app has given the terminal back."""
         self._muting = Muting()
+        self._terminal = Terminal()
+        self._fault: Exception | None = None
         for palette in (DARK, LIGHT):
             self.register_theme(_theme(palette))
         self.theme = "coordtui-dark"
+
+    def run(self, **options: Any) -> None:
+        """Runs until the user quits, a signal asks it to end, or the terminal goes. A fault is raised afterwards."""
+        with self._terminal.borrowed():
+            super().run(**options)
+            for words in self.parting_words:
+                print(words, file=sys.stderr)
+        if self._fault:
+            raise self._fault
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual would print a traceback. The command line reports the fault as it reports any other."""
+        if self.is_headless:
+            super()._handle_exception(error)
+        else:
+            self._fault = self._fault or error
+            self.panic()
+
+    def _end_if_asked(self) -> None:
+        if status := self._terminal.exit_status():
+            self.exit(return_code=status)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         few_colours = self.console.color_system == "256" and not self.is_headless
@@ -82,6 +109,8 @@ class Workbench(App[None]):
         return self.library
 
     def on_mount(self) -> None:
+        if not self.is_headless:
+            self.set_interval(0.2, self._end_if_asked)
         if self.request.scenario:
             self.open(self.request)
 
@@ -154,7 +183,13 @@ class Workbench(App[None]):
         if not any(isinstance(screen, Page) and screen.unsaved for screen in self.screen_stack):
             self.exit()
         elif not isinstance(self.screen, Confirm):
-            self.push_screen(Confirm("Quit, and lose the edits?", self.exit))
+            self.push_screen(Confirm("Quit, and lose the edits?", self._quit_without_saving))
+
+    def _quit_without_saving(self) -> None:
+        for screen in self.screen_stack:
+            if isinstance(screen, Page):
+                screen.discard_edits()
+        self.exit()
 
     def _offered(self) -> list[Binding]:
         """The keys that are explained. Help and the command palette both list these."""

@@ -1,8 +1,5 @@
 """The scenario's TOML, checked as it is typed."""
 
-import os
-import shlex
-import subprocess
 from collections.abc import Callable
 from pathlib import Path
 from typing import ClassVar
@@ -22,7 +19,9 @@ from coordtui.engine.scenario.study import Study
 
 from ..drawing.palette import DARK, LIGHT, Palette
 from ..drawing.stage import draw_heading
+from ..live import external_editor
 from ..live.editing import Draft
+from ..live.recovery import recover
 from ..live.request import Request, explain
 from ..picture import Picture
 from .dialogs import Ask, Confirm
@@ -103,6 +102,14 @@ class Edit(Page):
     def unsaved(self) -> bool:
         return self.source.text != self._saved
 
+    def discard_edits(self) -> None:
+        self._saved = self.source.text
+
+    def on_unmount(self) -> None:
+        """Whatever closed the editor, edits that the user has not given up are kept."""
+        if self.unsaved:
+            self.workbench.parting_words.append(recover(self.draft, self.source.text))
+
     @property
     def _state(self) -> str:
         return " · ".join(filter(None, ["● unsaved" * self.unsaved, "saves as a copy" * self.draft.needs_name]))
@@ -178,14 +185,13 @@ class Edit(Page):
         if self.unsaved or self.draft.needs_name:
             self.action_save(self.action_own_editor)
             return
-        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
         failure: Exception | None = None
         try:
             with self.app.suspend():
                 try:  # the terminal is taken back only if nothing is raised here
-                    subprocess.run([*shlex.split(editor), str(self.draft.path.resolve())], check=False)
-                except (OSError, ValueError) as error:
-                    failure = InputError(f'The editor "{editor}" did not start: {error}. Set $EDITOR.')
+                    external_editor.edit(self.draft.path)
+                except InputError as error:
+                    failure = error
         except SuspendNotSupported:
             failure = InputError("This terminal cannot be lent to an editor. Open the file in another one.")
         if failure:
@@ -194,6 +200,10 @@ class Edit(Page):
 
     def action_back(self) -> None:
         if self.unsaved:
-            self.app.push_screen(Confirm("Leave, and lose the edits?", self.app.pop_screen))
+            self.app.push_screen(Confirm("Leave, and lose the edits?", self._leave))
         else:
-            self.app.pop_screen()
+            self._leave()
+
+    def _leave(self) -> None:
+        self.discard_edits()
+        self.app.pop_screen()

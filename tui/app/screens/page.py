@@ -56,6 +56,9 @@ class Page(Screen[None]):
     def unsaved(self) -> bool:
         return False
 
+    def discard_edits(self) -> None:
+        """Is called when the user has agreed to lose whatever is unsaved."""
+
     @property
     def pictures(self) -> list[Picture]:
         return self.walk_children(Picture)
