@@ -1,0 +1,38 @@
+"""Compares the engine with the interpreter on a range of seeds, and prints each disagreement as a small scenario."""
+
+import argparse
+import os
+import sys
+import time
+from collections import Counter
+
+from .comparison import compare, toml_of
+from .random_scenarios import random_scenario
+from .shrinking import report
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.oracle", description=__doc__)
+    parser.add_argument("first", type=int, help="the first seed")
+    parser.add_argument("stop", type=int, help="the seed after the last")
+    parser.add_argument("--compiled", action="store_true", help="take the metrics from compiled code (seconds each)")
+    parser.add_argument("--brief", action="store_true", help="print one line for each disagreement and each refusal")
+    options = parser.parse_args()
+    os.environ["COORDTUI_COMPILE"] = "always"
+    counts, findings, began = Counter(), 0, time.process_time()
+    for seed in range(options.first, options.stop):
+        verdict = compare(toml_of(random_scenario(seed)), options.compiled)
+        counts[verdict.outcome.value] += 1
+        findings += verdict.is_finding
+        if options.brief and (verdict.is_finding or verdict.outcome.name == "REFUSED"):
+            print(f"seed {seed}: {verdict.outcome.value}: {verdict.detail}", flush=True)
+        elif verdict.is_finding:
+            print(report(seed, options.compiled), flush=True)
+    for outcome, count in counts.most_common():
+        print(f"{count:>7,}  {outcome}")
+    print(f"{1000 * (time.process_time() - began) / counts.total():.0f} ms of processor time a scenario")
+    return 1 if findings else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

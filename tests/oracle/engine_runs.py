@@ -1,0 +1,38 @@
+"""Plays a scenario on the engine, through its public names alone, and writes the records that the interpreter does."""
+
+import coordtui
+
+from .values import NOTHING
+
+InputError = coordtui.InputError
+
+
+def load(text):
+    return coordtui.load("generated.toml", text=text)
+
+
+def replayed(study, trial):
+    """Returns the record of one trial of run 0, without its metrics."""
+    played = coordtui.replay(study, 0, trial, plain=True)
+    record = {f"start: {name}": value for name, value in played.start.items()}
+    for step in played.steps:
+        label = f"step {step.number}:"
+        for who, action in step.actions.items():
+            for name, value in step.observations[who].items():
+                record[f"{label} {who} sees {name}"] = NOTHING if value == "nothing yet" else value
+            record |= {f"{label} {who} does {part}": value for part, value in action.items()}
+        record |= {f"{label} next {name}": value for name, value in step.state.items()}
+        record |= {f"{label} reward of {who}": value for who, value in step.rewards.items()}
+    return record
+
+
+def measured(study, compiled):
+    """Returns, for each trial of run 0, the metrics of its record."""
+    (cell,) = coordtui.run(study, plain=not compiled, workers=1, notify=refuse_notice).cells
+    curves = {name: cell.curves(name)[0].tolist() for name in cell.metrics}
+    return [{f"metric {name}": curve[trial] for name, curve in curves.items()} for trial in range(len(curves["steps"]))]
+
+
+def refuse_notice(notice):
+    """The engine gives notice when it runs plainly what it could not compile."""
+    raise AssertionError(notice)

@@ -1,0 +1,166 @@
+"""Evaluates an expression by walking its tree. The scenario's own names are looked up in a `Moment`."""
+
+import ast
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from .draws import DRAWS, key_of
+from .functions import CONSTANTS, FUNCTIONS, OPERATORS
+from .values import Member, Population, Set, Stop, item_at
+
+
+class Scope(NamedTuple):
+    moment: Any
+    stream: tuple
+    """The rule, then each call on the way here."""
+    counters: tuple
+    """The member, then the turn of each enclosing loop."""
+    me: Member | None
+    bound: dict
+    hypothesis: tuple | None = None
+    """A variable, its member if it has one, and the value that it stands for."""
+
+
+class Argument(NamedTuple):
+    """A function's argument. A draw in the function's body reads it again, without the caller's hypothesis."""
+
+    value: Any
+    node: ast.expr
+    scope: Scope
+
+
+@lru_cache(maxsize=1024)
+def parse(text):
+    tree = ast.parse(f"({text}\n)", mode="eval").body
+    for site, node in enumerate(ast.walk(tree)):
+        node.site = site
+    return tree
+
+
+def evaluate_rule(text, moment, stream, me=None, hypothesis=None):
+    """Returns the value of a whole rule. Raises `Stop` where Python raises on a value."""
+    scope = Scope(moment, stream, (me.index,) if me else (), me, {}, hypothesis)
+    try:
+        return evaluate(parse(str(text)), scope)
+    except (ArithmeticError, ValueError) as error:
+        raise Stop(f"{error}, in {text}") from None
+
+
+def evaluate(node, scope):
+    match node:
+        case ast.Constant(value):
+            return value
+        case ast.Name(name):
+            return look_up(name, scope)
+        case ast.Attribute():
+            return attribute(node, scope)
+        case ast.BinOp(left, op, right):
+            return OPERATORS[type(op)](evaluate(left, scope), evaluate(right, scope))
+        case ast.UnaryOp(op, operand):
+            return OPERATORS[type(op)](evaluate(operand, scope))
+        case ast.BoolOp(op, operands):
+            for operand in operands:
+                value = evaluate(operand, scope)
+                if bool(value) == isinstance(op, ast.Or):
+                    break
+            return value
+        case ast.Compare(left, ops, others):
+            a = evaluate(left, scope)
+            for op, other in zip(ops, others, strict=True):
+                b = evaluate(other, scope)
+                if not OPERATORS[type(op)](a, b):
+                    return False
+                a = b
+            return True
+        case ast.IfExp(test, then, otherwise):
+            return evaluate(then if evaluate(test, scope) else otherwise, scope)
+        case ast.List(items):
+            return [evaluate(item, scope) for item in items]
+        case ast.Tuple(items):
+            return tuple(evaluate(item, scope) for item in items)
+        case ast.Set(items):
+            return Set(evaluate(item, scope) for item in items)
+        case ast.Subscript(base, position):
+            return subscript(evaluate(base, scope), evaluate(position, scope))
+        case ast.GeneratorExp(item, clauses):
+            return generate(item, clauses, scope)
+        case ast.ListComp(item, clauses):
+            return list(generate(item, clauses, scope))
+        case ast.Call():
+            return call(node, scope)
+    raise NotImplementedError(ast.dump(node))
+
+
+def look_up(name, scope):
+    if name in scope.bound:
+        found = scope.bound[name]
+        if not isinstance(found, Argument):
+            return found
+        if scope.hypothesis == found.scope.hypothesis or isinstance(found.value, Member):
+            return found.value
+        return evaluate(found.node, found.scope._replace(hypothesis=scope.hypothesis))
+    if name == "me":
+        return scope.me
+    return CONSTANTS[name] if name in CONSTANTS else scope.moment.named(name, scope.hypothesis)
+
+
+def attribute(node, scope):
+    match node:
+        case ast.Attribute(ast.Name(name), "values"):
+            return scope.moment.scenario.domain(None, name)
+        case ast.Attribute(ast.Attribute(owner, name), "values"):
+            members = evaluate(owner, scope)
+            member = members if isinstance(members, Member) else members.members[0]
+            return scope.moment.scenario.domain(member.agent, name)
+        case ast.Attribute(ast.Name("next"), name) if name == "me" or name in scope.bound:
+            member = look_up(name, scope)
+            return Member(member.agent, member.index, after=True)
+        case ast.Attribute(ast.Name("next"), name):
+            return scope.moment.named_next(name)
+    return scope.moment.of_member(evaluate(node.value, scope), node.attr, scope.hypothesis)
+
+
+def subscript(base, position):
+    if isinstance(base, Population) and isinstance(position, tuple):
+        rows, cols = base.shape
+        return base.members[item_at(range(rows), position[0]) * cols + item_at(range(cols), position[1])]
+    return item_at(base.members if isinstance(base, Population) else base, position)
+
+
+def generate(item, clauses, scope):
+    if not clauses:
+        yield evaluate(item, scope)
+        return
+    clause = clauses[0]
+    for turn, value in enumerate(evaluate(clause.iter, scope)):
+        inner = scope._replace(bound=scope.bound | unpack(clause.target, value), counters=(*scope.counters, turn))
+        if all(evaluate(test, inner) for test in clause.ifs):
+            yield from generate(item, clauses[1:], inner)
+
+
+def unpack(target, value):
+    """Returns the names that a `for` clause binds, with their values."""
+    if isinstance(target, ast.Name):
+        return {target.id: value}
+    bound = {}
+    for part, item in zip(target.elts, value, strict=True):
+        bound |= unpack(part, item)
+    return bound
+
+
+def call(node, scope):
+    if isinstance(node.func, ast.Attribute):
+        name, owner = node.func.attr, evaluate(node.func.value, scope)
+    else:
+        name, owner = node.func.id, scope.me
+    if function := scope.moment.scenario.function(owner and owner.agent, name):
+        given = dict(zip(function.arguments, node.args, strict=False)) | {k.arg: k.value for k in node.keywords}
+        bound = {key: Argument(evaluate(argument, scope), argument, scope) for key, argument in given.items()}
+        return evaluate(parse(function.body), scope._replace(stream=(*scope.stream, node.site), me=owner, bound=bound))
+    if name == "expected":
+        return scope.moment.expected(owner, lambda it: evaluate(node.args[0], scope._replace(hypothesis=it)))
+    if name in DRAWS:
+        key = key_of(scope.moment.clock, (*scope.stream, node.site), scope.counters)
+        return DRAWS[name](key, *(evaluate(argument, scope._replace(hypothesis=None)) for argument in node.args))
+    arguments = [evaluate(argument, scope) for argument in node.args]
+    return FUNCTIONS[name](*arguments, **{k.arg: evaluate(k.value, scope) for k in node.keywords})

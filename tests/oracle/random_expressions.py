@@ -1,0 +1,268 @@
+"""Writes random, well-typed expressions from the grammar and the names that a scenario has so far."""
+
+import math
+import re
+from typing import NamedTuple
+
+from .grammar import GRAMMAR, SIMPLEST
+
+WORDS = ["east", "north", "west"]
+MAX_TURNS = 420
+"""How often one expression may be evaluated in a step, so that a scenario is quick to interpret."""
+HOLE = re.compile(r"\$([?!]?)([a-z_]+)(\d?)")
+
+
+class Term(NamedTuple):
+    """Something that can be read or called."""
+
+    name: str
+    kind: str
+    """A kind of the grammar, or "member" for a variable that holds one."""
+    agent: str | None = None
+    """Whose members have it; for a member, whose member it is."""
+    after: bool = False
+    """Whether it is read through `next`."""
+    unread: bool = False
+    """Whether it may be "nothing yet"."""
+    domain: list | None = None
+    arguments: list | None = None
+    """The terms that a function binds."""
+
+
+class Place(NamedTuple):
+    """Where an expression stands."""
+
+    depth: int
+    me: str | None = None
+    bound: tuple = ()
+    unread: bool = False
+    """Whether its value may be "nothing yet"."""
+    turns: int = 1
+    has_belief: bool = False
+
+
+class Writer:
+    """`terms` grows as the scenario is written, and a rule reads only what is there already, so there is no cycle."""
+
+    def __init__(self, random):
+        self.random, self.terms, self.shapes = random, [], {}
+        # Each scenario favours some forms and lacks others, so that rare forms meet each other.
+        self.grammar = {
+            kind: {form: weight * random.choice([0.02, 1, 1, 1, 4]) for form, weight in forms.items()}
+            for kind, forms in GRAMMAR.items()
+        }
+
+    def pick(self, weights):
+        return self.random.choices(list(weights), list(weights.values()))[0]
+
+    def maybe(self, probability):
+        return self.random.random() < probability
+
+    def size(self, agent):
+        return math.prod(self.shapes[agent])
+
+    def write(self, kind, place):
+        """Returns an expression of a kind. A form that cannot be written here gives way to another."""
+        forms = SIMPLEST[kind] if place.depth <= 0 and kind in SIMPLEST else self.grammar[kind]
+        while True:
+            form = self.pick(forms)
+            is_other_kind = form.lstrip("$?!") in GRAMMAR  # which makes the expression no deeper
+            try:
+                return self.fill(form, place if is_other_kind else place._replace(depth=place.depth - 1))
+            except Unavailable:
+                continue
+
+    def fill(self, form, place):
+        """Returns a form with its holes filled."""
+        repeated = {}
+
+        def filled(hole):
+            mark, name, digit = hole.groups()
+            if not (digit and hole[0] in repeated):
+                unread = {"?": True, "!": False, "": place.unread}[mark] or self.maybe(0.002)
+                repeated[hole[0]] = self.hole(name, place._replace(unread=unread))
+            return repeated[hole[0]]
+
+        return HOLE.sub(filled, form)
+
+    def hole(self, name, place):
+        if name in GRAMMAR:
+            return self.write(name, place)
+        method, _, kind = name.partition("_")
+        return getattr(self, method)(kind, place) if kind else getattr(self, method)(place)
+
+    def literal(self, kind, place):
+        options = {
+            "int": ["0", "0", "1", "1", "2", "3", "7", "(-1)", "(-2)"],
+            "real": ["0.5", "0.1", "0.45", "2.5", "1.0", "0.0", "(-1.5)", "pi", "e", "tau"],
+            "bool": ["True", "False"],
+            "word": [repr(word) for word in WORDS],
+            "ints": ["[0, 1, 2]", "[3, -1, 0, 0, 2]", "[1]"],
+        }
+        return self.random.choice(options[kind])
+
+    def read(self, kind, place):
+        """Returns a name, or an attribute of a member. Those of loop variables and of `me` are the likeliest."""
+        near = {term.agent for term in place.bound if term.kind == "member"} | {place.me}
+        weights = {}
+        for term in (*self.terms, *place.bound):
+            if term.kind == kind and term.arguments is None and (place.unread or not term.unread):
+                weight = 6 if term in place.bound else 3 if term.agent and term.agent in near else 1
+                weights[len(weights)] = term, weight * (1 + term.after) * (1 + 2 * term.unread)
+        if not weights:
+            return self.literal(kind, place)
+        terms, odds = zip(*weights.values(), strict=True)
+        return self.reference(self.random.choices(terms, odds)[0], place)
+
+    def reference(self, term, place):
+        if term.agent:
+            return f"{self.member(place, term.agent, term.after)}.{term.name}"
+        return f"next.{term.name}" if term.after else term.name
+
+    def member(self, place, agent=None, after=False):
+        agent = agent or self.random.choice(list(self.shapes))
+        names = [term.name for term in place.bound if term.kind == "member" and term.agent == agent]
+        names += ["me"] if place.me == agent else []
+        prefix, inner = "next." if after else "", place._replace(depth=place.depth - 1, unread=False)
+        if place.depth > 0 and self.maybe(0.06):
+            a, b = self.member(inner, agent, after), self.member(inner, agent, after)
+            return self.fill(self.random.choice([f"({a} if $test else {b})", f"[{a}, {b}][$!bool]"]), inner)
+        if names and self.maybe(0.85):
+            return prefix + self.random.choice(names)
+        shape = self.shapes[agent]
+        if not shape:
+            return prefix + agent
+        sizes = shape if len(shape) == 2 and self.maybe(0.7) else [self.size(agent)]
+        return f"{prefix}{agent}[{', '.join(self.index(size, inner) for size in sizes)}]"
+
+    def index(self, size, place):
+        forms = {str(self.random.randrange(size)): 3, "zero": 1}
+        if place.depth >= -1:
+            forms |= {f"$!int % {size}": 3, f"clip($!int, 0, {size - 1})": 1, "$!int": 0.03}
+        return self.fill(self.pick(forms), place)
+
+    def population(self, place):
+        return self.random.choice(["agents", *(agent for agent, shape in self.shapes.items() if shape)])
+
+    def call(self, kind, place):
+        functions = [
+            term
+            for term in self.terms
+            if term.kind == kind and term.arguments is not None and (place.unread or not term.unread)
+        ]
+        if not functions or place.turns > 25:
+            raise Unavailable
+        function = self.random.choice(functions)
+        arguments = [
+            self.member(place, argument.agent)
+            if argument.kind == "member"
+            else self.write(argument.kind, place._replace(unread=argument.unread))
+            for argument in function.arguments
+        ]
+        if arguments and self.maybe(0.15):
+            arguments[-1] = f"{function.arguments[-1].name}={arguments[-1]}"
+        is_bare = function.agent == place.me and self.maybe(0.4)
+        return f"{function.name if is_bare else self.reference(function, place)}({', '.join(arguments)})"
+
+    def expected(self, place):
+        if not place.has_belief:
+            raise Unavailable
+        return f"expected({self.write('real', place._replace(has_belief=False, bound=(), depth=place.depth + 1))})"
+
+    def each(self, kind, place, filters=True):
+        """Returns the inside of a generator, which may give no items."""
+        clauses = []
+        for _ in range(self.pick({1: 6, 2: 1})):
+            clause, place = self.clause(place, filters)
+            clauses.append(clause)
+        return f"{self.write(kind, place._replace(depth=max(place.depth, self.maybe(0.7))))} {' '.join(clauses)}"
+
+    def every(self, kind, place):
+        """Returns the inside of a generator that gives at least one item."""
+        return self.each(kind, place, filters=False)
+
+    def clause(self, place, filters):
+        """Returns a `for` clause, and the place inside it."""
+        if place.depth < -1:
+            raise Unavailable
+        number = len(place.bound)
+        source = self.pick({self.over_members: 6, self.over_numbers: 3, self.over_values: 1, self.over_pairs: 1.5})
+        clause, terms, turns = source(f"c{number}", f"i{number}", place, filters)
+        if place.turns * turns > MAX_TURNS:
+            raise Unavailable
+        place = place._replace(bound=(*place.bound, *terms), turns=place.turns * turns)
+        return clause + self.filters(place) if filters else clause, place
+
+    def filters(self, place):
+        tests = [
+            self.write("test", place._replace(depth=self.pick({0: 2, 1: 3, 2: 1}) if place.depth >= 0 else 0))
+            for _ in range(self.pick({0: 5, 1: 5, 2: 0.5}))
+        ]
+        return "".join(f" if {test}" for test in tests)
+
+    def a_population(self):
+        populations = [agent for agent, shape in self.shapes.items() if shape]
+        if not populations:
+            raise Unavailable
+        return self.random.choice(populations)
+
+    def over_members(self, c, i, place, may_be_empty):
+        if self.maybe(0.06):
+            turns = sum(map(self.size, self.shapes))
+            return f"for {c} in agents", [Term(f"{c}.index", "int")], turns
+        agent = self.a_population()
+        member, source = Term(c, "member", agent), agent
+        if self.maybe(0.08):
+            source = f"[{self.member(place, agent)}, {self.member(place, agent)}]"
+        elif may_be_empty and self.maybe(0.1) and place.turns * self.size(agent) <= MAX_TURNS:
+            inner = place._replace(bound=(*place.bound, member), depth=place.depth - 1, turns=MAX_TURNS)
+            source = f"[{c} for {c} in {agent}{self.filters(inner)}]"
+        return f"for {c} in {source}", [member], self.size(agent)
+
+    def over_numbers(self, c, i, place, may_be_empty):
+        forms = {"range(2)": 1, "range(3)": 1, "range(5)": 2, "range(top + 1)": 2, "range(4, -3, -2)": 0.5, "$ints": 4}
+        forms |= {"range($!int % 5)": 2, "range($!int % 3, 4)": 1, "[$each_int]": 1} if may_be_empty else {}
+        form = self.pick(forms)
+        source = self.fill(form, place._replace(depth=place.depth - 1))
+        is_range = form.startswith("range")
+        turns = 5 if is_range or " for " not in source else 20
+        return f"for {i} in {source}", [Term(i, "int", unread=place.unread and not is_range)], turns
+
+    def over_values(self, c, i, place, may_be_empty):
+        variables = [term for term in self.terms if term.domain and not term.after]
+        if not variables:
+            raise Unavailable
+        term = self.random.choice(variables)
+        source = self.reference(term, place._replace(depth=-9))
+        return f"for {i} in {source}.values", [Term(i, term.kind)], len(term.domain)
+
+    def over_pairs(self, c, i, place, may_be_empty):
+        inner, number = place._replace(depth=place.depth - 1, unread=False), Term(i, "int")
+        if self.maybe(0.5):
+            source = self.fill(self.random.choice(["enumerate($ints)", "zip($ints, $ints)"]), inner)
+            return f"for {i}, {c} in {source}", [number, Term(c, "int")], 20 if " for " in source else 5
+        agent = self.a_population()
+        source = self.fill(self.random.choice([f"enumerate({agent})", f"zip($ints, {agent})"]), inner)
+        return f"for {i}, {c} in {source}", [number, Term(c, "member", agent)], self.size(agent)
+
+    def vote(self, place):
+        """Returns a vote among the members of a population for the values of one of their variables."""
+        options = [
+            term
+            for term in self.terms
+            if term.agent and self.shapes[term.agent] and term.kind == "int" and not term.unread
+            if term.domain and term.domain == sorted(term.domain)
+        ]
+        if not options or place.turns > 20:
+            raise Unavailable
+        term, c = self.random.choice(options), f"c{len(place.bound)}"
+        bound = (*place.bound, Term(c, "member", term.agent))
+        inner = place._replace(bound=bound, turns=place.turns * self.size(term.agent), unread=False)
+        option = f"next.{c}.{term.name}" if term.after else f"{c}.{term.name}"
+        weight = self.fill(self.random.choice(["1", "$weight", "$real", "$int"]), inner)
+        test = f" if {c}.index == 0 or {self.write('test', inner)}" if self.maybe(0.5) else ""
+        return f"vote(({option}, {weight}) for {c} in {term.agent}{test})"
+
+
+class Unavailable(Exception):
+    """A form needs something that the scenario, or the place, does not have."""
