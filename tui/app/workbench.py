@@ -80,14 +80,15 @@ class Workbench(App[None]):
             self.register_theme(_theme(palette))
         self.theme = "coordtui-dark"
 
-    def run(self, **options: Any) -> None:
+    def run(self, **options: Any) -> Any:
         """Runs until the user quits, a signal asks it to end, or the terminal goes. A fault is raised afterwards."""
         with self._terminal.borrowed():
-            super().run(**options)
+            result = super().run(**options)
             for words in self.parting_words:
                 print(words, file=sys.stderr)
         if self._fault:
             raise self._fault
+        return result
 
     def _handle_exception(self, error: Exception) -> None:
         """Textual would print a traceback. The command line reports the fault as it reports any other."""
