@@ -27,6 +27,14 @@ class ScenarioError(InputError):
         return ": ".join(part for part in (place, title(self.path), self.reason) if part)
 
 
+class UnknownNameError(ScenarioError):
+    """An expression uses a name that nothing defines."""
+
+
+class CycleError(ScenarioError):
+    """Rules or definitions depend on each other."""
+
+
 class InternalError(Exception):
     """A fault in coordtui itself, and not in the user's input. Its cause is the exception that revealed it."""
 

@@ -4,12 +4,12 @@ Learners, metrics and whatever only they read are left out. So is `memory`: a po
 """
 
 import ast
-from collections.abc import Iterator
 
 from attrs import evolve, frozen
 
 from ..errors import KeyPath, ScenarioError
 from ..expressions.syntax import Definition, Expression
+from ..scenario.dependencies import dependencies
 from ..scenario.plain import PlainScenario, Variable
 
 
@@ -54,8 +54,8 @@ def essentials(scenario: PlainScenario) -> Essentials:
         },
         metrics={},
     )
-    earlier = {name for rule in rules for name in _read_before_the_step(rule)}
-    timed = any(isinstance(node, ast.Name) and node.id == "step" for rule in rules for node in ast.walk(rule.tree))
+    earlier = {name for rule in rules for name in dependencies(rule.tree, scenario).before}
+    timed = any("step" in dependencies(rule.tree, scenario).free for rule in rules)
     return Essentials(bare, [v for v in needed if v.name in earlier or not v.next], timed)
 
 
@@ -74,18 +74,6 @@ def _reached(scenario: PlainScenario, seen: list[Variable]) -> tuple[list[Expres
         read |= fresh
         rules += [other for name, other in behind if other and name in fresh and other not in rules]
     return rules, read
-
-
-def _read_before_the_step(rule: Expression) -> Iterator[str]:
-    """The names in a rule, less those that come only after `next.` or before `.values`."""
-    nodes = list(ast.walk(rule.tree))
-    domains = [node.value for node in nodes if isinstance(node, ast.Attribute) and node.attr == "values"]
-    for node in nodes:
-        root = node
-        while isinstance(root, ast.Attribute | ast.Subscript):
-            root = root.value
-        if node not in domains and not (isinstance(root, ast.Name) and root.id == "next"):
-            yield getattr(node, "id", None) or getattr(node, "attr", "")
 
 
 def refusal(path: KeyPath, reason: str, near: str = "") -> ScenarioError:

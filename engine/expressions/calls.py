@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 
 from attrs import evolve, frozen
 
+from ..errors import CycleError
 from .chances import OpenOptions
 from .functions import FUNCTIONS
 from .lists import Items, Member
@@ -100,7 +101,7 @@ def _python(out: Writer, name: str, function: Callable[..., Any], key: str | Non
         x = scalar(value)
         if x.kind == "word" and not x.place:
             raise Refusal(f"{name}() can take a word only straight from a variable or an action.")
-        x = x.place[1] if x.kind == "word" and x.place else numeric(x)
+        x = x.place[1] if x.kind == "word" and x.place else out.present(numeric(x))
         reason = f"{name}() takes a whole number for {argument}, not {{}}."
         codes.append((whole(out, x, -EXACT, EXACT, reason) if hints.get(argument) is int else cast(x, "float")).code)
     result, returns = out.let(name, f"{out.module.use(name, function)}({', '.join(codes)})"), hints.get("return", float)
@@ -111,7 +112,9 @@ def _python(out: Writer, name: str, function: Callable[..., Any], key: str | Non
 
 
 def _returned(code: str, hint: Any) -> Scalar:
-    return Scalar(f"bool({code})", "bool", 0, 1) if hint is bool else Scalar(f"float({code})", "float")
+    if hint is bool:
+        return Scalar(f"bool({code})", "bool", 0, 1)
+    return Scalar(f"float({code})", "float", may_be_int=hint is int)
 
 
 def _inline(
@@ -122,7 +125,7 @@ def _inline(
     if len(node.args) + len(given) != len(names) or set(given) != set(names[len(node.args) :]):
         raise Refusal(f"{function.name}() takes {len(names)} argument{'s' * (len(names) != 1)}: {', '.join(names)}.")
     if function.name in scope.calling:
-        raise Refusal(f"these call each other in a cycle: {' -> '.join((*scope.calling, function.name))}.")
+        raise Refusal(f"these call each other in a cycle: {' -> '.join((*scope.calling, function.name))}.", CycleError)
     bound: dict[str, Value] = {}
     for name, argument in [*zip(names, node.args, strict=False), *((str(key), it) for key, it in given.items())]:
         value = None if function.lazy else translator.out.keep(translator.value(argument, scope), name)
@@ -131,6 +134,7 @@ def _inline(
         )
     inner = evolve(scope, expression=function.body, stream=(*scope.stream, vars(node)["number"]), me=owner, bound=bound)
     translator.out.spend()
+    translator.out.module.read.add(function)
     result = translator.value(function.body.tree, evolve(inner, calling=(*scope.calling, function.name)))
     return translator.out.keep(result, function.name)
 

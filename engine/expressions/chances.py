@@ -18,7 +18,7 @@ class OpenOptions(Refusal):
 
 
 def chance(out: Writer, key: str, p: Value) -> Value:
-    x = out.hold(cast(numeric(p), "float"), "p")
+    x = out.hold(cast(out.present(numeric(p)), "float"), "p")
     inside = 0 <= x.constant <= 1 if x.known else (x.low >= 0 and x.high <= 1) or f"((0 <= {x.code}) & ({x.code} <= 1))"
     out.require(inside, "a probability must be from 0 to 1, not {}.", x)
     return Scalar(f"chance({key}, {x.code})", "bool", 0, 1)
@@ -61,7 +61,8 @@ def vote(out: Writer, key: str, ballots: Value) -> Value:
             if not isinstance(visit.item, Listing) or visit.item.length(out).constant != 2:
                 raise Refusal("vote() takes pairs: vote((option, weight) for …).")
             with out.into(visit.block):
-                pairs.append((scalar(visit.item.at(out, number(0))), numeric(visit.item.at(out, number(1)))))
+                option, weight = scalar(visit.item.at(out, number(0))), numeric(visit.item.at(out, number(1)))
+                pairs.append((out.present(option), out.present(weight)))
         domain = _options([option for option, _ in pairs])
     tally = out.module.data.add("tally", "float64", (len(domain.values),))
     named = out.module.data.add("named", "int8", (len(domain.values),))

@@ -3,9 +3,11 @@
 import math
 from functools import partial, reduce
 
+from attrs import evolve
+
 from .lists import Items, branch
-from .loops import Visit, spread
-from .operators import apply, arithmetic, compare, extreme, truth
+from .loops import Unordered, Visit, listed, spread
+from .operators import apply, arithmetic, compare, extreme, extreme_form, truth
 from .values import EXACT, Scalar, Value, any_of, cast, number, numeric
 from .writer import Block, Writer, tidy
 
@@ -40,7 +42,7 @@ class _Fold:
             ungated[0].lines.append(f"{name} = {tidy(f'({name} + {items[0].code} * {ungated[1]}){mask}')}")
         else:
             self.accumulate(name, number(0 if whole else 0.0), "{} + {}", items)
-        return Scalar(name, "int", int(low), int(high)) if whole else Scalar(name, "float")
+        return Scalar(name, "int", int(low), int(high)) if whole else _real_result(name, items)
 
     def unless_empty(self, result: "partial[Scalar]", count: Scalar, default: Value | None, name: str) -> Value:
         some = compare(self.out, ">", count, number(0))
@@ -53,6 +55,30 @@ class _Fold:
         if len(self.visits) == 1 and self.visits[0].count:
             return Scalar(self.out.let("count", f"{self.visits[0].count} + 0"), "int", 0, self.visits[0].times)
         return self.total([number(1)] * len(self.visits), "count")
+
+
+def _real_result(name: str, items: list[Scalar]) -> Scalar:
+    """A sum or a product that is worked out in floats."""
+    optional, may_be_int = any(x.optional for x in items), all(x.integral for x in items)
+    return Scalar(name, "float", optional=optional, may_be_int=may_be_int)
+
+
+def length(out: Writer, items: Value) -> Value:
+    if isinstance(items, Unordered):
+        return _Fold(out, items).count()
+    return listed(out, items).length(out)
+
+
+def exact_total(out: Writer, items: Value) -> Value:
+    """`fsum`, which rounds only once."""
+    fold = _Fold(out, items)
+    terms = fold.numbers()
+    store = out.module.data.add("terms", "float64", (max(int(sum(visit.times for visit in fold.visits)), 1),))
+    count = out.names.fresh("count")
+    fold.head.lines.append(f"{count} = 0")
+    for visit, term in zip(fold.visits, terms, strict=True):
+        visit.block.lines += [f"{store}[{count}] = {tidy(cast(term, 'float').code)}", f"{count} += 1"]
+    return evolve(_real_result(out.let("total", f"exact_sum({store}, {count})"), terms), may_be_int=False)
 
 
 def total(out: Writer, items: Value) -> Value:
@@ -71,9 +97,9 @@ def product(out: Writer, items: Value) -> Value:
     fold = _Fold(out, items)
     if fold.unrolled:
         return reduce(partial(arithmetic, out, "*"), fold.numbers(), number(1))
-    name = out.names.fresh("product")
-    fold.accumulate(name, number(1.0), "{} * {}", fold.numbers())
-    return Scalar(name, "float")
+    result = _real_result(out.names.fresh("product"), fold.numbers())
+    fold.accumulate(result.code, number(1.0), "{} * {} + 0.0" if result.may_be_int else "{} * {}", fold.numbers())
+    return result
 
 
 def extremum(which: str, out: Writer, *arguments: Value, default: Value | None = None) -> Value:
@@ -85,7 +111,8 @@ def extremum(which: str, out: Writer, *arguments: Value, default: Value | None =
             return reduce(partial(extreme, out, which), items)
         result = any_of(out.names.fresh(which), items, None)
         far = math.inf if result.kind == "float" else EXACT - 1
-        fold.accumulate(result.code, number(far if which == "min" else -far), f"{which}({{}}, {{}})", items)
+        start = number(far if which == "min" else -far)
+        fold.accumulate(result.code, start, extreme_form(which, result.optional), items)
         return result
 
     return fold.unless_empty(partial(best), fold.count(), default, which)

@@ -10,7 +10,7 @@ from ..runtime.namespace import MATH
 from . import folds
 from .lists import Computed, Items, branch
 from .loops import Chain, listed
-from .operators import apply, arithmetic, compare, costly, extreme, truth, whole
+from .operators import apply, arithmetic, compare, costly, exact, extreme, truth, whole
 from .positions import Position
 from .values import EXACT, Refusal, Scalar, Value, cast, number, numeric, scalar
 from .writer import Writer
@@ -23,7 +23,10 @@ def _library(name: str, count: int) -> Callable[..., Value]:
     def call(out: Writer, *arguments: Value) -> Value:
         if len(arguments) != count:
             raise Refusal(f"{name}() takes {count} argument{'s' * (count > 1)}.")
-        return costly(out, name, f"{name}()", *map(numeric, arguments))
+        numbers = [numeric(argument) for argument in arguments]
+        if name == "gcd":
+            numbers = [exact(out, x) for x in numbers]
+        return evolve(costly(out, name, f"{name}()", *numbers), may_be_int=name in ("gcd", "perm", "comb"))
 
     return call
 
@@ -39,12 +42,13 @@ def _floor(out: Writer, value: Value) -> Scalar:
         return x
     if x.bounded and max(-x.low, x.high) < EXACT:
         return apply(out, "int(floor({}))", [x], "int", math.floor(x.low), math.floor(x.high))
-    return evolve(apply(out, "floor({})", [x], "float"), rounded=True)
+    return evolve(apply(out, "(floor({}) + 0.0)", [x], "float"), rounded=True, may_be_int=True)
 
 
 def negative(out: Writer, value: Value) -> Scalar:
     x = numeric(value)
-    return apply(out, "(-{})", [x], x.kind, -x.low, -x.high)
+    form = "(0.0 - {})" if x.kind == "float" and x.may_be_int else "(-{})"  # the negative of 0 is 0, not -0.0
+    return evolve(apply(out, form, [x], x.kind, -x.low, -x.high), may_be_int=x.may_be_int)
 
 
 def _ceil(out: Writer, x: Value) -> Scalar:
@@ -61,8 +65,10 @@ def _trunc(out: Writer, value: Value) -> Value:
 def _round(out: Writer, value: Value, digits: Value | None = None) -> Value:
     """Halves go to the even neighbour, as in Python."""
     if digits is not None:
-        scale = out.hold(arithmetic(out, "**", number(10), digits))
-        return arithmetic(out, "/", _round(out, arithmetic(out, "*", value, scale)), scale)
+        x = numeric(value)
+        places = whole(out, digits, -22, 22, "round() takes a whole number of digits from -22 to 22, not {}.")
+        form = "(round_to({}, {}) + 0.0)" if x.integral else "round_to({}, {})"
+        return evolve(apply(out, form, (cast(x, "float"), places), "float"), may_be_int=x.integral)
     x = out.hold(numeric(value))
     down = out.hold(_floor(out, x))
     up = apply(out, "(({0} - {1} > 0.5) | (({0} - {1} == 0.5) & ({1} % 2 == 1)))", (x, down), "bool")
@@ -71,11 +77,28 @@ def _round(out: Writer, value: Value, digits: Value | None = None) -> Value:
 
 def _abs(out: Writer, value: Value) -> Scalar:
     x = numeric(value)
-    return apply(out, "abs({})", [x], x.kind, max(x.low, -x.high, 0), max(-x.low, x.high))
+    size = apply(out, "abs({})", [x], x.kind, max(x.low, -x.high, 0), max(-x.low, x.high))
+    return evolve(size, may_be_int=x.may_be_int)
+
+
+def _float(out: Writer, value: Value) -> Scalar:
+    return evolve(cast(numeric(value), "float"), may_be_int=False)
+
+
+def _isqrt(out: Writer, value: Value) -> Value:
+    """The root of a number just below a large square rounds up to a whole number, so it is checked."""
+    x = out.hold(whole(out, value, 0, EXACT - 1, "isqrt() takes a whole number from 0 to 2 ** 53, not {}."))
+    root = out.hold(_floor(out, costly(out, "sqrt", "isqrt()", x)))
+    return arithmetic(out, "-", root, compare(out, ">", arithmetic(out, "*", root, root), x))
+
+
+def _lcm(out: Writer, a: Value, b: Value) -> Value:
+    divisor = extreme(out, "max", FUNCTIONS["gcd"](out, a, b), number(1))
+    return _abs(out, arithmetic(out, "*", arithmetic(out, "//", a, divisor), b))
 
 
 def _fmod(out: Writer, x: Value, y: Value) -> Value:
-    return costly(out, "copysign", "fmod()", arithmetic(out, "%", _abs(out, x), _abs(out, y)), numeric(x))
+    return costly(out, "copysign", "fmod()", arithmetic(out, "%", _float(out, _abs(out, x)), _abs(out, y)), numeric(x))
 
 
 def _cbrt(out: Writer, x: Value) -> Value:
@@ -101,7 +124,8 @@ def _dist(out: Writer, p: Value, q: Value) -> Value:
 
 def _isclose(out: Writer, a: Value, b: Value, rel_tol: Value = number(1e-9), abs_tol: Value = number(0.0)) -> Value:  # noqa: B008
     operands = [out.hold(cast(numeric(x), "float")) for x in (a, b, rel_tol, abs_tol)]
-    return apply(out, "(({0} == {1}) | (abs({0} - {1}) <= max({2} * max(abs({0}), abs({1})), {3})))", operands, "bool")
+    near = "(abs({0} - {1}) <= max({2} * max(abs({0}), abs({1})), {3})) & (abs({0}) < inf) & (abs({1}) < inf)"
+    return apply(out, f"(({{0}} == {{1}}) | {near})", operands, "bool")
 
 
 def _normal_pdf(out: Writer, x: Value, mean: Value, sd: Value) -> Value:
@@ -128,7 +152,7 @@ def _range(out: Writer, *arguments: Value) -> Value:
 
 def _zip(out: Writer, *values: Value) -> Value:
     lists = [listed(out, value) for value in values]
-    count = reduce(partial(extreme, out, "min"), (each.length(out) for each in lists), number(MAX_RANGE * bool(lists)))
+    count = reduce(partial(extreme, out, "min"), [each.length(out) for each in lists] or [number(0)])
     pairs = Computed(count, lambda at: Items(tuple(each.at(out, at) for each in lists)))
     if count.known and count.constant <= 1000 and any(isinstance(each, Chain | Items) for each in lists):
         return Items(tuple(pairs.at(out, number(i)) for i in range(count.constant)))  # its items may differ in kind
@@ -136,7 +160,8 @@ def _zip(out: Writer, *values: Value) -> Value:
 
 
 def _enumerate(out: Writer, value: Value) -> Value:
-    return _zip(out, Computed(number(MAX_RANGE), lambda at: at), value)
+    items = listed(out, value)
+    return _zip(out, Computed(items.length(out), lambda at: at), items)
 
 
 def _test(form: str) -> Callable[..., Value]:
@@ -150,7 +175,7 @@ def _position(out: Writer, value: Value) -> Value:
 
 
 def _likelihood(out: Writer, value: Value) -> Value:
-    x = out.hold(cast(numeric(value), "float"), "likelihood")
+    x = out.hold(cast(out.present(numeric(value)), "float"), "likelihood")
     test = 0 <= x.constant < math.inf if x.known else f"((0 <= {x.code}) & ({x.code} < inf))"
     out.require(test, "a likelihood cannot be {}.", x)
     return evolve(x, low=0)
@@ -166,14 +191,14 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "int": _trunc,
     "round": _round,
     "abs": _abs,
-    "fabs": _abs,
+    "fabs": lambda out, x: _float(out, _abs(out, x)),
     "fmod": _fmod,
     "cbrt": _cbrt,
     "hypot": _hypot,
     "dist": _dist,
     "isclose": _isclose,
     "sum": folds.total,
-    "fsum": folds.total,
+    "fsum": folds.exact_total,
     "mean": folds.mean,
     "prod": folds.product,
     "bool": truth,
@@ -187,17 +212,15 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "isnan": _test("({0} != {0})"),
     "isinf": _test("(abs({}) == inf)"),
     "isfinite": _test("(abs({}) < inf)"),
-    "len": lambda out, items: listed(out, items).length(out),
-    "float": lambda out, x: cast(numeric(x), "float"),
+    "len": folds.length,
+    "float": _float,
     "pow": lambda out, x, y: arithmetic(out, "**", x, y),
-    "ldexp": lambda out, x, i: arithmetic(out, "*", x, arithmetic(out, "**", number(2), i)),
+    "ldexp": lambda out, x, i: arithmetic(out, "*", _float(out, x), arithmetic(out, "**", number(2), i)),
     "radians": lambda out, x: arithmetic(out, "*", x, number(math.pi / 180)),
     "degrees": lambda out, x: arithmetic(out, "*", x, number(180 / math.pi)),
-    "isqrt": lambda out, x: _floor(out, costly(out, "sqrt", "isqrt()", numeric(x))),
-    "factorial": lambda out, n: costly(out, "perm", "factorial()", numeric(n), numeric(n)),
-    "lcm": lambda out, a, b: arithmetic(
-        out, "/", _abs(out, arithmetic(out, "*", a, b)), extreme(out, "max", FUNCTIONS["gcd"](out, a, b), number(1))
-    ),
+    "isqrt": _isqrt,
+    "factorial": lambda out, n: evolve(costly(out, "perm", "factorial()", numeric(n), numeric(n)), may_be_int=True),
+    "lcm": _lcm,
     "clip": lambda out, x, low, high: extreme(out, "min", extreme(out, "max", x, low), high),
     "_at": lambda out, position: Position(position),
     "_position": _position,

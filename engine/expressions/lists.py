@@ -114,16 +114,19 @@ class Array(Listing):
             return evolve(self, prefix=prefix)
         keys = keys_of(prefix)
         if not self.fixed:
-            return Scalar(self._read(out, self.name, self.entries, prefix, np.float64), "float", keys=keys)
+            return Scalar(
+                self._read(out, self.name, self.entries, prefix, np.float64), "float", keys=keys, may_be_int=True
+            )
         reachable = self.entries[tuple(x.constant if x.known else slice(None) for x in prefix)]
         options = np.unique(reachable).tolist()
         if all(x.known for x in prefix):
-            return evolve(out.literal(options[0]), written=True)
+            return evolve(out.literal(options[0]), written=True, may_be_int=True)
         if isinstance(options[0], str):
             return Scalar(self._read(out, self.name, self.entries, prefix), "word", keys=keys, options=options)
         kind: Kind = "float" if isinstance(options[0], float) else "int"
         code = self._read(out, self.name, self.entries, prefix, np.float64 if kind == "float" else np.int64)
-        return Scalar(code, kind, np.min(reachable).item(), np.max(reachable).item(), keys, options=options)
+        low, high = np.min(reachable).item(), np.max(reachable).item()
+        return Scalar(code, kind, low, high, keys, options=options, may_be_int=True)
 
     def _read(self, out: Writer, wish: str, array: NDArray[Any], prefix: Sequence[Scalar], dtype: Any = None) -> str:
         stored = np.vectorize(out.module.word)(array) if array.dtype.kind == "U" else np.asarray(array, dtype)
@@ -184,6 +187,10 @@ class Member(Value):
     after: bool = False
     """Whether it was reached through `next`."""
 
+    def is_like(self, other: "Member") -> bool:
+        """Whether the two differ only in their index."""
+        return (self.agent, self.after) == (other.agent, other.after)
+
 
 def branch(out: Writer, test: Value, then: Callable[[], Value], otherwise: Callable[[], Value]) -> Value:
     """Only the branch that is taken is evaluated, so only it can fail."""
@@ -197,7 +204,7 @@ def branch(out: Writer, test: Value, then: Callable[[], Value], otherwise: Calla
     simple = first.empty and second.empty and isinstance(a, Scalar)
 
     def merge(a: Value, b: Value) -> Value:
-        if isinstance(a, Member) and isinstance(b, Member) and (a.agent, a.after) == (b.agent, b.after):
+        if isinstance(a, Member) and isinstance(b, Member) and a.is_like(b):
             return evolve(a, index=scalar(merge(a.index, b.index)))
         if isinstance(a, Listing) and isinstance(b, Listing):
             return _merge_lists(out, a, b, (first, second), merge)

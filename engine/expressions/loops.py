@@ -12,8 +12,8 @@ from .values import Keys, Refusal, Scalar, Value, any_of, cast, index, number, n
 from .writer import Block, Writer, tidy
 
 UNROLLED = 3
-MAX_ITEMS = 100_000_000
 MAX_SIFTED = 1 << 25
+_NO_ORDER = "a set has no order, so its items cannot be numbered. Write a list, in square brackets."
 
 
 @frozen
@@ -62,6 +62,15 @@ class Generator(Value):
 
 
 @frozen
+class Unordered(Value):
+    """The items of a set. Python gives them in no fixed order, so nothing may depend on one."""
+
+    what = "a set"
+
+    items: Generator
+
+
+@frozen
 class Visit:
     """An item, and the place in the code where it is at hand."""
 
@@ -71,8 +80,8 @@ class Visit:
     """How often, at most, the place is reached."""
     certain: bool
     """Whether it is reached exactly once."""
-    least: float = 1
-    """How long its loops are sure to be."""
+    ordered: bool = True
+    """False if it comes from a set."""
     count: str = ""
     """Code for how often it was reached, if that is remembered."""
     ungated: tuple[Block, str] | None = None
@@ -85,6 +94,11 @@ def spread(out: Writer, value: Value, *, guard: str = "", ballots: bool = False)
     With a `guard`, an item that takes statements is skipped while the guard is false. With `ballots`, the items are
     pairs of option and weight, and if one loop has them all it may leave out those that cannot matter.
     """
+    if isinstance(value, Unordered):
+        return [evolve(visit, ordered=False) for visit in spread(out, value.items, guard=guard)]
+    if isinstance(value, Generator) and isinstance(value.source, Unordered):
+        inner = spread(out, evolve(value, source=listed(out, value.source.items)), guard=guard)
+        return [evolve(visit, ordered=False) for visit in inner]
     if isinstance(value, Member):
         value = Items((value,))
     if isinstance(value, Listing):
@@ -103,9 +117,6 @@ def spread(out: Writer, value: Value, *, guard: str = "", ballots: bool = False)
         else:
             visits += loop.repeated(length)
         offset += length.constant or 0
-    out.module.longest_loop = max(out.module.longest_loop, out.members * sum(visit.least for visit in visits))
-    if out.module.longest_loop > MAX_ITEMS:
-        raise Refusal(f"this would loop over more than {MAX_ITEMS:,} items in one step.")
     return visits
 
 
@@ -149,14 +160,12 @@ class _Loop:
         out = self.out
         name = out.names.fresh(self.generator.name)
         position = index(name, max(int(length.high), 2), out.depth + 1)
-        visits = self.sifted(position, length.constant) if length.known else None
-        if visits is None:
-            with out.inside(f"for {name} in range({tidy(length.code)}):", loop=True):
-                visits = self.once(position)
-        return [
-            evolve(visit, times=visit.times * length.high, least=visit.least * max(length.low, 1), certain=False)
-            for visit in visits
-        ]
+        with out.repeating(length):
+            visits = self.sifted(position, length.constant) if length.known else None
+            if visits is None:
+                with out.inside(f"for {name} in range({tidy(length.code)}):", loop=True):
+                    visits = self.once(position)
+        return [evolve(visit, times=visit.times * length.high, certain=False) for visit in visits]
 
     def sifted(self, position: Scalar, length: int) -> list[Visit] | None:
         """Remembers, for each case, which items pass the filter and what their votes weigh. None if it cannot."""
@@ -171,7 +180,7 @@ class _Loop:
         keys = _outer_keys(weight.keys, name, out.depth)
         cases = math.prod(key.size for key in keys or ())
         trivial = sieve.empty and weight.code.count("(") <= 2
-        if keys is None or trivial or sieve.can_fail or cases * length > MAX_SIFTED:
+        if keys is None or trivial or weight.optional or sieve.can_fail or cases * length > MAX_SIFTED:
             return None
         data, row = out.module.data, out.let("case", case(keys))
         count = f"{data.add('count', 'int32', (cases,), -1)}[{row}]"
@@ -218,15 +227,19 @@ def listed(out: Writer, value: Value) -> Listing:
         return value
     if isinstance(value, Member):
         return Items((value,))
+    if isinstance(value, Unordered):
+        raise Refusal(_NO_ORDER)
     if not isinstance(value, Generator):
         raise Refusal(f"expected a list here, not {value.what}.")
     generator = value
-    if not (generator.filtered or generator.nested or isinstance(generator.source, Chain | Items)):
+    if not (generator.filtered or generator.nested or isinstance(generator.source, Chain | Items | Unordered)):
         source = listed(out, generator.source)
         return Computed(source.length(out), lambda at: generator.bind(source.at(out, out.hold(at)), at).rest())
     head = Block()
     out.block.lines.append(head)
     visits = spread(out, generator)
+    if not all(visit.ordered for visit in visits):
+        raise Refusal(_NO_ORDER)
     if all(visit.certain for visit in visits):
         return Items(tuple(visit.item for visit in visits))
     return _collected(out, head, visits)
@@ -238,7 +251,9 @@ def _collected(out: Writer, head: Block, visits: list[Visit]) -> Listing:
 
     def store(items: list[Value]) -> Callable[[Scalar], Value]:
         first = items[0]
-        if isinstance(first, Member) and all(getattr(item, "agent", "") == first.agent for item in items):
+        if isinstance(first, Member):
+            if not all(isinstance(item, Member) and item.is_like(first) for item in items):
+                raise Refusal('the members in a filtered list must be of one agent, and all or none behind "next".')
             indexes = store([item.index for item in items if isinstance(item, Member)])
             return lambda position: evolve(first, index=scalar(indexes(position)))
         if all(isinstance(item, Listing) for item in items):

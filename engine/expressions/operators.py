@@ -9,7 +9,8 @@ from attrs import evolve
 
 from ..errors import suggest
 from ..runtime.namespace import PLAIN
-from .values import EXACT, Key, Kind, Refusal, Scalar, Value, cast, keys_of, listing, number, numeric, scalar
+from ..scenario.domain import NOTHING
+from .values import EXACT, Key, Kind, Refusal, Scalar, Truth, Value, cast, keys_of, listing, number, numeric, scalar
 from .writer import Writer, tidy
 
 LARGEST = 1e100
@@ -25,7 +26,8 @@ def apply(out: Writer, form: str, operands: Sequence[Scalar], kind: Kind, *bound
     low, high = (0, 1) if kind == "bool" else (min(bounds), max(bounds)) if bounds else (-math.inf, math.inf)
     if any(math.isnan(bound) for bound in bounds):
         low, high = -math.inf, math.inf
-    result = Scalar(code, kind, low, high, keys_of(operands))
+    optional = kind == "float" and any(x.optional for x in operands)
+    result = Scalar(code, kind, low, high, keys_of(operands), optional=optional)
     return out.hold(result) if len(code) > 90 else result
 
 
@@ -44,9 +46,23 @@ def arithmetic(out: Writer, symbol: str, left: Value, right: Value) -> Scalar:
         return a
     bounds = _bounds(symbol, a, b)
     whole = a.kind == b.kind == "int" and symbol != "/" and all(abs(bound) < EXACT for bound in bounds)
-    if not whole:
-        a, b = cast(a, "float"), cast(b, "float")
-    return apply(out, f"({{}} {symbol} {{}})", (a, b), "int" if whole else "float", *bounds)
+    if whole:
+        return apply(out, f"({{}} {symbol} {{}})", (a, b), "int", *bounds)
+    may_be_int, form = a.integral and b.integral and symbol != "/", f"({{}} {symbol} {{}})"
+    if may_be_int and symbol == "%":
+        a = exact(out, a)
+    if may_be_int and symbol not in "+-" and min(a.low, b.low) < 0:
+        form = f"({form} + 0.0)"  # which turns -0.0 into 0.0
+    return evolve(apply(out, form, (cast(a, "float"), cast(b, "float")), "float", *bounds), may_be_int=may_be_int)
+
+
+def exact(out: Writer, x: Scalar) -> Scalar:
+    """For results that hang on a whole number's last digit. The run stops if that digit may have been rounded away."""
+    if max(-x.low, x.high) >= EXACT:
+        x = out.hold(x)
+        test = False if x.known else f"(not abs({x.code}) >= {float(EXACT)})"
+        out.require(test, "{} is too large for this: whole numbers are exact only below 2 ** 53.", x)
+    return x
 
 
 def _bounds(symbol: str, a: Scalar, b: Scalar) -> list[float]:
@@ -67,11 +83,17 @@ def power(out: Writer, base: Scalar, exponent: Scalar) -> Scalar:
     if exponent.constant == 2:
         base = out.hold(cast(base, "float"))
         return arithmetic(out, "*", base, base)
-    return costly(out, "power", "**", base, exponent)
+    if base.optional or exponent.optional:
+        both = out.hold(cast(base, "float")), out.hold(cast(exponent, "float"))
+        present = out.hold(apply(out, "(({0} == {0}) & ({1} == {1}))", both, "bool"), "present")
+        a, b = (evolve(apply(out, "({} if {} else 1.0)", (x, present), "float"), optional=False) for x in both)
+        return evolve(apply(out, "({} if {} else nan)", (power(out, a, b), present), "float"), optional=True)
+    return evolve(costly(out, "power", "**", base, exponent), may_be_int=base.integral and exponent.integral)
 
 
 def costly(out: Writer, function: str, label: str, *operands: Scalar) -> Scalar:
     """A call into the maths library, checked, and made only once for each case if the cases are few."""
+    operands = tuple(out.present(x) for x in operands)
     call = apply(out, f"{function}({', '.join(['{}'] * len(operands))})", [cast(x, "float") for x in operands], "float")
     reason = f"{label} has no finite result here: its argument is out of range, or it overflows."
     if call.known:
@@ -109,8 +131,13 @@ def radix(digits: Sequence[tuple[str, int]]) -> str:
 
 
 def truth(out: Writer, value: Value) -> Scalar:
+    """Whether a value counts as true. "Nothing yet" does not, and any word that a sensor has read does."""
+    if isinstance(value, Truth):
+        return value.test
     x = scalar(value)
-    if x.place and x.place[0].optional and x.kind == "float":  # "nothing yet" is NaN, and false
+    if x.optional and x.kind == "word":
+        return apply(out, "({} != {})", (x, out.word(NOTHING)), "bool")
+    if x.optional:
         return apply(out, "(abs({}) > 0)", [x], "bool")
     return x if x.kind == "bool" else compare(out, "!=", x, number(0))
 
@@ -119,7 +146,8 @@ def negation(out: Writer, value: Value) -> Scalar:
     return apply(out, "(not {})", [truth(out, value)], "bool")
 
 
-def compare(out: Writer, symbol: str, left: Value, right: Value) -> Scalar:
+def compare(out: Writer, symbol: str, left: Value, right: Value, strict: bool = True) -> Scalar:
+    """With `strict`, words that can never be equal are taken for a slip, and refused."""
     a, b = scalar(left), scalar(right)
     if a.kind != "word" and b.kind != "word":
         return apply(out, f"({{}} {symbol} {{}})", (numeric(a), numeric(b)), "bool")
@@ -129,8 +157,13 @@ def compare(out: Writer, symbol: str, left: Value, right: Value) -> Scalar:
     if symbol not in ("==", "!="):
         raise Refusal("words have no order: compare them with == or !=.")
     a, b = (b, a) if a.known and not a.place else (a, b)
-    if (a.place or not a.known) and (b.written or not b.known):
+    if a.optional and b.constant == NOTHING:
+        raise Refusal(f'"{NOTHING}" equals no word. To ask whether a sensor is unread, write "not" before it.')
+    if strict and (a.place or not a.known) and (b.written or not b.known):
         require_overlap(a, b)
+    if a.optional and b.optional:  # "nothing yet" does not equal itself either
+        same = apply(out, "(({0} == {1}) & ({0} != {2}))", (out.hold(a), b, out.word(NOTHING)), "bool")
+        return same if symbol == "==" else negation(out, same)
     if a.place and b.known and b.constant in a.place[0].values:
         domain, a = a.place
         b = number(domain.values.index(b.constant))
@@ -139,7 +172,7 @@ def compare(out: Writer, symbol: str, left: Value, right: Value) -> Scalar:
 
 def require_overlap(variable: Scalar, other: Scalar) -> None:
     ours, theirs = variable.options or (), other.options or ()
-    if not set(ours) & set(theirs):
+    if not set(ours) & set(theirs) - {NOTHING}:
         hint = suggest(other.constant, ours) if other.known else ""
         shown = f'"{other.constant}"' if other.known else f"any of {listing(theirs)}"
         raise Refusal(f"this can never be {shown}.{hint or f' It is one of {listing(ours)}.'}")
@@ -151,12 +184,18 @@ def extreme(out: Writer, which: str, left: Value, right: Value) -> Scalar:
     kind: Kind = "int" if a.kind == b.kind == "int" else "float"
     pick: Callable[..., Any] = min if which == "min" else max
     bounds = (pick(a.low, b.low), pick(a.high, b.high)) if a.bounded and b.bounded else ()  # NaN has no bounds
-    return apply(out, f"{which}({{}}, {{}})", (cast(a, kind), cast(b, kind)), kind, *bounds)
+    form = extreme_form(which, a.optional or b.optional)
+    return evolve(apply(out, form, (cast(a, kind), cast(b, kind)), kind, *bounds), may_be_int=a.integral or b.integral)
+
+
+def extreme_form(which: str, optional: bool) -> str:
+    """Python's own `min` and `max` would skip "nothing yet", or not, depending on where it stands."""
+    return f"{which}_or_nothing({{}}, {{}})" if optional else f"{which}({{}}, {{}})"
 
 
 def whole(out: Writer, value: Value, low: int, high: int | Scalar, reason: str) -> Scalar:
     """As an `int`. The run stops unless it is a whole number from `low` to `high`."""
-    x, top = out.hold(numeric(value), "i"), high if isinstance(high, Scalar) else number(high)
+    x, top = out.hold(out.present(numeric(value)), "i"), high if isinstance(high, Scalar) else number(high)
     if x.known and top.known:
         fits = low <= x.constant <= top.constant and x.constant % 1 == 0
         out.require(fits, reason, x)
@@ -172,7 +211,7 @@ def whole(out: Writer, value: Value, low: int, high: int | Scalar, reason: str) 
 
 def finite(out: Writer, value: Value) -> Scalar:
     """And small enough that neither learning nor statistics can overflow on it."""
-    x = out.hold(cast(numeric(value), "float"))
+    x = out.hold(cast(out.present(numeric(value)), "float"))
     test = abs(x.constant) < LARGEST if x.known else max(-x.low, x.high) < LARGEST or f"abs({x.code}) < {LARGEST}"
     out.require(test, f"the result is {{}}, and it must be a number below {LARGEST:g} in size.", x)
     return x

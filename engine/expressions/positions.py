@@ -26,17 +26,24 @@ def value_at(out: Writer, domain: Domain, position: Scalar, wish: str = "values"
     if position.known:
         value = domain[position.constant]
         known = out.literal(math.nan if value == NOTHING and not words else value)
-        return evolve(known, place=place, options=words or known.options)
+        return evolve(
+            known,
+            place=place,
+            options=words or known.options,
+            optional=domain.optional and (bool(words) or value == NOTHING),
+        )
     if words:
         codes = [out.module.word(str(word)) for word in words]
         if codes == list(range(codes[0], codes[0] + len(codes))):
             code = arithmetic(out, "+", position, number(codes[0])).code
         else:
             code = f"{out.module.table(wish, codes)}[{position.code}]"
-        return Scalar(code, "word", keys=position.keys, options=words, place=place)
+        return Scalar(code, "word", keys=position.keys, options=words, place=place, optional=domain.optional)
     if domain.optional and position.high >= len(values):
         table = out.module.table(wish, [*map(float, values), math.nan])
-        return Scalar(f"{table}[{position.code}]", "float", keys=position.keys, place=place)
+        return Scalar(
+            f"{table}[{position.code}]", "float", keys=position.keys, place=place, optional=True, may_be_int=True
+        )
     if isinstance(values, range):
         x = arithmetic(out, "+", arithmetic(out, "*", position, number(values.step)), number(values.start))
         return evolve(x, options=values, place=place)
@@ -51,6 +58,7 @@ def position_of(out: Writer, domain: Domain, value: Value) -> Scalar:
     x, values = scalar(value), domain.values
     if x.place and x.place[0].values == values and x.place[1].high < len(values):
         return x.place[1]
+    x = out.present(x)
     if domain.words != (x.kind == "word"):
         raise Refusal(f"this gives a {'number' if domain.words else 'word'}, but the domain holds {domain}.")
     reason = f"the value {{}} is outside the domain ({str(domain).replace('{}', '{ }')})."
@@ -58,7 +66,7 @@ def position_of(out: Writer, domain: Domain, value: Value) -> Scalar:
         return _word_position(out, domain, x, reason)
     x = numeric(x)
     if x.known:
-        found = values.index(x.constant) if x.constant in values else find(values, x.constant)
+        found = values.index(x.constant) if x.constant in values else find(values, x.constant, domain.tolerance)
         out.require(found >= 0, reason, x)
         return number(max(found, 0))
     if isinstance(values, range) and values.step == 1:
@@ -72,9 +80,9 @@ def position_of(out: Writer, domain: Domain, value: Value) -> Scalar:
     if strides:
         guess = f"({x.code} - {float(values[0])!r}) / {strides!r} + 0.5"
         name = out.let("position", f"int(min({len(values) - 1.0}, max(0.0, {guess})))")
-        out.require(f"abs({table}[{name}] - {x.code}) <= 1e-9 * max(1.0, abs({table}[{name}]))", reason, x)
+        out.require(f"abs({table}[{name}] - {x.code}) <= {domain.tolerance!r}", reason, x)
     else:
-        name = out.let("position", f"find({table}, {x.code})")
+        name = out.let("position", f"find({table}, {x.code}, {domain.tolerance!r})")
         out.require(f"{name} >= 0", reason, x)
     return Scalar(name, "int", 0, len(values) - 1, x.keys)
 

@@ -5,6 +5,7 @@ import keyword
 import unicodedata
 import warnings
 from functools import lru_cache
+from itertools import pairwise
 
 from attrs import field, frozen
 
@@ -35,9 +36,11 @@ class Expression:
     tree: ast.expr = field(repr=False)
     internal: bool = False
 
-    def error(self, reason: str, node: ast.AST | None = None) -> ScenarioError:
+    def error(
+        self, reason: str, node: ast.AST | None = None, kind: type[ScenarioError] = ScenarioError
+    ) -> ScenarioError:
         near = ast.get_source_segment(_wrap(self.text), node) if node else None
-        return ScenarioError(self.path, reason, (near or self.text).strip("()\n ").partition("\n")[0])
+        return kind(self.path, reason, (near or self.text).strip("()\n ").partition("\n")[0])
 
     @property
     def names(self) -> frozenset[str]:
@@ -125,7 +128,32 @@ def _admit(node: ast.AST, internal: bool, depth: int) -> None:
         raise SyntaxError(f"{ast.unparse(node)} is not a number or a word.")
     if isinstance(node, ast.Constant) and isinstance(node.value, int) and abs(node.value) > 1e308:
         raise SyntaxError("that number is too large.")
+    if isinstance(node, ast.Constant) and isinstance(node.value, int) and float(node.value) != node.value:
+        raise SyntaxError(f"whole numbers are exact only up to 2 ** 53. If it may be rounded, write {node.value:.17g}.")
+    if isinstance(node, ast.Compare) and any(map(_never_equal, pairwise([node.left, *node.comparators]), node.ops)):
+        raise SyntaxError("in Python a list, a tuple and a range never equal each other. Write both sides alike.")
     if name.startswith("_") and name != "_" and not internal:
         raise SyntaxError(f'unknown name "{name}".')
     for child in ast.iter_child_nodes(node):
         _admit(child, internal, depth + 1)
+
+
+def _never_equal(sides: tuple[ast.expr, ast.expr], operator: ast.cmpop) -> bool:
+    """Whether a comparison is between sequences that are written as different kinds."""
+    left, right = sides
+    if isinstance(operator, ast.In | ast.NotIn):
+        others = right.elts if isinstance(right, ast.List | ast.Tuple | ast.Set) else []
+    else:
+        others = [right]
+    return any(len({_sequence_kind(left), _sequence_kind(other)} - {None}) == 2 for other in others)
+
+
+def _sequence_kind(node: ast.expr) -> type | None:
+    match node:
+        case ast.List() | ast.ListComp():
+            return list
+        case ast.Tuple():
+            return tuple
+        case ast.Call(ast.Name("range")):
+            return range
+    return None

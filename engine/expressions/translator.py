@@ -7,16 +7,17 @@ from typing import Any, TypeVar
 
 from attrs import evolve
 
-from ..errors import suggest
+from ..errors import InputError, InternalError, ScenarioError, UnknownNameError, suggest
 from . import chances
 from .calls import call
 from .functions import CONSTANTS, FUNCTIONS, negative
 from .lists import Array, Items, Listing, Member, Values, branch, constant, contents
-from .loops import Generator, Round, listed
+from .loops import Generator, Round, Unordered, listed
 from .operators import COMPARISONS, apply, arithmetic, compare, negation, truth
 from .scope import Deferred, Scope
+from .sets import set_of
 from .syntax import Definition
-from .values import Refusal, Scalar, Value, number, numeric
+from .values import Refusal, Scalar, Truth, Value, number, numeric
 from .writer import Block, Writer
 
 T = TypeVar("T")
@@ -64,10 +65,15 @@ class Translator:
         try:
             return finish(self.value(scope.expression.tree, scope))
         except Refusal as refusal:
-            raise scope.expression.error(str(refusal)) from None
+            raise _located(refusal, scope) from None
         except RecursionError:
             raise scope.expression.error("this is nested too deeply, counting the definitions that it uses.") from None
+        except (InputError, InternalError, MemoryError):
+            raise
+        except Exception as error:
+            raise InternalError.at(scope.expression.path, error) from error
         finally:
+            out.last_rule = scope.expression.path
             out.at, out.rule = before
 
     def value(self, node: ast.expr, scope: Scope) -> Value:
@@ -75,7 +81,7 @@ class Translator:
         try:
             return self._value(node, scope)
         except Refusal as refusal:
-            raise scope.expression.error(str(refusal), node) from None
+            raise _located(refusal, scope, node) from None
         finally:
             self.out.at = before
 
@@ -103,7 +109,11 @@ class Translator:
                 return branch(
                     out, of(test), partial(self._settled, then, scope), partial(self._settled, otherwise, scope)
                 )
-            case ast.List(items) | ast.Tuple(items) | ast.Set(items):
+            case ast.Set(items):
+                return set_of(
+                    out, tuple(out.keep(of(item), "item") for item in items), partial(self._equal, strict=False)
+                )
+            case ast.List(items) | ast.Tuple(items):
                 listing = Items(tuple(out.keep(of(item), "item") for item in items))
                 known = contents(out, listing) if all(_is_literal(item) for item in listing.items) else None
                 return listing if known is None else constant(out, "list", known)
@@ -150,10 +160,12 @@ class Translator:
         if name in FUNCTIONS or name in DRAWS or self.function(name, scope.me):
             return Refusal(f'"{name}" is a function: write {name}(…).')
         if name in self.out.module.words:
-            return Refusal(f"unknown name \"{name}\". A word goes in quotes: '{name}'.")
+            return Refusal(f"unknown name \"{name}\". A word goes in quotes: '{name}'.", UnknownNameError)
         known = [*self.vocabulary(), *scope.bound, *FUNCTIONS, *DRAWS, "pi"]
         advice = ' Write its functions without "math.".' if name == "math" else ""
-        return Refusal(f'unknown name "{name}".{advice or suggest(name, (k for k in known if k[0] != "_"))}')
+        return Refusal(
+            f'unknown name "{name}".{advice or suggest(name, (k for k in known if k[0] != "_"))}', UnknownNameError
+        )
 
     def check_names(self, node: ast.expr, scope: Scope, arguments: Iterable[str] = ()) -> None:
         """A branch that the parameters rule out is never translated, but a slip in it is still an error."""
@@ -162,7 +174,7 @@ class Translator:
         known |= {name.id for name in names if isinstance(name.ctx, ast.Store)}
         for name in names:
             if name.id not in known and not name.id.startswith("_"):
-                raise scope.expression.error(str(self.unknown(name.id, scope)), name)
+                raise _located(self.unknown(name.id, scope), scope, name)
 
     def _logic(self, conjunction: bool, operands: list[Callable[[], Value]], node: ast.expr, scope: Scope) -> Value:
         """As in Python, the result is the operand that settles it, and later ones are not evaluated."""
@@ -175,11 +187,15 @@ class Translator:
                 continue
             with out.into(Block()) as block:
                 second = operand()
+                if mixed := _only_truth_in_common(first, second):
+                    first, second = test, truth(out, second)
             if block.empty and getattr(first, "kind", "") == getattr(second, "kind", "") == "bool":
                 result = apply(out, "({} & {})" if conjunction else "({} | {})", (test, truth(out, second)), "bool")
             else:
                 sides = [partial(_placed, out, block, second), partial(_placed, out, Block(), first)]
                 result = branch(out, test, *(sides if conjunction else reversed(sides)))
+            if mixed:
+                result = Truth(truth(out, result))
         return result
 
     def _comparison(self, node: ast.Compare, scope: Scope) -> Value:
@@ -201,25 +217,31 @@ class Translator:
             True, [partial(link, *pair) for pair in zip(node.ops, node.comparators, strict=True)], node, scope
         )
 
-    def _equal(self, a: Value, b: Value) -> Value:
+    def _equal(self, a: Value, b: Value, strict: bool = True) -> Value:
+        """With `strict`, words that can never be equal are taken for a slip, and refused."""
         out = self.out
+        if isinstance(a, Unordered) and isinstance(b, Unordered):
+            within = [_mapped(x, partial(self._membership, collection=y, strict=False)) for x, y in ((a, b), (b, a))]
+            return apply(out, "({} & {})", [truth(out, FUNCTIONS["all"](out, each)) for each in within], "bool")
         if isinstance(a, Member) and isinstance(b, Member):
             return compare(out, "==", a.index, b.index) if a.agent == b.agent else number(False)
         if isinstance(a, Listing | Generator) and isinstance(b, Listing | Generator):
             a, b = listed(out, a), listed(out, b)
             pairs = FUNCTIONS["zip"](out, a, b)
-            same = _mapped(pairs, lambda pair: self._equal(*pair.items))
+            same = _mapped(pairs, lambda pair: self._equal(pair.items[0], pair.items[1], strict))
             lengths = compare(out, "==", a.length(out), b.length(out))
             return apply(out, "({} & {})", (lengths, truth(out, FUNCTIONS["all"](out, same))), "bool")
-        return compare(out, "==", a, b)
+        return compare(out, "==", a, b, strict)
 
-    def _membership(self, item: Value, collection: Value) -> Value:
+    def _membership(self, item: Value, collection: Value, strict: bool = True) -> Value:
         item = self.out.keep(item, "sought")
+        if isinstance(collection, Unordered):
+            collection = collection.items.source  # repeats change nothing here
         if isinstance(collection, Array) and collection.fixed and collection.entries.size <= 64:
             length = collection.length(self.out)
             if length.known:  # one by one, so that each word is checked
                 collection = Items(tuple(collection.at(self.out, number(i)) for i in range(length.constant)))
-        return FUNCTIONS["any"](self.out, _mapped(collection, partial(self._equal, item)))
+        return FUNCTIONS["any"](self.out, _mapped(collection, partial(self._equal, item, strict=strict)))
 
     def _subscript(self, base: Value, position: ast.expr, scope: Scope) -> Value:
         out = self.out
@@ -267,6 +289,16 @@ class Translator:
         for i, part in enumerate(target.elts):
             bound |= self._unpack(part, parts.at(self.out, number(i)))
         return bound
+
+
+def _located(refusal: Refusal, scope: Scope, node: ast.AST | None = None) -> ScenarioError:
+    return scope.expression.error(str(refusal), node, refusal.kind)
+
+
+def _only_truth_in_common(a: Value, b: Value) -> bool:
+    """Whether one is a word and the other a number, as in `me.heard and x > 0`."""
+    kinds = {x.kind == "word" for x in (a, b) if isinstance(x, Scalar)}
+    return len(kinds) == 2 or isinstance(a, Truth) or isinstance(b, Truth)
 
 
 def _is_literal(value: Value) -> bool:

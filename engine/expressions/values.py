@@ -6,7 +6,8 @@ from typing import Any, ClassVar, Literal
 
 from attrs import evolve, frozen
 
-from ..scenario.domain import Domain
+from ..errors import ScenarioError
+from ..scenario.domain import NOTHING, Domain
 
 Kind = Literal["bool", "int", "float", "word"]
 EXACT = 2**53
@@ -14,7 +15,11 @@ EXACT = 2**53
 
 
 class Refusal(Exception):
-    """An expression cannot mean anything. The translator adds where."""
+    """An expression cannot mean anything. The translator adds where, and raises it as a `ScenarioError` of `kind`."""
+
+    def __init__(self, reason: str, kind: type[ScenarioError] = ScenarioError) -> None:
+        super().__init__(reason)
+        self.kind = kind
 
 
 class Value:
@@ -55,6 +60,15 @@ class Scalar(Value):
     """Whether it is a float that is sure to have no fraction."""
     written: bool = False
     """Whether it is a word that someone typed, and so might have misspelt."""
+    optional: bool = False
+    """Whether it may be "nothing yet", which is NaN for a number and a word of its own for a word."""
+    may_be_int: bool = False
+    """Whether it is a float where Python may have an `int`, which has no negative zero and never rounds."""
+
+    @property
+    def integral(self) -> bool:
+        """Whether Python may have an `int` or a `bool` here."""
+        return self.kind != "float" or self.may_be_int
 
     @property
     def known(self) -> bool:
@@ -68,9 +82,18 @@ class Scalar(Value):
         return evolve(self, code=code)
 
 
+@frozen
+class Truth(Value):
+    """What `and` or `or` make of a word and a number: only whether it is true can be asked."""
+
+    what = "something that is sometimes a word and sometimes a number"
+
+    test: Scalar
+
+
 def number(value: bool | int | float) -> Scalar:
     if isinstance(value, int) and abs(value) >= EXACT:
-        value = float(value)
+        return evolve(number(float(value)), may_be_int=True)
     kind: Kind = "bool" if isinstance(value, bool) else "int" if isinstance(value, int) else "float"
     code = f"({value!r})" if repr(value).startswith("-") else repr(value)
     low, high = (-math.inf, math.inf) if math.isnan(value) else (value, value)
@@ -108,8 +131,10 @@ def cast(x: Scalar, kind: Kind) -> Scalar:
     if x.kind == kind:
         return x
     if x.known:
-        return number(int(x.constant) if kind == "int" else float(x.constant))
-    return evolve(x, code=f"{kind}({cast(x, 'int').code if kind == 'float' else x.code})", kind=kind)
+        return number(int(x.constant)) if kind == "int" else evolve(number(float(x.constant)), may_be_int=True)
+    if kind == "float":
+        return evolve(x, code=f"float({cast(x, 'int').code})", kind=kind, may_be_int=True)
+    return evolve(x, code=f"{kind}({x.code})", kind=kind)
 
 
 def widest(scalars: Iterable[Scalar]) -> Kind:
@@ -126,8 +151,9 @@ def any_of(code: str, scalars: Sequence[Scalar], keys: Keys) -> Scalar:
     if all(x.options is not None for x in scalars):
         options = tuple(dict.fromkeys(option for x in scalars for option in x.options or ()))
     low, high = min(x.low for x in scalars), max(x.high for x in scalars)
-    return Scalar(code, widest(scalars), low, high, keys, options=options)
+    optional, may_be_int = any(x.optional for x in scalars), any(x.integral for x in scalars)
+    return Scalar(code, widest(scalars), low, high, keys, options=options, optional=optional, may_be_int=may_be_int)
 
 
 def listing(options: Sequence[Any]) -> str:
-    return str(Domain(options))
+    return str(Domain([option for option in options if option != NOTHING]))

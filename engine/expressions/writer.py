@@ -8,17 +8,19 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from attrs import Factory, define
+from attrs import Factory, define, evolve, frozen
 
 from ..errors import KeyPath, ScenarioError, title
 from ..runtime.namespace import COMPILED
+from ..scenario.domain import NOTHING
 from .layout import Layout, Names
-from .syntax import Expression
+from .syntax import Definition, Expression
 from .values import Refusal, Scalar, Value, number
 
 MAX_LINES = 20_000
 MAX_ITEMS = 50_000
 MAX_LOOPS = 12
+MAX_TURNS = 100_000_000
 MAX_NESTING = 80
 TAKEN = (*COMPILED, *dir(builtins), "w", "data", "tables", "curve", "logbook")
 
@@ -29,14 +31,19 @@ class Block:
 
     header: str = ""
     lines: list["str | Block"] = Factory(list)
+    rule: KeyPath = ()
+    """The rule that its statements come from, if it is not that of the block around it."""
 
-    def render(self, indent: int = 0) -> list[str]:
+    def render(self, indent: int = 0, rule: KeyPath = ()) -> list[tuple[str, KeyPath]]:
+        """Each line of source, with the rule that it comes from."""
         if indent > MAX_NESTING:
             raise ScenarioError((), f"a rule has conditions nested more than {MAX_NESTING} deep. Use a list.")
-        inner, body = indent + bool(self.header), []
+        inner, rule, body = indent + bool(self.header), self.rule or rule, []
         for line in self.lines:
-            body += line.render(inner) if isinstance(line, Block) else ["    " * inner + line]
-        return ["    " * indent + self.header, *(body or ["    " * inner + "pass"])] if self.header else body
+            body += line.render(inner, rule) if isinstance(line, Block) else [("    " * inner + line, rule)]
+        if not self.header:
+            return body
+        return [("    " * indent + self.header, rule), *(body or [("    " * inner + "pass", rule)])]
 
     @property
     def empty(self) -> bool:
@@ -45,6 +52,14 @@ class Block:
     @property
     def can_fail(self) -> bool:
         return any(line.can_fail if isinstance(line, Block) else line.startswith("raise ") for line in self.lines)
+
+
+@frozen
+class Repeats:
+    """How often a line runs in one step, if every condition around it holds."""
+
+    least: float = 1
+    most: float = 1
 
 
 @define
@@ -61,6 +76,11 @@ class Module:
     lines: int = 0
     items: int = 0
     longest_loop: float = 1
+    """The most turns that one loop may take in one step."""
+    read: set[Definition] = Factory(set)
+    """The definitions and functions that some rule has used."""
+    rules: dict[str, list[KeyPath]] = Factory(dict)
+    """For each function, the rule that each of its lines comes from."""
 
     def word(self, word: str) -> int:
         return self.words.setdefault(word, len(self.words))
@@ -90,19 +110,21 @@ class Writer:
         self.top = self.block = Block()
         self.depth = 0
         """How many loops enclose the next line."""
-        self.members = 1
-        """For how many members the next line runs."""
+        self.repeats = Repeats()
+        """How often the next line runs in one step."""
         self.certain = True
         """Whether the next line is sure to run."""
         self.at: tuple[Expression, ast.AST | None] | None = None
         self.rule: KeyPath = ()
+        self.last_rule: KeyPath = ()
+        """The rule that was translated last. The lines that store its result belong to it."""
 
     def line(self, line: str | Block) -> None:
         self.module.lines += 1
         if self.module.lines > MAX_LINES:
             reason = f"the scenario grows past {MAX_LINES:,} lines of code. Use populations and lists."
             raise ScenarioError(self.rule, reason)
-        self.block.lines.append(line)
+        self.block.lines.append(Block(lines=[line], rule=self.rule or self.last_rule))
 
     def spend(self) -> None:
         """Counts one unrolled turn or one call, so that no scenario can keep the translator busy for long."""
@@ -124,6 +146,17 @@ class Writer:
 
     def keep(self, value: Value, wish: str) -> Value:
         return self.hold(value, wish) if isinstance(value, Scalar) and not value.place else value
+
+    def present(self, x: Scalar) -> Scalar:
+        """The same value, where "nothing yet" cannot stand in for it. The run stops if it is that."""
+        if not x.optional:
+            return x
+        x, reason = self.hold(x), f'this is "{NOTHING}", since a sensor is unread. Give the sensor a start, or test it.'
+        self.require(
+            f"({x.code} != {self.word(NOTHING).code})" if x.kind == "word" else f"({x.code} == {x.code})", reason
+        )
+        options = x.options and [option for option in x.options if option != NOTHING]
+        return evolve(x, optional=False, options=options)
 
     def word(self, word: str, written: bool = False) -> Scalar:
         code = str(self.module.word(word))
@@ -171,12 +204,31 @@ class Writer:
     @contextmanager
     def hoisted(self) -> Iterator[None]:
         """Writes at the top level of the function, ahead of any block that is still open."""
-        before = self.block, self.depth, self.members, self.certain, self.at, self.rule
-        self.block, self.depth, self.members, self.certain = self.top, 0, 1, True
+        before = self.block, self.depth, self.repeats, self.certain, self.at, self.rule
+        self.block, self.depth, self.repeats, self.certain = self.top, 0, Repeats(), True
         try:
             yield
         finally:
-            self.block, self.depth, self.members, self.certain, self.at, self.rule = before
+            self.block, self.depth, self.repeats, self.certain, self.at, self.rule = before
+
+    @contextmanager
+    def repeating(self, length: Scalar) -> Iterator[None]:
+        """Counts the turns of a loop that is about to be written, with those of all the loops around it."""
+        before = self.repeats
+        self.repeats = Repeats(before.least * max(length.low, 1), before.most * max(length.high, 1))
+        self.module.longest_loop = max(self.module.longest_loop, self.repeats.most)
+        reason = f"this would loop over more than {MAX_TURNS:,} items in one step."
+        try:
+            if self.repeats.least > MAX_TURNS:
+                raise Refusal(reason)
+            if self.repeats.most > MAX_TURNS:  # only the run can tell
+                with self.hoisted():
+                    turns = self.let("turns", "0")
+                self.line(f"{turns} += {tidy(length.code)}")
+                self.require(f"({turns} <= {MAX_TURNS})", reason)
+            yield
+        finally:
+            self.repeats = before
 
 
 @lru_cache(maxsize=8192)

@@ -2,13 +2,14 @@
 
 from functools import partial
 
-from ..errors import ScenarioError
+from ..errors import CycleError, ScenarioError, UnknownNameError
 from ..expressions.lists import Member
 from ..expressions.operators import finite, truth
 from ..expressions.scope import Scope
-from ..expressions.syntax import parse
+from ..expressions.syntax import Definition, parse
 from ..expressions.values import number
 from ..expressions.writer import Module
+from ..scenario.dependencies import called
 from .stage import Stage, Time
 from .world import World
 
@@ -63,17 +64,41 @@ def move(world: World, module: Module) -> str:
     return stage.source("move(w, data)")
 
 
-def check_unused(world: World) -> None:
-    """An unknown name in a definition is an error even while nothing reads the definition."""
+def check_unread(world: World, read: set[Definition], in_condition: bool) -> None:
+    """Refuses a cycle or an unknown name in definitions that nothing reads.
+
+    In a condition, a definition may be meant for another condition, which has the names that this one lacks.
+    """
     scenario = world.scenario
     for agent in (None, *scenario.agents.values()):
         for definition in (agent or scenario).definitions.values():
             stage = Stage(world, Module(), Time.AFTER)
             scope = Scope.of(definition.body, Member(agent.name, number(0)) if agent else None)
-            stage.check_names(definition.body.tree, scope, definition.arguments or ())
+            if not in_condition:
+                stage.check_names(definition.body.tree, scope, definition.arguments or ())
+            if definition in read:
+                continue
+            if definition.arguments is not None:
+                _check_not_recursive(definition, scenario.definitions | (agent or scenario).definitions)
+                continue
             try:
-                if definition.arguments is None:
-                    stage.rule(scope, str)
-            except ScenarioError as error:
-                if error.reason.startswith("unknown name"):
+                stage.rule(scope, str)
+            except CycleError:
+                raise
+            except UnknownNameError:
+                if not in_condition:
                     raise
+            except ScenarioError:
+                continue  # it may mean something to a reader in another place
+
+
+def _check_not_recursive(function: Definition, known: dict[str, Definition]) -> None:
+    paths, reached = [[function]], set[str]()
+    for path in paths:  # grows as it is read
+        for name in sorted(called(path[-1].body.tree) & known.keys() - reached):
+            reached.add(name)
+            if known[name] is function:
+                cycle = " -> ".join(each.name for each in (*path, function))
+                raise function.body.error(f"these call each other in a cycle: {cycle}.")
+            if known[name].arguments is not None:
+                paths.append([*path, known[name]])

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
 from ..contracts.metric import Metric, WindowMetric
 from ..contracts.settings import Kind, settings_of_kind
@@ -15,7 +15,7 @@ from ..expressions.scope import Scope
 from ..expressions.syntax import parse
 from ..expressions.values import Refusal, Value, cast, numeric, scalar
 from ..expressions.writer import Module, Writer, tidy
-from ..scenario.domain import Domain
+from ..scenario.domain import NOTHING, Domain
 from .hooks import rates_type
 from .stage import Stage, Time
 from .world import World
@@ -59,7 +59,9 @@ def measure(world: World, module: Module) -> tuple[str, Measures]:
                     stage.rule(scope, partial(_log, stage, measures))
                 measures.logged[name][key] = slice(first, measures.width)
             continue
-        codes = {key: [stage.rule(scope, partial(_folded, out)) for scope in its] for key, its in scopes.items()}
+        codes = {
+            key: [stage.rule(scope, partial(_folded, stage, metric)) for scope in its] for key, its in scopes.items()
+        }
         values = [its[0] if isinstance(streams[key], str) else f"({', '.join(its)},)" for key, its in codes.items()]
         memories[name] = world.layout.add(f"{name}_memory", "float64", (metric.size,), numpy=True)
         fold, kind = module.use(f"{name}_fold", metric.fold), module.use("Values", rates_type(tuple(codes)))
@@ -83,11 +85,26 @@ def _as_number(out: Writer, value: Value) -> tuple[str, tuple[Any, ...] | None]:
     if x.kind != "word":
         return cast(numeric(x), "float").code, None
     words = tuple(x.options or ())
-    return cast(x.place[1] if x.place else position_of(out, Domain(words), x), "float").code, words
+    return cast(
+        x.place[1] if x.place else position_of(out, Domain(words), evolve(x, optional=False)), "float"
+    ).code, words
 
 
-def _folded(out: Writer, value: Value) -> str:
-    return _as_number(out, value if scalar(value).kind == "word" else finite(out, value))[0]
+def _folded(stage: Stage, metric: Metric, value: Value) -> str:
+    """Code for the float that `fold` is given. A word is its position in its domain, so it needs to have one."""
+    x = scalar(value)
+    if x.kind != "word":
+        return finite(stage.out, x).code
+    if not getattr(metric, "takes_words", True):
+        example = next(option for option in x.options or () if option != NOTHING)
+        raise Refusal(f"this gives a word, which cannot be added up or averaged. Compare it, as in … == {example!r}.")
+    if x.place:
+        return cast(x.place[1], "float").code
+    words = set(x.options or ()) - {NOTHING}
+    fitting = {domain.values for domain in stage.scenario.domains if domain.words and words <= set(domain.values)}
+    if len(fitting) != 1:
+        raise Refusal("a word reaches a metric as its position in its domain, and no one domain holds these words.")
+    return cast(position_of(stage.out, Domain(fitting.pop()), x), "float").code
 
 
 def _log(stage: Stage, measures: Measures, value: Value) -> None:

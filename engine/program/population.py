@@ -20,7 +20,8 @@ class Population(Listing):
         return number(self.agent.members)
 
     def at(self, out: Writer, position: Scalar) -> Value:
-        return Member(self.agent.name, out.hold(position, "member"), self.after)
+        index = number(0) if self.agent.members == 1 else out.hold(position, "member")
+        return Member(self.agent.name, index, self.after)
 
     def on_grid(self, out: Writer, row: Value, col: Value) -> Value:
         if len(self.agent.shape) != 2:

@@ -4,12 +4,13 @@ import inspect
 import linecache
 from functools import cache, lru_cache
 from hashlib import sha256
+from traceback import walk_tb
 from types import CodeType
 from typing import Any
 
 from attrs import frozen
 
-from ..errors import ScenarioError
+from ..errors import InternalError, KeyPath, ScenarioError
 from ..expressions.layout import MAX_BYTES
 from ..expressions.writer import Module, show
 from ..runtime.namespace import PLAIN
@@ -38,8 +39,7 @@ class Program:
     @property
     def heavy(self) -> bool:
         """Whether one plain step might take more than a moment."""
-        members = sum(agent.members for agent in self.cell.scenario.agents.values())
-        return max(self.module.longest_loop, 20 * members) > 200_000
+        return max(self.module.longest_loop, 20 * self.cell.scenario.members) > 200_000
 
     def plain(self) -> dict[str, Any]:
         """The module's functions, as ordinary Python. Each call gives a fresh namespace."""
@@ -55,6 +55,17 @@ class Program:
             reason = reason.replace("{}", show(w.culprit), 1)
         return self.cell.layers.locate(expression.error(f"{reason} {self.moment(w, run)}", node))
 
+    def internal_error(self, error: Exception) -> InternalError:
+        """Finds the rule whose generated code raised something that it never should."""
+        rule: KeyPath = ()
+        for frame, line in walk_tb(error.__traceback__):
+            code = frame.f_code
+            if code.co_filename.startswith("<scenario") and code.co_name in self.module.rules:
+                rule = self.module.rules[code.co_name][line - code.co_firstlineno]
+        internal = InternalError.at(rule, error)
+        self.cell.layers.locate(internal.where)
+        return internal
+
     def moment(self, w: Any, run: int) -> str:
         when = f"at step {w.step} of" if w.step >= 0 else "at the start of"
         return f"This happened {when} trial {w.trial}, in run {run}" + (
@@ -64,12 +75,18 @@ class Program:
 
 @lru_cache(maxsize=2048)
 def program_of(cell: Cell) -> Program:
+    try:
+        return _generated(cell)
+    except InternalError as error:
+        cell.layers.locate(error.where)
+        raise
+
+
+def _generated(cell: Cell) -> Program:
     with located(cell.layers):
         world, module = World(cell.scenario), Module()
-        for domain in [v.domain for v in cell.scenario.variables] + [
-            d for a in cell.scenario.agents.values() for d in a.parts.values()
-        ]:
-            for word in domain.values if domain and domain.words else ():
+        for domain in cell.scenario.domains:
+            for word in domain.values if domain.words else ():
                 module.word(str(word))
         found = minds(world)
         functions = [
@@ -81,8 +98,7 @@ def program_of(cell: Cell) -> Program:
             learning.learn(world, found, module),
         ]
         measuring, measures = measure(world, module)
-        if cell.condition is None:  # otherwise a definition may be meant for another condition
-            dynamics.check_unused(world)
+        dynamics.check_unread(world, module.read, in_condition=cell.condition is not None)
         words = "".join(f"# The word {word!a} is {code}.\n" for word, code in module.words.items())
         source = words + "\n\n\n".join([*functions, measuring, _loop()])
         program = Program(cell, "from __future__ import annotations\n\n" + source, world, found, module, measures)

@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast
 
 from attrs import evolve
 
-from ..errors import suggest
+from ..errors import CycleError, UnknownNameError, suggest
 from ..expressions.calls import Named
 from ..expressions.lists import Member, Values, branch, constant
 from ..expressions.loops import Chain
@@ -24,6 +24,7 @@ from ..expressions.syntax import RESERVED, Definition, Expression, parse
 from ..expressions.translator import Translator
 from ..expressions.values import EXACT, Refusal, Scalar, Value, index, number
 from ..expressions.writer import Block, Module, Writer
+from ..scenario.dependencies import dependencies
 from ..scenario.plain import Agent, Variable
 from . import definitions
 from .population import Population
@@ -49,14 +50,16 @@ class Stage(Translator):
         self._open: list[str] = []
 
     def source(self, signature: str) -> str:
-        return "\n".join(Block(f"def {signature}:", [self.out.top]).render())
+        lines = Block(f"def {signature}:", [self.out.top]).render()
+        self.out.module.rules[signature.partition("(")[0]] = [rule for _, rule in lines]
+        return "\n".join(line for line, _ in lines)
 
     def once(self, key: Any, label: str, write: Callable[[], T]) -> T:
         """Writes something at the top level of the function, the first time that it is asked for."""
         if key not in self._written:
             if label in self._open:
                 cycle = " -> ".join((*self._open[self._open.index(label) :], label))
-                raise Refusal(f"these depend on each other in a cycle: {cycle}.")
+                raise Refusal(f"these depend on each other in a cycle: {cycle}.", CycleError)
             self._open.append(label)
             with self.out.hoisted():
                 self._written[key] = write()
@@ -73,16 +76,13 @@ class Stage(Translator):
             yield Member(agent.name, number(0))
             return
         name = self.out.names.fresh("me")
-        with self.out.inside(f"for {name} in range({agent.members}):", loop=True, certain=True):
-            self.out.members = agent.members
+        header = f"for {name} in range({agent.members}):"
+        with self.out.repeating(number(agent.members)), self.out.inside(header, loop=True, certain=True):
             yield Member(agent.name, index(name, agent.members, self.out.depth))
-            self.out.members = 1
 
     def is_invariant(self, node: ast.expr, scope: Scope) -> bool:
-        s, reached = self.scenario, definitions.reached(self, node, functions_only=True)
-        bound = any(isinstance(name, ast.Name) and name.id in scope.bound for name in ast.walk(node))
-        owned = (v.name for v in s.variables if v.owner and v.path[0] == "states")
-        return not (bound or scope.hypothesis or scope.rare or reached & {"me", *self.draws, *s.functions, *owned})
+        on = dependencies(node, self.scenario)
+        return not (on.free & scope.bound.keys() or on.member or on.random or scope.hypothesis or scope.rare)
 
     def clock(self) -> str:
         return self.load("w.next_clock" if self.ahead else "w.clock")
@@ -97,7 +97,7 @@ class Stage(Translator):
 
     def vocabulary(self) -> Iterable[str]:
         s = self.scenario
-        owned = [v.name for v in s.variables if v.path[0] == "states"]
+        owned = [v.name for v in s.variables if v.is_state]
         owned += [d.name for a in s.agents.values() for d in a.definitions.values() if d.arguments is not None]
         return [
             *s.parameters,
@@ -132,7 +132,7 @@ class Stage(Translator):
                 raise Refusal('"me" means nothing here, since this is not evaluated for each member of an agent.')
             return evolve(scope.me, after=after)
         if name in self.world.parameters and not (after or scope.fixed):
-            return Scalar(self.load(self.world.parameters[name]), "float", keys=frozenset())
+            return Scalar(self.load(self.world.parameters[name]), "float", keys=frozenset(), may_be_int=True)
         if name in s.parameters and not after:
             fixed = scope.fixed or name in s.sizing
             return self.once((name, fixed), name, lambda: constant(out, name, s.parameters[name], fixed))
@@ -141,7 +141,7 @@ class Stage(Translator):
         if name in ("step", "trial", "total_steps") and not after:
             return self.counter(name)
         for variable in s.variables:
-            if variable.name == name and variable.owner and variable.path[0] == "states":
+            if variable.name == name and variable.owner and variable.is_state:
                 mine = scope.me if scope.me and scope.me.agent == variable.owner else None
                 if mine is None and s.agents[variable.owner].members > 1:
                     raise Refusal(
@@ -162,7 +162,8 @@ class Stage(Translator):
             if value is None:
                 known = [f"next.{state}" for state in s.states]
                 raise Refusal(
-                    f'unknown name "next.{name}": only a state has a next value.{suggest(f"next.{name}", known)}'
+                    f'unknown name "next.{name}": only a state has a next value.{suggest(f"next.{name}", known)}',
+                    UnknownNameError,
                 )
             return value
         base = self.value(node.value, scope)
@@ -179,14 +180,14 @@ class Stage(Translator):
                 for key in (*agent.parts, *agent.variables, *agent.definitions, "index")
                 if key[0] != "_"
             ]
-            raise Refusal(f'unknown name "{prefix}.{name}".{suggest(f"{prefix}.{name}", known)}')
+            raise Refusal(f'unknown name "{prefix}.{name}".{suggest(f"{prefix}.{name}", known)}', UnknownNameError)
         return value
 
     def _domain(self, node: ast.expr, scope: Scope) -> Values | None:
         """For `VARIABLE.values`, without reading the variable."""
         domain = None
         if isinstance(node, ast.Name) and node.id not in scope.bound:
-            named = [v for v in self.scenario.variables if v.name == node.id and v.path[0] == "states"]
+            named = [v for v in self.scenario.variables if v.name == node.id and v.is_state]
             domain = named[0].domain if named else None
         elif isinstance(node, ast.Attribute) and ast.unparse(node.value) != "next":
             base = self.value(node.value, scope)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from . import draws, entries, machine, rules
+from . import draws, entries, machine, mathematics, rules
 
 # Each takes floats and gives a float.
 MATH: dict[str, Callable[..., float]] = {
@@ -15,13 +15,15 @@ MATH: dict[str, Callable[..., float]] = {
         *("exp", "exp2", "expm1", "log", "log10", "log1p", "log2", "sin", "sinh", "sqrt"),
         *("tan", "tanh"),
     )
-} | {own.__name__: own for own in (machine.power, rules.gcd, rules.perm, rules.comb, rules.gamma, rules.lgamma)}
+} | {name: getattr(mathematics, name) for name in ("gcd", "perm", "comb", "gamma", "lgamma")}
+MATH["power"] = machine.power
 
 FUNCTIONS: dict[str, Any] = MATH | {
     function.__name__: function
     for function in (
         *(draws.mix, draws.split, draws.chance, draws.below, draws.normal, draws.weighted),
         *(entries.read, entries.write, machine.floor, rules.find, rules.sift, rules.elect, rules.Fault),
+        *(mathematics.min_or_nothing, mathematics.max_or_nothing, mathematics.round_to, mathematics.exact_sum),
     )
 }
 CONSTANTS = {"inf": math.inf, "nan": math.nan}

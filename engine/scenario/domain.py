@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
+from itertools import pairwise
+from math import inf, ulp
 
 from attrs import frozen
 
@@ -68,6 +70,15 @@ class Domain:
     def bounds(self) -> tuple[float, float]:
         ends = (self.values[0], self.values[-1]) if isinstance(self.values, range) else self.values
         return min(map(float, ends)), max(map(float, ends))
+
+    @cached_property
+    def tolerance(self) -> float:
+        """How far rounding may have moved a number that still counts as one of these: 1e-9, as a rule."""
+        if isinstance(self.values[0], int):
+            return 1e-9
+        ordered = sorted(map(float, self.values))
+        closest = min((above - below for below, above in pairwise(ordered)), default=inf)
+        return min(max(1e-9, 8 * ulp(max(-ordered[0], ordered[-1]))), closest / 1000)
 
     def __getitem__(self, position: int) -> Value:
         return self.values[position] if position < len(self.values) else NOTHING

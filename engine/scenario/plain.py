@@ -31,6 +31,11 @@ class Variable:
     keep: bool = False
 
     @property
+    def is_state(self) -> bool:
+        """Whether `[states]` declares it."""
+        return self.path[0] == "states"
+
+    @property
     def label(self) -> str:
         return f"{self.owner}.{self.name}" if self.owner else self.name
 
@@ -122,6 +127,12 @@ class PlainScenario:
     def members(self) -> int:
         """How many members the participants have together."""
         return sum(agent.members for agent in self.participants)
+
+    @property
+    def domains(self) -> list[Domain]:
+        """Those of its variables, and then of its agents' actions."""
+        parts = [domain for agent in self.agents.values() for domain in agent.parts.values()]
+        return [*(variable.domain for variable in self.variables if variable.domain), *parts]
 
     @property
     def variables(self) -> list[Variable]:

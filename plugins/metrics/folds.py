@@ -1,6 +1,6 @@
 """The mean, the sum and the last of an expression over a trial's steps."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from attrs import frozen
 
@@ -12,6 +12,7 @@ class Sum(Metric):
     """The sum of an expression over a trial's steps."""
 
     of: Stream
+    takes_words: ClassVar[bool] = False
 
     @staticmethod
     def fold(memory: Floats, values: Any) -> None:

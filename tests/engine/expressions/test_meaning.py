@@ -88,6 +88,11 @@ sum(c.index for c in crew if abs(c.col - j) + c.row == 1); sum(c.col * p for c i
 sum(d.index for c in crew for d in crew if abs(c.row - d.row) + abs(c.col - d.col) == 1)
 mean(d.index for c in crew if c.row + c.col > j for d in crew if d.row * 2 + d.col > c.col + j)
 1 / (j - 1) if j != 1 else 7; j != 1 and 1 / (j - 1)
+atan2(-(n - 3 - j), -1); atan2((n - 3 - j) * i, -1); atan2(ceil(r / 2), -1); atan2(-(r + 1.75), -1); round(f - 0.15, 1)
+copysign(1, -(xs[j] + 1)); round(n * 625, i); isclose(j, inf); comb(55 * j, 27) % 10; fsum(0.1 * j for k in range(10))
+isqrt(94906265 * 94906265 - j); len({j, 1, n, 4.0}); sum({j, 1, p}); {j, 2} == {2, 1, 1}; j in {0, 1}
+len({side, 'right', names[0]}); sum(2 * x for x in {j, 1, i}); len({(j, 0), (1, 0)}); mean({j, 1, 2})
+len(list(enumerate(range(-600000, 600000))))
 """
 EXPRESSIONS = [*re.split("; |\n", LISTED.strip()), "(1 +\n 2)  # spans lines"]
 
@@ -237,6 +242,8 @@ def test_any_mix_of_types_gives_a_number_or_an_error(text):
     try:
         found = values(lambda world, **options: coordtui.load("test.toml", text=world, **options), [text], plain=True)
     except coordtui.InputError as error:
-        assert str(error)
+        assert re.match(
+            r"--set metrics\.m000: \[metrics[^\]]*\] \w+: \S|test\.toml:\d+:\d+: \[definitions\]", str(error)
+        )
     else:
         assert math.isfinite(found[0])

@@ -150,7 +150,7 @@ def test_a_reward_can_read_done(scenario):
 
 def test_a_metric_that_is_not_a_number_stops_the_run(scenario):
     changes = {"observations.one.sensors.s": {"values": [0, 1], "value": 1}, "metrics.m.mean": "one.s"}
-    with pytest.raises(coordtui.InputError, match=r"\[metrics\] m: the result is nan"):
+    with pytest.raises(coordtui.InputError, match=r"\[metrics\] m: this is .nothing yet."):
         cell(scenario(ONE, set=changes))
 
 

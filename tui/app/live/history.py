@@ -80,8 +80,8 @@ class History:
         actions = {name: run.field(code).copy() for name, code in world.action.items()}
         values = {variable.label: run.field(code).item(0) for variable, code in world.after.items()}
         earned = sum(
-            run.field(world.reward[name]).sum() if name in world.reward else w.reward * agent.members
-            for name, agent in world.scenario.agents.items()
+            run.field(world.reward[agent.name]).sum() if agent.reward else w.reward * agent.members
+            for agent in world.scenario.participants
         )
         self.steps.append(Step(w.trial, w.step, actions, values, earned / self._members, turns))
         if self.heat:

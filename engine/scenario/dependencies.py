@@ -1,0 +1,122 @@
+"""What an expression depends on. Whatever moves a rule out of a loop, rewrites it or leaves it out asks here.
+
+The answer goes by names, so it may include too much, but never too little.
+"""
+
+import ast
+from functools import lru_cache
+
+from attrs import Factory, define, frozen
+
+from ..expressions.syntax import Definition
+from .plain import PlainScenario
+
+RANDOM_FUNCTIONS = frozenset({"chance", "normal", "choice", "vote"})
+
+
+@frozen
+class Dependencies:
+    free: frozenset[str]
+    """The names that the expression itself takes from around it, such as the variable of an enclosing loop."""
+    names: frozenset[str]
+    """Every name and attribute that it reads, directly or through definitions and functions."""
+    before: frozenset[str]
+    """Those of `names` that are read other than as `next.x` or `x.values`."""
+    member: bool
+    """Whether it reads `me`, or a state of which each member has its own by that state's bare name."""
+    random: bool
+    """Whether it draws or calls the environment, so that two evaluations in one step may differ."""
+
+
+def dependencies(tree: ast.expr, scenario: PlainScenario) -> Dependencies:
+    """Follows an expression into every function and definition that it may reach."""
+    own = _mentions(tree)
+    in_place = _follow(own, scenario, functions_only=True)  # a definition has one value a step, whoever reads it
+    everything = _follow(own, scenario, functions_only=False)
+    per_member = {variable.name for variable in scenario.variables if variable.owner and variable.is_state}
+    return Dependencies(
+        free=frozenset(own.free),
+        names=frozenset(everything.free | everything.attributes),
+        before=frozenset(everything.before),
+        member="me" in in_place.free or bool(per_member & (in_place.free | in_place.after)),
+        random=bool(in_place.free & (RANDOM_FUNCTIONS | scenario.functions.keys())),
+    )
+
+
+def called(tree: ast.expr) -> set[str]:
+    """The functions that an expression calls by their bare names."""
+    calls = (node.func for node in ast.walk(tree) if isinstance(node, ast.Call))
+    return {function.id for function in calls if isinstance(function, ast.Name)}
+
+
+@define
+class _Mentions:
+    """The names in the text of some expressions."""
+
+    free: set[str] = Factory(set)
+    """Bare names that no generator or argument binds. The `x` of `next.x` counts as a bare name."""
+    attributes: set[str] = Factory(set)
+    after: set[str] = Factory(set)
+    """The `x` of every `next.x`, bound or not: `next.` looks past a variable that holds no member."""
+    before: set[str] = Factory(set)
+
+
+def _follow(start: _Mentions, scenario: PlainScenario, functions_only: bool) -> _Mentions:
+    tables = (scenario.definitions, *(agent.definitions for agent in scenario.agents.values()))
+    by_name: dict[str, list[Definition]] = {}
+    for definition in (definition for table in tables for definition in table.values()):
+        if definition.arguments is not None or not functions_only:
+            by_name.setdefault(definition.name, []).append(definition)
+    found, waiting = _Mentions(), [start]
+    while waiting:
+        more = waiting.pop()
+        found.free |= more.free
+        found.attributes |= more.attributes
+        found.after |= more.after
+        found.before |= more.before
+        for name in more.free | more.attributes:
+            waiting += [_mentions(each.body.tree, each.arguments or ()) for each in by_name.pop(name, ())]
+    return found
+
+
+@lru_cache(maxsize=4096)
+def _mentions(tree: ast.expr, arguments: tuple[str, ...] = ()) -> _Mentions:
+    found = _Mentions()
+
+    def visit(node: ast.AST, bound: frozenset[str], is_read: bool = True) -> None:
+        match node:
+            case ast.Name(name) if name not in bound:
+                found.free.add(name)
+                if is_read:
+                    found.before.add(name)
+            case ast.Attribute(ast.Name("next"), name):
+                found.after.add(name)
+                found.attributes.add(name)
+                if name not in bound:
+                    found.free.add(name)
+            case ast.Attribute(base, "values"):
+                visit(base, bound, is_read=False)
+            case ast.Attribute(base, name):
+                found.attributes.add(name)
+                if is_read and not _is_reached_through_next(base):
+                    found.before.add(name)
+                visit(base, bound)
+            case ast.GeneratorExp(item, clauses) | ast.ListComp(item, clauses):
+                for clause in clauses:
+                    visit(clause.iter, bound)
+                    bound |= {target.id for target in ast.walk(clause.target) if isinstance(target, ast.Name)}
+                    for test in clause.ifs:
+                        visit(test, bound)
+                visit(item, bound)
+            case _:
+                for child in ast.iter_child_nodes(node):
+                    visit(child, bound)
+
+    visit(tree, frozenset(arguments))
+    return found
+
+
+def _is_reached_through_next(node: ast.expr) -> bool:
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return isinstance(node, ast.Name) and node.id == "next"
