@@ -101,6 +101,8 @@ def lgamma(x: float) -> float:
     """Stirling's series. Python's and the C library's versions differ in the last bit, so neither can be used."""
     if x <= 0 and x % 1.0 == 0:
         return math.nan
+    if x % 1.0 == 0 and x < 16:  # so that lgamma(1) and lgamma(2) are exactly 0
+        return math.log(perm(x - 1.0, x - 1.0))
     z, below_z = 1.0 - x if x < 0 else x, 1.0
     while z < 16.0:
         z, below_z = z + 1.0, below_z * z

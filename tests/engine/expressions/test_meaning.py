@@ -92,7 +92,7 @@ atan2(-(n - 3 - j), -1); atan2((n - 3 - j) * i, -1); atan2(ceil(r / 2), -1); ata
 copysign(1, -(xs[j] + 1)); round(n * 625, i); isclose(j, inf); comb(55 * j, 27) % 10; fsum(0.1 * j for k in range(10))
 isqrt(94906265 * 94906265 - j); len({j, 1, n, 4.0}); sum({j, 1, p}); {j, 2} == {2, 1, 1}; j in {0, 1}
 len({side, 'right', names[0]}); sum(2 * x for x in {j, 1, i}); len({(j, 0), (1, 0)}); mean({j, 1, 2})
-len(list(enumerate(range(-600000, 600000))))
+len(list(enumerate(range(-600000, 600000)))); lgamma(j) // -2
 """
 EXPRESSIONS = [*re.split("; |\n", LISTED.strip()), "(1 +\n 2)  # spans lines"]
 
