@@ -1,6 +1,7 @@
 """The JSON Schema of scenario files, made from the model and the installed plugins.
 
 Any file may be an overlay, so the schema requires no key and allows `false` in place of any value.
+An editor can only mark the whole of a value that fails an `anyOf`, so no table is ever inside one.
 """
 
 import math
@@ -17,6 +18,8 @@ from .catalogue import Entry, Setting, entries, settings_of, summary_of
 
 Schema = dict[str, Any]
 _REMOVED: Schema = {"const": False}
+_NOT_TRUE: Schema = {"not": {"const": True}}
+_NOT_A_TABLE = ["string", "number", "boolean", "array"]
 _TEXT: Schema = {"type": "string"}
 
 
@@ -25,14 +28,16 @@ def schema() -> Schema:
     writer = _Writer()
     top = writer.table(model.Scenario)
     overlay = {key: value for key, value in top["properties"].items() if key not in ("extends", "conditions")}
-    like = _removable({"anyOf": [_TEXT, {"type": "array", "items": _TEXT}]})
+    like = _removable({"type": ["string", "array"], "items": _TEXT})
     writer.definitions |= {
         "condition": _closed(overlay | {"like": like | {"description": "Conditions to apply first."}}),
-        "sweep": _each({"anyOf": [{"type": "array", "minItems": 1}, _reference("sweep")]}),
+        "sweep": {"type": ["object", "array"], "minItems": 1, "additionalProperties": _reference("sweep")},
+        "parameter": writer.table(model.Parameter) | {"type": ["object", *_NOT_A_TABLE]},
         **{kind: writer.plugin(kind) for kind in ("environment", "learner", "metric")},
     }
+    definitions = {name: _removable(shape) for name, shape in writer.definitions.items()}
     head = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "coordtui scenario"}
-    return head | top | {"definitions": writer.definitions}
+    return head | top | {"definitions": definitions}
 
 
 class _Writer:
@@ -43,7 +48,7 @@ class _Writer:
         keys = {setting.name: self.setting(setting, _special(cls, setting.name)) for setting in settings_of(cls)}
         table = _closed(keys)
         if issubclass(cls, model.Domain):
-            table = {"anyOf": [table, self.value(list[float | str])]}
+            table = _either([table, self.value(list[float | str])])
         return table | {"description": summary_of(cls)}
 
     def setting(self, setting: Setting, shape: Schema | None = None) -> Schema:
@@ -63,7 +68,7 @@ class _Writer:
             return self.value(arguments[0]) | dict(ends)
         if origin in (Union, UnionType):
             options = [self.value(option) for option in arguments if option is not NoneType]
-            return {"anyOf": options} if len(options) > 1 else options[0]
+            return _either(options)
         if origin is Literal:
             return {"enum": list(arguments)}
         if origin is list:  # an expression may give the list, unless the list could itself hold text
@@ -96,7 +101,7 @@ class _Writer:
                 anyones[key] = _distinct([*anyones.get(key, ()), shape])
         for entry in usable if kind == "metric" else ():  # { mean = "x" } stands for { use = "mean", of = "x" }
             if "of" in keys[entry.use]:
-                anyones.setdefault(entry.use, []).append({"description": entry.summary, "not": {"type": "object"}})
+                anyones.setdefault(entry.use, []).append({"description": entry.summary, "type": _NOT_A_TABLE})
         uses = [{"enum": _spellings(entry), "description": entry.summary} for entry in usable]
         cases = [
             {
@@ -105,15 +110,15 @@ class _Writer:
             }
             for entry in usable
         ]
-        table = _closed({"use": {"anyOf": [*uses, _REMOVED]}} | {key: {"anyOf": its} for key, its in anyones.items()})
+        table = _closed({"use": {"anyOf": [*uses, _REMOVED]}} | {key: _either(its) for key, its in anyones.items()})
         return table | ({"allOf": cases} if cases else {})
 
 
 def _special(cls: type, key: str) -> Schema | None:
     """The model leaves these open, because overlays and plugins decide what they hold."""
     if cls in (model.Scenario, model.Agent, model.Group) and key in ("learner", "environment", "sweep"):
-        return _reference(key)
-    if cls is model.Scenario and key in ("conditions", "metrics"):
+        return _each(_reference(key)) if key == "sweep" else _reference(key)
+    if cls is model.Scenario and key in ("conditions", "metrics", "parameters"):
         return _each(_reference(key.removesuffix("s")))
     if cls is model.Scenario and key == "extends":
         return _TEXT | {"examples": list(files.built_in())}
@@ -136,8 +141,48 @@ def _reference(name: str) -> Schema:
     return {"$ref": f"#/definitions/{name}"}
 
 
+def _types(shape: Schema) -> list[str]:
+    """The JSON types that a shape names. Every definition is a table."""
+    types = ["object"] if "$ref" in shape else shape.get("type", [])
+    return [types] if isinstance(types, str) else list(types)
+
+
 def _removable(shape: Schema) -> Schema:
-    return {"anyOf": [shape, _REMOVED]}
+    """The shape, or `false`. A definition allows that itself."""
+    types = _types(shape)
+    if not shape or "$ref" in shape or "boolean" in types:
+        return dict(shape)
+    if types:
+        return shape | {"type": [*types, "boolean"]} | _NOT_TRUE
+    if "enum" in shape:
+        return shape | {"enum": [*shape["enum"], False]}
+    return {"if": _REMOVED, "else": shape}
+
+
+def _either(shapes: list[Schema]) -> Schema:
+    """Any of the shapes. A keyword applies only to values of its own type, so shapes of unlike types can be joined."""
+    if len(shapes) == 1:
+        return shapes[0]
+    keywords = [key for shape in shapes for key in shape if key != "type"]
+    if all("type" in shape for shape in shapes) and len(set(keywords)) == len(keywords) and "not" not in keywords:
+        types = list(dict.fromkeys(name for shape in shapes for name in _types(shape)))
+        return {key: value for shape in shapes for key, value in shape.items()} | {"type": types}
+    tables = [shape for shape in shapes if "object" in _types(shape)]
+    if not tables:
+        return {"anyOf": shapes}
+    others = [shape for shape in shapes if shape not in tables]
+    return {
+        "if": {"type": "object"},
+        "then": tables[0] if len(tables) == 1 else {},
+        "else": {"anyOf": [*others, *map(_without_tables, tables)]},
+    }
+
+
+def _without_tables(shape: Schema) -> Schema:
+    """What a shape allows beside tables."""
+    kept = {key: value for key, value in shape.items() if key not in ("properties", "additionalProperties", "$ref")}
+    types = [name for name in _types(shape) if name != "object"]
+    return kept | {"type": types} if types else _REMOVED
 
 
 def _closed(keys: dict[str, Schema]) -> Schema:

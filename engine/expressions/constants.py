@@ -30,7 +30,7 @@ class Constants(Translator):
         self.sizing: set[str] = set()
 
     def parameters(self) -> dict[str, Any]:
-        return {name: self._parameter(name) for name in sorted(self._stated)}
+        return {name: self.parameter(name) for name in sorted(self._stated)}
 
     def evaluate(self, text: str, path: KeyPath, sizes: bool = False) -> Any:
         before, self._read = self._read, set()
@@ -50,9 +50,9 @@ class Constants(Translator):
         if isinstance(tree, ast.Name):
             return text not in self._quoted and (text in self._stated or self._is_constant(text))
         names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
-        known = {*self._stated, *self._definitions, *FUNCTIONS, *CONSTANTS}
-        known |= {name.id for name in names if isinstance(name.ctx, ast.Store)}
-        return text not in self._quoted and all(name.id in known for name in names)
+        bound = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        known = (self._stated, self._definitions, FUNCTIONS, CONSTANTS, bound)
+        return text not in self._quoted and all(any(name.id in table for table in known) for name in names)
 
     def _is_constant(self, definition: str) -> bool:
         with suppress(ScenarioError):
@@ -62,7 +62,7 @@ class Constants(Translator):
     def lookup(self, name: str, scope: Scope) -> Value | None:
         if name in self._stated:
             self._read.add(name)
-            return constant(self.out, name, self._parameter(name))
+            return constant(self.out, name, self.parameter(name))
         definition = self._definitions.get(name)
         if definition is None or definition.arguments is not None:
             return None
@@ -84,18 +84,21 @@ class Constants(Translator):
     def _contents(self, value: Value) -> Any:
         return contents(self.out, listed(self.out, value) if isinstance(value, Generator) else value)
 
-    def _parameter(self, name: str) -> Any:
+    def parameter(self, name: str) -> Any:
+        """One parameter's value, worked out."""
         if name not in self._values:
             if name in self._open:
                 cycle = " -> ".join((*self._open[self._open.index(name) :], name))
                 raise ScenarioError(("parameters", name), f"these depend on each other in a cycle: {cycle}.")
             self._open.append(name)
-            self._values[name] = self._worked_out(self._stated[name], ("parameters", name))
-            self._open.pop()
+            try:
+                self._values[name] = self.worked_out(self._stated[name], ("parameters", name))
+            finally:
+                self._open.pop()
         return self._values[name]
 
-    def _worked_out(self, value: Any, path: KeyPath) -> Any:
-        """A list in which any text is a word is a list of words."""
+    def worked_out(self, value: Any, path: KeyPath) -> Any:
+        """A stated value with its expressions worked out. A list in which any text is a word is a list of words."""
         if isinstance(value, str):
             return self.evaluate(value, path) if value != path[1] and self.is_expression(value) else value
         if isinstance(value, list):
@@ -103,7 +106,7 @@ class Constants(Translator):
                 raise ScenarioError(path, "lists can be nested at most 15 deep.")
             if all(isinstance(item, str) for item in value) and not all(map(self.is_expression, value)):
                 return value
-            return [self._worked_out(item, (*path, i)) for i, item in enumerate(value)]
+            return [self.worked_out(item, (*path, i)) for i, item in enumerate(value)]
         if not (isinstance(value, np.ndarray) or (isinstance(value, int | float) and abs(value) <= 1e308)):
             raise ScenarioError(path, "a parameter is a finite number, a word, or a list of them.")
         return value

@@ -1,5 +1,6 @@
 """Finds and parses scenario files, and follows `extends`."""
 
+import os
 import re
 import unicodedata
 from importlib import resources
@@ -13,6 +14,25 @@ from .layers import Layer, Layers, Source
 
 MAX_BYTES = 4_000_000
 MAX_EXTENDS = 32
+OTHER_FORMATS = {
+    "pomdp": "Cassandra's POMDP format",
+    "mdp": "Cassandra's MDP format",
+    "pomdpx": "the POMDPX format",
+    "pgmx": "the ProbModelXML format",
+    "posg": "the POSG format",
+    "toi-dpomdp": "MADP's transition-independent format",
+    "ndpomdp": "the ND-POMDP format",
+    "nfg": "Gambit's normal-form game format",
+    "efg": "Gambit's extensive-form game format",
+    "agg": "the action-graph game format",
+    "rddl": "RDDL",
+    "pddl": "PDDL",
+    "json": "JSON",
+    "yaml": "YAML",
+    "yml": "YAML",
+    "xml": "XML",
+}
+ARCHIVES = ("gz", "bz2", "xz", "zst", "zip", "tar", "tgz", "7z")
 
 
 def built_in() -> dict[str, Path]:
@@ -22,17 +42,42 @@ def built_in() -> dict[str, Path]:
 
 
 def find(name: str | Path, folder: Path = Path()) -> Path:
-    """A built-in name or a file. Only a bare name, with no suffix and no folder, can mean a built-in."""
+    """The file of a built-in name or a path, whose `.toml` may be left out. A bare name means a built-in first."""
     known = built_in()
     if isinstance(name, str) and name in known:
         return known[name]
+    path = folder / os.path.expanduser(name)
     try:
-        if (folder / name).is_file():
-            return folder / name
-        nearby = [path.name for path in (folder / name).parent.glob("*.toml")]
+        for candidate in (path, Path(f"{path}.toml")):
+            if candidate.is_file():
+                return candidate
+        nearby = [other.name for other in path.parent.glob("*.toml")]
     except (OSError, ValueError):
         nearby = []
     raise InputError(f'there is no file or built-in scenario "{name}".{suggest(Path(name).name, [*known, *nearby])}')
+
+
+def stem(path: Path) -> str:
+    """A file's name without the suffix of its format: `tiger` for `tiger.dpomdp.gz`."""
+    return _unpacked(path).stem
+
+
+def _unpacked(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def environment_for(path: Path) -> str | None:
+    """The environment plugin that a file's suffix names, in capitals or not, and before any `.gz`."""
+    suffix = _unpacked(path).suffix[1:].lower()
+    return next((plugin.name for plugin in registry.plugins("environment") if plugin.name.lower() == suffix), None)
+
+
+def _refuse_other_formats(path: Path) -> None:
+    if name := OTHER_FORMATS.get(_unpacked(path).suffix[1:].lower()):
+        advice = "State the problem in TOML or as a .dpomdp file, or install a plugin for this format."
+        raise InputError(f"{path}: {_unpacked(path).suffix} files are in {name}, which coordtui cannot read. {advice}")
+    if path.suffix[1:].lower() in ARCHIVES:
+        raise InputError(f"{path}: this is a {path.suffix} archive. Unpack it first.")
 
 
 def parse(source: Source) -> Layer:
@@ -52,9 +97,10 @@ def parse(source: Source) -> Layer:
 
 def read(path: Path) -> Layer:
     """One file. A file whose suffix names an environment plugin is that environment's `file`."""
-    if path.suffix[1:] in {plugin.name for plugin in registry.plugins("environment")}:
-        document = {"environment": {"use": path.suffix[1:], "file": path.name}}
-        return Layer(document, Source(str(path), folder=path.parent))
+    if environment := environment_for(path):
+        file = f"./{path.name}" if path.name.startswith("~") else path.name
+        return Layer({"environment": {"use": environment, "file": file}}, Source(str(path), folder=path.parent))
+    _refuse_other_formats(path)
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: a scenario file may hold at most {MAX_BYTES:,} bytes.")

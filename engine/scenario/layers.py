@@ -1,6 +1,8 @@
 """Overlays: how they merge, and which of them set a key."""
 
+import re
 from collections.abc import Iterator
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -8,9 +10,13 @@ import toml_rs  # not where it is used: it crashes if the thread that imported i
 from attrs import frozen
 
 from ..errors import InputError, KeyPath, ScenarioError
+from .values import MAX_NESTING
 
 Document = dict[str, Any]
-MAX_NESTING = 32
+RULE_TABLES = ("definitions", "agents", "states", "observations", "transition", "reward", "learner", "metrics", "view")
+_SHARED_TABLES = ("conditions", "sweep", "claims", "replication")
+"""These are the same for every cell, and some grow with the number of cells, so each is merged only once."""
+_QUOTED = re.compile(r"""(['"])(.*?)\1""")
 _DOMAIN_KEYS = {"values", "from", "to", "step", "real"}
 
 
@@ -73,6 +79,20 @@ class Layer:
                 return
         raise InputError(f"{self.source.name[:200]}: tables and lists can be nested at most {MAX_NESTING} deep.")
 
+    @cached_property
+    def parameters(self) -> Document:
+        """The values that it gives to parameters, without the rest of their declarations."""
+        return _without_declarations(table) if isinstance(table := self.document.get("parameters"), dict) else {}
+
+    @cached_property
+    def names(self) -> set[str]:
+        """Every name in its texts."""
+        return _names_in(self.document)
+
+    @cached_property
+    def names_in_rules(self) -> set[str]:
+        return _names_in([self.document.get(key) for key in RULE_TABLES])
+
     def depth(self, path: KeyPath) -> int:
         """How many of a path's keys this layer has."""
         node: Any = self.document
@@ -95,10 +115,27 @@ class Layers:
         return Layers((*self.layers, *layers))
 
     def merged(self) -> Document:
-        document: Document = {}
-        for layer in self.layers:
-            document = merge(document, layer.document)
+        """All the layers as one document, in which a parameter is just its value. Do not change it: it is shared."""
+        document = {key: self.table(key) for key in self._keys()}
+        if isinstance(document.get("parameters"), dict):
+            document["parameters"] = _without_declarations(document["parameters"])
         return document
+
+    def table(self, key: str) -> Any:
+        """One top-level key, merged. None if no layer has it."""
+        stating = self._stating(key)
+        return _shared_table(key, stating) if key in _SHARED_TABLES else _merged_table(key, stating)
+
+    def quoted(self) -> set[str]:
+        """The words that the merged document mentions in quotes."""
+        own = quoted_in([self.table(key) for key in self._keys() if key not in _SHARED_TABLES])
+        return own.union(*(_shared_quoted(key, self._stating(key)) for key in _SHARED_TABLES))
+
+    def _keys(self) -> list[str]:
+        return list(dict.fromkeys(key for layer in self.layers for key in layer.document))
+
+    def _stating(self, key: str) -> tuple[Layer, ...]:
+        return tuple(layer for layer in self.layers if key in layer.document)
 
     def setter(self, path: KeyPath) -> Layer:
         """The last layer that has the most of a path. If none has any of it, the last file."""
@@ -114,15 +151,37 @@ class Layers:
         return error
 
 
+def _merged_table(key: str, layers: tuple[Layer, ...]) -> Any:
+    table = None
+    for layer in layers:
+        table = merge(table, layer.document[key], (key,))
+    return table
+
+
+_shared_table = lru_cache(maxsize=64)(_merged_table)
+
+
+@lru_cache(maxsize=64)
+def _shared_quoted(key: str, layers: tuple[Layer, ...]) -> set[str]:
+    return quoted_in(_shared_table(key, layers))
+
+
+def _without_declarations(parameters: Document) -> Document:
+    declared = {name: v if isinstance(v, dict) else {"value": v} for name, v in parameters.items()}
+    return {name: table["value"] for name, table in declared.items() if "value" in table}
+
+
 def merge(under: Any, over: Any, path: KeyPath = ()) -> Any:
     """Tables merge key by key. Anything else, and a domain, is replaced whole."""
-    if _holds_domain(path) and isinstance(over, list):
+    if holds_domain(path) and isinstance(over, list):
         over = {"values": over}
+    if _holds_parameter(path) and under is not None and isinstance(under, dict) != isinstance(over, dict):
+        under, over = (each if isinstance(each, dict) else {"value": each} for each in (under, over))
     if not isinstance(over, dict):
         return over
     under = under if isinstance(under, dict) else {}
     stated = {key for key, value in over.items() if value is not False}
-    if _holds_domain(path) and (stated & {"values", "real"} or stated >= {"from", "to"}):
+    if holds_domain(path) and (stated & {"values", "real"} or stated >= {"from", "to"}):
         under = {key: value for key, value in under.items() if key not in _DOMAIN_KEYS}
     if len(path) == 2 and path[0] == "agents" and stated & {"count", "grid"}:
         under = {key: value for key, value in under.items() if key not in ("count", "grid")}
@@ -131,9 +190,17 @@ def merge(under: Any, over: Any, path: KeyPath = ()) -> Any:
     return under | {key: merge(under.get(key), value, (*path, key)) for key, value in over.items()}
 
 
-def _holds_domain(path: KeyPath) -> bool:
+def holds_domain(path: KeyPath) -> bool:
+    """Whether the key is a state, an action part or a sensor."""
     match path:
         case ("states", _) | ("agents", _, "actions", _) | ("observations", _, "sensors", _):
+            return True
+    return False
+
+
+def _holds_parameter(path: KeyPath) -> bool:
+    match path:
+        case ("parameters", _) | ("conditions", _, "parameters", _):
             return True
     return False
 
@@ -154,3 +221,12 @@ def texts(value: Any) -> list[str]:
     if isinstance(value, dict | list):
         return [text for item in (value.values() if isinstance(value, dict) else value) for text in texts(item)]
     return [value] if isinstance(value, str) else []
+
+
+def quoted_in(value: Any) -> set[str]:
+    """The words that the strings of a document mention in quotes."""
+    return {word for text in texts(value) for _, word in _QUOTED.findall(text)}
+
+
+def _names_in(value: Any) -> set[str]:
+    return {name for text in texts(value) for name in re.findall(r"\w+", text)}

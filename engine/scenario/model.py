@@ -15,6 +15,15 @@ Settings = dict[str, Any]
 
 
 @frozen
+class Parameter:
+    """A parameter with its declaration. A bare value stands for `value`, and leaves the rest as it was."""
+
+    value: Any = None
+    choices: list[str] | None = None
+    """The words that it can be."""
+
+
+@frozen
 class Domain:
     """`values`, or `from`, `to` and `step` with both ends included. A bare list stands for `values`."""
 

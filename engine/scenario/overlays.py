@@ -1,39 +1,28 @@
 """Which overlays make up each cell: conditions, the sweep, and settings from the command line."""
 
-import re
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from itertools import product
 from math import prod
 from typing import Any
 
-import tomli
+from attrs import frozen
 
 from ..errors import InputError, KeyPath, ScenarioError, suggest
+from . import values
 from .files import key_path
-from .layers import Document, Layer, Layers, Source, nest, texts
+from .layers import Document, Layer, Layers, Source, nest
 from .model import Scenario
+from .parameters import Declaration
 from .reading import keys_of
 
 MAX_CELLS = 100_000
-
-
-def parse_value(text: str) -> Any:
-    """A value as typed on the command line: TOML, or else bare text."""
-    try:
-        (value,) = tomli.loads(f"value = {text}").values()
-    except (ValueError, RecursionError):
-        return text.strip()
-    return value
-
-
-def parse_values(text: str) -> list[Any]:
-    """`A,B,C` as typed on the command line."""
-    values = parse_value(f"[{text}]")
-    return values if isinstance(values, list) else [parse_value(item) for item in re.split(r",(?![^()]*\))", text)]
+MAX_LIKE_DEPTH = 32
+MAX_OVERLAYS = 1000
 
 
 def condition_names(files: Layers) -> list[str]:
     """In the order of the file, which is the order to show them in."""
-    conditions = files.merged().get("conditions") or {}
+    conditions = files.table("conditions") or {}
     if not isinstance(conditions, dict):
         raise ScenarioError(("conditions",), "expected a table for each condition.")
     for name, table in conditions.items():
@@ -42,24 +31,35 @@ def condition_names(files: Layers) -> list[str]:
     return [name for name, table in conditions.items() if table is not False]
 
 
-def condition_layers(files: Layers, name: str, chain: tuple[str, ...] = ()) -> list[Layer]:
+def condition_layers(files: Layers, name: str) -> list[Layer]:
     """The conditions that it is `like`, each only once, then its own overlay from each file that has one."""
-    known, path, layers = condition_names(files), ("conditions", name), []
-    like = files.merged()["conditions"][name].get("like") or []
-    for other in like if isinstance(like, list) else [like]:
-        if other not in known:
-            raise ScenarioError((*path, "like"), f'unknown condition "{other}".{suggest(str(other), known)}')
-        if other in (*chain, name) or len(chain) > 32:
-            raise ScenarioError(
-                (*path, "like"), f"these are like each other in a cycle: {' -> '.join((*chain, name, other))}."
-            )
-        layers += condition_layers(files, other, (*chain, name))
-        if len(layers) > 1000:
-            raise ScenarioError((*path, "like"), "this applies more than 1,000 overlays.")
+    conditions = files.table("conditions")
+    applied: dict[str, list[Layer]] = {}
+
+    def apply(name: str, chain: tuple[str, ...]) -> None:
+        path, like = ("conditions", name, "like"), conditions[name].get("like") or []
+        for other in like if isinstance(like, list) else [like]:
+            if not isinstance(other, str) or conditions.get(other, False) is False:
+                raise ScenarioError(path, f'unknown condition "{other}".{suggest(str(other), condition_names(files))}')
+            if other in chain:
+                raise ScenarioError(path, f"these are like each other in a cycle: {' -> '.join((*chain, other))}.")
+            if len(chain) > MAX_LIKE_DEPTH + 1 or len(applied) > MAX_OVERLAYS:
+                limits = f"{MAX_OVERLAYS:,} others, in chains of at most {MAX_LIKE_DEPTH}"
+                raise ScenarioError(path, f"a condition can be like at most {limits}.")
+            if other not in applied:
+                apply(other, (*chain, other))
+        applied[name] = _own_layers(files, name)
+
+    apply(name, (name,))
+    return [layer for layers in applied.values() for layer in layers]
+
+
+def _own_layers(files: Layers, name: str) -> list[Layer]:
+    path = ("conditions", name)
     own: list[Layer] = []
     for file in files.layers:
         conditions = file.document.get("conditions", {})
-        table = conditions and conditions.get(name, {})
+        table = conditions.get(name, {}) if isinstance(conditions, dict) else False
         if not isinstance(table, dict):
             own.clear()
         elif refused := {"extends", "conditions"} & set(table):
@@ -68,63 +68,140 @@ def condition_layers(files: Layers, name: str, chain: tuple[str, ...] = ()) -> l
             own.append(
                 Layer({key: value for key, value in table.items() if key != "like"}, file.source, (*file.prefix, *path))
             )
-    return list({(layer.source, layer.prefix): layer for layer in layers + own}.values())
+    return own
 
 
-def setting_path(key: str, parameters: set[str]) -> KeyPath:
+def setting_path(key: str, parameters: Collection[str]) -> KeyPath:
     """A key is a parameter's name or a dotted path."""
     path = key_path(key)
     if path and path[0] in parameters and len(path) == 1:
         return ("parameters", *path)
+    if path[:1] == ("parameters",) and path[2:] == ("value",):
+        return path[:2]
     if not path or path[0] not in keys_of(Scenario) or path[0] in ("extends", "conditions"):
         hint = f'{suggest(key, parameters)} For a setting, write its path, such as "learner.{key}".'
         raise InputError(f'"{key}" is not a parameter, or a path into the scenario.{hint}')
     return path
 
 
-def setting_layer(key: str, value: Any, parameters: set[str], origin: str) -> Layer:
-    return Layer(nest(setting_path(key, parameters), value), Source(origin))
+def read_value(given: Any, path: KeyPath, parameters: Mapping[str, Declaration]) -> Any:
+    """A value that is set or swept, as the kind of thing that its key takes."""
+    if len(path) == 2 and path[0] == "parameters" and not isinstance(given, Mapping):
+        return values.read_like(given, parameters[str(path[1])].example if path[1] in parameters else None)
+    return values.read_setting(given, path)
 
 
-def sweep_axes(table: Any, prefix: str = "") -> dict[str, Any]:
-    """`learner.alpha = […]` may be written with or without quotes."""
-    if not isinstance(table, dict):
-        return {prefix[:-1]: table} if table is not False else {}
-    return {key: v for name, inner in table.items() for key, v in sweep_axes(inner, f"{prefix}{name}.").items()}
-
-
-def combinations(axes: Document, overridden: set[KeyPath], parameters: set[str]) -> list[dict[str, Any]]:
-    """Crosses the axes. Keys joined by commas move together. A key that a later overlay sets is not swept."""
-    crossed, swept = [], set[KeyPath]()
-    for axis, values in sorted(axes.items()):
-        keys = [key.strip() for key in axis.split(",")]
+def setting_layers(settings: Mapping[str, Any], parameters: Mapping[str, Declaration]) -> list[Layer]:
+    """A layer for each key that is set. If two keys are spellings of one path, the later wins."""
+    latest: dict[KeyPath, str] = {}
+    for key in settings:
+        path = setting_path(key, parameters)
+        latest.pop(path, None)
+        latest[path] = key
+    layers = []
+    for path, key in latest.items():
         try:
-            paths = [setting_path(key, parameters) for key in keys]
-            if not isinstance(values, list) or not values:
-                raise InputError("give a list of at least one value.")
-            rows = [[value] for value in values] if len(keys) == 1 else values
-            if not all(isinstance(row, list) and len(row) == len(keys) for row in rows):
-                raise InputError(f"each value is a list of {len(keys)}, one for each key.")
-            if swept & set(paths):
+            layers.append(Layer(nest(path, read_value(settings[key], path, parameters)), Source(f"--set {key}")))
+        except InputError as error:
+            raise InputError(f"--set {key}: {error}") from None
+    return layers
+
+
+@frozen
+class Fixed:
+    """What later overlays set, and so is not swept."""
+
+    keys: set[KeyPath]
+    replaced: set[KeyPath]
+    """The paths of values other than tables. Such a value replaces everything below it too."""
+
+    @staticmethod
+    def by(settings: Mapping[str, Any], layers: list[Layer], parameters: Collection[str]) -> "Fixed":
+        keys = {setting_path(key, parameters) for key in settings}
+        return Fixed(keys, {path for layer in layers for path, _ in leaves(layer.document)})
+
+    def covers(self, path: KeyPath) -> bool:
+        return path in self.keys or any(path[: end + 1] in self.replaced for end in range(len(path)))
+
+
+def leaves(table: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+    """The path and value of everything in a document that is not a table."""
+    if isinstance(table, dict):
+        for key, inner in table.items():
+            yield from leaves(inner, (*path, key))
+    else:
+        yield path, table
+
+
+def axis_keys(axis: str) -> list[str]:
+    """Keys joined by commas move together."""
+    return [key.strip() for key in axis.split(",")]
+
+
+def asked_axes(sweep: Mapping[str, Any], parameters: Collection[str]) -> dict[str, list[Any]]:
+    """A sweep from Python or the command line, as lists. The lists of two spellings of one key add up."""
+    axes: dict[str, list[Any]] = {}
+    spellings: dict[tuple[KeyPath, ...], str] = {}
+    for axis, given in sweep.items():
+        listed = given if isinstance(given, list) else values.builtin(given)
+        if isinstance(listed, dict) or (isinstance(listed, str) and "," in listed):
+            raise ScenarioError(("sweep", axis), f"give a list of values, not {values.shown(listed)}.")
+        first = spellings.setdefault(tuple(setting_path(key, parameters) for key in axis_keys(axis)), axis)
+        axes.setdefault(first, []).extend(listed if isinstance(listed, list) else [listed])
+    return axes
+
+
+def sweep_axes(table: Any) -> dict[str, Any]:
+    """`learner.alpha = […]` may be written with or without quotes."""
+    return {".".join(map(str, path)): listed for path, listed in leaves(table) if listed is not False}
+
+
+def combinations(axes: Document, fixed: Fixed, parameters: Mapping[str, Declaration]) -> list[dict[str, Any]]:
+    """Crosses the axes. Equal values make one cell. A key that a later overlay sets is not swept."""
+    crossed, swept = [], set[KeyPath]()
+    for axis, listed in sorted(axes.items()):
+        try:
+            paths = {key: setting_path(key, parameters) for key in axis_keys(axis)}
+            if swept & set(paths.values()) or len(set(paths.values())) < len(axis_keys(axis)):
                 raise InputError("this is swept twice.")
+            free = {key: path for key, path in paths.items() if not fixed.covers(path)}
+            rows = [
+                {key: read_value(row[key], path, parameters) for key, path in free.items()}
+                for row in _rows(list(paths), listed)
+            ]
         except InputError as error:
             raise ScenarioError(("sweep", axis), str(error)) from None
-        swept |= set(paths) - overridden
-        kept = [{k: v for k, path, v in zip(keys, paths, row, strict=True) if path not in overridden} for row in rows]
-        crossed.append(list({repr(row): row for row in kept}.values()))
-    if prod(map(len, crossed)) > MAX_CELLS:
-        raise ScenarioError(("sweep",), f"a sweep has at most {MAX_CELLS:,} cells.")
+        swept |= set(free.values())
+        distinct: dict[Hashable, dict[str, Any]] = {}
+        for row in rows:
+            distinct.setdefault(values.canonical(row), row)
+        crossed.append(list(distinct.values()))
+    check_size(prod(map(len, crossed)))
     return [{key: value for part in parts for key, value in part.items()} for parts in product(*crossed)]
+
+
+def _rows(keys: list[str], listed: Any) -> list[dict[str, Any]]:
+    """Each point of an axis, as a value for each of its keys."""
+    if not isinstance(listed, list) or not listed:
+        raise InputError("give a list of at least one value.")
+    if len(keys) == 1:
+        return [{keys[0]: value} for value in listed]
+    rows = [row if isinstance(row, list) else values.builtin(row) for row in listed]
+    if not all(isinstance(row, list) and len(row) == len(keys) for row in rows):
+        raise InputError(f"each value is a list of {len(keys)}, one for each key.")
+    return [dict(zip(keys, row, strict=True)) for row in rows]
+
+
+def check_size(cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise ScenarioError(("sweep",), f"a sweep has at most {MAX_CELLS:,} cells.")
 
 
 def check_parameters_used(layers: Layers, everything: Layers) -> None:
     """An overlay that misspells a parameter would otherwise add a new one, and change nothing."""
     known: set[str] = set()
     for layer in layers.layers:
-        stated = layer.document.get("parameters")
-        names = set(stated) if isinstance(stated, dict) else set()
-        for name in sorted(names - known) if known else ():
-            written = [text for each in (*everything.layers, *layers.layers) for text in texts(each.document)]
-            if not any(re.search(rf"\b{re.escape(name)}\b", text) for text in written):
+        for name in sorted(set(layer.parameters) - known) if known else ():
+            if not any(name in each.names for each in (*everything.layers, *layers.layers)):
                 raise ScenarioError(("parameters", name), f'nothing uses "{name}".{suggest(name, known)}')
-        known |= names
+        known |= set(layer.parameters)

@@ -1,6 +1,7 @@
 """Turns parsed TOML into attrs classes, strictly: no unknown key, and no value bent to fit."""
 
 import math
+import os
 from collections.abc import Callable
 from pathlib import Path
 from types import NoneType, UnionType
@@ -10,6 +11,7 @@ import attrs
 
 from ..contracts.settings import Between, Kind, Unsuitable, hints_of
 from ..errors import KeyPath, ScenarioError, suggest
+from .values import number_in, shown
 
 T = TypeVar("T")
 _NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text", Path: "a file name"}
@@ -60,11 +62,13 @@ class Reader:
             if fitting or len(options) == 1:
                 return self.value((fitting or options)[0], value, path, sizes)
         elif isinstance(value, str) and (hint in (int, float) or (origin is list and not _fits(arguments[0], ""))):
-            value = self.constant(value, path, sizes or Kind.SIZE in get_args((arguments or [None])[0]))
+            number = number_in(value)
+            sizes_here = sizes or Kind.SIZE in get_args((arguments or [None])[0])
+            value = self.constant(value, path, sizes_here) if number is None else number
         if hint is int and isinstance(value, float) and value.is_integer():
             value = int(value)
         if not _fits(hint, value):
-            raise ScenarioError(path, f"expected {_describe(hint)}, found {_show(value)}.")
+            raise ScenarioError(path, f"expected {_describe(hint)}, found {shown(value)}.")
         if origin is Literal and value not in arguments:
             raise ScenarioError(path, f'unknown choice "{value}".{suggest(value, arguments)}')
         if origin is list:
@@ -76,7 +80,7 @@ class Reader:
             return self.table(hint, value, path)
         if _fits(float, value) and not abs(value) <= (1e308 if isinstance(value, int) else math.inf):
             raise ScenarioError(path, "expected a number that a float can hold.")
-        return self.folder(path) / value if hint is Path else value
+        return self.folder(path) / os.path.expanduser(value) if hint is Path else value
 
 
 def _fits(hint: Any, value: Any) -> bool:
@@ -101,9 +105,3 @@ def _describe(hint: Any) -> str:
     if origin is Literal:
         return "one of " + ", ".join(get_args(hint))
     return "a list" if origin is list else _NAMES.get(hint, "a table")
-
-
-def _show(value: Any) -> str:
-    if isinstance(value, list | dict):
-        return "a list" if isinstance(value, list) else "a table"
-    return f'"{value}"' if isinstance(value, str) else str(value).lower()

@@ -1,6 +1,5 @@
 """From merged overlays to a plain scenario, checking that every name refers to something."""
 
-import re
 from typing import Any
 
 from attrs import evolve
@@ -9,9 +8,9 @@ from ..contracts.settings import Unsuitable
 from ..errors import KeyPath, ScenarioError, suggest
 from ..expressions.constants import Constants
 from ..expressions.syntax import RESERVED, Definition, Expression, check_name, define, parse
-from . import additions, model, settings
+from . import additions, model, parameters, settings
 from .domain import Domain
-from .layers import Document, Layer, Layers, Source, texts
+from .layers import Document, Layer, Layers, Source
 from .plain import Agent, PlainScenario, Variable
 from .reading import Reader
 
@@ -24,18 +23,28 @@ STANDARD_METRICS = ("return", "steps", "truncated")
 
 class Resolver:
     def __init__(self, layers: Layers) -> None:
-        self.layers, self.document = layers, layers.merged()
         self.reader = Reader(
-            lambda *given: self.constants.evaluate(*given), lambda path: layers.setter(path).source.folder
+            lambda *given: self.constants.evaluate(*given), lambda path: self.layers.setter(path).source.folder
         )
+        self._listed = 0
+        self._read_head(layers)
+        for _ in self.declared:  # the kind of one parameter may follow from the corrected value of another
+            if not (corrections := parameters.corrections(self.declared, self.constants)):
+                break
+            self._read_head(self.layers.over(*corrections))
+        parameters.check_kinds(self.declared, self.constants)
+        self.plain = PlainScenario(parameters=self.constants.parameters(), definitions=self.definitions)
+
+    def _read_head(self, layers: Layers) -> None:
+        """Reads the tables that all the others may refer to."""
+        self.layers, self.document = layers, layers.merged()
         head = self.part("environment", "parameters", "definitions")
-        self.environment, self._listed = head.environment, 0
+        self.environment = head.environment
         for name in head.parameters:
             check_name(name, ("parameters", name))
         self.definitions = _definitions(head.definitions, ("definitions",))
-        quoted = {word for text in texts(self.document) for _, word in re.findall(r"""(['"])(.*?)\1""", text)}
-        self.constants: Constants = Constants(head.parameters, self.definitions, quoted)
-        self.plain = PlainScenario(parameters=self.constants.parameters(), definitions=self.definitions)
+        self.constants: Constants = Constants(head.parameters, self.definitions, layers.quoted())
+        self.declared = parameters.declarations(layers, self.constants, self.reader)
 
     def part(self, *keys: str) -> model.Scenario:
         return self.reader.table(model.Scenario, {key: self.document[key] for key in keys if key in self.document}, ())
@@ -55,7 +64,9 @@ class Resolver:
         return resolver
 
     def resolve(self) -> PlainScenario:
-        plain, stated = self.plain, self.part(*self.document)
+        plain = self.plain
+        parameters.check_words(self.declared, plain.parameters, self.document)
+        stated = self.part(*(key for key in self.document if key != "conditions"))  # a cell has no use for the others
         plain.title, plain.description, plain.view = stated.title, stated.description, stated.view
         plain.experiment = stated.experiment
         if not stated.agents:

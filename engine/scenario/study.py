@@ -1,17 +1,23 @@
 """A loaded scenario: every cell of it, checked and ready to run."""
 
+import os
+from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from ..errors import InputError, ScenarioError, suggest
 from . import files, overlays
-from .layers import Layer, Layers, Source
+from .layers import Layer, Layers, Source, nest
+from .parameters import Declaration
 from .plain import PlainScenario
 from .resolve import Resolver
+
+_SWEEP_OPTION = Layers((Layer({"sweep": {}}, Source("--sweep")),))
+"""What is blamed for a fault in a sweep that no file states."""
 
 
 @frozen(eq=False)
@@ -68,11 +74,12 @@ def read(
 ) -> Study:
     """Resolves every cell. With `text`, that is read in place of the file, which need not exist."""
     if text is None:
-        layers = files.with_ancestors(files.read(files.find(scenario)))
+        path = files.find(scenario)
+        layers = files.with_ancestors(files.read(path))
     else:
-        source = Source(str(scenario), text.removeprefix("\ufeff"), Path(scenario).parent)
-        layers = files.with_ancestors(files.parse(source))
-    return resolve(Path(scenario).stem, layers, conditions=conditions, settings=settings, sweep=sweep)
+        path = Path(os.path.expanduser(scenario))
+        layers = files.with_ancestors(files.parse(Source(str(scenario), text.removeprefix("\ufeff"), path.parent)))
+    return resolve(files.stem(path), layers, conditions=conditions, settings=settings, sweep=sweep)
 
 
 def resolve(
@@ -84,7 +91,7 @@ def resolve(
     sweep: Mapping[str, Sequence[Any]] | None = None,
 ) -> Study:
     with located(layers):
-        known = overlays.condition_names(layers)
+        known = dict.fromkeys(overlays.condition_names(layers))
         wanted = list(dict.fromkeys([conditions] if isinstance(conditions, str) else conditions))
         for name in wanted:
             if name not in known:
@@ -93,40 +100,51 @@ def resolve(
         stacks: dict[str | None, Layers] = {
             name: layers.over(*overlays.condition_layers(layers, name)) for name in wanted or known
         } or {None: layers}
-    parameters = {name for stack in stacks.values() for name in _parameters(stack)}
+    declared = {name: _declarations(stack) for name, stack in stacks.items()}
+    anywhere = {key: declaration for its in declared.values() for key, declaration in its.items()}
+    settings = {key: _kept(value) for key, value in (settings or {}).items()}
+    with located(_SWEEP_OPTION):
+        axes = overlays.asked_axes(sweep or {}, anywhere)
     cells = [
         cell
         for name, stack in stacks.items()
-        for cell in _cells(name, stack, layers, parameters, dict(settings or {}), dict(sweep or {}))
+        for cell in _cells(name, stack, layers, ChainMap(declared[name], anywhere), settings, axes)
     ]
     return Study(title, tuple(cells), layers)
 
 
-def _parameters(stack: Layers) -> set[str]:
+def _kept(value: Any) -> Any:
+    """Every condition reads the value, and an iterator can be read only once."""
+    return list(value) if isinstance(value, Iterator) else value
+
+
+def _declarations(stack: Layers) -> dict[str, Declaration]:
     with located(stack):
-        return set(Resolver(stack).with_environment().plain.parameters)
+        return Resolver(stack).with_environment().declared
 
 
 def _cells(
     name: str | None,
     stack: Layers,
     files: Layers,
-    parameters: set[str],
-    settings: dict[str, Any],
-    sweep: dict[str, Any],
+    parameters: Mapping[str, Declaration],
+    settings: Mapping[str, Any],
+    sweep: dict[str, list[Any]],
 ) -> Iterator[Cell]:
-    last = [overlays.setting_layer(key, value, parameters, f"--set {key}") for key, value in settings.items()]
-    overridden = {overlays.setting_path(key, parameters) for key in settings}
-    asked = Layer({"sweep": {key: list(values) for key, values in sweep.items()}}, Source("--sweep"))
+    last = overlays.setting_layers(settings, parameters)
+    fixed = overlays.Fixed.by(settings, last, parameters)
     with located(stack.over(*last)):
-        stated = overlays.sweep_axes(stack.over(*last).merged().get("sweep", {}))
-        replaced = {part.strip() for key in sweep for part in key.split(",")}
-        taken = overridden | {overlays.setting_path(key, parameters) for key in replaced}
-        inner = overlays.combinations(stated, taken, parameters)
-    with located(Layers((asked,))):
-        outer = overlays.combinations(asked.document["sweep"], overridden, parameters)
+        stated = overlays.sweep_axes(stack.over(*last).table("sweep") or {})
+        replaced = {overlays.setting_path(key, parameters) for axis in sweep for key in overlays.axis_keys(axis)}
+        inner = overlays.combinations(stated, evolve(fixed, keys=fixed.keys | replaced), parameters)
+    with located(_SWEEP_OPTION):
+        outer = overlays.combinations(sweep, fixed, parameters)
+        overlays.check_size(len(inner) * len(outer))
     for combination in ({**a, **b} for a in inner for b in outer):
-        swept = [overlays.setting_layer(k, v, parameters, f"the sweep at {k} = {v}") for k, v in combination.items()]
+        swept = [
+            Layer(nest(overlays.setting_path(key, parameters), value), Source(f"the sweep at {key} = {value}"))
+            for key, value in combination.items()
+        ]
         layers = stack.over(*swept, *last)
         with located(layers):
             resolver = Resolver(layers).with_environment()

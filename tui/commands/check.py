@@ -43,7 +43,9 @@ def _sizes(program: Program) -> object:
     states = (
         "real-valued" if any(v.domain is None for v in stated) else f"{count:,}" if count < 10**15 else "over 10^15"
     )
-    title = f"{program.cell.label}{': ' * bool(program.cell.label)}{states} states, {decimal(program.bytes)} a run"
+    title = f"{states} states, {decimal(program.bytes)} a run"
+    if program.cell.label:
+        title = f"{program.cell.label}: {title}"
     table = printing.table("agent", "members", "actions", "observations", "observes", "learner", title=title)
     for agent in scenario.agents.values():
         sees = ", ".join(variable.name for variable in agent.sees) or "nothing"

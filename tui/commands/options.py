@@ -1,13 +1,13 @@
 """The options with which every command names a scenario and changes it."""
 
+import os
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from coordtui.engine import registry
-from coordtui.engine.errors import InputError
 from coordtui.engine.running.experiment import load
-from coordtui.engine.scenario.overlays import parse_value, parse_values
 from coordtui.engine.scenario.study import Study
+from coordtui.engine.scenario.values import parse_settings, parse_sweep
 
 
 def add_scenario(parser: ArgumentParser, *, optional: bool = False) -> None:
@@ -35,11 +35,11 @@ def add_plugin(parser: ArgumentParser) -> None:
 
 def register_plugins(options: Namespace) -> None:
     for file in options.plugin:
-        registry.register_file(file)
+        registry.register_file(os.path.expanduser(file))
 
 
 def settings(options: Namespace) -> dict[str, Any]:
-    return {key: parse_value(value) for key, value in _pairs(options.set, "--set")}
+    return parse_settings(options.set, "--set")
 
 
 def changes(options: Namespace) -> dict[str, Any]:
@@ -47,7 +47,7 @@ def changes(options: Namespace) -> dict[str, Any]:
     return {
         "conditions": options.condition,
         "set": settings(options),
-        "sweep": {key: parse_values(value) for key, value in _pairs(options.sweep, "--sweep")},
+        "sweep": parse_sweep(options.sweep, "--sweep"),
         "runs": options.runs,
         "trials": options.trials,
         "seed": options.seed,
@@ -57,10 +57,3 @@ def changes(options: Namespace) -> dict[str, Any]:
 def study(options: Namespace) -> Study:
     register_plugins(options)
     return load(options.scenario, **changes(options))
-
-
-def _pairs(texts: list[str], flag: str) -> list[tuple[str, str]]:
-    for text in texts:
-        if "=" not in text:
-            raise InputError(f"{flag} {text}: write it as KEY=VALUE.")
-    return [(key.strip(), value) for key, _, value in (text.partition("=") for text in texts)]

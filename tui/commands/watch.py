@@ -35,7 +35,8 @@ def main(given: Namespace) -> int:
     options.register_plugins(given)
     request = request_of(given)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise InputError(f"the app needs a terminal. Without one, use: coordtui run {given.scenario or 'SCENARIO'}")
+        command = request.command if request.scenario else "coordtui run SCENARIO"
+        raise InputError(f"the app needs a terminal. Without one, use: {command}")
 
     from ..app.workbench import Workbench
 

@@ -11,6 +11,7 @@ from attrs import frozen
 
 from coordtui.engine import Environment, Floats, InputError
 from coordtui.engine.exact.tables import Names, Tables
+from coordtui.engine.scenario.files import stem
 
 from ..naming import agent_names
 from .reader import Reading, read
@@ -53,7 +54,7 @@ class Dpomdp(Environment):
         digits = [f"{_position(f'{a}.action', actions[i])} * {prod(actions[i + 1 :])}" for i, a in enumerate(agents)]
         left, reached = (f"[joint_action][{_position(state, states)}]" for state in ("state", "next.state"))
         return {
-            "title": self.file.stem,
+            "title": stem(self.file),
             "description": " ".join([f"The model in {self.file.name}.", *(f"{note}." for note in reading.notes)]),
             "parameters": parameters,
             "definitions": {

@@ -10,7 +10,6 @@ from coordtui.engine.errors import InputError, suggest
 from coordtui.engine.exact.tables import MAX_AGENTS, Floats, Names, check_size
 
 from .statements import (
-    TOLERANCE,
     Fault,
     Row,
     Statement,
@@ -20,6 +19,7 @@ from .statements import (
     number,
     probability,
     quoted,
+    tolerance,
 )
 
 EVERY = slice(None)
@@ -218,7 +218,7 @@ def _start(statement: Statement, states: Axis) -> Floats:
         return _equal_over(row, states, listed=True)
     check_width(row, size, "state")
     start = np.array([probability(row.line, word) for word in row.words])
-    if abs((total := float(start.sum())) - 1) > TOLERANCE:
+    if abs((total := float(start.sum())) - 1) > tolerance(start).item():
         raise Fault(row.line, f"the start probabilities sum to {total:.9g}, not 1")
     return np.asarray(start / total)
 

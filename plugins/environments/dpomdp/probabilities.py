@@ -6,7 +6,7 @@ from coordtui.engine.exact.tables import Floats
 
 from .entries import read_entry
 from .header import Space
-from .statements import TOLERANCE, Fault, Statement
+from .statements import Fault, Statement, tolerance
 
 
 class Probabilities:
@@ -30,7 +30,7 @@ class Probabilities:
         actions, states, columns = self.spaces
         rows = self.cells.reshape(actions.size, states.size, columns.size)
         totals: Floats = rows.sum(axis=-1, keepdims=True)
-        if len(wrong := np.flatnonzero(abs(totals - 1) > TOLERANCE)):
+        if len(wrong := np.flatnonzero(abs(totals - 1) > tolerance(rows))):
             ja, s = divmod(int(wrong[0]), states.size)
             row = f'the row "{self.keyword}: {actions.name(ja)} : {states.name(s)} :"'
             if line := int(self.last_lines.flat[wrong[0]]):

@@ -1,5 +1,8 @@
 """A .dpomdp file as Tables."""
 
+import gzip
+import io
+import zlib
 from pathlib import Path
 
 from attrs import define
@@ -11,6 +14,9 @@ from .header import read_header
 from .probabilities import Probabilities
 from .rewards import Rewards
 from .statements import BODY, Fault, split
+
+MAX_UNPACKED_BYTES = 100_000_000
+_GZIP = b"\x1f\x8b"
 
 
 @define(frozen=True)
@@ -26,8 +32,21 @@ def read(path: Path | str) -> Reading:
         data = Path(path).read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+    if data.startswith(_GZIP):
+        data = _unpacked(data, path)
     # Bytes that are not UTF-8 do no harm in a comment, and anywhere else are refused with their line.
     return parse(data.decode("utf-8-sig", errors="replace"), str(path))
+
+
+def _unpacked(data: bytes, path: Path | str) -> bytes:
+    try:
+        with gzip.open(io.BytesIO(data)) as file:
+            unpacked = file.read(MAX_UNPACKED_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: this gzip file is damaged: {error}.") from None
+    if len(unpacked) > MAX_UNPACKED_BYTES:
+        raise InputError(f"{path}: this unpacks to more than {MAX_UNPACKED_BYTES:,} bytes. Unpack it first.")
+    return unpacked
 
 
 def parse(text: str, file: str = "<text>") -> Reading:

@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from coordtui.engine.errors import suggest
+from coordtui.engine.exact.tables import Floats
 
 HEADER = (
     "agents",
@@ -23,8 +26,8 @@ Words = tuple[str, ...]
 
 _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _LARGEST = 1e100  # sums of numbers this large cannot overflow
-# Tables are written to six decimals, and six times 0.166667 is 2e-6 too much.
-TOLERANCE = 2.5e-6
+_ROUNDING = 5.0001e-7  # tables are written to six decimals
+_LEAST_TOLERANCE = 2.5e-6
 
 
 class Fault(Exception):
@@ -96,9 +99,14 @@ def number(line: int, word: str) -> float:
 
 
 def probability(line: int, word: str) -> float:
-    if not 0 <= (value := number(line, word)) <= 1 + TOLERANCE:
+    if not 0 <= (value := number(line, word)) <= 1 + _LEAST_TOLERANCE:
         raise Fault(line, f"the probability {value:g} is outside 0 to 1")
     return value
+
+
+def tolerance(rows: Floats) -> Floats:
+    """How far from 1 the sum of each row may be. Every probability that is not 0 may have been rounded."""
+    return np.asarray(np.maximum(_LEAST_TOLERANCE, _ROUNDING * np.count_nonzero(rows, axis=-1, keepdims=True)))
 
 
 def check_width(row: Row, width: int, each: str) -> None:

@@ -85,6 +85,9 @@ def test_a_new_scenario_is_valid(validator, tmp_path):
         "conditions.c.experiment.runs = 0",
         'conditions.c.extends = "climbing"',
         "sweep.n = 3",
+        "sweep = [1]",
+        "view = true",
+        'parameters.w = { value = "a", choises = ["a"] }',
         "sweep.n = []",
         'view = { rows = 1, cols = 1, origin = "left" }',
     ],
@@ -109,11 +112,28 @@ def test_a_slip_is_refused_as_the_engine_refuses_it(validator, slip):
         'conditions = { c = { states.x = false }, d = { like = ["c"] } }',
         "sweep = { n = [1, 2], learner.alpha = [0.1] }",
         "view = false",
+        'parameters.w = { value = "a", choices = ["a", "b"] }',
     ],
 )
 def test_what_the_engine_accepts_is_valid(validator, overlay):
     validator.validate(tomli.loads(overlay))
     assert accepted_by_the_engine(overlay)
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "agents.a.actions.move.step",
+        "observations.a.sound.noise",
+        "conditions.c.agents.a.groups.g.learner.alpha",
+        "view.marks.m.layer",
+        "parameters.w.choices",
+        "sweep.learner.alpha",
+    ],
+)
+def test_an_editor_is_told_the_very_key_that_is_wrong(validator, key):
+    errors = list(validator.iter_errors(tomli.loads(f"{key} = 1979-05-27")))
+    assert {".".join(error.absolute_path) for error in errors} == {key}
 
 
 @given(

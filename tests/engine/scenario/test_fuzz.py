@@ -3,6 +3,7 @@
 import copy
 import datetime
 import os
+import re
 
 import tomli
 import tomlkit
@@ -71,4 +72,8 @@ def test_a_changed_scenario_runs_or_is_refused(name, draw):
         for cell in coordtui.load("changed.toml", text=tomlkit.dumps(document)).cells:
             Run(program_of(cell)).advance(3)
     except coordtui.InputError as error:
-        assert str(error)
+        said = str(error)
+        where = ("changed.toml", "the sweep at ", "the environment ", *(f"{name}.toml" for name in NAMES))
+        assert said.startswith(where), f"it does not say where: {said}"
+        assert len(said.rpartition(": ")[2].split()) > 1 or said.count(": ") > 2, f"it does not say why: {said}"
+        assert not re.search(r"\w+Error\b|<class |object at 0x", said), f"it speaks Python: {said}"

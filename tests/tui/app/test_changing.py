@@ -7,10 +7,11 @@ import pytest
 import coordtui
 from coordtui.engine import InputError
 from coordtui.engine.scenario import files
-from coordtui.tui.app.live.editing import Draft, Stamp, with_settings
+from coordtui.tui.app.live.editing import Draft, Stamp
 from coordtui.tui.app.live.form import Form
 from coordtui.tui.app.live.library import entries
 from coordtui.tui.app.live.request import Request
+from coordtui.tui.app.live.rewriting import with_settings
 
 
 def test_a_built_in_is_never_saved_over(monkeypatch):
@@ -54,7 +55,7 @@ def test_saving_a_file_that_is_extended_counts_as_a_change():
 def test_settings_written_into_a_file_run_the_same_and_keep_its_comments():
     changes = {"size": 7, "learner.alpha": "1 / visits", "observations.walker.sound": False}
     changes |= {"observations.guide.sound": {"speaker": "walker"}, "experiment.runs": 2}
-    text = with_settings(Draft(Path("walk.toml")).text, changes, coordtui.load("walk.toml"))
+    text = with_settings(Draft(Path("walk.toml")), Request("walk.toml", settings=changes))
     assert "# A comment that must survive." in text
     assert "size = 7  # squares" in text
     written, asked = (
@@ -62,6 +63,59 @@ def test_settings_written_into_a_file_run_the_same_and_keep_its_comments():
         coordtui.run("walk.toml", set=changes, plain=True),
     )
     assert written.digest == asked.digest
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "line"),
+    [
+        ("block-pushing-noisy", {"agents.follower.learner.alpha": 0.3}, "follower.learner.alpha = 0.3"),
+        ("block-pushing-noisy", {"sensor_noise": 2}, '"motor_noise,channel_noise" = [[0, 0], [15, 0],'),
+        ("block-pushing-crossed", {"paid": "nearer"}, 'paid = { value = "nearer", choices = ['),
+        ("block-pushing-crossed", {"paid": True, "observations.follower.belief.bins": 3}, "belief.bins = 3"),
+        ("block-pushing", {"observations.follower.sound": {"speaker": "leader", "symbols": 3}}, "symbols = 3"),
+        ("block-pushing", {"states.goal": {"from": 3, "to": 5}, "states.x.start": 9}, "goal = {from = 3, to = 5}"),
+        ("climbing", {"learner.use": "roth-erev"}, 'use = "roth-erev"'),
+        ("lewis", {"learner.use": "q", "n": "02"}, "n = 2"),
+    ],
+)
+def test_settings_written_into_a_built_in_give_the_same_numbers(name, changes, line):
+    text = with_settings(Draft(files.find(name)), Request(name, settings=changes))
+    assert line in text
+    short = {"runs": 1, "trials": 2, "plain": True}
+    written, asked = coordtui.run("copy.toml", text=text, **short), coordtui.run(name, set=changes, **short)
+    assert [cell.label for cell in written] == [cell.label for cell in asked]
+    assert written.digest == asked.digest
+
+
+def test_settings_that_a_file_cannot_state_are_not_written():
+    request = Request("walk.toml", settings={"size": 7}, sweep={"size": [3, 5]})
+    with pytest.raises(InputError, match="would not state the same experiment"):
+        with_settings(Draft(Path("walk.toml")), request)
+
+
+def form_of(request):
+    study = request.load()
+    return Form(request, study, study.cells[0])
+
+
+def test_the_form_offers_a_parameters_choices():
+    form = form_of(Request("block-pushing-crossed", ("base",), {"paid": "nearer"}))
+    (paid,) = [field for field in form.parameters() if field.choices]
+    assert (paid.key, paid.text, paid.choices) == ("paid", "nearer", ("true", "nearer", "believed"))
+    (cell,) = form.filled({paid: ("true", None)}, form.learner, True, "").load().cells
+    assert cell.scenario.parameters["paid"] == "true"
+
+
+def test_the_form_reads_values_as_the_command_line_does():
+    Path("flag.toml").write_text('extends = "walk.toml"\nparameters.lit = false\nmetrics.lit.last = "lit"')
+    form = form_of(Request("flag.toml", ("alone",)))
+    fields = {field.key: field for field in form.parameters()}
+    typed = {fields["size"]: ("07", None), fields["lit"]: ("True", None)}
+    cells = form.filled(typed, form.learner, True, "prize=.5,1; prize=1.0,2").load().cells
+    assert [cell.settings["prize"] for cell in cells] == [0.5, 1, 2]
+    assert (cells[0].scenario.parameters["size"], cells[0].scenario.parameters["lit"]) == (7, True)
+    with pytest.raises(InputError, match="size needs a value"):
+        form.filled({fields["size"]: (" ", None)}, form.learner, True, "")
 
 
 def filled(condition, key, on):

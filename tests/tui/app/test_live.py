@@ -12,7 +12,7 @@ from scipy import stats
 
 import coordtui
 from coordtui.engine.running.replay import replay
-from coordtui.engine.scenario.overlays import parse_value
+from coordtui.engine.scenario.values import parse_value
 from coordtui.tui import cli
 from coordtui.tui.app.live import experiment
 from coordtui.tui.app.live.compiling import Compiler

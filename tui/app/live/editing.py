@@ -4,14 +4,11 @@ import os
 import shutil
 import tempfile
 from codecs import BOM_UTF8
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from coordtui.engine.errors import InputError, ScenarioError
 from coordtui.engine.scenario import files
-from coordtui.engine.scenario.overlays import setting_path
 from coordtui.engine.scenario.study import Study
 
 from .request import toml
@@ -51,12 +48,12 @@ class Draft:
     @property
     def needs_name(self) -> bool:
         """Whether it can be saved only as a new file."""
-        return self.built_in or self.path.suffix != ".toml"
+        return self.built_in or files.environment_for(self.path) is not None
 
     @property
     def text(self) -> str:
         """As last read or saved. A file in another format is built on."""
-        if self.path.suffix != ".toml":
+        if files.environment_for(self.path):
             return f"extends = {toml(self.path.name)}\n"
         return self._bytes.decode("utf-8-sig")
 
@@ -71,7 +68,8 @@ class Draft:
 
     def free_name(self) -> Path:
         folder = Path() if self.built_in else self.path.parent
-        names = (folder / f"my-{self.path.stem}{f'-{n}' * (n > 1)}.toml" for n in range(1, 10**6))
+        stem = f"my-{files.stem(self.path)}"
+        names = (folder / (f"{stem}-{n}.toml" if n > 1 else f"{stem}.toml") for n in range(1, 10**6))
         return next(name for name in names if not os.path.lexists(name))
 
     def save(self, text: str) -> None:
@@ -90,40 +88,10 @@ class Draft:
         self._bytes = content
 
     def save_as(self, path: Path, text: str) -> None:
-        path = path if path.suffix == ".toml" else Path(f"{path}.toml")
+        path = path if path.suffix.lower() == ".toml" else Path(f"{path}.toml")
         try:
             with path.open("xb") as file:
                 file.write(text.encode())
         except FileExistsError:
             raise InputError(f"{path} exists, so it is left as it is. Choose another name.") from None
         self.path, self._bytes = path, text.encode()
-
-
-def with_settings(text: str, settings: Mapping[str, Any], study: Study) -> str:
-    """Writes `--set` values into a file's text, and keeps its comments and layout."""
-    import tomlkit
-
-    document = tomlkit.parse(text)
-    parameters = {name for cell in study.cells for name in cell.scenario.parameters}
-    for key, value in settings.items():
-        path = setting_path(key, parameters)
-        item = tomlkit.value(toml(value))
-        _put(document, path, item)
-        for name in dict.fromkeys(cell.condition for cell in study.cells if cell.condition):
-            if _states(study.files.merged()["conditions"][name], path):  # it would override what was just written
-                _put(document, ("conditions", name, *path), item)
-        if key in (study.files.merged().get("sweep") or {}):
-            _put(document, ("sweep", key), False)
-    return tomlkit.dumps(document)
-
-
-def _put(table: Any, path: tuple[str | int, ...], value: Any) -> None:
-    for key in path[:-1]:
-        if not isinstance(table.get(key), Mapping):
-            table[key] = {}
-        table = table[key]
-    table[path[-1]] = value
-
-
-def _states(table: Any, path: tuple[str | int, ...]) -> bool:
-    return not path or (isinstance(table, Mapping) and path[0] in table and _states(table[path[0]], path[1:]))

@@ -8,11 +8,13 @@ from attrs import evolve, frozen
 from coordtui.engine import registry
 from coordtui.engine.authoring.catalogue import settings_of
 from coordtui.engine.errors import InputError
-from coordtui.engine.scenario.overlays import parse_value, parse_values
+from coordtui.engine.scenario.overlays import condition_names
+from coordtui.engine.scenario.resolve import Resolver
 from coordtui.engine.scenario.settings import DEFAULT_LEARNER
 from coordtui.engine.scenario.study import Cell, Study
+from coordtui.engine.scenario.values import parse_sweep, parse_value
 
-from .request import Request, typed
+from .request import Request, listed, typed
 
 LONGEST_VALUE = 400
 
@@ -25,6 +27,8 @@ class Field:
     hint: str = ""
     on: bool | None = None
     """For an addition, whether it is switched on."""
+    choices: tuple[str, ...] = ()
+    """For a parameter that declares them, the words to choose from."""
 
 
 class Form:
@@ -40,8 +44,14 @@ class Form:
         return table
 
     def parameters(self) -> list[Field]:
-        plain = {k: v for k, v in self._table("parameters").items() if isinstance(v, int | float | str | list)}
-        return [Field(k, k, typed(v)) for k, v in plain.items() if v is not False and len(str(v)) < LONGEST_VALUE]
+        declared, fields = Resolver(self.cell.layers).declared, []
+        for name, value in self._table("parameters").items():
+            choices, word = declared[name].choices or [], self.cell.scenario.parameters[name]
+            if isinstance(word, str) and word in choices:
+                fields.append(Field(name, name, word, choices=tuple(choices)))
+            elif isinstance(value, int | float | str | list) and len(str(value)) < LONGEST_VALUE:
+                fields.append(Field(name, name, typed(value)))
+        return fields
 
     def experiment(self) -> list[Field]:
         experiment, keys = self.cell.scenario.experiment, ("runs", "trials", "max_steps", "seed")
@@ -84,7 +94,7 @@ class Form:
 
     @property
     def conditions(self) -> list[str]:
-        return list(self._table("conditions", within=self.study.files.merged()))
+        return condition_names(self.study.files)
 
     def filled(self, fields: Mapping[Field, tuple[str, bool | None]], learner: str, only: bool, sweep: str) -> Request:
         """`fields` gives the text of each, and its switch. With `only`, the other conditions are left out."""
@@ -95,12 +105,22 @@ class Form:
             settings["learner.use"] = learner
         for field, (text, on) in fields.items():
             if on is not field.on or (on is not False and text.strip() != field.text.strip()):
-                settings[field.key] = parse_value(text) if text.strip() and on is not False else False
+                settings.pop(field.key, None)  # so that it comes after any other spelling of its key
+                settings[field.key] = self._value(field, text) if on is not False else False
             if on is not field.on and field.label == "belief":
                 settings |= self._reward_for_belief(field.key.split(".")[1], bool(on))
         conditions = self.request.conditions if len(self.request.conditions) > 1 else ()
         conditions = (self.cell.condition,) if only and self.cell.condition else conditions
-        return evolve(self.request, settings=settings, conditions=conditions, sweep=_sweep(sweep))
+        axes = [axis for axis in sweep.split(";") if axis.strip()]
+        return evolve(self.request, settings=settings, conditions=conditions, sweep=parse_sweep(axes, "the sweep"))
+
+    def _value(self, field: Field, text: str) -> Any:
+        """An empty field removes a setting, but a parameter must have a value."""
+        if not text.strip() and field.key in self.cell.scenario.parameters:
+            raise InputError(f"{field.key} needs a value.")
+        if field.choices:
+            return text
+        return parse_value(text) if text.strip() else False
 
     def _reward_for_belief(self, agent: str, on: bool) -> dict[str, Any]:
         """A reward that says `expected(…)` comes and goes with the belief."""
@@ -112,11 +132,4 @@ class Form:
 
     @property
     def sweep(self) -> str:
-        return "; ".join(f"{key}={typed(values)[1:-1]}" for key, values in self.request.sweep.items())
-
-
-def _sweep(text: str) -> dict[str, list[Any]]:
-    axes = [axis.partition("=") for axis in text.split(";") if axis.strip()]
-    if not all(equals for _, equals, _ in axes):
-        raise InputError("write a sweep as KEY=A,B,C, with a semicolon before the next.")
-    return {key.strip(): parse_values(values) for key, _, values in axes}
+        return "; ".join(f"{key}={listed(values)}" for key, values in self.request.sweep.items())

@@ -6,7 +6,6 @@ from typing import Literal
 
 from attrs import frozen
 
-from coordtui.engine import registry
 from coordtui.engine.errors import InputError
 from coordtui.engine.scenario import files
 from coordtui.engine.storage.folder import is_results
@@ -35,8 +34,8 @@ def _is_scenario(path: Path) -> bool:
     """A file that cannot be read is listed, so that it can be mended. Some other tool's TOML is not."""
     if not path.is_file():
         return False
-    if path.suffix != ".toml":
-        return path.suffix[1:] in {plugin.name for plugin in registry.plugins("environment")}
+    if path.suffix.lower() != ".toml":
+        return files.environment_for(path) is not None
     try:
         return bool({"agents", "extends", "environment"} & set(files.read(path).document))
     except InputError:

@@ -10,8 +10,8 @@ from attrs import Factory, evolve, frozen
 from coordtui.engine.errors import InputError
 from coordtui.engine.running.experiment import load
 from coordtui.engine.scenario import files
-from coordtui.engine.scenario.overlays import parse_value
 from coordtui.engine.scenario.study import Cell, Study
+from coordtui.engine.scenario.values import Spelt, parse_value
 from coordtui.engine.storage.folder import is_results
 
 FLAGS = {"experiment.runs": "--runs", "experiment.trials": "--trials", "experiment.seed": "--seed"}
@@ -62,7 +62,7 @@ class Request:
             flag = FLAGS.get(key) if type(value) is int else None
             words += [flag, str(value)] if flag else ["--set", f"{key}={typed(value)}"]
         for key, values in self.sweep.items():
-            words += ["--sweep", f"{key}={','.join(map(toml, values))}"]
+            words += ["--sweep", f"{key}={listed(values)}"]
         for file in self.plugins:
             words += ["--plugin", file]
         return words
@@ -70,12 +70,19 @@ class Request:
 
 def typed(value: Any) -> str:
     """The text that `parse_value` reads as this value."""
+    if isinstance(value, Spelt):
+        return value.text
     return value if isinstance(value, str) and value and parse_value(value) == value else toml(value)
+
+
+def listed(values: list[Any]) -> str:
+    """The text that `parse_values` reads as these values."""
+    return ",".join(value.text if isinstance(value, Spelt) else toml(value) for value in values)
 
 
 def toml(value: Any) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_key(key)} = {toml(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{toml_key(key)} = {toml(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(toml, value)) + "]"
     if isinstance(value, str | bool):
@@ -83,8 +90,9 @@ def toml(value: Any) -> str:
     return str(value)
 
 
-def _key(key: str) -> str:
-    return key if key.isascii() and key.isidentifier() else toml(key)
+def toml_key(*path: str | int) -> str:
+    """A dotted key, with quotes where TOML needs them."""
+    return ".".join(key if key.isascii() and key.isidentifier() else toml(key) for key in map(str, path))
 
 
 def explain(error: BaseException) -> str:

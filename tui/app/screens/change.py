@@ -1,5 +1,6 @@
 """The form: parameters, the learner, and goal, sound and belief."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 from attrs import evolve
@@ -15,7 +16,7 @@ from textual.widgets import Checkbox, Footer, Input, Label, Select, Static
 from coordtui.engine.errors import InputError
 
 from ..drawing.stage import draw_heading
-from ..live.editing import Draft, with_settings
+from ..live.editing import Draft
 from ..live.form import Field, Form
 from ..live.request import Request, explain
 from ..live.session import Session
@@ -36,9 +37,22 @@ class Switch(Checkbox):
 class Row(Horizontal):
     def __init__(self, field: Field) -> None:
         self.field, label = field, Content(field.label)
-        self.input = Input(field.text, field.hint, compact=True, select_on_focus=True, disabled=field.on is False)
+        self.input: Input | Select[str]
+        if field.choices:
+            self.input = _select(field.choices, field.text)
+        else:
+            self.input = Input(field.text, field.hint, compact=True, select_on_focus=True, disabled=field.on is False)
         self.switch = None if field.on is None else Switch(label, field.on, compact=True)
         super().__init__(self.switch or Label(label), self.input, classes="row")
+
+    @property
+    def text(self) -> str:
+        return str(self.input.value)
+
+
+def _select(choices: Sequence[str], chosen: str) -> Select[str]:
+    options = [(Text(choice), choice) for choice in choices]  # typing finds a Text, but not a Content
+    return Select(options, value=chosen, allow_blank=False, compact=True)
 
 
 def _panel(title: str, *rows: Widget, id: str | None = None) -> Vertical:
@@ -63,8 +77,7 @@ class Change(Page):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.form = form = Form(session.request, session.study, session.player.cell)
-        choices = [(Text(name), name) for name in form.learners]  # typing finds a Text, but not a Content
-        self.learner = Select(choices, value=form.learner, allow_blank=False, compact=True)
+        self.learner = _select(form.learners, form.learner)
         self.only = Switch(Content(f"only {form.cell.condition}"), len(form.request.conditions) == 1, compact=True)
         self.sweep = Input(form.sweep, "KEY=A,B,C", compact=True)
         self._shown = form.learner
@@ -78,7 +91,7 @@ class Change(Page):
                     if parameters := form.parameters():
                         yield _panel("parameters", *map(Row, parameters))
                     sweep = Horizontal(Label("sweep"), self.sweep, classes="row")
-                    only = [self.only] * (len(form.conditions) > 1)
+                    only = [self.only] if len(form.conditions) > 1 else []
                     yield _panel("experiment", *map(Row, form.experiment()), sweep, *only)
                 use = Horizontal(Label("use"), self.learner, classes="row")
                 yield _panel("learner", use, *map(Row, form.settings(form.learner)), id="learner")
@@ -89,7 +102,7 @@ class Change(Page):
 
     @property
     def asked(self) -> Request:
-        fields = {row.field: (row.input.value, row.switch.value if row.switch else None) for row in self.query(Row)}
+        fields = {row.field: (row.text, row.switch.value if row.switch else None) for row in self.query(Row)}
         return self.form.filled(fields, str(self.learner.value), self.only.value, self.sweep.value)
 
     def tell(self, news: str | Exception) -> None:
@@ -117,7 +130,7 @@ class Change(Page):
                 self.tell(error)
                 return
             self._shown, panel = learner, self.query_one("#learner")
-            entered = {row.field.key: row.input.value for row in panel.query(Row)}
+            entered = {row.field.key: row.text for row in panel.query(Row)}
             await panel.query(Row).remove()
             await panel.mount_all(rows)
             for row in rows:
@@ -135,10 +148,12 @@ class Change(Page):
         self.workbench.rerun(self.form.request.of(self.form.request.scenario), self.tell)
 
     def action_write(self) -> None:
+        from ..live.rewriting import with_settings  # it brings in tomlkit, which the app starts faster without
+
         try:
             request = self.asked
             draft = Draft(request.path)
-            text = with_settings(draft.text, request.settings, self.form.study)
+            text = with_settings(draft, request)
         except (InputError, OSError, ValueError) as error:
             self.tell(error)
         else:

@@ -82,7 +82,8 @@ class Library(Page):
         self.entries = entries(Path())
         options.clear_options()
         for kind, group in groupby(enumerate(self.entries), lambda item: item[1].kind):
-            options.add_option(Option(Text("\n" * bool(options.option_count) + f" {kind.upper()}"), disabled=True))
+            gap = "\n" if options.option_count else ""
+            options.add_option(Option(Text(f"{gap} {kind.upper()}"), disabled=True))
             options.add_options(Option(Text(f" {e.name}"), str(i)) for i, e in group)
         options.highlighted = options.get_option_index(str(self.entries.index(was) if was in self.entries else 0))
 

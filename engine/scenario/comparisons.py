@@ -1,0 +1,135 @@
+"""Finds the words that a scenario's rules compare each parameter with, so that a misspelt value can be refused."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+from ..errors import KeyPath, ScenarioError
+from ..expressions.syntax import Definition, define, parse
+from .layers import RULE_TABLES, Document
+
+_NEGATIONS = ("a", "an", "anti", "de", "dis", "im", "in", "ir", "no", "non", "not", "un")
+
+
+def compared_words(document: Document) -> dict[str, dict[str, KeyPath]]:
+    """For each name, the words that it meets in `==`, `!=` or `in`, and a rule in which it meets each."""
+    rules = (rule for key in ("parameters", *RULE_TABLES) for rule in _rules(document.get(key), (key,)))
+    return _compared_words(tuple(rules))
+
+
+def _rules(value: Any, path: KeyPath) -> Iterator[tuple[KeyPath, str]]:
+    if isinstance(value, str):
+        yield path, value
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _rules(item, (*path, key))
+
+
+@lru_cache(maxsize=64)
+def _compared_words(rules: tuple[tuple[KeyPath, str], ...]) -> dict[str, dict[str, KeyPath]]:
+    definitions, flow = [], _Flow()
+    for path, text in rules:
+        with suppress(ScenarioError):  # it is a word, or its fault is reported when it is translated
+            if path[0] == "parameters" and len(path) > 2:
+                flow.holds[str(path[1])].add(f"'{text}")
+            elif path[-2:-1] in (("definitions",), ("parameters",)):
+                definitions.append(define(str(path[-1]), text, path))
+            else:
+                definitions.append(Definition("", parse(text, path)))
+    flow.arguments = {each.name: each.arguments for each in definitions if each.arguments}
+    for definition in definitions:
+        flow.add(definition)
+    found: dict[str, dict[str, KeyPath]] = defaultdict(dict)
+    for one, other, path in flow.comparisons:
+        words = sorted(source[1:] for source in flow.reaching(other) if source.startswith("'"))
+        for name in flow.reaching(one) if words else ():
+            found[name] = dict.fromkeys(words, path) | found[name]
+    return dict(found)
+
+
+class _Flow:
+    """Where values may come from. A source is a name, an argument as `function(argument`, or a word as `'word`."""
+
+    def __init__(self) -> None:
+        self.holds: dict[str, set[str]] = defaultdict(set)
+        self.arguments: dict[str, tuple[str, ...]] = {}
+        self.comparisons: list[tuple[set[str], set[str], KeyPath]] = []
+
+    def add(self, definition: Definition) -> None:
+        tree, path = definition.body.tree, definition.body.path
+        local = {argument: f"{definition.name}({argument}" for argument in definition.arguments or ()}
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                local[node.id] = f"{path}({node.id}"
+        self.holds[definition.name] |= _sources(tree, local)
+        for node in ast.walk(tree):
+            if isinstance(node, ast.comprehension):
+                for target in _sources(node.target, local):
+                    self.holds[target] |= _sources(node.iter, local)
+            elif isinstance(node, ast.Call):
+                for function in _sources(node.func, local):
+                    passed = dict(zip(self.arguments.get(function, ()), node.args, strict=False))
+                    for argument, value in (passed | {str(k.arg): k.value for k in node.keywords}).items():
+                        self.holds[f"{function}({argument}"] |= _sources(value, local)
+            elif isinstance(node, ast.Compare):
+                for one, other in pairwise(_sources(side, local) for side in (node.left, *node.comparators)):
+                    self.comparisons += [(one, other, path), (other, one, path)]
+
+    def reaching(self, sources: set[str]) -> set[str]:
+        """These sources, and all those that their values may come from."""
+        found, waiting = set(sources), list(sources)
+        while waiting:
+            new = self.holds.get(waiting.pop(), set()) - found
+            found |= new
+            waiting += new
+        return found
+
+
+def _sources(node: ast.expr, local: dict[str, str]) -> set[str]:
+    """The names and words whose value an expression may simply pass on."""
+    match node:
+        case ast.Constant(value=str(word)):
+            return {f"'{word}"}
+        case ast.Name(id=name):
+            return {local.get(name, name)}
+        case ast.Attribute(attr=name):
+            return {name}
+        case ast.Call(func=inner) | ast.Subscript(value=inner) | ast.GeneratorExp(elt=inner) | ast.ListComp(elt=inner):
+            return _sources(inner, local)
+        case ast.IfExp(body=one, orelse=other):
+            return _sources(one, local) | _sources(other, local)
+        case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items) | ast.BoolOp(values=items):
+            return {source for item in items for source in _sources(item, local)}
+    return set()
+
+
+def near_miss(word: str, known: Iterable[str]) -> str | None:
+    """The known word that this one is probably a slip for. `west` is no slip for `east`, nor `unfair` for `fair`."""
+    return next((other for other in sorted(known) if _is_slip(word.casefold(), other.casefold())), None)
+
+
+def _letters_in_common(short: str, long: str) -> int:
+    """How many letters both words begin with."""
+    return next((at for at, letter in enumerate(short) if letter != long[at]), len(short))
+
+
+def _is_slip(one: str, other: str) -> bool:
+    numbering = r"\d+|(?<=[-_ ])[a-z]$"  # level1 and level2, or plan_a and plan_b
+    numbered_alike = re.sub(numbering, "", one) == re.sub(numbering, "", other)
+    short, long = sorted((re.sub(r"[-_\s]", "", word) for word in (one, other)), key=len)
+    if short == long:
+        return True
+    if numbered_alike or len(long) < 3 or any(long == prefix + short for prefix in _NEGATIONS):
+        return False
+    start = _letters_in_common(short, long)
+    end = _letters_in_common(short[start:][::-1], long[start:][::-1])
+    was, became = short[start : len(short) - end], long[start : len(long) - end]
+    if len(became) == 1 or (len(became) == 2 and was == became[::-1]):  # one letter is wrong, or two are swapped
+        return True
+    return SequenceMatcher(None, short, long).ratio() >= (0.75 if start >= 3 else 0.85)

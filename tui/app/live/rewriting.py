@@ -1,0 +1,187 @@
+"""Writes the form's settings into a scenario's text, keeping its comments and layout."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import tomli
+import tomlkit
+from attrs import evolve
+from tomlkit.exceptions import TOMLKitError
+
+from coordtui.engine.errors import InputError, KeyPath
+from coordtui.engine.scenario import files, overlays
+from coordtui.engine.scenario.layers import Document, Layer, Layers, holds_domain, merge, nest
+from coordtui.engine.scenario.reading import keys_of
+from coordtui.engine.scenario.resolve import Resolver
+from coordtui.engine.scenario.study import Cell, Study
+from coordtui.engine.storage.fingerprints import Fingerprints
+from coordtui.engine.storage.identity import identity
+
+from .editing import Draft
+from .request import Request, toml, toml_key
+
+_ABSENT = object()
+
+
+def with_settings(draft: Draft, request: Request) -> str:
+    """The draft's text with the request's settings in it. It is read back, and refused unless it is the same study."""
+    asked = request.load()
+    place = draft.free_name() if draft.needs_name else draft.path
+    text = draft.text
+    for path, value in _edits(asked, request, place.parent):
+        text = _edited(text, path, value)
+    advice = "Nothing was changed. Edit the file yourself, or keep the settings on the command line."
+    try:
+        written = evolve(request, scenario=str(place), settings={}).load(text)
+    except InputError as error:
+        raise InputError(f"with these settings in it, the file would be wrong: {error} {advice}") from None
+    if _meaning(written) != _meaning(asked):
+        raise InputError(f"with these settings in it, the file would not state the same experiment. {advice}")
+    return text
+
+
+def _meaning(study: Study) -> list[Any]:
+    hashes = Fingerprints()
+    return [(cell.label, cell.scenario.experiment.runs, identity(cell, hashes)) for cell in study.cells]
+
+
+def _edits(study: Study, request: Request, folder: Path) -> Iterator[tuple[KeyPath, Any]]:
+    """Each key to write, with its value. A condition or a sweep in the file must not override a setting."""
+    parameters = {name: its for cell in study.cells for name, its in Resolver(cell.layers).declared.items()}
+    layers = overlays.setting_layers(request.settings, parameters)
+    conditions = {
+        name: Layers(tuple(overlays.condition_layers(study.files, name))).merged()
+        for name in dict.fromkeys(cell.condition for cell in study.cells if cell.condition)
+    }
+    yield from _dropped_learner_settings(study)
+    for layer in layers:
+        for path, value in _keys_to_write(layer.document):
+            if path == ("experiment", "start_from") and isinstance(value, str) and not value.startswith("~"):
+                value = value if os.path.isabs(value) else os.path.relpath(value, folder)
+            yield path, value
+            for name, stated in conditions.items():
+                if _overrides(stated, path):
+                    yield ("conditions", name, *path), value
+    fixed = overlays.Fixed.by(request.settings, layers, parameters)
+    yield from _sweep_edits(study.files.table("sweep"), ("sweep",), fixed, parameters)
+    for name, stated in conditions.items():
+        yield from _sweep_edits(stated.get("sweep"), ("conditions", name, "sweep"), fixed, parameters)
+
+
+def _keys_to_write(table: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+    """The values of a document by path. The keys of a domain depend on each other, so it counts as one value."""
+    if isinstance(table, dict) and table and not holds_domain(path):
+        for key, inner in table.items():
+            yield from _keys_to_write(inner, (*path, key))
+    else:
+        yield path, table
+
+
+def _overrides(table: Any, path: KeyPath) -> bool:
+    if not path or not isinstance(table, dict):
+        return True
+    return path[0] in table and _overrides(table[path[0]], path[1:])
+
+
+def _dropped_learner_settings(study: Study) -> Iterator[tuple[KeyPath, Any]]:
+    """An overlay drops the settings that its new learner lacks, but beside that learner's name they are errors."""
+    own = study.files.layers[-1].source
+    used: dict[KeyPath, bool] = {}
+    for cell in study.cells:
+        for path, is_used in _learner_settings(cell):
+            for layer in cell.layers.layers:
+                if layer.source is own and _states(layer, path):
+                    used[*layer.prefix, *path] = is_used or used.get((*layer.prefix, *path), False)
+    return ((path, _ABSENT) for path, is_used in used.items() if not is_used)
+
+
+def _learner_settings(cell: Cell) -> Iterator[tuple[KeyPath, bool]]:
+    """Where each setting of each learner is stated, and whether that learner has such a setting."""
+    for agent in cell.scenario.agents.values():
+        for assignment in agent.learners:
+            yield from ((path, key in keys_of(type(assignment.learner))) for key, path in assignment.paths.items())
+
+
+def _states(layer: Layer, path: KeyPath) -> bool:
+    return layer.depth(path) == len(path)
+
+
+def _sweep_edits(
+    table: Any, at: KeyPath, fixed: overlays.Fixed, parameters: Mapping[str, Any]
+) -> Iterator[tuple[KeyPath, Any]]:
+    """Takes the keys that are set out of a sweep. Keys that moved together with them go on being swept."""
+    for path, rows in overlays.leaves(table or {}):
+        keys = overlays.axis_keys(".".join(map(str, path)))
+        kept = [i for i, key in enumerate(keys) if not fixed.covers(overlays.setting_path(key, parameters))]
+        if rows is not False and len(kept) < len(keys):
+            yield (*at, *path), False
+            if kept:
+                rest = [[row[i] for i in kept] if len(kept) > 1 else row[kept[0]] for row in rows]
+                yield (*at, ",".join(keys[i] for i in kept)), rest
+
+
+def _edited(text: str, path: KeyPath, value: Any) -> str:
+    """The text with one key written or removed. tomlkit can misplace a key among dotted ones, so each try is read."""
+    document = tomli.loads(text)
+    path, value = _place(document, path, value)
+    wanted = deepcopy(document)
+    _put(wanted, path, value)
+    for attempt in _attempts(text, path, value):
+        with suppress(tomli.TOMLDecodeError):
+            if tomli.loads(attempt) == wanted:
+                return attempt
+    raise InputError(f"{toml_key(*path)} cannot be written into this file as it is laid out. Add it yourself.")
+
+
+def _place(document: Document, path: KeyPath, value: Any) -> tuple[KeyPath, Any]:
+    """The key to replace and its new value. A parameter keeps its declaration, and a domain is replaced whole."""
+    start = 2 if path[0] == "conditions" else 0
+    stated: Any = document
+    for depth, key in enumerate(path):
+        if value is _ABSENT or not isinstance(stated, dict) or key not in stated:
+            break
+        stated, at = stated[key], path[: depth + 1]
+        if holds_domain(at[start:]):
+            return at, merge(merge(None, stated, at[start:]), nest(path[depth + 1 :], value), at[start:])
+        if at == path and path[start:-1] == ("parameters",) and isinstance(stated, dict):
+            return (*path, "value"), value
+    return path, value
+
+
+def _put(table: Any, path: KeyPath, value: Any) -> None:
+    for key in path[:-1]:
+        if not isinstance(table.get(key), Mapping):
+            table[key] = {}
+        table = table[key]
+    if value is _ABSENT:
+        del table[path[-1]]
+    else:
+        table[path[-1]] = value
+
+
+def _attempts(text: str, path: KeyPath, value: Any) -> Iterator[str]:
+    """Texts that may have the key: as tomlkit writes it, then as a dotted key in each table that could hold it."""
+    with suppress(TOMLKitError, ValueError, KeyError):
+        document = tomlkit.parse(text)
+        _put(document, path, value if value is _ABSENT else tomlkit.value(toml(value)))
+        yield tomlkit.dumps(document)
+    if value is _ABSENT:
+        return
+    newline = "\r\n" if "\r\n" in text else "\n"
+    text = text if text.endswith("\n") else text + newline
+    headers = {files.key_path(found[1]): found.end() for found in re.finditer(r"(?m)^\s*\[([^][\n]+)\].*\n", text)}
+    starts: dict[KeyPath, int] = {(): _first_key(text), **dict(headers.items())}
+    for depth in reversed(range(len(path))):
+        if (at := starts.get(path[:depth])) is not None:
+            yield f"{text[:at]}{toml_key(*path[depth:])} = {toml(value)}{newline}{text[at:]}"
+
+
+def _first_key(text: str) -> int:
+    """Where the text goes on after its opening comments."""
+    opening = re.match(r"(?:[ \t]*#.*\n)*", text)
+    return opening.end() if opening else 0
