@@ -3,7 +3,8 @@
 Its streams are its settings of type `Stream` or `list[Stream]`. A word arrives as its position in its domain.
 """
 
-from typing import Annotated, Any, ClassVar
+import math
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from attrs import field, frozen
@@ -12,6 +13,8 @@ from numpy.typing import NDArray
 from .settings import Between
 
 Floats = NDArray[np.float64]
+LONGEST_WINDOW = 10**8
+"""A window's steps are held in memory, so none longer than this is advised."""
 
 
 @frozen
@@ -43,6 +46,18 @@ class Window:
     """By setting name, for each column: the words that its numbers stand for, or None if it holds numbers."""
 
 
+class Withheld(float):
+    """NaN, in place of a figure that a window is too sparse to support. The user is told what window would do."""
+
+    window: float
+    """How many reported trials a window would need."""
+
+    def __new__(cls, window: float) -> Self:
+        withheld = super().__new__(cls, math.nan)
+        withheld.window = min(window, LONGEST_WINDOW)
+        return withheld
+
+
 @frozen
 class WindowMetric:
     """Numbers for each window of reported trials, computed with NumPy between windows."""
@@ -50,5 +65,8 @@ class WindowMetric:
     window: Annotated[int, Between(1)] = field(default=100, kw_only=True)
 
     def measure(self, window: Window) -> float | dict[str, float]:
-        """One number, or several by label. A label `x` of the metric `m` is reported as `m.x`."""
+        """One number, or several by label. A label `x` of the metric `m` is reported as `m.x`.
+
+        Any of them may be `Withheld`.
+        """
         raise NotImplementedError

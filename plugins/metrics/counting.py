@@ -4,8 +4,10 @@ Counting overstates dependence, the more so because the steps of a trial resembl
 both treat the trial as the unit, remove that:
 
 1. A jackknife over blocks of trials removes the bias that falls as 1 / trials, whatever the streams are.
-2. Where a table is so sparse that some bias is left, it is measured on copies in which each stream comes from a
-   different trial, and taken off.
+2. The little bias that is left is measured on copies in which each stream comes from a different trial, and taken off.
+   Copies that are too sparse to support a figure themselves say nothing about it, and are not used.
+
+No correction can make up for values that were never seen. `coverage.py` says when there are too many of those.
 """
 
 from collections.abc import Sequence
@@ -16,11 +18,14 @@ from numpy.typing import NDArray
 
 from coordtui.engine import Floats, Unsuitable, Window
 
+from .coverage import Coverage
+
 Codes = NDArray[np.int64]
 """A small whole number for each step, which is equal where the stream's values are."""
 
 BLOCKS = 16
 COPIES = 2
+_ROUNDING = 1e-12
 _DENSE = 512
 """Up to this many codes, it is cheaper to count those that never occur than to renumber."""
 
@@ -73,22 +78,43 @@ class Sample:
         self._corrected = corrected and len(trial) > 1
 
     def entropy(self, codes: Codes) -> float:
-        return self._entropy(joined(self._given, codes)) - self._entropy_given
+        """The entropy of a stream. It is exactly 0 if `given` determines the stream, as it does a constant."""
+        both = joined(self._given, codes)
+        if np.count_nonzero(np.bincount(both)) == self._values_given:
+            return 0.0
+        return max(self._entropy(both) - self._entropy_given, 0.0)
 
     def dependence(self, parts: Sequence[Codes]) -> float:
-        """The sum of the parts' entropies less their joint entropy. For two parts this is their mutual information."""
+        """The sum of the parts' entropies less their joint entropy. For two parts this is their mutual information.
+
+        A corrected figure scatters on both sides of the truth, even if that is 0. Cutting it off there would make the
+        mean over runs positive, with an interval that excludes 0, for streams that are independent.
+        """
         apart = [self.entropy(part) for part in parts]
+        if np.count_nonzero(apart) < 2:
+            return 0.0
         found = sum(apart) - self.entropy(joined(*parts))
         if not self._corrected:
             return max(found, 0.0)
         random, left_over = np.random.default_rng(self._seed), 0.0
         for _ in range(COPIES):
             copies = [part[self._pieces.swapped(random)] for part in parts[1:]]
-            left_over += (apart[0] + sum(map(self.entropy, copies)) - self.entropy(joined(parts[0], *copies))) / COPIES
+            together = joined(parts[0], *copies)
+            if not Coverage.of(self._unit, joined(self._given, together)).enough:
+                return _without_rounding(found)
+            left_over += (apart[0] + sum(map(self.entropy, copies)) - self.entropy(together)) / COPIES
         # Dependent streams fill fewer cells, so less of that bias is theirs: none, where one determines the others.
         most = sum(apart) - max(apart)
         share = min(max((most - found) / (most - left_over), 0.0), 2.0) if most > left_over + 1e-9 else 1.0
-        return found - share * left_over
+        return _without_rounding(found - share * left_over)
+
+    def coverage(self, parts: Sequence[Codes]) -> Coverage:
+        """How well the sample covers the combinations of these parts and `given`. No table of a measure is finer."""
+        return Coverage.of(self._unit, joined(self._given, *parts))
+
+    @cached_property
+    def _values_given(self) -> int:
+        return int(np.count_nonzero(np.bincount(self._given)))
 
     @cached_property
     def _entropy_given(self) -> float:
@@ -120,6 +146,10 @@ class Sample:
     @cached_property
     def _pieces(self) -> "_Pieces":
         return _Pieces(self._unit, self._given)
+
+
+def _without_rounding(bits: float) -> float:
+    return bits if abs(bits) > _ROUNDING else 0.0
 
 
 def _bits(counts: Codes) -> Floats:

@@ -1,16 +1,20 @@
 """Entropy, mutual information, transfer entropy and integration, in bits, over a window of trials."""
 
 import math
+from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
 from attrs import field, frozen
 
 from coordtui.engine import Between, Floats, Stream, Unsuitable, Window, WindowMetric
+from coordtui.engine.contracts.metric import Withheld
 
-from .counting import Codes, Sample, coded, columns_of
+from .counting import Codes, Sample, coded, columns_of, trial_numbers
 
 Streams = Stream | list[Stream]
+LEAST_ADVISED = 100
+"""A handful of trials says too little about how many would do."""
 
 
 @frozen
@@ -18,12 +22,29 @@ class Information(WindowMetric):
     given: Streams | None = field(default=None, kw_only=True)
     """Makes the measure conditional on these."""
     corrected: bool = field(default=True, kw_only=True)
-    """False gives the figure as counted, which small samples bias."""
+    """False gives the figure as counted, which small samples bias, however sparse the window is."""
 
-    def sample(self, window: Window, steps: Codes, *also_given: Floats) -> Sample:
-        given = window.streams.get("given", np.empty((len(window.trial), 0)))[steps]
-        codes = coded(np.hstack([given, *also_given]))
-        return Sample(window.trial[steps], codes, corrected=self.corrected, seed=window.seed)
+    def bits(self, window: Window, steps: Codes, parts: list[Floats], also_given: Sequence[Floats] = ()) -> float:
+        """The entropy of one part, or the dependence among several, at these steps. Each part is `[step, column]`.
+
+        The figure is withheld if the window is too sparse to support it.
+        """
+        if not len(steps):
+            return math.nan
+        given = np.hstack([window.streams.get("given", np.empty((len(window.trial), 0)))[steps], *also_given])
+        sample = Sample(window.trial[steps], coded(given), seed=window.seed, corrected=self.corrected)
+        codes = [coded(part) for part in parts]
+        if self.corrected and not (coverage := sample.coverage(codes)).enough:
+            growth = coverage.growth_needed(np.hstack([given, *parts]))
+            trials = int(trial_numbers(window.trial)[-1]) + 1
+            return Withheld(_rounded_up(max(trials * growth, LEAST_ADVISED)))
+        return sample.entropy(codes[0]) if len(codes) == 1 else sample.dependence(codes)
+
+
+def _rounded_up(trials: float) -> float:
+    """To the next of 100, 200, 500, 1,000 and so on."""
+    power = 10.0 ** math.floor(math.log10(trials))
+    return next(lead * power for lead in (1, 2, 5, 10) if lead * power >= trials)
 
 
 def steps_after(window: Window, lag: int) -> Codes:
@@ -39,7 +60,7 @@ class Entropy(Information):
     of: Streams
 
     def measure(self, window: Window) -> float:
-        return self.sample(window, steps_after(window, 0)).entropy(coded(columns_of(window, "of")))
+        return self.bits(window, steps_after(window, 0), [columns_of(window, "of")])
 
 
 @frozen
@@ -58,9 +79,7 @@ class MutualInformation(Information):
         both, steps = window.streams["between"], steps_after(window, self.lag)
         if both.shape[1] != 2:
             raise Unsuitable("each expression in between must give one value, not a list.")
-        if not len(steps):
-            return math.nan
-        return self.sample(window, steps).dependence([coded(both[steps - self.lag, :1]), coded(both[steps, 1:])])
+        return self.bits(window, steps, [both[steps - self.lag, :1], both[steps, 1:]])
 
 
 @frozen
@@ -77,10 +96,8 @@ class TransferEntropy(Information):
     def measure(self, window: Window) -> float:
         source, target = columns_of(window, "source"), columns_of(window, "target")
         steps = steps_after(window, max(self.lag, self.history))
-        if not len(steps):
-            return math.nan
         past = [target[steps - ago] for ago in range(1, self.history + 1)]
-        return self.sample(window, steps, *past).dependence([coded(source[steps - self.lag]), coded(target[steps])])
+        return self.bits(window, steps, [source[steps - self.lag], target[steps]], past)
 
 
 @frozen
@@ -90,7 +107,7 @@ class Integration(Information):
     of: Streams
 
     def measure(self, window: Window) -> float:
-        parts = [coded(column[:, None]) for column in window.streams["of"].T]
+        parts = [column[:, None] for column in window.streams["of"].T]
         if len(parts) < 2:
             raise Unsuitable("integration is of two or more expressions, or of one that gives a list.")
-        return self.sample(window, steps_after(window, 0)).dependence(parts)
+        return self.bits(window, steps_after(window, 0), parts)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import coordtui
 from coordtui.engine import Window
+from coordtui.engine.contracts.metric import Withheld
 from coordtui.plugins.metrics.information import Entropy, Integration, MutualInformation, TransferEntropy
 
 
@@ -100,35 +101,35 @@ def test_integration_counts_copies_and_parity(random):
 
 
 def fresh(random):
-    return [1] * 300, random.integers(20, size=300), random.integers(11, size=300)
+    return [1] * 300, random.integers(10, size=300), random.integers(6, size=300)
 
 
 def one_trial(random):
-    return [300], random.integers(20, size=300), random.integers(11, size=300)
+    return [300], random.integers(10, size=300), random.integers(6, size=300)
 
 
 def wandering(random):
-    return [20] * 30, walks(random, 30, 20, 20), walks(random, 30, 20, 11)
+    return [20] * 30, walks(random, 30, 20, 10), walks(random, 30, 20, 6)
 
 
 def constant_in_each_trial(random):
     lengths = random.integers(5, 30, size=100)
-    return lengths, random.integers(20, size=100).repeat(lengths), random.integers(11, size=100).repeat(lengths)
+    return lengths, random.integers(5, size=100).repeat(lengths), random.integers(4, size=100).repeat(lengths)
 
 
 @pytest.mark.parametrize(
-    ("streams", "as_counted"), [(fresh, 0.5), (one_trial, 0.5), (wandering, 0.3), (constant_in_each_trial, 1.3)]
+    ("streams", "as_counted"), [(fresh, 0.1), (one_trial, 0.1), (wandering, 0.06), (constant_in_each_trial, 0.09)]
 )
 def test_independent_streams_read_zero_though_counting_does_not(random, streams, as_counted):
     samples = [streams(random) for _ in range(200)]
     assert np.mean([information(*each, corrected=False) for each in samples]) > as_counted
-    assert np.mean([information(*each, seed) for seed, each in enumerate(samples)]) == pytest.approx(0, abs=0.04)
+    assert np.mean([information(*each, seed) for seed, each in enumerate(samples)]) == pytest.approx(0, abs=0.01)
 
 
 def test_independent_walks_transfer_nothing_and_are_not_integrated(random):
     transfers, integrations = [], []
     for seed in range(30):
-        x, y, z = (walks(random, 100, 20, size) for size in (20, 11, 5))
+        x, y, z = (walks(random, 100, 20, size) for size in (8, 6, 4))
         transfers.append(TransferEntropy("a", "b").measure(window([20] * 100, seed, source=[x], target=[y])))
         integrations.append(Integration("a").measure(window([20] * 100, seed, of=[x, y, z])))
     assert np.mean(transfers) == pytest.approx(0, abs=0.04)
@@ -142,16 +143,59 @@ def test_the_correction_takes_nothing_from_real_information(random):
     assert information([20] * 50, clock, clock // 5) == pytest.approx(2)
 
 
+def bits(random, trials, count, chance=0.5):
+    return list(random.random((count, trials)) < chance)
+
+
+@pytest.mark.parametrize(
+    ("metric", "streams", "true"),
+    [
+        (Entropy("x"), lambda random, n: {"of": bits(random, n, 12)}, 12),
+        (Entropy("x"), lambda random, n: {"of": bits(random, n, 9, 0.3)}, 9 * h(0.3, 0.7)),
+        (Entropy("x"), lambda random, n: {"of": [random.geometric(0.05, n)]}, h(0.05, 0.95) / 0.05),
+        (MutualInformation(["x", "y"]), lambda random, n: {"between": [random.integers(256, size=n)] * 2}, 8),
+        (Integration("x"), lambda random, n: {"of": bits(random, n, 10)}, 0),
+        (Integration("x"), lambda random, n: {"of": bits(random, n, 8) * 2}, 8),
+    ],
+)
+def test_a_sparse_window_gives_no_figure_and_the_advised_one_gives_the_right_one(random, metric, streams, true):
+    withheld = metric.measure(window([1] * 100, **streams(random, 100)))
+    assert isnan(withheld)
+    trials = int(withheld.window)
+    assert metric.measure(window([1] * trials, **streams(random, trials))) == pytest.approx(true, abs=0.03)
+
+
+def test_a_value_that_lasts_through_a_trial_has_been_seen_only_once(random):
+    assert isnan(Entropy("x").measure(window([50] * 100, of=[random.integers(256, size=100).repeat(50)])))
+
+
+def test_transfer_entropy_is_withheld_when_the_history_makes_the_table_sparse(random):
+    x, y = random.integers(4, size=(2, 100, 10))
+    steps = window([10] * 100, source=[x], target=[y])
+    assert TransferEntropy("a", "b").measure(steps) == pytest.approx(0, abs=0.03)
+    assert isnan(TransferEntropy("a", "b", history=3).measure(steps))
+
+
+@pytest.mark.parametrize("trials", [7, 100, 333])
+def test_a_constant_has_exactly_no_entropy_and_no_information(random, trials):
+    lengths = random.integers(2, 9, size=trials)
+    x, constant = random.integers(2, size=lengths.sum()), np.full(lengths.sum(), 3)
+    assert Entropy("x").measure(window(lengths, of=[constant])) == 0
+    assert Entropy("x").measure(window(lengths, of=[1 - x], given=[x])) == 0
+    assert information(lengths, x, constant) == information(lengths, constant, constant) == 0
+
+
 values = st.sampled_from([-1e300, -1, 0, 0.5, 3, 700, 1e300])
 trials = st.lists(st.lists(st.tuples(values, values, values), min_size=1, max_size=6), min_size=1, max_size=20)
 
 
 @given(trials)
-def test_counted_figures_equal_the_textbook_and_corrected_ones_are_finite(trials):
+def test_counted_figures_equal_the_textbook_and_corrected_ones_are_finite_or_withheld(trials):
     lengths, (x, y, z) = [len(trial) for trial in trials], zip(*(s for trial in trials for s in trial), strict=True)
     textbook = counted(x, z) + counted(y, z) - counted(x, y, z) - counted(z)
     assert information(lengths, x, y, given=z, corrected=False) == pytest.approx(textbook, abs=1e-9)
-    assert np.isfinite(information(lengths, x, y, given=z))
+    corrected = information(lengths, x, y, given=z)
+    assert np.isfinite(corrected) or isinstance(corrected, Withheld)
 
 
 ECHO = """
