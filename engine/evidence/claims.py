@@ -5,10 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Generic, Literal
 
+import numpy as np
 from attrs import frozen
 
 from ..contracts.metric import Floats
 from ..errors import KeyPath, ScenarioError
+from ..running.naming import interval, number
+from ..running.notes import notes_on
 from ..running.results import CellResult, Results
 from ..scenario.study import Study, label
 from . import curves
@@ -17,6 +20,7 @@ from .selection import C, counterpart, select, unknown_metric
 from .statistics import LEVEL, STATISTICS, Estimate, paired
 
 Outcome = Literal["holds", "fails", "undecided"]
+_MUCH_LATER = 1000
 _MOMENTS = {
     "first": "at first",
     "overall": "over all trials",
@@ -50,8 +54,10 @@ class Comparison:
 
     def __str__(self) -> str:
         e, what = self.estimate, " minus ".join(filter(None, [self.subject, self.other]))
-        interval = f"{e.low:.3g} to {e.high:.3g}" if math.isfinite(e.low) else "too few runs for an interval"
-        return f"{what}: {e.value:.3g} ({interval}), claimed {self.needs}"
+        if math.isnan(e.value):
+            return f"{what}: no figure, claimed {self.needs}"
+        ends = interval(e.low, e.high, 3, "too few runs for an interval")
+        return f"{what}: {number(e.value, 3)} ({ends}), claimed {self.needs}"
 
 
 @frozen
@@ -61,7 +67,7 @@ class Verdict:
     comparisons: tuple[Comparison, ...]
     statistic: str = "mean"
     reason: str = ""
-    """Why it could not be judged, if it has no comparisons."""
+    """Why it could not be judged, or why some of its comparisons lack a figure or an interval."""
 
     @property
     def outcome(self) -> Outcome:
@@ -76,8 +82,10 @@ class Verdict:
     def detail(self) -> str:
         """One line: the first comparison that settles the outcome, with its interval."""
         settling = [str(comparison) for comparison in self.comparisons if comparison.outcome == self.outcome]
-        more = f" ({self.outcome} in {len(settling)} of {len(self.comparisons)})" * (len(self.comparisons) > 1)
-        return settling[0] + more if settling else self.reason
+        if not settling:
+            return self.reason
+        more = f" ({self.outcome} in {len(settling)} of {len(self.comparisons)})" if len(self.comparisons) > 1 else ""
+        return f"{settling[0]}{more}. {self.reason}" if self.reason else settling[0] + more
 
 
 def check(study: Study) -> None:
@@ -103,18 +111,52 @@ def verdicts(study: Study | None, results: Results) -> list[Verdict]:
 def judge(name: str, claim: Claim, cells: Sequence[CellResult], path: KeyPath = ()) -> Verdict:
     """The intervals of a claim's comparisons hold together with 95% confidence (Bonferroni)."""
     asked = list(questions(claim, cells, path or ("claims", name)))
-    level, estimate = 1 - (1 - LEVEL) / len(asked), STATISTICS[claim.statistic]
-    comparisons = []
+    level, comparisons, lacking = 1 - (1 - LEVEL) / len(asked), [], list[Quantity[CellResult]]()
     for subject, relation, other in asked:
         if isinstance(other, Quantity):
-            values = paired(subject.cell, _read(subject), other.cell, _read(other))
-            centre, against = 0.0, _describe(other, subject)
+            partner, centre, against = other, 0.0, _describe(other, subject)
         else:
-            values, centre, against = _read(subject), other, ""
-        found = estimate(values, level)
+            partner, centre, against = None, other, ""
+        found = _estimate(subject, partner, claim.statistic, level)
+        if found.runs < 2:
+            lacking += [subject, partner] if partner else [subject]
         needs, outcome, leans = _weigh(found, relation, centre, claim.within or 0.0)
         comparisons.append(Comparison(_describe(subject), against, needs, found, outcome, leans))
-    return Verdict(name, claim.says or name, tuple(comparisons), claim.statistic)
+    concerned = {each.cell for question in asked for each in question if isinstance(each, Quantity)}
+    metrics, on_curves = dict.fromkeys(each.metric for each in lacking), any(each.reading.stated for each in lacking)
+    notes = notes_on([cell for cell in cells if cell in concerned], metrics, curves=on_curves) if lacking else []
+    return Verdict(name, claim.says or name, tuple(comparisons), claim.statistic, " ".join(notes))
+
+
+def _estimate(
+    subject: Quantity[CellResult], other: Quantity[CellResult] | None, statistic: str, level: float
+) -> Estimate:
+    """Of the subject, or of the subject minus the other.
+
+    A run that never reaches a threshold counts as the run's length. That is fair between times in runs of one length
+    (the restricted mean of survival analysis). Otherwise, an end of the interval that depends on it is unbounded.
+    """
+    minuends, subtrahends = _read(subject), _read(other) if other else None
+
+    def estimate(subject_never: float, other_never: float) -> Estimate:
+        values, units = np.minimum(minuends, subject_never), subject.cell.units
+        if other and subtrahends is not None:
+            values, units = paired(subject.cell, values, other.cell, np.minimum(subtrahends, other_never))
+        return STATISTICS[statistic](values, level, units)
+
+    length, other_length = _time_limit(subject), _time_limit(other) if other else math.inf
+    found = estimate(length, other_length)
+    if length == other_length:
+        return found
+    low = found.low if estimate(length, _MUCH_LATER * other_length).low == found.low else -math.inf
+    high = found.high if estimate(_MUCH_LATER * length, other_length).high == found.high else math.inf
+    return Estimate(found.value, low, high, found.runs)
+
+
+def _time_limit(quantity: Quantity[CellResult]) -> float:
+    """The length of a run if the quantity is a time to a threshold, and else infinity."""
+    timed = quantity.reading.falls_to is not None or quantity.reading.rises_to is not None
+    return float(quantity.cell.trials(quantity.metric)[-1]) if timed else math.inf
 
 
 def questions(
@@ -152,22 +194,23 @@ def _read(quantity: Quantity[CellResult]) -> Floats:
     if metric not in cell.metrics:
         raise unknown_metric(metric, cell.metrics, quantity.path)
     if not reading.stated or reading.at == "final":
-        return cell.final(metric)
-    points, trials = cell.curves(metric), cell.trials(metric).astype(float)
+        return cell.usable_final(metric)
+    if reading.at in ("first", "rise"):
+        first = cell.usable_curves(metric)[:, 0]
+        return first if reading.at == "first" else cell.usable_final(metric) - first
+    points, trials = curves.whole_curves(cell, metric), cell.trials(metric).astype(float)
     for threshold, falling in ((reading.falls_to, True), (reading.rises_to, False)):
         if threshold is not None:
-            return curves.times_to_reach(points, trials, threshold, falling).clip(max=trials[-1])
+            return curves.times_to_reach(points, trials, threshold, falling)
     if reading.trials:
         inside = (trials >= reading.trials[0]) & (trials <= reading.trials[1])
         if not inside.any() or reading.trials[1] > trials[-1]:
             span = f"{trials[0]:,.0f} to {trials[-1]:,.0f}"
             raise ScenarioError((*quantity.path, "trials"), f"these trials were not recorded. Points run from {span}.")
-        return curves.mean_along(points[:, inside], 1)
+        return curves.mean_along(curves.whole_curves(cell, metric, inside), 1)
     if reading.at in ("lowest", "highest"):
-        return curves.at_extreme(points, trials, reading.at == "lowest")
-    if reading.at == "overall":
-        return curves.mean_along(points, 1)
-    return points[:, 0] if reading.at == "first" else cell.final(metric) - points[:, 0]
+        return curves.at_extreme(points, trials, reading.at == "lowest", cell.units)
+    return curves.mean_along(points, 1)
 
 
 def _describe(quantity: Quantity[C], beside: Quantity[C] | None = None) -> str:

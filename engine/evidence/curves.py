@@ -4,9 +4,11 @@ from itertools import pairwise
 
 import numpy as np
 from attrs import frozen
+from numpy.typing import NDArray
 
 from ..contracts.metric import Floats
 from ..running.results import CellResult
+from ..running.units import Units, count, unit_means
 from .statistics import Estimate, median_of, share_of
 
 STRETCHES = 50
@@ -33,7 +35,7 @@ class Reached:
 
 def mean_along(values: Floats, axis: int) -> Floats:
     """The mean of what is not NaN, and NaN, without a warning, where there is nothing."""
-    with np.errstate(invalid="ignore"):
+    with np.errstate(all="ignore"):
         return np.asarray(np.nansum(values, axis) / np.sum(~np.isnan(values), axis))
 
 
@@ -45,30 +47,47 @@ def thinned(curves: Floats, trials: Floats, most: int, log: bool = False) -> tup
     return np.stack(means, axis=1), trials[edges[1:] - 1]
 
 
-def at_extreme(curves: Floats, trials: Floats, lowest: bool) -> Floats:
+def at_extreme(curves: Floats, trials: Floats, lowest: bool, units: Units | None = None) -> Floats:
     """Each run where the mean curve is most extreme.
 
-    The place is chosen on the other half of the runs, or noise alone would make a dip.
+    The place is chosen on the other half of the units, or noise alone would make a dip.
     """
     curves, _ = thinned(curves, trials, STRETCHES)
     found = np.empty(len(curves))
-    for half in (0, 1):
-        guide = mean_along(curves[1 - half :: 2], 0) * (1 if lowest else -1)
-        found[half::2] = curves[half::2, np.argmin(np.nan_to_num(guide, nan=np.inf))]
+    if units is None or count(units) < 2:
+        units = np.arange(len(curves))
+    even = np.unique(units, return_inverse=True)[1] % 2 == 0
+    for half in (even, ~even):
+        guide = mean_along(curves[~half] if len(curves) > 1 else curves, 0) * (1 if lowest else -1)
+        found[half] = curves[half, np.argmin(np.nan_to_num(guide, nan=np.inf))]
     return found
 
 
 def times_to_reach(curves: Floats, trials: Floats, threshold: float, falling: bool) -> Floats:
-    """For each run, the end of the first stretch whose mean is at the threshold or past it; infinity if none is."""
+    """For each run, the end of the first stretch whose mean is at the threshold or past it.
+
+    It is infinite if no stretch is, and NaN for a run that has no values at all.
+    """
     curves, trials = thinned(curves, trials, STRETCHES)
     there = (curves <= threshold if falling else curves >= threshold) | np.isclose(curves, threshold, 1e-12, 0)
-    return np.where(there.any(axis=1), trials[there.argmax(axis=1)], np.inf)
+    times = np.where(there.any(axis=1), trials[there.argmax(axis=1)], np.inf)
+    return np.where(np.isnan(curves).all(axis=1), np.nan, times)
+
+
+def whole_curves(cell: CellResult, metric: str, points: NDArray[np.bool_] | slice = slice(None)) -> Floats:
+    """Those points of each run's curve, for a reading that needs all of them. All are NaN if any is withheld."""
+    curves = cell.curves(metric)
+    if np.broadcast_to(cell.withheld(metric, curves=True), curves.shape[1])[points].any():
+        curves = np.full_like(curves, np.nan)
+    return curves[:, points]
 
 
 def reached(cell: CellResult, threshold: Threshold) -> Reached:
     """Runs that never reach it count as later than all that do, so they are not dropped from the median."""
     trials = cell.trials(threshold.metric).astype(float)
-    times = times_to_reach(cell.curves(threshold.metric), trials, threshold.value, threshold.falling)
-    ranked = median_of(np.minimum(times, 3 * trials[-1]))  # even averaged with a real time, it lies past the end
-    value, low, high = (time if time <= trials[-1] else np.inf for time in (ranked.value, ranked.low, ranked.high))
-    return Reached(share_of(int(np.isfinite(times).sum()), len(times)), Estimate(value, max(low, 0), high, len(times)))
+    times = times_to_reach(whole_curves(cell, threshold.metric), trials, threshold.value, threshold.falling)
+    never = 3 * trials[-1]  # even averaged with a real time, it lies past the end
+    ranked = median_of(np.minimum(times, never), units=cell.units)
+    value, low, high = (np.inf if time > trials[-1] else time for time in (ranked.value, ranked.low, ranked.high))
+    shares = unit_means(np.where(np.isnan(times), np.nan, np.isfinite(times)), cell.units)
+    return Reached(share_of(float(shares.sum()), len(shares)), Estimate(value, low, high, ranked.runs))

@@ -170,7 +170,11 @@ def stated_by(files: Layers) -> Stated:
 
 
 def stated_with(results: Results) -> Stated:
-    return stated_by(Layers((Layer(results.cells[0].document, Source("the results")),)))
+    """The claims and the protocol that were stored with some results."""
+    document = results.cells[0].document
+    if isinstance(table := document.get("replication"), dict):  # the results add their ancestors to it
+        document = document | {"replication": {key: value for key, value in table.items() if key != "ancestors"}}
+    return stated_by(Layers((Layer(document, Source("the results")),)))
 
 
 def _in_order(read: dict[str, Any], table: Settings | None) -> dict[str, Any]:

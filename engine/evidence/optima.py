@@ -1,5 +1,6 @@
-"""The optimum of each cell of some results, for the line on a figure."""
+"""The optimum of each cell of some results, for the gap in a summary and the line on a figure."""
 
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -15,26 +16,32 @@ from ..storage.fingerprints import Fingerprints
 from ..storage.identity import identity
 from ..storage.recalling import rebuilt
 
-SECONDS = 4.0
-"""For all the cells together."""
+_NOT_THE_PROBLEM = ("learner", "metrics", "experiment", "claims", "replication")
 
 
 class Optima:
-    """A result's scenario is rebuilt from its document, unless its cell is among those given."""
+    """Looks up the optimum of results, for as many as can be solved in `seconds` altogether, and a second each.
 
-    def __init__(self, cells: Iterable[Cell] = ()) -> None:
+    A result's scenario is rebuilt from its document, unless its cell is among those given.
+    """
+
+    def __init__(self, cells: Iterable[Cell] = (), seconds: float = 4.0) -> None:
         self._cells = {place(cell.condition, cell.settings): cell for cell in cells}
-        self._spent = 0.0
-        self.found: dict[CellResult, Reference | None] = {}
+        self._seconds_left = seconds
+        self.found: dict[str, Reference | None] = {}
+        """By problem. Cells that differ only in how they learn or what they measure have the same one."""
 
     def __call__(self, result: CellResult) -> Reference | None:
-        if result not in self.found and self._spent < SECONDS:
+        stated = {key: table for key, table in result.document.items() if key not in _NOT_THE_PROBLEM}
+        problem = json.dumps([stated, result.experiment.max_steps], sort_keys=True)
+        if problem not in self.found and self._seconds_left > 0:
             began, cell = monotonic(), self._cells.get(place(result.condition, result.settings))
             if not (cell or result.document.get("environment")):  # an environment may read a file that has changed
                 cell = _rebuilt(result.document, Path())
-            self.found[result] = reference(cell, min(1.0, SECONDS - self._spent)) if cell else None
-            self._spent += monotonic() - began
-        return self.found.get(result)
+            best = reference(cell, min(1.0, self._seconds_left)) if cell else None
+            self.found[problem] = Reference(round(best.value, 12) + 0.0, best.exact) if best else None  # 0, not -1e-17
+            self._seconds_left -= monotonic() - began
+        return self.found.get(problem)
 
 
 def stored_cells(folder: Path, most: int = 24) -> Iterator[Cell]:

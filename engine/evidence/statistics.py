@@ -1,4 +1,4 @@
-"""Intervals over runs, and differences between cells. The run is the unit: trials within one are not independent."""
+"""Intervals over runs, and differences between cells. Trials are not independent, nor are runs of one unit."""
 
 import math
 from collections.abc import Sequence
@@ -8,21 +8,14 @@ import numpy as np
 from attrs import evolve, frozen
 
 from ..contracts.metric import Floats
-from ..running.results import CellResult, Results
+from ..running.results import CellResult, Results, place
+from ..running.summary import LEVEL, Estimate, Moments, mean_of, middle, sign_test
+from ..running.units import Units, linked, unit_means, unit_medians
 
-LEVEL = 0.95
+__all__ = ["LEVEL", "STATISTICS", "Difference", "Estimate", "mean_of", "median_of", "paired_differences", "share_of"]
+
 MOST_PAIRED = 8
 """Beyond this many cells, each is compared with the first alone."""
-
-
-@frozen
-class Estimate:
-    """A value and its interval, which is unbounded if there are too few runs to give one."""
-
-    value: float
-    low: float
-    high: float
-    runs: int
 
 
 @frozen
@@ -32,6 +25,7 @@ class Difference:
     first: str
     second: str
     runs: int
+    """How many independent pairs it rests on. Runs that share an ancestor count once."""
     mean: float
     low: float
     high: float
@@ -42,47 +36,37 @@ class Difference:
     """Of the paired t test, corrected by Holm's method."""
 
 
-def mean_of(values: Floats, level: float = LEVEL) -> Estimate:
-    """Student's interval. Runs without a finite value are left out."""
-    from scipy.special import stdtrit
-
-    values = _finite(values)
-    if len(values) < 2 or _agree(values):  # no spread to go by, so only their number counts
-        return median_of(values, level)
-    mean, runs = float(values.mean()), len(values)
-    margin = float(stdtrit(runs - 1, (1 + level) / 2) * values.std(ddof=1) / math.sqrt(runs))
-    return Estimate(mean, mean - margin, mean + margin, runs)
-
-
-def median_of(values: Floats, level: float = LEVEL) -> Estimate:
-    """The interval between two order statistics, which assumes nothing about the distribution."""
+def median_of(values: Floats, level: float = LEVEL, units: Units | None = None) -> Estimate:
+    """The median of the units' medians. Its interval, between two order statistics, assumes no distribution."""
     from scipy.special import bdtr
 
-    ordered = np.sort(_finite(values))
-    runs = len(ordered)
-    outside = int(np.sum(bdtr(np.arange(runs), runs, 0.5) <= (1 - level) / 2))
+    ordered = np.sort(unit_medians(values, units))
+    count = len(ordered)
+    outside = int(np.sum(bdtr(np.arange(count), count, 0.5) <= (1 - level) / 2))
     low, high = (float(ordered[outside - 1]), float(ordered[-outside])) if outside else (-math.inf, math.inf)
-    return Estimate(float(np.median(ordered)) if runs else math.nan, low, high, runs)
+    return Estimate(middle(ordered), low, high, count)
 
 
 STATISTICS = {"mean": mean_of, "median": median_of}
 
 
-def share_of(happened: int, runs: int, level: float = LEVEL) -> Estimate:
-    """Clopper and Pearson's exact interval for a share of runs."""
+def share_of(happened: float, runs: int, level: float = LEVEL) -> Estimate:
+    """Clopper and Pearson's exact interval for a share of runs. A unit of several runs may count as a fraction."""
     from scipy.special import betaincinv
 
+    if runs < 2:
+        return Estimate(happened if runs else math.nan, -math.inf, math.inf, runs)
     tail, missed = (1 - level) / 2, runs - happened
     low = float(betaincinv(happened, missed + 1, tail)) if happened else 0.0
     high = float(betaincinv(happened + 1, missed, 1 - tail)) if missed else 1.0
     return Estimate(happened / runs, low, high, runs)
 
 
-def paired(first: CellResult, minuends: Floats, second: CellResult, subtrahends: Floats) -> Floats:
-    """Run k's number in one cell minus run k's in the other, for the runs that both have."""
+def paired(first: CellResult, minuends: Floats, second: CellResult, subtrahends: Floats) -> tuple[Floats, Units]:
+    """Run k's number in one cell minus run k's in the other, for the runs that both have, and the unit of each."""
     _, here, there = np.intersect1d(first.numbers, second.numbers, return_indices=True)
     with np.errstate(invalid="ignore"):
-        return _finite(minuends[here] - subtrahends[there])
+        return minuends[here] - subtrahends[there], linked(first.units[here], second.units[there])
 
 
 def paired_differences(results: Results, metric: str) -> list[Difference]:
@@ -91,7 +75,7 @@ def paired_differences(results: Results, metric: str) -> list[Difference]:
     level = 1 - (1 - LEVEL) / max(len(pairs), 1)
     found = []
     for first, second in pairs:
-        differences = paired(first, first.final(metric), second, second.final(metric))
+        differences = unit_means(*paired(first, first.usable_final(metric), second, second.usable_final(metric)))
         mean, (effect, p) = mean_of(differences, level), _test(differences)
         found.append(Difference(first.label, second.label, mean.runs, mean.value, mean.low, mean.high, effect, p))
     return [evolve(each, p=p) for each, p in zip(found, holm([each.p for each in found]), strict=True)]
@@ -109,7 +93,7 @@ def _pairs(cells: list[CellResult]) -> list[tuple[CellResult, CellResult]]:
     groups: dict[str, list[CellResult]] = {}
     conditions = len({cell.condition for cell in cells})
     for cell in cells:
-        groups.setdefault(repr(cell.settings) if conditions > 1 else "", []).append(cell)
+        groups.setdefault(place(None, cell.settings) if conditions > 1 else "", []).append(cell)
     return [
         (later, earlier)
         for group in groups.values()
@@ -126,16 +110,10 @@ def _test(differences: Floats) -> tuple[float, float]:
     runs = len(differences)
     if runs < 2 or not differences.any():
         return math.nan, 1.0
-    if _agree(differences):  # t is undefined, and the sign test is not
-        return math.copysign(math.inf, differences[0]), 2.0 ** (1 - runs)
-    effect = float(differences.mean() / differences.std(ddof=1))
+    moments = Moments(1)
+    moments.add(differences[:, None])
+    mean, deviation = float(moments.mean[0]), float(moments.deviation[0])
+    if deviation == 0:  # t is undefined, and the sign test is not
+        return math.copysign(math.inf, mean), sign_test(runs)
+    effect = mean / deviation
     return effect, float(2 * stdtr(runs - 1, -abs(effect) * math.sqrt(runs)))
-
-
-def _agree(values: Floats) -> bool:
-    """Up to rounding, which is no measure of how runs vary."""
-    return math.isclose(values.min(), values.max(), rel_tol=1e-12)
-
-
-def _finite(values: Floats) -> Floats:
-    return values[np.isfinite(values)]

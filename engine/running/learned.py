@@ -85,6 +85,11 @@ class Learned:
         """The first table with a column for each action, which most learners act on."""
         return max(self.tables, key=self.has_actions)
 
+    def trained_members(self) -> list[int]:
+        """The members whose main table shows any sign of learning."""
+        table = self.tables[self.main]
+        return [member for member, entries in enumerate(table) if entries.min() != entries.max()]
+
     def headings(self, table: str) -> list[str]:
         if not self.has_actions(table):
             return [str(column) for column in range(self.meaning.columns[table])]

@@ -1,5 +1,6 @@
-"""Members, observations and actions are numbers in a run. These are their names."""
+"""Text for people: the names of members, observations and actions, and measurements in few figures."""
 
+import math
 from collections.abc import Mapping
 
 from ..scenario.domain import Value
@@ -13,11 +14,11 @@ def member_name(agent: Agent, member: int) -> str:
     return f"{agent.name}[{member}]" if agent.shape else agent.name
 
 
-def digits(number: int, bases: list[int]) -> list[int]:
-    """The last varies fastest."""
+def digits(index: int, bases: list[int]) -> list[int]:
+    """The digits of an index in these bases. The last varies fastest."""
     found = []
     for base in reversed(bases):
-        number, digit = divmod(number, base)
+        index, digit = divmod(index, base)
         found.append(digit)
     return found[::-1]
 
@@ -29,6 +30,25 @@ def action_parts(agent: Agent, action: int) -> dict[str, Value]:
 
 def shown(value: Value) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def number(x: float, figures: int = 4, missing: str = "none") -> str:
+    """A measurement to so many significant figures, with its whole part in full. NaN is written as `missing`."""
+    if math.isnan(x):
+        return missing
+    return f"{x:,.0f}" if 10 ** (figures - 1) <= abs(x) < 1e9 else f"{x + 0.0:.{figures}g}"
+
+
+def interval(low: float, high: float, figures: int = 4, missing: str = "none") -> str:
+    """`low to high`. An unbounded interval, as from too few runs, is written as `missing`."""
+    if not (math.isfinite(low) or math.isfinite(high)):
+        return missing
+    return f"{number(low, figures)} to {number(high, figures)}"
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as `1 run` or `1,000 runs`."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def phrase(values: Mapping[str, Value]) -> str:

@@ -19,14 +19,20 @@ from ..scenario.resolve import STANDARD_METRICS
 from ..scenario.study import Cell, label
 from ..storage.blocks import Records
 from ..storage.documents import document_of, plain, windows_of
+from .notes import notes_on
 from .run import Record
 from .summary import Summary
-from .windows import window_ends
+from .units import Units
+from .windows import WINDOW_NEEDED, window_ends
 
 if TYPE_CHECKING:
     import pyarrow
 
 __all__ = ["CellResult", "Results", "Summary"]
+
+MOST_WITHHELD = 0.05
+"""If more than this share of a cell's runs withhold a figure, the cell gives none. The rest would be no fair sample,
+since it is the most varied runs whose windows are too sparse."""
 
 
 def _records(records: Iterable[Record]) -> Records:
@@ -40,7 +46,10 @@ class CellResult:
     settings: dict[str, Any]
     records: Records = field(factory=Records, converter=_records, repr=False)
     document: Document = field(factory=dict, repr=False)
-    """Its scenario as plain data, with every overlay applied and `[experiment]` worked out."""
+    """Its scenario as plain data, with every overlay applied and `[experiment]` worked out.
+
+    `replication.ancestors` is added if its runs start from saved tables: see `ancestors`.
+    """
     windows: dict[str, int] = field(factory=dict, repr=False)
     """How many reported trials make a window, for each metric that has them."""
     stated: frozenset[str] = field(default=frozenset(), repr=False, init=False)
@@ -48,7 +57,13 @@ class CellResult:
 
     @classmethod
     def of(cls, cell: Cell, records: Iterable[Record] = ()) -> "CellResult":
-        return cls(cell.condition, plain(cell.settings), records, document_of(cell), windows_of(cell))
+        document = document_of(cell)
+        if path := cell.scenario.experiment.start_from:
+            from .trained import ancestors_in  # few experiments need it, and it is slow to import
+
+            stated = document.get("replication")
+            document["replication"] = (stated if isinstance(stated, dict) else {}) | {"ancestors": ancestors_in(path)}
+        return cls(cell.condition, plain(cell.settings), records, document, windows_of(cell))
 
     @property
     def label(self) -> str:
@@ -68,8 +83,29 @@ class CellResult:
         return np.fromiter((run for block in self.records.blocks for run in block.runs), np.int64, self.runs)
 
     @property
+    def ancestors(self) -> list[int] | None:
+        """The runs that its own descend from, in turn. None if they start afresh; empty if it was not recorded."""
+        if not self.document.get("experiment", {}).get("start_from"):
+            return None
+        match self.document.get("replication"):
+            case {"ancestors": list(recorded)} if all(type(run) is int and 0 <= run < 2**63 for run in recorded):
+                return recorded
+        return []
+
+    @property
+    def units(self) -> Units:
+        """The unit of analysis of each run. Runs are independent only if their units differ."""
+        return self.units_of(self.numbers)
+
+    def units_of(self, numbers: NDArray[np.int64]) -> Units:
+        """The units of the runs with these numbers. If their ancestors were not recorded, all may share one."""
+        if self.ancestors is None:
+            return numbers
+        return np.take(np.array(self.ancestors or [0], np.int64), numbers % len(self.ancestors or [0]))
+
+    @property
     def metrics(self) -> list[str]:
-        return self.records.metrics
+        return [metric for metric in self.records.metrics if not metric.endswith(WINDOW_NEEDED)]
 
     def final(self, metric: str) -> Floats:
         """One number for each run. It is NaN for a run, or a whole cell, that did not measure it."""
@@ -93,8 +129,30 @@ class CellResult:
             reported = np.minimum(np.arange(1, experiment.points + 1) * experiment.record, experiment.reported)
         return reported * (experiment.evaluate_every or 1)
 
+    def window_needed(self, metric: str, *, curves: bool = False) -> Floats:
+        """For each run, or each run and point: the window that would do where the figure was withheld, and else 0."""
+        name = metric + WINDOW_NEEDED
+        if not curves:
+            return np.nan_to_num(self.records.final(name))
+        if any(name in block.final for block in self.records.blocks):
+            return np.nan_to_num(self.records.curves(name))
+        return np.zeros((self.runs, 1))
+
+    def withheld(self, metric: str, *, curves: bool = False) -> NDArray[np.bool_]:
+        """Whether too many runs withheld the final figure, or each point of the curve, for the cell to give one."""
+        return np.asarray((self.window_needed(metric, curves=curves) > 0).sum(axis=0) > MOST_WITHHELD * self.runs)
+
+    def usable_final(self, metric: str) -> Floats:
+        """`final`, as statistics may use it: all NaN if the cell's figure is withheld."""
+        return np.where(self.withheld(metric), np.nan, self.final(metric))
+
+    def usable_curves(self, metric: str) -> Floats:
+        """`curves`, as statistics may use them: all NaN at each point where the cell's figure is withheld."""
+        curves, withheld = self.curves(metric), self.withheld(metric, curves=True)
+        return np.where(withheld, np.nan, curves) if withheld.any() else curves
+
     def summary(self, metric: str) -> Summary:
-        return Summary.of(self.final(metric))
+        return Summary.of(self.usable_final(metric), None if self.ancestors is None else self.units)
 
     @property
     def digest(self) -> bytes:
@@ -148,6 +206,12 @@ class Results:
         """Only the cells of these conditions, at these values of swept keys."""
         return attrs.evolve(self, cells=chosen(self.cells, conditions, set or {}))
 
+    def notes(self, metrics: Iterable[str] | None = None, *, curves: bool = False) -> list[str]:
+        """Why figures or intervals are missing, or rest on fewer runs than there are. `curves` covers every point."""
+        if metrics is None:
+            metrics = sorted({metric for cell in self.cells for metric in cell.metrics})
+        return notes_on(self.cells, metrics, curves=curves)
+
     def as_json(self) -> dict[str, Any]:
         def summary(cell: CellResult, metric: str) -> dict[str, float | None]:
             return {key: x if math.isfinite(x) else None for key, x in attrs.asdict(cell.summary(metric)).items()}
@@ -161,7 +225,9 @@ class Results:
             }
             for cell in self.cells
         ]
-        return {"digest": self.digest, "agent_steps": self.agent_steps, "seconds": self.seconds, "cells": cells}
+        found = {"digest": self.digest, "agent_steps": self.agent_steps, "seconds": self.seconds, "cells": cells}
+        notes = self.notes()
+        return found | {"notes": notes} if notes else found
 
     def to_arrow(self, table: str = "final") -> "pyarrow.Table":
         """A tidy table: `final` has a row for each run and metric, `curves` for each point, `summary` for each cell."""
@@ -170,9 +236,39 @@ class Results:
         return whole(self, table)
 
 
-def place(condition: str | None, settings: dict[str, Any]) -> str:
-    """Which cell of an experiment this is, whatever the order of its keys."""
-    return json.dumps([condition, plain(settings)], sort_keys=True)
+class Place(str):
+    """Which cell of an experiment something is, as JSON. Two are equal if their values are, so 0 equals 0.0.
+
+    The text keeps each number as it was written, because digests and the names of shards are made from it.
+    """
+
+    meaning: str
+
+    def __eq__(self, other: object) -> bool:
+        return self.meaning == other.meaning if isinstance(other, Place) else NotImplemented
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self.meaning)
+
+
+def place(condition: str | None, settings: dict[str, Any]) -> Place:
+    """Which cell of an experiment this is, whatever the order of its keys and the spelling of its numbers."""
+    found = Place(json.dumps([condition, plain(settings)], sort_keys=True))
+    found.meaning = _meaning([condition, settings])
+    return found
+
+
+def _meaning(value: Any) -> str:
+    """A text that is the same for equal values, however their numbers are spelt. `true` is not the number 1."""
+
+    def whole_if_it_can_be(text: str) -> float:
+        return int(float(text)) if float(text).is_integer() else float(text)
+
+    text = json.dumps(plain(value.tolist() if isinstance(value, np.ndarray) else value))
+    return json.dumps(json.loads(text, parse_float=whole_if_it_can_be), sort_keys=True)
 
 
 class _Placed(Protocol):
@@ -198,7 +294,7 @@ def chosen(cells: Sequence[_C], conditions: Iterable[str], settings: Mapping[str
         if not values:
             swept = _some(name for cell in found for name in cell.settings) or "nothing"
             raise InputError(f"{key} cannot be set: in results, a setting only chooses cells, and these sweep {swept}.")
-        found = [cell for cell in found if key in cell.settings and cell.settings[key] == plain(value)]
+        found = [cell for cell in found if key in cell.settings and _meaning(cell.settings[key]) == _meaning(value)]
         if not found:
             raise InputError(f"the results have no cell with {key}={value}. They have {_some(map(str, values))}.")
     return found
@@ -206,4 +302,4 @@ def chosen(cells: Sequence[_C], conditions: Iterable[str], settings: Mapping[str
 
 def _some(texts: Iterable[str]) -> str:
     different = list(dict.fromkeys(texts))
-    return ", ".join(different[:8] + ["…"] * (len(different) > 8))
+    return ", ".join([*different[:8], "…"] if len(different) > 8 else different)

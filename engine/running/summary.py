@@ -1,20 +1,42 @@
-"""The mean, median and 95% interval of one metric over runs."""
+"""The one rule for a mean over runs and its interval.
+
+1. Runs without a finite value are left out.
+2. Runs of one unit (see `units.py`) count once, by their mean.
+3. The interval is Student's. With fewer than two units there is none, and it is unbounded.
+4. If all units agree there is no spread to go by, and the sign test stands in: the interval is that one value if
+   there are enough of them (six, at 95%), and unbounded otherwise.
+"""
 
 import math
 from functools import cache
+from statistics import NormalDist
 
 import numpy as np
 from attrs import frozen
+from numpy.typing import NDArray
 
 from ..contracts.metric import Floats
+from .units import Units, unit_means, unit_medians
 
-_NORMAL_975 = 1.959963984540054
+LEVEL = 0.95
 _MANY = 500
+_ROUNDING = 1e-12
+
+
+@frozen
+class Estimate:
+    """A value and its interval, which is unbounded if there are too few units to give one."""
+
+    value: float
+    low: float
+    high: float
+    runs: int
+    """How many independent values it rests on: runs, or the units that they share."""
 
 
 @frozen
 class Summary:
-    """Over runs. `low` to `high` is Student's 95% interval for the mean. A NaN in any run makes all four NaN."""
+    """One metric over runs. `low` to `high` is the 95% interval for the mean, and is unbounded if there is none."""
 
     mean: float
     median: float
@@ -22,24 +44,84 @@ class Summary:
     high: float
 
     @classmethod
-    def of(cls, values: Floats) -> "Summary":
-        ordered, count = np.sort(values), len(values)
-        if not count or math.isnan(ordered[-1]):
-            return cls(*[math.nan] * 4)
-        if ordered[0] == ordered[-1]:
-            return cls(*[float(ordered[0])] * 4)
-        with np.errstate(all="ignore"):  # a metric may be infinite
-            mean, spread = float(values.mean()), float(values.std(ddof=1))
-        margin = student_975(count - 1) * spread / math.sqrt(count)
-        median = float(ordered[(count - 1) // 2]) / 2 + float(ordered[count // 2]) / 2
-        return cls(mean, median, mean - margin, mean + margin)
+    def of(cls, values: Floats, units: Units | None = None) -> "Summary":
+        mean = mean_of(values, units=units)
+        return cls(mean.value, middle(np.sort(unit_medians(values, units))), mean.low, mean.high)
+
+
+def mean_of(values: Floats, level: float = LEVEL, units: Units | None = None) -> Estimate:
+    """The mean of one value for each run, with its interval. Without `units`, every run is independent."""
+    moments = Moments(1)
+    moments.add(unit_means(values, units)[:, None])
+    mean, margin, count = float(moments.mean[0]), float(moments.margin(level)[0]), int(moments.count[0])
+    if math.isinf(margin):
+        return Estimate(mean, -math.inf, math.inf, count)
+    return Estimate(mean, mean - margin, mean + margin, count)
+
+
+def middle(ordered: Floats) -> float:
+    """The median of sorted values, or NaN if there are none."""
+    count = len(ordered)
+    return float(ordered[(count - 1) // 2]) / 2 + float(ordered[count // 2]) / 2 if count else math.nan
+
+
+class Moments:
+    """The mean and spread of each column of independent rows, which may arrive in batches (Chan et al., 1979)."""
+
+    def __init__(self, columns: int) -> None:
+        self.count = np.zeros(columns, np.int64)
+        self._mean, self._squares = np.zeros(columns), np.zeros(columns)
+        self._least, self._most = np.full(columns, np.inf), np.full(columns, -np.inf)
+
+    def add(self, rows: Floats) -> None:
+        """Takes in `[row, column]`, leaving out what is not finite."""
+        known = np.isfinite(rows)
+        count = known.sum(axis=0)
+        with np.errstate(all="ignore"):  # a metric may be huge
+            mean = rows.sum(axis=0, where=known) / np.maximum(count, 1)
+            gap, share = mean - self._mean, count / np.maximum(self.count + count, 1)
+            self._squares += ((rows - mean) ** 2).sum(axis=0, where=known) + gap * self.count * share * gap
+            self._mean += gap * share
+        self.count += count
+        self._least = np.minimum(self._least, rows.min(axis=0, where=known, initial=np.inf))
+        self._most = np.maximum(self._most, rows.max(axis=0, where=known, initial=-np.inf))
+
+    @property
+    def mean(self) -> Floats:
+        """NaN where there are no values. Rounding cannot take it outside their range."""
+        return np.where(self.count > 0, np.minimum(np.maximum(self._mean, self._least), self._most), np.nan)
+
+    @property
+    def deviation(self) -> Floats:
+        """The standard deviation. It is 0 where values differ only by rounding, which says nothing of the runs."""
+        with np.errstate(all="ignore"):
+            agree: NDArray[np.bool_] = self._most - self._least <= _ROUNDING * np.abs(self._most)
+            return np.where(agree, 0.0, np.sqrt(self._squares / np.maximum(self.count - 1, 1)))
+
+    def margin(self, level: float = LEVEL) -> Floats:
+        """Half the width of each mean's interval. It is infinite where there is no interval."""
+        columns = zip(self.count.tolist(), self.deviation.tolist(), strict=True)
+        return np.array([_margin(count, deviation, level) for count, deviation in columns])
+
+
+def _margin(count: int, deviation: float, level: float) -> float:
+    if count < 2 or not math.isfinite(deviation):
+        return math.inf
+    if deviation == 0:
+        return 0.0 if sign_test(count) <= 1 - level else math.inf
+    return student(count - 1, level) * deviation / math.sqrt(count)
+
+
+def sign_test(count: int) -> float:
+    """The two-sided p value of so many values that all lie on one side."""
+    return 2.0 ** (1 - count)
 
 
 @cache
-def student_975(freedom: int) -> float:
-    """The 97.5% point of Student's t. Importing SciPy for it would take longer than many an experiment."""
+def student(freedom: int, level: float = LEVEL) -> float:
+    """The t that Student's |t| stays below with chance `level`. Importing SciPy would outlast many an experiment."""
     if freedom >= _MANY:
-        z = _NORMAL_975  # Abramowitz and Stegun, 26.7.5
+        z = NormalDist().inv_cdf((1 + level) / 2)  # Abramowitz and Stegun, 26.7.5
         terms = (
             (z**3 + z) / 4,
             (5 * z**5 + 16 * z**3 + 3 * z) / 96,
@@ -50,7 +132,7 @@ def student_975(freedom: int) -> float:
     low, high = 0.0, math.pi / 2
     for _ in range(60):
         angle = (low + high) / 2
-        low, high = (angle, high) if _within(angle, freedom) < 0.95 else (low, angle)
+        low, high = (angle, high) if _within(angle, freedom) < level else (low, angle)
     return math.sqrt(freedom) * math.tan(angle)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..contracts.metric import Floats, Window, WindowMetric
+from ..contracts.metric import Floats, Window, WindowMetric, Withheld
 from ..contracts.settings import Unsuitable
 from ..errors import ScenarioError
 from ..program.program import Program
@@ -12,6 +12,8 @@ from ..runtime.draws import stream
 from ..scenario.model import Experiment
 
 _LOG_NUMBERS = 1 << 17
+WINDOW_NEEDED = ".(window needed)"
+"""A run that withholds a figure of the metric `m` records what window would do as `m.(window needed)`."""
 
 
 class Windows:
@@ -55,7 +57,8 @@ class Windows:
                     if isinstance(result, dict)
                     else {name: result}
                 )
-                self._results[name].append(labelled)
+                needed = {label + WINDOW_NEEDED: x.window for label, x in labelled.items() if isinstance(x, Withheld)}
+                self._results[name].append(labelled | needed)
 
     def curves(self) -> dict[str, Floats]:
         return {

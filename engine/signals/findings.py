@@ -6,7 +6,8 @@ from typing import Any, Literal
 from attrs import asdict, frozen
 
 from ..contracts.metric import Floats
-from ..running.results import Summary
+from ..running.summary import Summary
+from ..running.units import Units, linked
 from ..scenario.study import label
 
 INTACT, MUTE, SCRAMBLE, STRANGER = "intact", "mute", "scramble", "stranger"
@@ -24,13 +25,16 @@ class Finding:
     trials: list[int]
     """How many trials of training were over at each point."""
     scores: dict[str, dict[str, Floats]]
-    """By intervention and metric: the mean over the greedy trials. `stranger` covers the runs that have a partner."""
+    """By intervention and metric: the mean over the greedy trials. `stranger` covers the runs that have a partner,
+    and is NaN for partners that share an ancestor, since they are no strangers."""
     influence: Floats
     """In bits."""
     changed: Floats
     """The chance that another symbol changes the listener's action."""
     unfamiliar: Floats
     """The part of `changed` in which the symbol makes an observation that the listener has learned nothing about."""
+    units: Units
+    """The unit of analysis of each run: the run itself, or its ancestor if it started from saved tables."""
 
     @property
     def label(self) -> str:
@@ -40,22 +44,29 @@ class Finding:
     def runs(self) -> int:
         return len(self.influence)
 
+    def summary(self, values: Floats, intervention: str = INTACT) -> Summary:
+        """Of a value for each run. Two runs that swapped listeners are not independent, so they count as one."""
+        units = self.units[: len(values)]
+        if intervention == STRANGER:
+            units = linked(units[::2], units[1::2]).repeat(2)
+        return Summary.of(values, units)
+
     def score(self, intervention: str, metric: str = "return", point: int = -1) -> Summary:
-        return _summary(intervention, self.scores[intervention][metric][:, point])
+        return self.summary(self.scores[intervention][metric][:, point], intervention)
 
     def change(self, intervention: str, metric: str = "return", point: int = -1) -> Summary:
         """From the intact score of the same run, on the same draws."""
         scores = self.scores[intervention][metric][:, point]
-        return _summary(intervention, scores - self.scores[INTACT][metric][: len(scores), point])
+        return self.summary(scores - self.scores[INTACT][metric][: len(scores), point], intervention)
 
     def onset(self, metric: str = "return") -> int | None:
         """The trials of training after which scrambling always moves the metric, and the same way, at 95%.
 
-        None if it does not at the end, or if there is only one run and so no interval.
+        None if it does not at the end, or if there are too few independent runs for an interval.
         """
         changes = [self.change(SCRAMBLE, metric, point) for point in range(len(self.trials))]
         sides = [(change.low > 0) - (change.high < 0) for change in changes]
-        if self.runs < 2 or not sides[-1]:
+        if not sides[-1]:
             return None
         return next(trials for point, trials in enumerate(self.trials) if len(set(sides[point:])) == 1)
 
@@ -83,19 +94,14 @@ class Finding:
         metrics = self.scores[INTACT]
         return {
             "trials": self.trials[point],
-            "influence": _json(Summary.of(self.influence[:, point])),
-            "changed": _json(Summary.of(self.changed[:, point])),
-            "unfamiliar": _json(Summary.of(self.unfamiliar[:, point])),
+            "influence": _json(self.summary(self.influence[:, point])),
+            "changed": _json(self.summary(self.changed[:, point])),
+            "unfamiliar": _json(self.summary(self.unfamiliar[:, point])),
             "scores": {name: {m: _json(self.score(name, m, point)) for m in metrics} for name in self.scores},
             "changes": {
                 name: {m: _json(self.change(name, m, point)) for m in metrics} for name in self.scores if name != INTACT
             },
         }
-
-
-def _summary(intervention: str, values: Floats) -> Summary:
-    """Two runs that swapped listeners are not independent, so they count as one."""
-    return Summary.of(values.reshape(-1, 2).mean(axis=1) if intervention == STRANGER else values)
 
 
 def _json(summary: Summary) -> dict[str, float | None]:

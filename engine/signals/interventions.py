@@ -16,6 +16,7 @@ from ..program.compiler import Kernel
 from ..program.program import Program, program_of
 from ..running.experiment import load
 from ..running.replay import reached
+from ..running.results import CellResult
 from ..running.run import Run
 from ..running.workers import Stopped, Workers
 from ..scenario.plain import Channel
@@ -159,6 +160,13 @@ class _Protocol:
 
         cell, metrics = self.program.cell, self.program.measures.names
         made = [name for name in (INTACT, MUTE, SCRAMBLE, STRANGER) if (channel.listener, name) in runs[0]]
-        scores = {name: dict(zip(metrics, numbers(name), strict=True)) for name in made}
-        who = channel.speaker, channel.listener
-        return Finding(cell.condition, cell.settings, *who, self.stops, scores, *numbers(_FORCING))
+        units = CellResult.of(cell).units_of(np.arange(len(runs)))
+        found = {name: numbers(name) for name in made}
+        if STRANGER in found:
+            related = (units[: len(runs) - 1 : 2] == units[1::2]).repeat(2)
+            found[STRANGER][:, related] = np.nan
+            if related.all():
+                del found[STRANGER]
+        scores = {name: dict(zip(metrics, values, strict=True)) for name, values in found.items()}
+        who, (bits, changed, unfamiliar) = (channel.speaker, channel.listener), numbers(_FORCING)
+        return Finding(cell.condition, cell.settings, *who, self.stops, scores, bits, changed, unfamiliar, units)

@@ -4,7 +4,7 @@ import pytest
 
 from coordtui.tui.cli import main
 
-QUICK = ["--plain", "--runs", "4", "--trials", "200", "--points", "2", "--tests", "30"]
+QUICK = ["--plain", "--runs", "6", "--trials", "200", "--points", "2", "--tests", "30"]
 LEWIS = ["intervene", "lewis", "--set", "n=2", *QUICK]
 
 
@@ -24,7 +24,7 @@ def test_the_table_ends_in_a_verdict(capsys, settings, verdict):
     assert main([*LEWIS, *settings]) == 0
     out = capsys.readouterr().out
     assert verdict in out
-    assert ("±0." in out) == ("--runs" not in settings)
+    assert (" ±0" in out) == ("--runs" not in settings)
 
 
 def test_json_has_every_point_and_metric(capsys):

@@ -1,10 +1,14 @@
 import json
 
 import attrs
+import numpy as np
 import pytest
 
 import coordtui
-from coordtui.engine.evidence.protocol import conclude, plan
+from coordtui.engine.evidence.claims import judge
+from coordtui.engine.evidence.protocol import plan
+from coordtui.engine.running.results import CellResult
+from coordtui.engine.running.run import Record
 from coordtui.tui.cli import main
 from coordtui.tui.report import marks, panels
 
@@ -91,13 +95,24 @@ def test_bad_input_is_refused_before_anything_is_written(replicate, tmp_path, te
     assert [path.name for path in tmp_path.iterdir()] == ["game.toml"]
 
 
+def unmeasured(cell, metrics):
+    """The result of a cell, with every point of the whole protocol recorded, and each of them 0."""
+    blank = CellResult.of(cell)
+    curves = {metric: np.zeros(len(blank.trials(metric))) for metric in metrics}
+    return CellResult.of(cell, [Record(0, curves, dict.fromkeys(metrics, 0.0), 1)])
+
+
 @pytest.mark.parametrize(("name", "part"), [("block-pushing", "paper"), ("smart-surface", "actions")])
 def test_each_papers_claims_and_figures_name_what_its_protocol_measures(name, part):
     changes = {"experiment.runs": 1, "experiment.trials": 2, "experiment.max_steps": 2}
     planned = plan(coordtui.load(name), quick=True, optional=True, changes=changes)
     results = {part: coordtui.run(planned.parts[part], plain=True)}
-    for verdict in conclude(planned, results).verdicts:
-        assert verdict.comparisons or "was not run" in verdict.reason or "not recorded" in verdict.reason
+    claims = {key: claim for key, claim in planned.stated.claims.items() if planned.stated.part_of(claim) == part}
+    whole = plan(coordtui.load(name)).parts[part]
+    blanks = [unmeasured(cell, short.metrics) for cell, short in zip(whole.cells, results[part].cells, strict=True)]
+    assert claims
+    for key, claim in claims.items():
+        assert judge(key, claim, blanks).comparisons  # it raises if a metric, a cell or a span of trials is not there
     for figure in planned.stated.figures.values():
         assert planned.stated.part_of(figure) != part or panels.arrange(figure, results[part].cells)
 

@@ -4,7 +4,6 @@ from base64 import b64decode
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
 from matplotlib.figure import Figure as Sheet
 from scipy import stats
@@ -145,13 +144,13 @@ def test_an_environments_file_gives_the_optimum_only_while_it_is_unchanged(tmp_p
     assert Optima(stored_cells(tmp_path / "r"))(results.cells[0]) is None
 
 
-def test_a_band_is_students_interval_cut_to_the_range_of_the_runs(folder):
+def test_a_band_is_students_interval(folder):
     cell = open_results(folder)[ODD]
     figure, ax = Figure(metric="return"), Sheet().subplots()
     marks.curves(ax, panels.arrange(figure, [cell])[0], {"": {"color": "black"}}, figure, ticks=3)
     runs, outline = cell.curves("return")[:, 4], ax.collections[0].get_paths()[0].vertices
     edges = outline[outline[:, 0] == 5, 1]
-    assert (edges.min(), edges.max()) == pytest.approx(np.clip(stats.ttest_1samp(runs, 0).confidence_interval(), 0, 3))
+    assert (edges.min(), edges.max()) == pytest.approx(tuple(stats.ttest_1samp(runs, 0).confidence_interval()))
     assert ax.lines[0].get_ydata() == pytest.approx(cell.curves("return").mean(axis=0))
 
 

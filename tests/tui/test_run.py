@@ -22,7 +22,7 @@ def run(tmp_path, monkeypatch, capsys):
     """Gives the exit status, standard output and standard error."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "80")
-    monkeypatch.setattr("coordtui.engine.running.optima.SECONDS", 60)
+    monkeypatch.setattr("coordtui.tui.commands.run.OPTIMUM_SECONDS", 60)
 
     def run(*options, text=GAME):
         (tmp_path / "game.toml").write_text(text)
@@ -41,7 +41,7 @@ def test_json_has_the_published_shape(run):
         "condition": None,
         "settings": {"prize": 6},
         "runs": 3,
-        "metrics": {name: dict.fromkeys(["mean", "median", "low", "high"], x) for name, x in metrics.items()},
+        "metrics": {name: {"mean": x, "median": x, "low": None, "high": None} for name, x in metrics.items()},
     }
 
 

@@ -4,14 +4,18 @@ SCENARIO may also be a folder of results. --condition and --set then choose amon
 """
 
 import json
+import math
+import shlex
 from argparse import ArgumentParser, Namespace
 
 from coordtui.engine.contracts.metric import Metric
 from coordtui.engine.errors import InputError, suggest
-from coordtui.engine.running.results import Summary
+from coordtui.engine.running import units
+from coordtui.engine.running.naming import counted, number
+from coordtui.engine.running.summary import Summary
 from coordtui.engine.scenario.resolve import STANDARD_METRICS
 from coordtui.engine.scenario.study import Study
-from coordtui.engine.signals.findings import INTACT, STRANGER, Finding
+from coordtui.engine.signals.findings import INTACT, SCRAMBLE, Finding
 from coordtui.engine.signals.interventions import intervene
 
 from . import options, printing
@@ -56,28 +60,26 @@ def _check_metric(study: Study, metric: str) -> None:
 
 def _table(study: Study, finding: Finding, metric: str) -> object:
     made = [name for name in finding.scores if name != INTACT]
-    runs = f"{finding.runs:,} run{'s' * (finding.runs > 1)}"
+    runs = counted(finding.runs, "run")
+    if (ancestors := units.count(finding.units)) < finding.runs:
+        runs += f" from {counted(ancestors, 'ancestor')}"
     title = f"{', '.join(filter(None, [study.title, finding.label]))}: {finding.speaker} to {finding.listener}, {runs}"
     table = printing.table("trials", metric, *made, "influence", "changed", title=title)
     for point, trials in enumerate(finding.trials):
-        changes = [
-            _figure(finding.change(name, metric, point), finding.runs // (2 if name == STRANGER else 1), "+")
-            for name in made
-        ]
         table.add_row(
             f"{trials:,}",
-            _figure(finding.score(INTACT, metric, point), finding.runs),
-            *changes,
-            _figure(Summary.of(finding.influence[:, point]), finding.runs),
-            f"{finding.changed[:, point].mean():.0%}",
+            _figure(finding.score(INTACT, metric, point)),
+            *(_figure(finding.change(name, metric, point), signed=True) for name in made),
+            _figure(finding.summary(finding.influence[:, point])),
+            f"{finding.summary(finding.changed[:, point]).mean:.0%}",
         )
     return table
 
 
-def _figure(summary: Summary, samples: int, sign: str = "") -> str:
-    decimals = 2 if abs(summary.mean) < 10 else 1 if abs(summary.mean) < 100 else 0
-    style = ".2g" if 0 < max(abs(summary.low), abs(summary.high)) < 0.01 else f".{decimals}f"
-    return f"{summary.mean:{sign}{style}}" + f" ±{summary.high - summary.mean:{style}}" * (samples > 1)
+def _figure(summary: Summary, *, signed: bool = False) -> str:
+    """The mean, and half the width of its interval if it has one."""
+    mean = f"+{number(summary.mean, 3)}" if signed and summary.mean > 0 else number(summary.mean, 3)
+    return f"{mean} ±{number(summary.high - summary.mean, 2)}" if math.isfinite(summary.high) else mean
 
 
 def _verdict(finding: Finding, metric: str) -> str:
@@ -87,11 +89,16 @@ def _verdict(finding: Finding, metric: str) -> str:
         case "ignored":
             return f"Ignored: at the end, no symbol changes what {finding.listener} does."
         case "unfamiliar":
+            noisy = shlex.quote(f"observations.{finding.listener}.sound.noise=0.1")
             return (
                 f"Unfamiliar: other symbols mostly give {finding.listener} observations that it has learned nothing "
                 "about, so it may be lost without having listened.\n"
-                f"To tell, train with --set observations.{finding.listener}.sound.noise=0.1"
+                f"To tell, train with --set {noisy}"
             )
     if finding.runs < 2:
         return "Undecided: one run gives no interval."
+    if units.count(finding.units) < 2:
+        return "Undecided: all runs descend from one ancestor (start_from), and one gives no interval."
+    if math.isinf(finding.change(SCRAMBLE, metric).high):
+        return "Undecided: runs that all agree give an interval only from six on."
     return f"Undecided: the sound moves {finding.listener}, but scrambling it makes no clear difference to {metric}."

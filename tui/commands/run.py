@@ -14,12 +14,16 @@ from attrs import asdict
 from coordtui.engine.errors import InputError
 from coordtui.engine.evidence.statistics import Difference, paired_differences
 from coordtui.engine.running.experiment import run
+from coordtui.engine.running.naming import interval, number
 from coordtui.engine.running.results import Results
 from coordtui.engine.scenario.resolve import STANDARD_METRICS
 from coordtui.engine.scenario.study import Study
 from coordtui.engine.storage.recalling import Recalled
 
 from . import options, printing, summary
+
+OPTIMUM_SECONDS = 0.5
+"""How long a summary waits for the optima of all its cells."""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -58,9 +62,13 @@ def main(given: Namespace) -> None:
 
 
 def _show(study: Study, results: Results, metrics: list[str]) -> None:
-    from coordtui.engine.running.optima import references
+    from coordtui.engine.evidence.optima import Optima
 
-    best = references(study, results) if not metrics or "return" in metrics else {}
+    optimum, best = Optima(study.cells, OPTIMUM_SECONDS), {}
+    for cell in results.cells if not metrics or "return" in metrics else ():
+        if not (found := optimum(cell)):  # the others are seldom easier
+            break
+        best[cell] = found
     print("\n".join(summary.lines(results, best, metrics, max(shutil.get_terminal_size().columns, 40))))
 
 
@@ -76,15 +84,14 @@ def _as_json(difference: Difference) -> dict[str, Any]:
 
 
 def _show_differences(differences: dict[str, list[Difference]]) -> None:
-    number = summary.number
     for metric, found in differences.items():
         if all(each.mean == 0 and math.isnan(each.effect) for each in found):
             printing.show(f"{metric} is the same in every pair of runs.")
             continue
         table = printing.table("cell", "minus", "mean", "95% interval", "d_z", "p", title=f"\n{metric}, run by run")
         for d in found:
-            interval = f"{number(d.low)} to {number(d.high)}" if math.isfinite(d.low) else ""
-            table.add_row(d.first, d.second, number(d.mean), interval, number(round(d.effect, 2)), f"{d.p:.2g}")
+            ends, p = interval(d.low, d.high, missing=""), f"{d.p:.2g}" if d.runs > 1 else ""
+            table.add_row(d.first, d.second, number(d.mean), ends, number(round(d.effect, 2)), p)
         printing.show(table)
     if differences:
         printing.show("The intervals of one table hold jointly, and p has Holm's correction.")

@@ -1,16 +1,18 @@
 """Results as lines of text that fit a terminal. They are laid out here because Rich takes seconds over a long sweep."""
 
 import json
-import math
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from coordtui.engine.errors import InputError, suggest
+from coordtui.engine.running.naming import interval, number
 from coordtui.engine.running.results import CellResult, Results, Summary
 
 if TYPE_CHECKING:
     from coordtui.engine.exact.reference import Reference
+
+__all__ = ["check_wanted", "lines", "number"]
 
 MOST_LABELS = 8
 References = Mapping[CellResult, "Reference"]
@@ -31,7 +33,7 @@ def lines(results: Results, references: References, wanted: Sequence[str] = (), 
             notes.append(f"The {best.label} of return is {number(best.value)}, so the gap is {gap}.")
     else:
         for metric in metrics:
-            finals = [cell.final(metric) for cell in cells]
+            finals = [cell.usable_final(metric) for cell in cells]
             best_known = references if metric == "return" else {}
             if not best_known and all((values == finals[0][0]).all() for values in finals):
                 notes.append(f"{metric} ends at {number(finals[0][0])} in every run.")
@@ -39,7 +41,7 @@ def lines(results: Results, references: References, wanted: Sequence[str] = (), 
                 yield from ("", _printable(metric))
                 yield from _comparison([cell for cell in cells if metric in cell.metrics], metric, best_known, width)
     notes += [f"{name} has {count:,} labels: --metric {name} shows them." for name, count in folded.items()]
-    notes.append(_effort(results))
+    notes += [*results.notes(metrics), _effort(results)]
     yield ""
     for note in notes:
         yield from textwrap.wrap(_printable(note), width, break_on_hyphens=False)
@@ -75,7 +77,7 @@ def _naturally(metric: str) -> list[str]:
 def _size(cells: list[CellResult]) -> str:
     def span(counts: set[int], noun: str) -> str:
         text = f"{min(counts):,} to {max(counts):,}" if len(counts) > 1 else f"{min(counts):,}"
-        return f"{text} {noun}{'s' * (counts != {1})}"
+        return f"{text} {noun}" if counts == {1} else f"{text} {noun}s"
 
     each = f"{span({cell.runs for cell in cells}, 'run')} of {span({c.experiment.trials for c in cells}, 'trial')}"
     return f"{len(cells):,} cells, each {each}" if len(cells) > 1 else each
@@ -130,16 +132,7 @@ def _table(names: list[str], figures: list[str], rows: list[tuple[list[str], lis
 
 
 def _figures(summary: Summary) -> list[str]:
-    spread = summary.low < summary.high
-    interval = f"{number(summary.low)} to {number(summary.high)}" if spread else ""
-    return [number(summary.mean), interval, number(summary.median)]
-
-
-def number(x: float) -> str:
-    """Four significant figures, and whole numbers in full."""
-    if math.isnan(x):
-        return "none"
-    return f"{x:,.0f}" if 1000 <= abs(x) < 1e9 else f"{x + 0.0:.4g}"
+    return [number(summary.mean), interval(summary.low, summary.high, missing=""), number(summary.median)]
 
 
 def _printable(text: str) -> str:

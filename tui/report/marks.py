@@ -12,8 +12,9 @@ from coordtui.engine.errors import ScenarioError
 from coordtui.engine.evidence.curves import thinned
 from coordtui.engine.evidence.model import Figure
 from coordtui.engine.evidence.statistics import STATISTICS
+from coordtui.engine.running.units import Units
 
-from .panels import GRID_LABEL, Panel
+from .panels import GRID_LABEL, Line, Panel
 
 MOST_POINTS = 100
 MOST_DOTS = 200
@@ -27,9 +28,9 @@ def curves(ax: Axes, panel: Panel, styles: Styles, figure: Figure, ticks: int) -
     """Each run is smoothed first, so that the band is the interval of the line drawn."""
     legend = {}
     for name, (line, *_) in panel.series.items():
-        trials = line.cell.trials(line.metric).astype(float)
-        points, trials = thinned(line.cell.curves(line.metric), trials, MOST_POINTS, figure.log_trials)
-        middle, low, high = np.transpose([_estimate(runs, figure) for runs in points.T])
+        trials, units = line.cell.trials(line.metric).astype(float), line.cell.units
+        points, trials = thinned(line.cell.usable_curves(line.metric), trials, MOST_POINTS, figure.log_trials)
+        middle, low, high = np.transpose([_estimate(runs, units, figure) for runs in points.T])
         ax.fill_between(trials, low, high, color=styles[name]["color"], alpha=0.16, linewidth=0)
         style: dict[str, Any] = styles[name] | ({} if len(trials) <= 12 else {"marker": ""})
         (legend[name],) = ax.plot(trials, middle, markersize=3, **style)
@@ -53,7 +54,7 @@ def along(ax: Axes, panel: Panel, styles: Styles, figure: Figure) -> Legend:
     for i, (name, lines) in enumerate(panel.series.items()):
         lines = sorted(lines, key=lambda line: values.index(line.factors.get(key)))
         x = [places[values.index(line.factors.get(key))] for line in lines]
-        middle, low, high = np.transpose([_estimate(line.cell.final(line.metric), figure) for line in lines])
+        middle, low, high = np.transpose([_final(line, figure) for line in lines])
         ax.update_datalim(np.column_stack([x * 3, [*middle, *low, *high]]))
         shift = (i - (len(panel.series) - 1) / 2) * min(2.5, 12 / len(panel.series))  # so that no bar hides another
         aside = offset_copy(ax.transData, ax.figure.figure, shift, units="points")
@@ -69,10 +70,10 @@ def along(ax: Axes, panel: Panel, styles: Styles, figure: Figure) -> Legend:
 def dots(ax: Axes, panel: Panel, styles: Styles, figure: Figure) -> None:
     names = list(styles)
     for name, (line, *_) in panel.series.items():
-        values, place, colour = line.cell.final(line.metric), names.index(name), styles[name]["color"]
+        values, place, colour = line.cell.usable_final(line.metric), names.index(name), styles[name]["color"]
         spread = (np.arange(len(values[:MOST_DOTS])) * 0.618 % 1 - 0.5) * 0.6
         ax.plot(values[:MOST_DOTS], place + spread, ".", color=colour, alpha=0.5, markersize=5, markeredgewidth=0)
-        middle, low, high = _estimate(values, figure)
+        middle, low, high = _final(line, figure)
         ax.plot([low, high], [place, place], color="black", linewidth=1.4, solid_capstyle="butt")
         ax.plot(middle, place, "o", color="white", markeredgecolor="black", markersize=4)
     ax.set_yticks(range(len(names)), names)
@@ -83,7 +84,7 @@ def dots(ax: Axes, panel: Panel, styles: Styles, figure: Figure) -> None:
 def grid_of(panel: Panel, figure: Figure) -> Floats:
     """From a metric whose labels are `row.col`."""
     labelled = ((GRID_LABEL.fullmatch(line.factors["label"] or ""), line) for line in panel.lines)
-    found = {(int(at[1]), int(at[2])): _estimate(line.cell.final(line.metric), figure) for at, line in labelled if at}
+    found = {(int(at[1]), int(at[2])): _final(line, figure) for at, line in labelled if at}
     if not found:
         raise ScenarioError((), 'a grid needs a metric whose labels are of the form "row.col".')
     grid = np.full([max(place[i] for place in found) + 1 for i in (0, 1)], np.nan)
@@ -92,9 +93,11 @@ def grid_of(panel: Panel, figure: Figure) -> Floats:
     return grid
 
 
-def _estimate(runs: Floats, figure: Figure) -> tuple[float, float, float]:
-    """The interval is cut to the range of the runs, or a share could reach below 0."""
-    found, seen = STATISTICS[figure.statistic](runs), runs[np.isfinite(runs)]
-    if not np.isfinite(found.low):
-        return found.value, np.nan, np.nan
-    return found.value, max(found.low, seen.min()), min(found.high, seen.max())
+def _final(line: Line, figure: Figure) -> tuple[float, float, float]:
+    return _estimate(line.cell.usable_final(line.metric), line.cell.units, figure)
+
+
+def _estimate(runs: Floats, units: Units, figure: Figure) -> tuple[float, float, float]:
+    """The figure's statistic and the ends of its interval. They are NaN, and so not drawn, if there is none."""
+    found = STATISTICS[figure.statistic](runs, units=units)
+    return (found.value, found.low, found.high) if np.isfinite(found.low) else (found.value, np.nan, np.nan)

@@ -1,8 +1,11 @@
 """Builds HTML. Whatever is not already `Html` is escaped, so that a user's text stays text."""
 
 import html
-import math
 from collections.abc import Iterable, Sequence
+
+from coordtui.engine.running import naming
+
+NO_INTERVAL = "too few runs"
 
 
 class Html(str):
@@ -38,12 +41,13 @@ def folded(summary: object, *children: object, shown: bool = False) -> Html:
 
 
 def number(value: float) -> str:
-    """Three figures, with a real minus sign."""
-    if not math.isfinite(value):
-        return "–" if math.isnan(value) else "∞" if value > 0 else "−∞"
-    text = f"{value:,.0f}" if 99.95 <= abs(value) < 1e9 else f"{value:#.3g}" if value else "0"
-    return text.replace("-", "−")
+    """Three figures, typeset."""
+    return _typeset(naming.number(value, 3, missing="–"))
 
 
 def interval(low: float, high: float) -> str:
-    return "too few runs" if (low, high) == (-math.inf, math.inf) else f"{number(low)} to {number(high)}"
+    return _typeset(naming.interval(low, high, 3, missing=NO_INTERVAL))
+
+
+def _typeset(text: str) -> str:
+    return text.replace("-", "−").replace("inf", "∞")

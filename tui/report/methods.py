@@ -12,13 +12,15 @@ from .markup import Html, folded, joined, paragraphs, tag
 
 MOST_LISTED = 30
 STATISTICS = f"""\
-The run is the unit of analysis. An interval for a mean is Student's, and one for a median lies between two order \
-statistics. Where all runs agree, at least six are needed for an interval. Runs in which a metric has no finite value \
-are left out of it. "Truncated" is the share of the final trials that were cut short, as by the cap on steps; they \
+The run is the unit of analysis. Runs that started from the saved tables of one ancestor count as one unit, by their \
+mean (or, for a median, their median), and a single unit has no interval. An interval for a mean is Student's, and one \
+for a median lies between two order statistics. Where all runs agree, at least six are needed for an interval. Runs \
+in which a metric has no finite value are left out of it. \
+"Truncated" is the share of the final trials that were cut short, as by the cap on steps; they \
 count in every metric as they stand.
 
 A curve has at most 100 points. Each is the mean of a stretch of trials, taken within each run and placed at the \
-stretch's last trial. Its band holds for each point alone. In figures, an interval is cut to the range of the runs.
+stretch's last trial. Its band holds for each point alone.
 
 Run k has the same random streams in every cell, so differences are paired by run. The intervals in a table of \
 differences hold jointly (Bonferroni), its p values are those of paired t tests with Holm's correction, and the effect \

@@ -1,5 +1,6 @@
 """Writes `report.html`, which needs no other file, and each figure beside it as SVG and PDF."""
 
+import os
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
@@ -40,8 +41,9 @@ def write_report(
     for threshold in thresholds:
         if threshold.metric not in metrics:
             raise InputError(unknown_metric(threshold.metric, metrics, ()).reason)
-    page, judged = Page(Path(folder), results.title or "Results"), []
+    page, judged = Page(_expanded(folder), results.title or "Results"), []
     page.consider(cells)
+    preface = tag("header", paragraphs(results.description)), _cautions(results)
     try:
         if judged := verdicts(None, results):
             page.section("Claims", tables.claims(judged), _note(stated_with(results).replication.note))
@@ -58,18 +60,18 @@ def write_report(
     if constant:
         page.section("What never varies", tag("p", f"At every point of every run, {' and '.join(constant)}."))
     page.section("Methods", methods.experiment(results), page.statistics(claims=bool(judged)))
-    return page.write(tag("header", paragraphs(results.description)))
+    return page.write(*preface)
 
 
 def write_replication(findings: Findings, folder: str | Path) -> Path:
     plan, stated = findings.plan, findings.plan.stated
-    page = Page(Path(folder), f"{plan.study.title}: a replication")
+    page = Page(_expanded(folder), f"{plan.study.title}: a replication")
     if findings.verdicts:
         page.section("Claims", tables.claims(findings.verdicts))
     for name, results in findings.results.items():
         part = stated.parts[name]
         page.consider(plan.parts[name].cells)
-        body = [paragraphs(part.note)]
+        body = [paragraphs(part.note), _cautions(results)]
         figures = {key: figure for key, figure in stated.figures.items() if stated.part_of(figure) == name}
         if not (stated.figures or part.survival):
             figures = {f"{name}-{key}": figure for key, figure in usual_figures(results.cells).items()}
@@ -94,6 +96,7 @@ def write_replication(findings: Findings, folder: str | Path) -> Path:
 
 def check_folder(folder: Path) -> None:
     """A report replaces an earlier one, and nothing else."""
+    folder = _expanded(folder)
     path = folder / "report.html"
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the report.")
@@ -138,7 +141,7 @@ class Page:
         return tag("figure", image, tag("figcaption", tag("b", f"Figure {count}. "), drawing.caption, *links))
 
     def statistics(self, claims: bool) -> Html:
-        texts = [methods.STATISTICS, methods.CLAIMS * claims, methods.REFERENCE * self._any_optimum]
+        texts = [methods.STATISTICS, methods.CLAIMS if claims else "", methods.REFERENCE if self._any_optimum else ""]
         return paragraphs("\n\n".join(texts))
 
     def write(self, *preface: Html) -> Path:
@@ -184,6 +187,18 @@ def _numbers(results: Results, name: str, shown: bool) -> Html:
     if shown and len(metrics) * len(results.cells) <= tables.LONG:
         return joined([summary, differences])
     return folded(f"Final values of {name}", summary, differences)
+
+
+def _expanded(folder: str | Path) -> Path:
+    return Path(os.path.expanduser(folder))
+
+
+def _cautions(results: Results) -> Html:
+    """Why figures or intervals are missing. A metric with many labels has no table, and is left out here too."""
+    metrics = _metrics(results)
+    labelled = (family(name, metrics) for name in _families(metrics))
+    notes = results.notes([metric for its in labelled if len(its) <= MOST_LABELS for metric in its], curves=True)
+    return _warning("\n\n".join(notes)) if notes else Html()
 
 
 def _warning(text: str) -> Html:

@@ -10,7 +10,7 @@ from coordtui.engine.evidence.protocol import Combination, Tally, tally
 from coordtui.engine.evidence.statistics import mean_of, median_of, paired_differences
 from coordtui.engine.running.results import CellResult, Results
 
-from .markup import Html, folded, interval, joined, number, table, tag
+from .markup import NO_INTERVAL, Html, folded, interval, joined, number, table, tag
 
 MARKS = {"holds": "✓", "undecided": "?", "fails": "✗"}
 LONG = 12
@@ -21,16 +21,18 @@ def summary(results: Results, metrics: Sequence[str]) -> Html:
     rows = []
     for cell in results.cells:
         for metric in (metric for metric in metrics if metric in cell.metrics):
-            mean, median = mean_of(cell.final(metric)), median_of(cell.final(metric))
+            values, units = cell.usable_final(metric), cell.units
+            mean, median = mean_of(values, units=units), median_of(values, units=units)
             estimates = [text for e in (mean, median) for text in (number(e.value), interval(e.low, e.high))]
             name = ", ".join(filter(None, [cell.label, metric if "." in metric else ""])) or "all"
             rows.append([name, f"{mean.runs:,}", *estimates, _truncated(cell)])
-    return table(["cell", "runs", "mean", "95% interval", "median", "95% interval", "truncated"], rows)
+    unit = "ancestors" if any(cell.ancestors is not None for cell in results.cells) else "runs"
+    return table(["cell", unit, "mean", "95% interval", "median", "95% interval", "truncated"], rows)
 
 
 def differences(results: Results, metric: str) -> Html:
     rows = [
-        [d.first, d.second, number(d.mean), interval(d.low, d.high), number(d.effect), _p(d.p)]
+        [d.first, d.second, number(d.mean), interval(d.low, d.high), number(d.effect), _p(d.p) if d.runs > 1 else "–"]
         for d in paired_differences(results, metric)
     ]
     headers = ["cell", "minus", "difference", "joint 95% interval", "effect size", "corrected p"]
@@ -43,8 +45,12 @@ def times(results: Results, threshold: Threshold) -> Html:
     for cell in (cell for cell in results.cells if threshold.metric in cell.metrics):
         found = reached(cell, threshold)
         share, (median, low, high) = found.share, map(_trial, (found.median.value, found.median.low, found.median.high))
-        shares = f"{share.value:.0%}", f"{share.low:.0%} to {share.high:.0%}"
-        rows.append([cell.label or "all", *shares, median, low if low == high else f"{low} to {high}"])
+        if not share.runs:
+            rows.append([cell.label or "all", *["–"] * 4])
+            continue
+        shares = f"{share.low:.0%} to {share.high:.0%}" if math.isfinite(share.low) else NO_INTERVAL
+        trials = NO_INTERVAL if found.median.low == -math.inf else low if low == high else f"{low} to {high}"
+        rows.append([cell.label or "all", f"{share.value:.0%}", shares, median, trials])
     headers = ["cell", "runs that reach it", "95% interval", "median trial", "95% interval"]
     return joined([tag("h3", f"Time until {threshold}"), table(headers, rows)])
 
@@ -105,7 +111,7 @@ def _bar(counts: Tally) -> Html:
 
 
 def _truncated(cell: CellResult) -> str:
-    share = float(cell.final("truncated").mean())
+    share = cell.summary("truncated").mean
     return "< 0.1%" if 0 < share < 0.001 else f"{share:.1%}".replace(".0%", "%")
 
 

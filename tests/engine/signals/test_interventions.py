@@ -110,10 +110,13 @@ def test_the_onset_is_when_the_listener_starts_to_listen(find):
 def test_an_effect_that_fades_or_has_no_interval_has_no_onset():
     def finding(*scrambled):
         scores = {"intact": {"return": np.ones((len(scrambled), 3))}, "scramble": {"return": np.array(scrambled)}}
-        return Finding(None, {}, "a", "b", [1, 2, 3], scores, *np.ones((3, len(scrambled), 3)))
+        return Finding(
+            None, {}, "a", "b", [1, 2, 3], scores, *np.ones((3, len(scrambled), 3)), np.arange(len(scrambled))
+        )
 
-    assert finding([0, 1, 0], [0, 1, 0]).onset() == 3
-    assert finding([0, 0, 1], [0, 0, 1]).onset() is None
+    assert finding(*[[0, 1, 0]] * 6).onset() == 3
+    assert finding(*[[0, 1, 0]] * 5).onset() is None
+    assert finding(*[[0, 0, 1]] * 6).onset() is None
     assert finding([0, 0, 0]).onset() is None
 
 

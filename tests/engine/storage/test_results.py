@@ -15,7 +15,7 @@ from coordtui.engine import InputError, Stream, WindowMetric
 from coordtui.engine.running import pacing
 from coordtui.engine.running.results import CellResult, Summary
 from coordtui.engine.running.run import Record
-from coordtui.engine.running.summary import student_975
+from coordtui.engine.running.summary import student
 from coordtui.engine.storage import spool
 from coordtui.engine.storage.blocks import Block, Records
 from coordtui.engine.storage.folder import open_results
@@ -33,7 +33,7 @@ class Latest(WindowMetric):
 
 @pytest.mark.parametrize("freedom", [1, 2, 3, 4, 5, 19, 98, 99, 498, 499, 500, 2999, 10**9])
 def test_students_t_is_scipys(freedom):
-    assert student_975(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-11)
+    assert student(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-11)
 
 
 @given(st.lists(st.integers(-1000, 1000), min_size=2, max_size=30, unique=True))
@@ -44,8 +44,8 @@ def test_a_summary_is_scipys(values):
 
 
 def test_a_summary_without_spread_or_without_a_number():
-    assert Summary.of(np.array([0.1, 0.1, 0.1])) == Summary(0.1, 0.1, 0.1, 0.1)
-    assert math.isnan(Summary.of(np.array([1.0, np.nan, 3.0])).median)
+    assert Summary.of(np.array([0.1, 0.1, 0.1])) == Summary(0.1, 0.1, -math.inf, math.inf)
+    assert Summary.of(np.array([1.0, np.nan, 3.0])).median == 2
 
 
 def record(run, *curve):

@@ -2,6 +2,7 @@
 
 import math
 import re
+import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -71,9 +72,10 @@ def draw_chart(
     """`now` marks a trial, and `level` a value for `front`. Unless told, the scale is log if the curves fall far."""
     if legend:
         canvas = canvas.part(0, 0, height=canvas.height - _legend(canvas, series, front))
+    canvas = canvas.part(0, 0, height=canvas.height - _note(canvas, series, front))
     drawn = [each for each in series if np.isfinite(each.mean).any()]
     if not drawn or canvas.height < 3 or canvas.width < 14:
-        canvas.say(waiting if not drawn else "")
+        canvas.say("" if drawn else "no figure" if any(each.runs for each in series) else waiting)
         return Plot()
     palette, height = canvas.palette, canvas.height - 1
     axis = _axis(drawn, level, log)
@@ -163,6 +165,17 @@ def _marker(series: Series) -> str:
     return (OLD_MARKERS if series.old else MARKERS)[series.style % len(MARKERS)]
 
 
+def _note(canvas: Canvas, series: Sequence[Series], front: str) -> int:
+    """Says why a curve lacks points or an interval, preferring the one in front. Returns how many rows it took."""
+    noted = sorted((each for each in series if each.note and not each.old), key=lambda each: each.label != front)
+    if not noted:
+        return 0
+    lines = textwrap.wrap(f"{_marker(noted[0])} {noted[0].note}", max(canvas.width, 1))[: canvas.height // 2]
+    for y, line in enumerate(lines, canvas.height - len(lines)):
+        canvas.put(0, y, line, canvas.palette.dim)
+    return len(lines)
+
+
 def _legend(canvas: Canvas, series: Sequence[Series], front: str) -> int:
     """Each curve's final value, and its interval where there is room. Returns how many rows it took."""
     if not series:
@@ -174,7 +187,8 @@ def _legend(canvas: Canvas, series: Sequence[Series], front: str) -> int:
         labels = [
             re.sub(r"(^| )\S+=", ",", label).lstrip(",") for label in labels
         ]  # a sweep's values, without their keys
-    names, margins = max(map(cell_len, labels)), [f" ±{number(e.final_margin, 2)}" for e in series]
+    names = max(map(cell_len, labels))
+    margins = ["" if math.isnan(each.final_margin) else f" ±{number(each.final_margin, 2)}" for each in series]
     plain, extra = names + max(map(len, values)) + 5, max(map(len, margins))
     roomy = (
         -(-len(series) // max(canvas.width // (plain + extra), 1)) <= most_rows and plain + extra <= canvas.width + 2
@@ -187,5 +201,5 @@ def _legend(canvas: Canvas, series: Sequence[Series], front: str) -> int:
         entry.put(0, 0, _marker(each), palette.series(each.style))
         entry.put(2, 0, clipped(labels[i], names), palette.dim if each.old else "", bold=each.label == front)
         x = entry.put(names + 3, 0, values[i], palette.series(each.style), bold=not each.old)
-        entry.put(x, 0, margins[i] if roomy and each.runs > 1 else "", palette.dim)
+        entry.put(x, 0, margins[i] if roomy else "", palette.dim)
     return rows

@@ -61,7 +61,7 @@ def interval(difference: Difference, among: Sequence[Difference], width: int, pa
     def column(x: float) -> int:
         return round((width - 1) * (min(max(x, least), most) - least) / (most - least or 1))
 
-    if any(map(math.isnan, (difference.low, difference.mean, difference.high))):
+    if not all(map(math.isfinite, (difference.low, difference.mean, difference.high))):
         return Text()
     clear, line = difference.low > 0 or difference.high < 0, [" "] * width
     for x in range(column(difference.low), column(difference.high) + 1):

@@ -1,12 +1,14 @@
 """Everything on the Compare screen that takes time to work out, for one metric."""
 
+import math
 from typing import Any
 
-from attrs import astuple, frozen
+from attrs import frozen
 
 from coordtui.engine.errors import ScenarioError
 from coordtui.engine.evidence.claims import Verdict, verdicts
 from coordtui.engine.evidence.statistics import Difference, paired_differences
+from coordtui.engine.running.summary import Summary
 
 from .curves import Series
 from .findings import Findings, Sheet, place
@@ -21,12 +23,20 @@ class Worked:
     sheet: Sheet
     differences: list[Difference]
     verdicts: list[Verdict]
+    notes: list[str]
+    """Why figures or intervals are missing."""
+
+
+def _figures(summary: Summary) -> list[float]:
+    """The mean, the median and the ends of the interval, which are NaN if there is none."""
+    ends = [summary.low, summary.high] if math.isfinite(summary.low) else [math.nan, math.nan]
+    return [summary.mean, summary.median, *ends]
 
 
 def work_out(findings: Findings, metric: str, around: str = "", turn: int = 0) -> Worked:
     axes, results = findings.axes, findings.results
     rows = {
-        cell.label: [*(place(cell).get(axis, "") for axis in axes), cell.runs, *astuple(cell.summary(metric))]
+        cell.label: [*(place(cell).get(axis, "") for axis in axes), cell.runs, *_figures(cell.summary(metric))]
         for cell in findings.having(metric)
     }
     try:
@@ -34,4 +44,5 @@ def work_out(findings: Findings, metric: str, around: str = "", turn: int = 0) -
     except ScenarioError as error:
         judged = [Verdict("", "The claims cannot be judged.", (), reason=str(error))]
     headings, series = [*axes, "runs", "mean", "median", "95% from", "to"], findings.series(metric, around)
-    return Worked(headings, rows, series, findings.sheet(metric, turn), paired_differences(results, metric), judged)
+    sheet, differences = findings.sheet(metric, turn), paired_differences(results, metric)
+    return Worked(headings, rows, series, sheet, differences, judged, results.notes([metric]))

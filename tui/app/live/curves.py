@@ -6,8 +6,10 @@ import numpy as np
 from attrs import frozen
 
 from coordtui.engine.contracts.metric import Floats
-from coordtui.engine.running.results import CellResult
-from coordtui.engine.running.summary import student_975
+from coordtui.engine.running.notes import window_advice
+from coordtui.engine.running.results import MOST_WITHHELD, CellResult
+from coordtui.engine.running.summary import Moments
+from coordtui.engine.running.windows import WINDOW_NEEDED
 from coordtui.engine.storage.blocks import Block
 
 BINS = 120
@@ -20,62 +22,81 @@ class Series:
     x: Floats
     mean: Floats
     margin: Floats
+    """Half the width of the interval. It is NaN where there is none."""
     runs: int
     final: float = np.nan
-    final_margin: float = 0.0
+    final_margin: float = np.nan
     style: int = 0
     old: bool = False
+    note: str = ""
+    """Why it lacks points or an interval, if the reason is not plain to see."""
 
 
 def in_order(metrics: Iterable[str], stated: Iterable[str]) -> list[str]:
     """As the file lists them, which is the author's order of importance. `m.x` goes where `m` does."""
     order = {name: i for i, name in enumerate([*stated, "return", "steps", "truncated"])}
-    return sorted(dict.fromkeys(metrics), key=lambda name: order.get(name, order.get(name.partition(".")[0], 0)))
+    measured = (name for name in dict.fromkeys(metrics) if not name.endswith(WINDOW_NEEDED))
+    return sorted(measured, key=lambda name: order.get(name, order.get(name.partition(".")[0], 0)))
 
 
 def thinned(values: Floats, bins: int = BINS) -> Floats:
-    """The means of at most `bins` stretches of nearly equal length."""
+    """The means of at most `bins` stretches of nearly equal length. NaN is left out of a stretch."""
     if values.shape[-1] <= bins:
         return values
     edges = np.arange(bins + 1) * values.shape[-1] // bins
-    means: Floats = np.add.reduceat(values, edges[:-1], axis=-1) / np.diff(edges)
+    known = ~np.isnan(values)
+    with np.errstate(all="ignore"):  # a metric may be huge, and a stretch may have no values
+        totals = np.add.reduceat(np.where(known, values, 0), edges[:-1], axis=-1)
+        means: Floats = totals / np.add.reduceat(known, edges[:-1], axis=-1, dtype=np.int64)
     return means
 
 
 class Band:
-    """One metric of one cell. It reads each run once, and keeps only a mean and a sum of squares (Chan et al.)."""
+    """One metric of one cell, as its runs come in. Each is read once. The last column holds the final values."""
 
     def __init__(self, cell: CellResult, metric: str) -> None:
         self.metric, self._trials, self._blocks, self._runs = metric, cell.trials(metric).astype(float), 0, 0
-        self._x = thinned(self._trials)
-        self._count, self._mean, self._squares = np.zeros((3, len(self._x) + 1))
+        self._cell, self._x = cell, thinned(self._trials)
+        self._columns = len(self._x) + 1
+        self._independent = Moments(self._columns)
+        self._by_ancestor: dict[int, Moments] = {}
+        self._withheld, self._window_needed = np.zeros(self._columns), 0.0
 
     def catch_up(self, blocks: Sequence[Block], most: int | None = None) -> "Band":
         for block in blocks[self._blocks :][:most]:
             self._blocks += 1
             if self.metric in block.final:
-                self._runs += len(block.runs)
-                with np.errstate(all="ignore"):  # a metric may be huge, or infinite
-                    self._add(np.column_stack([thinned(block.curves[self.metric]), block.final[self.metric]]))
+                self._add(block)
         return self
 
-    def _add(self, values: Floats) -> None:
-        known = np.isfinite(values)
-        count = known.sum(axis=0)
-        mean = np.where(known, values, 0).sum(axis=0) / np.maximum(count, 1)
-        gap, share = mean - self._mean, count / np.maximum(self._count + count, 1)
-        self._squares += (np.where(known, values - mean, 0) ** 2).sum(axis=0) + gap**2 * self._count * share
-        self._mean += gap * share
-        self._count += count
+    def _add(self, block: Block) -> None:
+        self._runs += len(block.runs)
+        rows = np.column_stack([thinned(block.curves[self.metric]), block.final[self.metric]])
+        if self._cell.ancestors is None:
+            self._independent.add(rows)
+        else:
+            units = self._cell.units_of(np.array(block.runs))
+            for unit in set(units.tolist()):
+                self._by_ancestor.setdefault(unit, Moments(self._columns)).add(rows[units == unit])
+        if (name := self.metric + WINDOW_NEEDED) in block.final:
+            needed = np.nan_to_num(np.column_stack([thinned(block.curves[name]), block.final[name]]))
+            self._withheld += (needed > 0).sum(axis=0)
+            self._window_needed = max(self._window_needed, float(np.nan_to_num(block.curves[name]).max()))
 
     def series(self, label: str, style: int, glimpse: Floats | None = None) -> Series:
         """Until a run is finished, it is the `glimpse` of one that is under way."""
         if not self._runs:
             mean = np.empty(0) if glimpse is None else glimpse
             x = thinned(self._trials[: len(mean)])
-            return Series(label, x, thinned(mean), np.zeros(len(x)), 0, style=style)
-        freedom = np.maximum(self._count - 1, 1)
-        t = np.array([student_975(min(int(n), 10_000)) for n in freedom])
-        margin = t * np.sqrt(self._squares / freedom / np.maximum(self._count, 1))
-        mean = np.where(self._count > 0, self._mean, np.nan)
-        return Series(label, self._x, mean[:-1], margin[:-1], self._runs, mean[-1], margin[-1], style)
+            return Series(label, x, thinned(mean), np.full(len(x), np.nan), 0, style=style)
+        moments, note = self._independent, ""
+        if self._by_ancestor:
+            moments = Moments(self._columns)
+            moments.add(np.array([runs.mean for runs in self._by_ancestor.values()]))
+        if len(self._by_ancestor) == 1 and self._runs > 1:
+            note = "No interval: the runs share one ancestor."
+        withheld, margin = self._withheld > MOST_WITHHELD * self._runs, moments.margin()
+        if withheld.any():
+            note = f"Too sparse for a figure. {window_advice(self.metric, self._window_needed)}"
+        mean, margin = np.where(withheld, np.nan, moments.mean), np.where(withheld | np.isinf(margin), np.nan, margin)
+        return Series(label, self._x, mean[:-1], margin[:-1], self._runs, mean[-1], margin[-1], style, note=note)

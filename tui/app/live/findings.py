@@ -47,6 +47,7 @@ class Findings:
     @classmethod
     def stored(cls, folder: str) -> "Findings":
         notices: list[str] = []
+        folder = os.path.expanduser(folder)
         results = open_results(folder, notify=notices.append)
         commands = {f"The {verb}": shlex.join(["coordtui", verb, folder]) for verb in ("report", "export")}
         stated = list(results.cells[0].document.get("metrics") or ())
@@ -104,7 +105,7 @@ class Findings:
 
 def unused(name: str) -> Path:
     """An export replaces nothing."""
-    path = Path(name).expanduser()
+    path = Path(os.path.expanduser(name))
     if os.path.lexists(path):
         raise InputError(f"{path} exists, so it is left as it is. Choose another name.")
     return path
@@ -116,7 +117,7 @@ def place(cell: CellResult) -> dict[str, Any]:
 
 def best_return(cell: Cell) -> tuple[str, float] | None:
     """The optimum, or a bound on it, where that is cheap to find."""
-    from coordtui.engine.exact.reference import reference
+    from coordtui.engine.evidence.optima import Optima
 
-    found = reference(cell)
+    found = Optima([cell])(CellResult.of(cell))
     return (found.label, found.value) if found else None

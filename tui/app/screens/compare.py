@@ -13,6 +13,8 @@ from textual.containers import VerticalScroll
 from textual.widget import Widget
 from textual.widgets import DataTable, Footer, Static, TabbedContent, TabPane
 
+from coordtui.engine.running import naming
+
 from ..drawing.canvas import Canvas, number
 from ..drawing.chart import draw_chart
 from ..drawing.evidence import claims, draw_sheet, interval
@@ -71,6 +73,7 @@ class Compare(Page):
         with TabbedContent():
             for i, (name, inside) in enumerate(zip(TABS, contents, strict=True)):
                 yield TabPane(f"{i + 1} {name}", *inside, id=f"tab{i}")
+        yield Static(id="notes", classes="dim", markup=False)
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
@@ -97,11 +100,15 @@ class Compare(Page):
     def show(self, worked: Worked) -> None:
         self.worked = worked
         self._fill_table(worked)
+        notes = self.query_one("#notes", Static)
+        notes.update("\n".join(worked.notes))
+        notes.display = bool(worked.notes)
         table = self.query_one("#differences", DataTable).clear(columns=True)
         table.add_columns("difference", "mean", "interval", "", "d", "p")
         for d in worked.differences:
             picture = interval(d, worked.differences, max(self.size.width // 2 - 22, 12), self.palette)
-            ends, p = f"{number(d.low, 2)} to {number(d.high, 2)}", "<0.001" if d.p < 0.001 else f"{d.p:.3f}"
+            ends = naming.interval(d.low, d.high, 2, missing="–")
+            p = "–" if d.runs < 2 else "<0.001" if d.p < 0.001 else f"{d.p:.3f}"
             table.add_row(Text(f"{d.first} − {d.second}"), number(d.mean), ends, picture, f"{d.effect:.2f}", p)
         self.query_one("#claims", Static).update(claims(worked.verdicts, self.palette))
         self.redraw()
