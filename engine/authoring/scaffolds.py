@@ -6,7 +6,9 @@ from pathlib import Path
 from string import Template
 
 from ..errors import InputError, suggest
+from ..files import user_path
 from ..scenario import files
+from ..storage.outputs import check_outside_results
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _PACKAGE = {
@@ -23,10 +25,11 @@ _PACKAGE = {
 
 def new_scenario(name: str | Path, source: str | None = None) -> Path:
     """Writes `NAME.toml`: a small commented scenario, or a copy of the built-in one named `source`."""
-    path = Path(name)
+    path = user_path(name)
     if path.name.removesuffix(".toml") in ("", ".."):
         raise InputError(f'"{name}" cannot be the name of a scenario. Give one such as "my-study".')
     path = path.with_name(f"{path.name.removesuffix('.toml')}.toml")
+    check_outside_results(path)
     text = _template("scenario.toml") if source is None else _copy(source)
     try:
         with path.open("x", encoding="utf-8") as file:
@@ -55,8 +58,9 @@ def plugin_prefix(folder: Path) -> str:
 
 def new_plugin(name: str | Path) -> Path:
     """Writes the folder `NAME`: a package with a learner, a metric, an environment and their tests."""
-    folder = Path(name)
+    folder = user_path(name)
     prefix = plugin_prefix(folder)
+    check_outside_results(folder)
     # With "coordtui" in front, no name can hide a module such as random or numpy.
     words = {"name": prefix, "module": f"coordtui_{prefix.replace('-', '_')}"}
     try:

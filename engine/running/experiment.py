@@ -8,14 +8,17 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
+from ..files import user_path
 from ..program.probe import Probe
 from ..program.program import program_of
 from ..scenario.study import Cell, Study, read
 from ..storage.blocks import Block, Records
-from ..storage.recalling import Recalled, names_folder, recall
+from ..storage.recalling import Recalled, names_folder, recall, verify_recalled
 from ..storage.spool import Spool
+from ..storage.verification import Compute
 from .pacing import Pace, gaps
 from .results import CellResult, Results
+from .shapes import shape_of
 from .workers import Workers
 
 if TYPE_CHECKING:
@@ -37,36 +40,29 @@ def load(
     runs: int | None = None,
     trials: int | None = None,
     seed: int | None = None,
+    verify: bool = True,
 ) -> Study:
     """Reads and checks a built-in scenario or a file. Raises `InputError`, saying where and why, if it is wrong.
 
     A folder of results gives the experiment that it holds. `conditions` and `set` then choose among its cells.
+    Unless `verify` is false, a stored run of each program is computed again, and must come out the same.
     """
     if text is None and names_folder(scenario):
         if sweep or trials is not None or seed is not None:
             advice = "To change them, name the scenario in place of the folder."
             raise InputError(f"{scenario} is a folder, and stored results keep their sweep, trials and seed. {advice}")
-        return recall(Path(scenario), conditions, set, runs)
+        recalled = recall(user_path(scenario), conditions, set, runs)
+        if verify:
+            verify_recalled(recalled, Threads().blocks, warnings.warn)
+        return recalled
     counts = {"experiment.runs": runs, "experiment.trials": trials, "experiment.seed": seed}
     settings = {**(set or {}), **{key: value for key, value in counts.items() if value is not None}}
     study = read(scenario, text=text, conditions=conditions, settings=settings, sweep=sweep)
-    for cell in {_shape(cell): cell for cell in study.cells}.values():
+    for cell in {shape_of(cell): cell for cell in study.cells}.values():
         program, view = program_of(cell), cell.scenario.view
         for name, mark in view.marks.items() if view else ():
             Probe(program, mark.at, ("view", "marks", name, "at"))
     return study
-
-
-def _shape(cell: Cell) -> str:
-    """Cells that differ only in numbers that size nothing have the same rules, so it is enough to check one."""
-    scenario = cell.scenario
-    free = {key for name in set(scenario.parameters) - scenario.sizing for key in (name, f"parameters.{name}")}
-    shaping = {
-        key: value
-        for key, value in cell.settings.items()
-        if not (type(value) in (int, float) and (key in free or key == "experiment.seed" or "learner." in key))
-    }
-    return repr((cell.condition, shaping, scenario.experiment.points))
 
 
 def run(
@@ -95,28 +91,31 @@ def run(
         raise InputError("give workers or a scheduler, but not both: a cluster has workers of its own.")
     if out == "":
         raise InputError("the name of the folder for the results is empty.")
-    study = scenario if isinstance(scenario, Study) else load(scenario, **options)
+    study = scenario if isinstance(scenario, Study) else load(scenario, verify=False, **options)  # the store verifies
     if out is None and isinstance(study, Recalled):
         out = study.folder
-    with _crew(scheduler, workers, plain, notify) as crew, _keeper(out, study, curves, notify) as keeper:
+    with (
+        _executor(scheduler, workers, plain, notify) as executor,
+        _store(out, study, curves, executor.blocks, notify) as store,
+    ):
         wanted = [
             (cell, runs)
             for cell in study.cells
-            for runs in gaps((block.runs for block in keeper.blocks.get(cell, ())), cell.scenario.experiment.runs)
+            for runs in gaps((block.runs for block in store.blocks.get(cell, ())), cell.scenario.experiment.runs)
         ]
         total = sum(cell.scenario.experiment.runs for cell in study.cells)
         done = reused = total - sum(len(runs) for _, runs in wanted)
-        began = perf_counter()
-        with closing(crew.blocks(wanted)) as finished:
+        began = perf_counter() - executor.compiling_seconds  # verifying a folder may have compiled already
+        with closing(executor.blocks(wanted)) as finished:
             for cell, block in finished:
-                keeper.keep(cell, block)
+                store.keep(cell, block)
                 done += len(block.runs)
                 if progress:
                     progress(done, total)
-    seconds = perf_counter() - began - crew.compiling_seconds
-    ordered = {cell: sorted(keeper.blocks[cell], key=lambda block: block.runs.start) for cell in study.cells}
+    seconds = perf_counter() - began - executor.compiling_seconds
+    ordered = {cell: sorted(store.blocks[cell], key=lambda block: block.runs.start) for cell in study.cells}
     cells = [CellResult.of(cell, Records(blocks)) for cell, blocks in ordered.items()]
-    return Results(cells, seconds, study.title, keeper.versions, reused)
+    return Results(cells, seconds, study.title, store.versions, reused)
 
 
 class Threads(Workers):
@@ -129,7 +128,7 @@ class Threads(Workers):
             yield batch.program.cell, Block.of(records)
 
 
-def _crew(
+def _executor(
     scheduler: "str | Client | None", workers: int | None, plain: bool, notify: Callable[[str], None]
 ) -> "AbstractContextManager[Threads | Cluster]":
     if scheduler is None:
@@ -139,11 +138,11 @@ def _crew(
     return connected(scheduler, plain, notify)
 
 
-def _keeper(
-    out: str | Path | None, study: Study, curves: bool, notify: Callable[[str], None]
+def _store(
+    out: str | Path | None, study: Study, curves: bool, compute: Compute, notify: Callable[[str], None]
 ) -> "AbstractContextManager[Spool | Writer]":
     if out is None:
         return nullcontext(Spool(curves))
     from ..storage.writing import writing
 
-    return writing(out, study, notify)
+    return writing(user_path(out), study, compute, notify)

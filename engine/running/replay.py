@@ -17,9 +17,9 @@ from ..scenario.plain import Variable
 from ..scenario.resolve import STANDARD_METRICS
 from ..scenario.study import Cell, Study
 from ..storage.folder import open_results
-from ..storage.recalling import Recalled
+from ..storage.recalling import Recalled, verify_recalled
 from . import experiment
-from .experiment import load
+from .experiment import Threads, load
 from .naming import action_parts, member_name, phrase, shown
 from .results import CellResult, place
 from .run import Run
@@ -66,7 +66,7 @@ class Trial:
                 yield f"  reward: {phrase(step.rewards)}"
             if step.state:
                 yield f"  state: {phrase(step.state)}"
-        length = f"{len(self.steps)} step{'s' * (len(self.steps) != 1)}"
+        length = "1 step" if len(self.steps) == 1 else f"{len(self.steps)} steps"
         yield f"{'Truncated' if self.truncated else 'Done'} after {length}, with return {shown(self.earned)}."
 
     def __str__(self) -> str:
@@ -85,8 +85,10 @@ def replay(
     """A trial, step by step. Runs and trials count from 0, and -1 is the last trial. `options` are those of `load`."""
     if isinstance(scenario, Cell | Study) and options:
         raise InputError(f"give {', '.join(options)} to load(): this scenario is already loaded.")
-    loaded = scenario if isinstance(scenario, Cell | Study) else load(scenario, **options)
+    loaded = scenario if isinstance(scenario, Cell | Study) else load(scenario, verify=False, **options)
     cell = loaded if isinstance(loaded, Cell) else only_cell(loaded)
+    if isinstance(loaded, Recalled) and loaded is not scenario:
+        verify_recalled(loaded, Threads(plain=plain).blocks, notify)
     trials = cell.scenario.experiment.trials
     if not -trials <= trial < trials:
         raise InputError(f"there is no trial {trial}: a run has trials 0 to {trials - 1}, and -1 is the last.")

@@ -43,6 +43,11 @@ class Block:
             8 * len(records) * sum(points + 1 for points in curves.points.values()),
         )
 
+    def digest(self, run: int) -> bytes:
+        """Returns the hash of one of its runs."""
+        start = self.runs.index(run) * DIGEST_BYTES
+        return self.digests[start : start + DIGEST_BYTES]
+
     @classmethod
     def joined(cls, blocks: Sequence["Block"]) -> "Block":
         if len(blocks) == 1:

@@ -17,8 +17,8 @@ from ..running.pacing import Pace
 from ..running.workers import Batch, Workers
 from ..scenario.study import Cell
 from .blocks import Block
+from .dask_payload import Payload, pack, unpack
 from .fingerprints import Fingerprints
-from .parcels import Parcel, pack, unpack
 
 try:
     import distributed
@@ -62,7 +62,7 @@ class Cluster:
         """In order. Dask gives the batches of a worker that dies to another."""
         pace, hashes, counted = Pace(1, BATCH_SECONDS), Fingerprints(), -RECOUNT_SECONDS
         waiting: deque[tuple[Cell, distributed.Future[Any]]] = deque()
-        cell, parcel, token = None, None, ""
+        cell, payload, token = None, None, ""
         try:
             for batch in pace.batches(wanted):
                 if monotonic() - counted > RECOUNT_SECONDS:  # workers come and go
@@ -70,9 +70,9 @@ class Cluster:
                 if batch.program.cell is not cell:
                     cell, token = batch.program.cell, os.urandom(16).hex()
                     # A task, since Dask can repeat a task but cannot bring back scattered data that was lost.
-                    parcel = self._client.submit(_same, pack(cell, hashes), key=f"parcel-{token}")
+                    payload = self._client.submit(_same, pack(cell, hashes), key=f"payload-{token}")
                 key = f"runs-{token}-{batch.runs.start}"
-                waiting.append((cell, self._client.submit(_work, token, parcel, batch.runs, self._plain, key=key)))
+                waiting.append((cell, self._client.submit(_work, token, payload, batch.runs, self._plain, key=key)))
                 while len(waiting) > _AHEAD * pace.workers:
                     yield self._collect(*waiting.popleft(), pace)
             while waiting:
@@ -104,8 +104,8 @@ class Cluster:
             self._notify(note)
 
 
-def _same(parcel: Parcel) -> Parcel:
-    return parcel
+def _same(payload: Payload) -> Payload:
+    return payload
 
 
 _MOST_PREPARED = 16
@@ -113,12 +113,12 @@ _prepared: dict[str, tuple[Program, Kernel | None, list[str]]] = {}
 _alone = threading.Lock()
 
 
-def _work(token: str, parcel: Parcel, runs: range, plain: bool) -> tuple[Block, list[str]]:
+def _work(token: str, payload: Payload, runs: range, plain: bool) -> tuple[Block, list[str]]:
     """On a worker."""
     with _alone:
         if token not in _prepared:
             scratch, notes = Path(distributed.get_worker().local_directory) / "coordtui", list[str]()
-            program = program_of(unpack(parcel, scratch))
+            program = program_of(unpack(payload, scratch))
             _prepared[token] = program, Workers(plain=plain, notify=notes.append).kernel(program), notes
             if len(_prepared) > _MOST_PREPARED:
                 del _prepared[next(iter(_prepared))]

@@ -1,6 +1,8 @@
 """A cell's scenario as plain data, which outlives its files and its plugins."""
 
 import math
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +10,7 @@ import attrs
 import numpy as np
 
 from ..contracts.metric import WindowMetric
+from ..errors import KeyPath
 from ..scenario.layers import Document
 from ..scenario.study import Cell
 
@@ -24,6 +27,35 @@ def document_of(cell: Cell) -> Document:
 
 def windows_of(cell: Cell) -> dict[str, int]:
     return {name: metric.window for name, metric in cell.scenario.metrics.items() if isinstance(metric, WindowMetric)}
+
+
+def texts_by_key(value: Any, key: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
+    """Yields every text in a document, after its key."""
+    if isinstance(value, str):
+        yield key, value
+    elif isinstance(value, dict | list):
+        for name, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from texts_by_key(item, (*key, name))
+
+
+def with_texts(value: Any, texts: Mapping[KeyPath, str], key: KeyPath = ()) -> Any:
+    """Returns a document in which the texts at some keys are replaced. A key that holds no text is left alone."""
+    if texts and isinstance(value, dict):
+        return {name: with_texts(item, texts, (*key, name)) for name, item in value.items()}
+    if texts and isinstance(value, list):
+        return [with_texts(item, texts, (*key, index)) for index, item in enumerate(value)]
+    return texts.get(key, value) if isinstance(value, str) else value
+
+
+def by_value(value: Any) -> Any:
+    """Returns plain data in which equal numbers are spelt alike: a whole float becomes an integer."""
+    if isinstance(value, str) and re.fullmatch(r"[+-]?(\.[0-9]+|[0-9]+\.)", value):  # TOML has no such spelling
+        value = float(value)
+    if isinstance(value, dict):
+        return {key: by_value(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [by_value(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def plain(value: Any) -> Any:

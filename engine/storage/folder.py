@@ -7,47 +7,37 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
+from ..files import shell_quote, user_path
 from ..running.results import Results
 from . import manifest
 from .blocks import Block
+from .layout import MANIFEST, SHARDS, is_results
 
 if TYPE_CHECKING:
     from .shards import Shard
 
-SHARDS = "shards"
-
-
-def is_results(path: str | Path) -> bool:
-    return os.path.isfile(Path(path) / manifest.NAME)
-
-
-def is_part(path: Path) -> bool:
-    """Whether a file there would replace a manifest, or lie among shards."""
-    path = path.resolve()
-    return (path.name == manifest.NAME and is_results(path.parent)) or (
-        path.parent.name == SHARDS and is_results(path.parent.parent)
-    )
+__all__ = ["damage", "intact", "is_results", "no_results", "open_results", "stored_shards"]
 
 
 def no_results(folder: Path) -> InputError:
     """A replication keeps the results of each of its parts in a folder of their own."""
-    if parts := sorted(str(path.parent) for path in folder.glob(f"results/*/{manifest.NAME}")):
+    if parts := sorted(shell_quote(path.parent) for path in folder.glob(f"results/*/{MANIFEST}")):
         return InputError(f"{folder} has results for each of its parts. Name one: {', '.join(parts)}")
-    reason = f"it has no {manifest.NAME}" if os.path.isdir(folder) else "there is no such folder"
+    reason = f"it has no {MANIFEST}" if os.path.isdir(folder) else "there is no such folder"
     return InputError(f"{folder} holds no results: {reason}. `coordtui run SCENARIO --out DIR` stores some.")
 
 
 def open_results(path: str | Path, *, notify: Callable[[str], None] = warnings.warn) -> Results:
     """Every whole run in a folder, which may still be being written. `notify` is told of any that are missing."""
-    folder = Path(path)
+    folder = user_path(path)
     if not is_results(folder):
         raise no_results(folder)
-    held, shards = manifest.read(folder), shards_in(folder)
+    held = manifest.read(folder)
 
     def damaged(shard: "Shard", reason: str) -> None:
         notify(f"{damage(shard, reason)} They are left out.")
 
-    cells = [entry.result(list(intact(shards.get(entry.name, []), damaged))) for entry in held.cells]
+    cells = [entry.result(list(intact(shards, damaged))) for entry, shards in stored_shards(folder, held)]
     advice = "Repeat the command that ran it to compute"
     if not any(cell.runs for cell in cells):
         raise InputError(f"{folder} holds no finished runs. {advice} them.")
@@ -57,17 +47,27 @@ def open_results(path: str | Path, *, notify: Callable[[str], None] = warnings.w
     return Results(cells, 0.0, held.title, held.versions, sum(cell.runs for cell in cells))
 
 
-def shards_in(folder: Path) -> dict[str, list["Shard"]]:
-    """By cell, in order."""
+def stored_shards(folder: Path, held: manifest.Manifest) -> list[tuple[manifest.Entry, list["Shard"]]]:
+    """Returns each cell of a folder, with its shards in order.
+
+    A manifest may list one cell under two spellings, such as `k=0` and `k=0.0`. The first gets the shards of both.
+    """
     from .shards import Shard
 
-    found: dict[str, list[Shard]] = {}
+    by_name: dict[str, list[Shard]] = {}
     for shard in filter(None, map(Shard.named, sorted((folder.absolute() / SHARDS).glob("*.parquet")))):
-        found.setdefault(shard.cell, []).append(shard)
-    return found
+        by_name.setdefault(shard.cell, []).append(shard)
+    cells: dict[tuple[str, str | None], tuple[manifest.Entry, list[Shard]]] = {}
+    for entry in held.cells:
+        _, shards = cells.setdefault((entry.place, entry.identity.get("scenario")), (entry, []))
+        shards += by_name.get(entry.name, [])
+        shards.sort(key=lambda shard: shard.runs.start)
+    return list(cells.values())
 
 
-def intact(shards: list["Shard"], damaged: Callable[["Shard", str], None], runs: int = 10**9) -> Iterator[Block]:
+def intact(
+    shards: list["Shard"], damaged: Callable[["Shard", str], None] | None = None, runs: int = 10**9
+) -> Iterator[Block]:
     """The runs below `runs`, each once, even if shards from two copies of a folder were mixed."""
     from .shards import Damaged
 
@@ -78,7 +78,8 @@ def intact(shards: list["Shard"], damaged: Callable[["Shard", str], None], runs:
                 yield shard.read(wanted)
                 reached = wanted.stop
             except Damaged as error:
-                damaged(shard, str(error))
+                if damaged:
+                    damaged(shard, str(error))
             except FileNotFoundError:  # a writer has just removed it as damaged
                 continue
 

@@ -9,14 +9,15 @@ import attrs
 from attrs import Factory, frozen
 
 from ..errors import InputError, ScenarioError
-from ..running.results import CellResult, place
+from ..running.results import CellResult
 from ..scenario.model import Experiment
 from ..scenario.reading import Reader
 from .blocks import Block, Records
 from .columns import Column
+from .documents import by_value
+from .layout import MANIFEST
 
 FORMAT = 1
-NAME = "manifest.json"
 _KIND = "coordtui results"
 
 
@@ -27,9 +28,9 @@ class Entry:
     name: str
     """How its shards' names begin: see `name_of`."""
     identity: dict[str, str]
-    """A hash of each kind of thing that its numbers depend on."""
-    family: str
-    """A hash of its scenario without the swept keys, to tell whether a new cell belongs beside it."""
+    """A hash of each kind of thing that its numbers depended on when it was first stored."""
+    code_stamp: str
+    """Stands for the code that last gave its numbers. Format 1 keeps it under the key `family`."""
     scenario: dict[str, Any]
     condition: str | None = None
     settings: dict[str, Any] = Factory(dict)
@@ -37,7 +38,8 @@ class Entry:
 
     @property
     def place(self) -> str:
-        return place(self.condition, self.settings)
+        """Which cell of the experiment it is, however its numbers are spelt and its keys are ordered."""
+        return json.dumps([self.condition, by_value(self.settings)], sort_keys=True)
 
     def result(self, blocks: list[Block]) -> CellResult:
         return CellResult(self.condition, self.settings, Records(blocks), self.scenario, self.windows)
@@ -46,7 +48,8 @@ class Entry:
 def name_of(cell: CellResult, identity: dict[str, str]) -> str:
     """A hash of all that gives a shard its meaning, so that a manifest cannot be changed to say otherwise."""
     counts = [cell.document["experiment"].get(key) for key in ("seed", "trials", "evaluate_every", "record")]
-    text = json.dumps([place(cell.condition, cell.settings), identity, counts, cell.windows], sort_keys=True)
+    place = json.dumps([cell.condition, cell.settings], sort_keys=True)
+    text = json.dumps([place, identity, counts, cell.windows], sort_keys=True)
     return sha256(text.encode()).hexdigest()[:16]
 
 
@@ -65,20 +68,23 @@ class Manifest:
         shared = {key: table for key, table in first.items() if all(other.get(key) == table for other in rest)}
         own = [attrs.evolve(e, scenario={k: v for k, v in e.scenario.items() if k not in shared}) for e in self.cells]
         data = attrs.asdict(attrs.evolve(self, cells=own), filter=lambda _, value: value is not None)
+        data["cells"] = [_renamed(cell, "code_stamp", "family") for cell in data["cells"]]
         head = {"kind": _KIND, "format": FORMAT, "title": self.title, "versions": self.versions, "scenario": shared}
         return json.dumps(head | data, indent=1, allow_nan=False) + "\n"
 
 
 def read(folder: Path) -> Manifest:
-    path = folder / NAME
+    path = folder / MANIFEST
     try:
         data = json.loads(path.read_bytes())
         if not isinstance(data, dict) or data.pop("kind", None) != _KIND:
-            raise InputError(f"{folder} holds no results: its {NAME} is some other program's.")
+            raise InputError(f"{folder} holds no results: its {MANIFEST} is some other program's.")
         if (found := data.pop("format", None)) != FORMAT:
             raise InputError(f"{path} is of format {found}, and this coordtui reads format {FORMAT}. Upgrade it.")
         reader = Reader(_not_a_number, lambda _: Path())
         shared = reader.value(dict[str, Any], data.pop("scenario", {}), ("scenario",))
+        if isinstance(data.get("cells"), list):
+            data["cells"] = [_renamed(cell, "family", "code_stamp") for cell in data["cells"]]
         manifest = reader.table(Manifest, data, ())
         cells = [
             # The reader sorts keys, and a cell's label follows their order.
@@ -97,6 +103,10 @@ def read(folder: Path) -> Manifest:
         advice = "The shards can still be read as Parquet."
         raise InputError(f"{path} is damaged: {str(error).rstrip('.')}. {advice}") from None
     return attrs.evolve(manifest, cells=cells)
+
+
+def _renamed(table: Any, old: str, new: str) -> Any:
+    return {new if key == old else key: value for key, value in table.items()} if isinstance(table, dict) else table
 
 
 def _not_a_number(text: str, path: tuple[str | int, ...], sizes: bool) -> NoReturn:

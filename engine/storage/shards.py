@@ -19,7 +19,7 @@ from ..contracts.metric import Floats
 from ..errors import InputError
 from ..files import atomically
 from ..running.results import CellResult
-from .blocks import DIGEST_BYTES, Block, LazyCurves
+from .blocks import Block, LazyCurves
 from .columns import Columns
 from .tables import headed, repeated
 
@@ -71,7 +71,7 @@ def write(folder: Path, draft: Path, name: str, cell: CellResult, columns: Colum
     metrics, count = list(block.final), len(block.runs)
     trials = [cell.trials(metric) for metric in metrics]
     offsets = pa.array(np.cumsum([0, *np.repeat([len(each) for each in trials], count)]), pa.int32())
-    digests = [block.digests[i * DIGEST_BYTES : (i + 1) * DIGEST_BYTES].hex() for i in range(count)]
+    digests = [block.digest(run).hex() for run in block.runs]
     own = {
         "run": np.tile(block.runs, len(metrics)).astype(np.int64),
         "metric": repeated(metrics, count),

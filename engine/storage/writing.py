@@ -6,83 +6,83 @@ from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic
 
-import filelock
-from attrs import evolve
-
 from ..errors import InputError
 from ..files import atomically
 from ..scenario.study import Cell, Study
 from . import manifest, shards
-from .belonging import Different, extended, manifest_of
 from .blocks import Block
-from .folder import SHARDS, damage, intact, is_results, shards_in
+from .compatibility import manifest_of
+from .extension import verified_extension
+from .fingerprints import Fingerprints
+from .folder import damage, intact, stored_shards
+from .layout import MANIFEST, SHARDS, draft_name, is_draft, is_results, is_temporary
+from .locking import locked
+from .outputs import check_outside_results
+from .verification import Compute
 
 SHARD_BYTES = 8_000_000
 SHARD_RUNS = 10_000
 SOONEST_SECONDS, LATEST_SECONDS = 1.0, 60.0
 """Finished runs wait for a tenth of the time so far, within these limits, so that a long job makes few files."""
-LOCK, DRAFT = ".lock", ".draft"
+_LEFT_BY_SYSTEMS = ("lost+found", ".DS_Store", ".nfs")
 
 
 @contextmanager
-def writing(path: str | Path, study: Study, notify: Callable[[str], None]) -> Iterator["Writer"]:
-    """However the work ends, the runs that it finished are stored."""
-    folder, asked = Path(path), manifest_of(study)
-    with _locked(folder):
-        writer = Writer(folder, study, asked, notify)
+def writing(folder: Path, study: Study, compute: Compute, notify: Callable[[str], None]) -> Iterator["Writer"]:
+    """Opens a folder for the study's runs. However the work ends, the runs that it finished are stored.
+
+    `compute` is given the few stored runs that show whether the folder holds this very experiment.
+    """
+    _make_folder(folder)
+    with locked(folder):
+        writer = Writer(folder, study, compute, notify)
         try:
             yield writer
         finally:
             writer.flush()
 
 
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """The system lets go of the lock when its process dies."""
-    lock = filelock.FileLock(folder / LOCK, timeout=0)
+def _make_folder(folder: Path) -> None:
+    """Raises `InputError` unless the folder is new, empty or one of results, before a lock is left in it."""
+    if not os.path.isfile(folder):
+        check_outside_results(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        others = set(os.listdir(folder)) - {LOCK, DRAFT, "lost+found", ".DS_Store"}
-        if is_results(folder):
-            manifest.read(folder)  # before a lock is left in someone else's folder
-        elif others:
-            raise InputError(f"{folder} is not empty, and has no {manifest.NAME}. Choose a new or an empty folder.")
-        lock.acquire()
-    except filelock.Timeout:
-        raise InputError(f"another process is writing {folder}. Wait for it, or choose another folder.") from None
+        others = [name for name in os.listdir(folder) if not (is_temporary(name) or name.startswith(_LEFT_BY_SYSTEMS))]
     except (FileExistsError, NotADirectoryError):
         raise InputError(f"{folder} cannot be a folder, because a file is in the way.") from None
-    except (FileNotFoundError, PermissionError) as error:
-        raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
-    try:
-        yield
-    finally:
-        lock.release()
+    except OSError as error:
+        raise InputError(f"{folder} cannot be written: {error.strerror}. Choose another folder.") from None
+    if is_results(folder):
+        manifest.read(folder)
+    elif others:
+        raise InputError(f"{folder} is not empty, and has no {MANIFEST}. Choose a new or an empty folder.")
 
 
 class Writer:
-    def __init__(self, folder: Path, study: Study, asked: manifest.Manifest, notify: Callable[[str], None]) -> None:
-        self._folder, self._notify = folder, notify
-        held, found = manifest.read(folder) if is_results(folder) else None, shards_in(folder)
-        # A cell with no runs binds nobody: its scenario may have failed, and been mended since.
-        begun = [entry for entry in held.cells if entry.name in found] if held else []
-        try:
-            self.manifest = extended(evolve(held, cells=begun), asked) if held and begun else asked
-        except Different as how:
-            advice = f"It is left as it was: choose another folder, or add to it with `coordtui run {folder} --runs N`."
-            raise InputError(f"{folder} holds a different experiment: {how}. {advice}") from None
+    """Adds runs to a folder that is locked. `blocks` has each cell's runs so far, both found and added."""
+
+    def __init__(self, folder: Path, study: Study, compute: Compute, notify: Callable[[str], None]) -> None:
+        self._folder, self._notify, hashes = folder, notify, Fingerprints()
+        self._draft = folder.absolute() / draft_name()
+        held = manifest.read(folder) if is_results(folder) else None
+        self.manifest = asked = manifest_of(study, hashes)
+        if held:
+            self.manifest = verified_extension(folder, held, asked, study, compute, hashes, notify)
         with self._storing():
+            for draft in filter(is_draft, os.listdir(folder)):  # left by a kill
+                (folder / draft).unlink(missing_ok=True)
             if self.manifest != held:
-                with atomically(folder / manifest.NAME, folder / DRAFT) as file:
+                with atomically(folder / MANIFEST, self._draft) as file:
                     file.write(self.manifest.text().encode())
             (folder / SHARDS).mkdir(exist_ok=True)
-            (folder / DRAFT).unlink(missing_ok=True)
         self.versions = self.manifest.versions
-        self._entries = dict(zip(study.cells, asked.cells, strict=True))
-        self.blocks: dict[Cell, list[Block]] = {
-            cell: list(intact(found.get(entry.name, []), self._discard, cell.scenario.experiment.runs))
-            for cell, entry in self._entries.items()
-        }
+        stored = {entry.place: (entry, its) for entry, its in stored_shards(folder, self.manifest)}
+        self._entries: dict[Cell, manifest.Entry] = {}
+        self.blocks: dict[Cell, list[Block]] = {}
+        for cell, entry in zip(study.cells, asked.cells, strict=True):
+            self._entries[cell], its = stored[entry.place]
+            self.blocks[cell] = list(intact(its, self._discard, cell.scenario.experiment.runs))
         self._cell, self._waiting, self._bytes = study.cells[0], list[Block](), 0
         self._began = self._flushed = monotonic()
 
@@ -107,7 +107,7 @@ class Writer:
         try:
             with self._storing():
                 block, columns = Block.joined(self._waiting), self.manifest.columns
-                stored = shards.write(folder / SHARDS, folder / DRAFT, entry.name, entry.result([]), columns, block)
+                stored = shards.write(folder / SHARDS, self._draft, entry.name, entry.result([]), columns, block)
         except OSError:
             self._waiting = []  # Ctrl-C leaves them waiting, and writing them twice makes the same file
             raise

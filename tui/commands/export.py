@@ -1,16 +1,16 @@
 """Writes stored results as tidy CSV, or a scenario as a .dpomdp file."""
 
-import os
 import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import BinaryIO
 
 from coordtui.engine.errors import InputError
-from coordtui.engine.scenario import files
-from coordtui.engine.storage.export import TABLES, replacing, stream_csv
-from coordtui.engine.storage.folder import is_part, is_results, open_results
+from coordtui.engine.files import user_path
+from coordtui.engine.storage.export import TABLES, stream_csv, write_csv
+from coordtui.engine.storage.folder import is_results, open_results
+from coordtui.engine.storage.inputs import files_read
+from coordtui.engine.storage.outputs import open_output
+from coordtui.engine.storage.recalling import folder_argument, names_folder
 
 from . import options, printing
 
@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(given: Namespace) -> None:
-    if given.scenario not in files.built_in() and os.path.isdir(given.scenario):
+    if names_folder(given.scenario):
         _results(given)
     elif is_results(given.scenario):  # a folder with the name of a built-in scenario
         (_scenario if _suffix(given) == ".dpomdp" else _results)(given)
@@ -39,15 +39,15 @@ def _results(given: Namespace) -> None:
         apply = "only --table, --out, --condition and --set apply to it"
         raise InputError(f"{given.scenario} is a folder of results, so {apply}.")
     if _suffix(given) in _NOT_CSV:
-        advice = f"For figures as SVG and PDF, use `coordtui report {given.scenario}`."
+        advice = f"For figures as SVG and PDF, use `coordtui report {folder_argument(user_path(given.scenario))}`."
         raise InputError(f"results are written as CSV, which {given.out} would not be taken for. {advice}")
     if _suffix(given) == ".dpomdp":
         raise InputError("results are written as CSV. To write .dpomdp, name a scenario.")
     results = open_results(given.scenario, notify=printing.note).where(given.condition, options.settings(given))
-    if given.out and is_part(Path(given.out)):
-        raise InputError(f"{given.out} is part of the results. Choose another name.")
-    with _destination(given) as file:
-        stream_csv(results, file, given.table or TABLES[0])
+    if _to_file(given):
+        write_csv(results, given.out, given.table or TABLES[0])
+    else:
+        stream_csv(results, sys.stdout.buffer, given.table or TABLES[0])
 
 
 def _scenario(given: Namespace) -> None:
@@ -57,19 +57,20 @@ def _scenario(given: Namespace) -> None:
         advice = "Store some with `coordtui run SCENARIO --out DIR`, then export DIR."
         raise InputError(f"{given.scenario} is not a folder of results. {advice}")
     study = options.study(given)
-    if given.out and Path(given.out).resolve() == files.find(given.scenario).resolve():
-        raise InputError(f"{given.out} is the scenario itself. Choose another name.")
     text = dpomdp_text(study.cells[0])
     if other := next((cell for cell in study.cells[1:] if dpomdp_text(cell) != text), None):
         differing = f"{study.cells[0].label} and {other.label} are different problems"
         raise InputError(f"{differing}, and a .dpomdp file holds one. Choose it with --condition and --set.")
-    with _destination(given) as file:
-        file.write(text.encode())
+    if _to_file(given):
+        with open_output(user_path(given.out), ".dpomdp", files_read(study.cells)) as file:
+            file.write(text.encode())
+    else:
+        sys.stdout.buffer.write(text.encode())
 
 
 def _suffix(given: Namespace) -> str:
     return Path(given.out or "").suffix.lower()
 
 
-def _destination(given: Namespace) -> AbstractContextManager[BinaryIO]:
-    return nullcontext(sys.stdout.buffer) if given.out in (None, "-") else replacing(Path(given.out))
+def _to_file(given: Namespace) -> bool:
+    return given.out not in (None, "-")

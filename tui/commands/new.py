@@ -1,10 +1,9 @@
 """Writes a scenario or a plugin package to start from. It overwrites nothing."""
 
-import shlex
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from coordtui.engine.authoring.scaffolds import new_plugin, new_scenario
+from coordtui.engine.files import shell_quote
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,12 +18,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(given: Namespace) -> None:
     if given.kind == "scenario":
         path = new_scenario(given.name, given.source)
-        steps = [f"coordtui run {_typed(path)}", f"coordtui {_typed(path)}"]
+        steps = [f"coordtui run {shell_quote(path)}", f"coordtui {shell_quote(path)}"]
     else:
         path = new_plugin(given.name)
-        steps = [f"cd {_typed(path)}", "pip install -e . pytest", "coordtui run example.toml", "pytest"]
+        steps = [f"cd {shell_quote(path)}", "pip install -e . pytest", "coordtui run example.toml", "pytest"]
     print(f"Wrote {path}. Next:", *steps, sep="\n  ")
-
-
-def _typed(path: Path) -> str:
-    return shlex.quote(f"./{path}" if str(path).startswith("-") else str(path))

@@ -11,7 +11,9 @@ from attrs import asdict
 from coordtui.engine.errors import InputError
 from coordtui.engine.evidence.claims import Comparison
 from coordtui.engine.evidence.protocol import Findings, conclude, plan, tally
+from coordtui.engine.files import user_path
 from coordtui.engine.running.experiment import load, run
+from coordtui.engine.storage.outputs import check_report_folder
 
 from ..report.page import check_folder, write_replication
 from . import options, printing
@@ -22,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("study", metavar="STUDY", help="a built-in name or a file that states claims")
     add("--quick", action="store_true", help="a first look, with few runs")
     add("--all", action="store_true", help="also the optional parts, such as a sweep of other readings")
-    add("--out", type=Path, metavar="DIR", help="for the results and the report (default: STUDY-replication)")
+    add("--out", type=user_path, metavar="DIR", help="for the results and the report (default: STUDY-replication)")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="change the protocol, in every part")
     add("--runs", type=int, metavar="N", help="runs of each cell")
     add("--seed", type=int, metavar="N")
@@ -41,6 +43,7 @@ def main(given: Namespace) -> None:
         raise InputError(f"{given.study} states no claims. Add a [claims.NAME] table, or use run and then report.")
     folder = given.out or Path(f"{planned.study.name}-{'quick' if given.quick else 'replication'}")
     check_folder(folder)
+    check_report_folder(folder)
     results = {}
     try:
         for name, study in planned.parts.items():

@@ -2,12 +2,13 @@
 
 import math
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from coordtui.engine.errors import InputError
 from coordtui.engine.evidence.curves import Threshold
 from coordtui.engine.evidence.optima import stored_cells
+from coordtui.engine.files import user_path
 from coordtui.engine.storage.folder import open_results
+from coordtui.engine.storage.outputs import check_report_folder
 
 from ..report.page import write_report
 from . import printing
@@ -15,8 +16,8 @@ from . import printing
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("results", type=Path, metavar="RESULTS", help="a folder that run --out wrote")
-    add("--out", type=Path, metavar="DIR", help="for report.html and figures/ (default: RESULTS)")
+    add("results", type=user_path, metavar="RESULTS", help="a folder that run --out wrote")
+    add("--out", type=user_path, metavar="DIR", help="for report.html and figures/ (default: RESULTS)")
     add("--falls-to", action="append", default=[], metavar="METRIC=VALUE", help="add the time that this takes")
     add("--rises-to", action="append", default=[], metavar="METRIC=VALUE", help="add the time that this takes")
 
@@ -24,7 +25,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(given: Namespace) -> None:
     thresholds = [_threshold(text, True) for text in given.falls_to] + [_threshold(t, False) for t in given.rises_to]
     results = open_results(given.results, notify=printing.note)
-    page = write_report(results, given.out or given.results, cells=stored_cells(given.results), thresholds=thresholds)
+    folder = given.out or given.results
+    check_report_folder(folder)
+    page = write_report(results, folder, cells=stored_cells(given.results), thresholds=thresholds)
     print(f"The report is {page}")
     if (figures := page.parent / "figures").is_dir():
         print(f"Its figures are in {figures}, as SVG and PDF.")

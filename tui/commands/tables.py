@@ -12,12 +12,16 @@ from zipfile import is_zipfile
 import numpy as np
 
 from coordtui.engine.errors import InputError, suggest
+from coordtui.engine.files import shell_quote, user_path
 from coordtui.engine.program.program import program_of
 from coordtui.engine.running import trained
 from coordtui.engine.running.learned import Learned, Row
 from coordtui.engine.running.naming import phrase
 from coordtui.engine.running.replay import after, each_after
 from coordtui.engine.running.run import Run
+from coordtui.engine.scenario.study import Cell
+from coordtui.engine.storage.inputs import files_read
+from coordtui.engine.storage.outputs import check_output
 
 from . import options, picking, printing
 
@@ -31,7 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     picking.add_arguments(parser, "the first, or with --out every run")
     add("--after", type=int, metavar="N", help="take the tables after this many trials (default: all)")
     add("--agent", action="append", default=[], metavar="NAME", help="only this agent; may be repeated")
-    add("--out", metavar="FILE.npz", help="save them, for experiment.start_from")
+    add("--out", type=user_path, metavar="FILE.npz", help="save them, for experiment.start_from")
     add("--table", metavar="NAME", help="which of a learner's tables to show")
     add("--rows", type=int, default=40, metavar="N", help="the most rows to show of each (default: 40)")
     add("--plain", action="store_true", help="do not compile: the same numbers, far more slowly")
@@ -41,20 +45,27 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(given: Namespace) -> None:
     if given.rows < 1:
         raise InputError(f"--rows must be at least 1, not {given.rows}.")
-    if given.scenario.endswith(".npz") or is_zipfile(given.scenario):
+    if given.scenario.endswith(".npz") or is_zipfile(user_path(given.scenario)):
         _show(given, *_saved(given))
     elif given.out:
         if given.json or given.table:
             raise InputError("--out saves every table and shows none, so it takes neither --json nor --table.")
-        trained.save(_runs(given), given.out, given.agent)
-        printing.note(f"Saved {given.out}. Start from it with --set experiment.start_from={given.out}")
+        _save(given)
     else:
-        run = next(_runs(given))
+        run = next(_runs(given, *picking.picked(given)))
         _show(given, run.number, run.w.trial + 1, trained.learned(run, given.agent))
 
 
-def _runs(given: Namespace) -> Iterator[Run]:
+def _save(given: Namespace) -> None:
     cell, number = picking.picked(given)
+    check_output(given.out, ".npz", files_read([cell]))
+    trained.save(_runs(given, cell, number), given.out, given.agent)
+    # Without its suffix, a name such as 010 would be read as a number.
+    name = str(given.out) if given.out.suffix == ".npz" else json.dumps(str(given.out), ensure_ascii=False)
+    printing.note(f"Saved {given.out}. Start from it with --set {shell_quote(f'experiment.start_from={name}')}")
+
+
+def _runs(given: Namespace, cell: Cell, number: int | None) -> Iterator[Run]:
     experiment = cell.scenario.experiment
     trained.minds_of(program_of(cell), given.agent)  # a wrong name is better found before the training
     trials = experiment.trials if given.after is None else given.after
@@ -75,7 +86,7 @@ def _saved(given: Namespace) -> tuple[int, int, list[Learned]]:
         raise InputError(
             f"{given.scenario} is already saved, so only --run, --agent, --table, --rows and --json apply."
         )
-    with trained.opened(given.scenario) as file:
+    with trained.opened(user_path(given.scenario)) as file:
         run = file.header.runs[0] if given.run is None else given.run
         minds = {mind.name: mind for mind in file.learned(run)}
     for name in given.agent:

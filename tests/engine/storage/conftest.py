@@ -1,6 +1,7 @@
 import pytest
 
 import coordtui
+from coordtui.engine.running.workers import Workers
 
 GAME = """
 title = "Noisy match"
@@ -84,3 +85,16 @@ def play():
 def contents():
     """Every file in a folder, with its bytes."""
     return lambda folder: {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    """The cell and number of each run that is really run."""
+    seen, work = [], Workers.work
+
+    def counting(self, batch, kernel):
+        seen.extend((batch.program.cell.label, run) for run in batch.runs)
+        return work(self, batch, kernel)
+
+    monkeypatch.setattr(Workers, "work", counting)
+    return seen

@@ -10,23 +10,9 @@ from hypothesis import strategies as st
 
 import coordtui
 from coordtui.engine import InputError
-from coordtui.engine.running.workers import Workers
 from coordtui.engine.storage import writing
 from coordtui.engine.storage.folder import is_results, open_results
 from coordtui.tui.cli import main
-
-
-@pytest.fixture
-def computed(monkeypatch):
-    """The cell and number of each run that is really run."""
-    seen, work = [], Workers.work
-
-    def counting(self, batch, kernel):
-        seen.extend((batch.program.cell.label, run) for run in batch.runs)
-        return work(self, batch, kernel)
-
-    monkeypatch.setattr(Workers, "work", counting)
-    return seen
 
 
 def shards(folder):
@@ -39,17 +25,18 @@ def test_more_runs_compute_only_what_is_new(play, tmp_path, computed, contents):
     before = contents(tmp_path / "shards")
     computed.clear()
     results = play(out=tmp_path, runs=8)
-    assert computed == [("calm", 6), ("calm", 7), ("eager", 6), ("eager", 7)]
+    assert computed[0][1] < 6  # one stored run is checked first
+    assert computed[1:] == [("calm", 6), ("calm", 7), ("eager", 6), ("eager", 7)]
     assert results.digest == expected.digest == open_results(tmp_path).digest
     assert (results.agent_steps, results.reused) == (2 * 8 * 10 * 2, 12)
     assert before.items() < contents(tmp_path / "shards").items()
 
 
-def test_fewer_runs_compute_nothing_and_lose_nothing(play, tmp_path, computed):
+def test_fewer_runs_add_nothing_and_lose_nothing(play, tmp_path, computed):
     expected, everything = play(runs=4), play(out=tmp_path)
     computed.clear()
     results = play(out=tmp_path, runs=4)
-    assert (computed, results.digest) == ([], expected.digest)
+    assert (len(computed), results.digest) == (1, expected.digest)
     assert results["calm"].curves("return").tolist() == expected["calm"].curves("return").tolist()
     assert open_results(tmp_path).digest == everything.digest
 
@@ -70,16 +57,16 @@ def test_more_cells_compute_only_what_is_new(play, tmp_path, computed, first, se
     play(out=tmp_path, **first)
     computed.clear()
     results = play(out=tmp_path, **second)
-    assert {label for label, _ in computed} == new
+    assert {label for label, _ in computed[1:]} == new
     assert results.digest == play(**second).digest
     assert open_results(tmp_path).digest == play(sweep={"prize": [1, 2.5]}).digest
 
 
-def test_a_new_title_is_taken_up_and_computes_nothing(play, game, tmp_path, computed):
+def test_a_new_title_is_taken_up_and_adds_nothing(play, game, tmp_path, computed):
     play(out=tmp_path)
     computed.clear()
     play("# Mended.\n" + game.replace("Noisy match", "[b]Better"), out=tmp_path)
-    assert (computed, open_results(tmp_path).title) == ([], "[b]Better")
+    assert (len(computed), open_results(tmp_path).title) == (1, "[b]Better")
 
 
 @pytest.mark.parametrize(
@@ -104,21 +91,23 @@ def test_a_different_experiment_is_refused_and_the_folder_left_intact(play, tmp_
     assert contents(tmp_path) == before
 
 
-def test_another_scenario_other_code_and_another_version_are_refused(play, rule, tmp_path, monkeypatch):
-    (file := tmp_path / "rule.py").write_text(rule)
-    coordtui.register_file(file)
-    options = {"out": tmp_path / "out", "set": {"learner.use": "coin"}}
-    play(**options)
+def test_another_scenario_is_refused(play, tmp_path):
+    play(out=tmp_path)
     with pytest.raises(InputError, match='it is "Noisy match", and this is "Dec-Tiger"'):
-        coordtui.run("dec-tiger", out=tmp_path / "out")
-    with monkeypatch.context() as patch:
-        patch.setattr("coordtui.engine.storage.identity.product_version", lambda: "99")
-        with pytest.raises(InputError, match=r"coordtui is \S+ there and 99 here"):
-            play(**options)
-    file.write_text(rule.replace("CHOICES = 2", "CHOICES = 1"))
-    coordtui.register_file(file)
-    with pytest.raises(InputError, match='the code of the learner "coin" has changed'):
-        play(**options)
+        coordtui.run("dec-tiger", out=tmp_path)
+
+
+def test_a_tilde_is_the_home_folder(play, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    results = play(out="~/res")
+    assert open_results("~/res").digest == coordtui.run("~/res", plain=True).digest == results.digest
+    coordtui.write_csv(results, "~/a.csv")
+    assert main(["export", "~/res", "--out=~/b.csv"]) == main(["new", "scenario", "~/c"]) == 0
+    assert main(["tables", "~/c.toml", "--plain", "--condition=alone", "--runs=1", "--out=~/d.npz"]) == 0
+    assert main(["tables", "~/d.npz"]) == 0
+    assert os.listdir(tmp_path) == ["home"]
+    assert sorted(os.listdir("home")) == ["a.csv", "b.csv", "c.toml", "d.npz", "res"]
 
 
 def test_a_condition_that_failed_can_be_mended_in_the_same_folder(play, game, tmp_path):
@@ -182,7 +171,7 @@ def test_a_full_disk_costs_only_the_file_that_was_being_written(play, tmp_path, 
         patch.setattr(os, "fsync", fsync)
         with pytest.raises(OSError, match=r"No space left on device\. What was stored is intact"):
             play(out=tmp_path)
-    assert not (tmp_path / writing.DRAFT).exists()
+    assert not list(tmp_path.glob(".draft*"))
     results = play(out=tmp_path)
     assert (results.digest, results.reused) == (play().digest, [0, 0, 6][writes])
 
@@ -202,7 +191,7 @@ def test_a_damaged_shard_costs_only_itself(play, tmp_path, computed, harm, where
     assert f"{shard.name} is damaged" in notes[0] and "runs 2 to 3" in notes[0] and "lacks 2" in notes[1]
     computed.clear()
     results = play(out=tmp_path, conditions=["calm"], notify=notes.append)
-    assert (computed, results.digest) == ([("calm", 2), ("calm", 3)], expected.digest)
+    assert (computed[1:], results.digest) == ([("calm", 2), ("calm", 3)], expected.digest)
     assert "computed again" in notes[2] and len(shards(tmp_path)) == 3
 
 

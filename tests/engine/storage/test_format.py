@@ -58,10 +58,7 @@ def test_data_frame_libraries_read_the_shards_as_they_are(library, play, tmp_pat
 def test_csv_holds_every_digit(play, tmp_path, table):
     results = play(sweep={"prize": [1, 2.5]})
     write_csv(results, tmp_path / "out.csv", table)
-    assert (
-        polars.read_csv(tmp_path / "out.csv", infer_schema_length=None).to_dicts()
-        == results.to_arrow(table).to_pylist()
-    )
+    assert polars.read_csv(tmp_path / "out.csv").to_dicts() == results.to_arrow(table).to_pylist()
 
 
 def test_text_in_csv_stays_text(play, game, tmp_path):

@@ -1,14 +1,16 @@
 import sys
+from hashlib import sha256
 
 import pytest
 
 import coordtui
 from coordtui.engine.storage.fingerprints import Fingerprints
-from coordtui.engine.storage.identity import identity
+from coordtui.engine.storage.identity import code_hashes, identity, resolved_hash
 
 
 def identity_of(text, **options):
-    return identity(coordtui.load("game.toml", text=text, conditions=["calm"], **options).cells[0], Fingerprints())
+    cell = coordtui.load("game.toml", text=text, conditions=["calm"], **options).cells[0]
+    return resolved_hash(cell, Fingerprints()), code_hashes(cell, Fingerprints())
 
 
 @pytest.mark.parametrize(
@@ -28,9 +30,12 @@ def identity_of(text, **options):
         ("actions.pick = [0, 1]", "actions.pick = { from = 0, to = 1 }"),
     ],
 )
-def test_what_changes_no_number_keeps_the_identity(game, old, new):
+def test_what_changes_no_number_can_add_to_a_folder(play, game, tmp_path, old, new):
     assert old in game
-    assert identity_of(game.replace(old, new)) == identity_of(game)
+    options = {"out": tmp_path, "conditions": ["calm"], "runs": 1}
+    play(sweep={"learner.epsilon": [0.1]}, **options)
+    play(game.replace(old, new), sweep={"learner.epsilon": [0.2]}, **options)
+    assert play(game.replace(old, new), sweep={"learner.epsilon": [0.1, 0.2]}, **options).reused == 2
 
 
 @pytest.mark.parametrize(
@@ -55,6 +60,14 @@ def test_what_changes_no_number_keeps_the_identity(game, old, new):
 )
 def test_what_can_change_a_number_changes_it(game, change):
     assert identity_of(game, set=change) not in (identity_of(game), identity_of(game, seed=2**60))
+
+
+def test_the_hashes_that_a_manifest_keeps_never_change(tmp_path):
+    """If they did, every stored folder that reads a file would be refused."""
+    (tmp_path / "start").write_bytes(b"tables")
+    text = 'agents.a = {}\nexperiment.start_from = "start"'
+    found = identity(coordtui.load(tmp_path / "s.toml", text=text).cells[0], Fingerprints())
+    assert found["files"] == sha256(ascii([("file", sha256(b"tables").hexdigest())]).encode()).hexdigest()[:16]
 
 
 def test_a_file_counts_by_its_contents_and_not_by_its_name(game, tmp_path):

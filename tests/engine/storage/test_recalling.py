@@ -5,6 +5,7 @@ import pytest
 
 import coordtui
 from coordtui import InputError
+from coordtui.engine.running.experiment import Threads
 from coordtui.engine.scenario import files
 from coordtui.engine.storage.writing import writing
 from coordtui.tui.cli import main
@@ -66,7 +67,7 @@ def test_a_replay_is_the_stored_trial_without_the_file_and_after_a_command_that_
 @pytest.mark.parametrize("name", sorted(files.built_in()))
 def test_every_built_in_scenario_comes_back_from_its_folder(name, tmp_path):
     study = coordtui.load(name)
-    with writing(tmp_path / "kept", study, print):
+    with writing(tmp_path / "kept", study, Threads().blocks, print):
         pass
     assert [cell.label for cell in coordtui.load(tmp_path / "kept").cells] == [cell.label for cell in study.cells]
 
@@ -93,7 +94,7 @@ def test_a_file_that_it_reads_is_found_beside_the_folder_and_must_be_as_it_was(t
     problem = Path(shutil.move("tiger.dpomdp", "work"))
     assert coordtui.replay("work/kept", 1, plain=True).earned == stored[None].curves("return")[1, -1]
     assert main(["export", "dec-tiger", "--set", "reward.all=1", "--out", str(problem)]) == 0
-    with pytest.raises(InputError, match="cannot be computed again: its scenario, or a file that it reads"):
+    with pytest.raises(InputError, match="cannot be computed again: a file that the scenario reads has changed"):
         coordtui.load("work/kept")
 
 
@@ -109,9 +110,16 @@ def test_a_plugin_whose_code_has_changed_is_refused(kept):
     register(0.5)
     coordtui.run("game.toml", set={"learner.use": "recalled"}, out="mine", plain=True)
     assert len(coordtui.load("mine").cells) == 4
-    register(0.25)
+    register(-0.5)
     with pytest.raises(InputError, match='the code of the learner "recalled" has changed'):
-        coordtui.load("mine")
+        coordtui.run("mine", runs=4, plain=True, notify=print)
+
+
+def test_a_declared_word_that_is_like_another_comes_back_from_its_folder(kept):
+    text = GAME.replace("prize = 1", 'prize = 1\npaid = { value = "nearest", choices = ["nearest", "nearer"] }')
+    text = text.replace("normal(0, 1)", "(paid == 'nearer')")
+    stored = coordtui.run("game.toml", text=text, out="words", plain=True)
+    assert coordtui.run("words", plain=True).digest == stored.digest
 
 
 def test_a_built_in_name_hides_a_folder(kept):

@@ -2,9 +2,8 @@
 
 import io
 import pickle
-import sys
 from hashlib import sha256
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from attrs import frozen
@@ -14,10 +13,9 @@ from ..errors import InputError
 from ..files import atomically
 from ..scenario.study import Cell
 from .fingerprints import Fingerprints
-from .identity import Identity, code_of, identity
+from .identity import Identity, code_hashes, plugin_files, product_version, resolved_hash
 
 MOST_BYTES = 1_000_000_000
-_PLUGIN_MODULE = "coordtui_plugin_"
 _ADVICE = "Install the same coordtui and plugin packages there, or give a plugin's file to --plugin or register_file."
 
 
@@ -36,7 +34,7 @@ class File:
 
 
 @frozen
-class Parcel:
+class Payload:
     cell: bytes
     """Pickled, with a number in place of each file."""
     files: list[File]
@@ -44,13 +42,16 @@ class Parcel:
     identity: Identity
 
 
-def pack(cell: Cell, hashes: Fingerprints) -> Parcel:
+def pack(cell: Cell, hashes: Fingerprints) -> Payload:
     files: list[Path] = []
 
     class Packer(pickle.Pickler):
-        def persistent_id(self, thing: Any) -> int | None:
-            if not (isinstance(thing, Path) and thing.is_file()):
+        def persistent_id(self, thing: Any) -> int | str | None:
+            """A file goes as its number, and any other path as text: Linux cannot unpickle a `WindowsPath`."""
+            if not isinstance(thing, PurePath):
                 return None
+            if not (isinstance(thing, Path) and thing.is_file()):
+                return thing.as_posix()
             files.extend({thing} - set(files))
             return files.index(thing)
 
@@ -59,7 +60,12 @@ def pack(cell: Cell, hashes: Fingerprints) -> Parcel:
         Packer(packed).dump(cell)
     except (pickle.PicklingError, AttributeError, TypeError) as error:
         raise InputError(f"this scenario cannot be sent to Dask workers: {error}. {_ADVICE}") from None
-    return Parcel(packed.getvalue(), [_read(path) for path in files], _plugin_files(cell), identity(cell, hashes))
+    plugins = [_read(path) for path in plugin_files(cell)]
+    return Payload(packed.getvalue(), [_read(path) for path in files], plugins, _identity(cell, hashes))
+
+
+def _identity(cell: Cell, hashes: Fingerprints) -> Identity:
+    return {"coordtui": product_version(), "scenario": resolved_hash(cell, hashes), **code_hashes(cell, hashes)}
 
 
 def _read(path: Path) -> File:
@@ -71,27 +77,21 @@ def _read(path: Path) -> File:
         raise InputError(f"{path} cannot be sent to Dask workers: {error.strerror}.") from None
 
 
-def _plugin_files(cell: Cell) -> list[File]:
-    modules = {each.__module__ for thing in code_of(cell).values() for each in getattr(thing, "__mro__", [thing])}
-    loose = sorted(name for name in modules if name.startswith(_PLUGIN_MODULE))
-    return [_read(Path(str(sys.modules[name].__file__))) for name in loose]
-
-
-def unpack(parcel: Parcel, scratch: Path) -> Cell:
+def unpack(payload: Payload, scratch: Path) -> Cell:
     """Refuses unless the cell means here just what it meant where it was packed."""
 
     class Unpacker(pickle.Unpickler):
-        def persistent_load(self, number: int) -> Path:
-            return parcel.files[number].placed(scratch)
+        def persistent_load(self, path: int | str) -> Path:
+            return Path(path) if isinstance(path, str) else payload.files[path].placed(scratch)
 
     try:
-        for file in parcel.plugins:
+        for file in payload.plugins:
             _register(file, scratch)
-        cell: Cell = Unpacker(io.BytesIO(parcel.cell)).load()
-        here = identity(cell, Fingerprints())
+        cell: Cell = Unpacker(io.BytesIO(payload.cell)).load()
+        here = _identity(cell, Fingerprints())
     except (ImportError, AttributeError, InputError) as error:
         raise InputError(f"a Dask worker cannot load this scenario: {str(error).rstrip('.')}. {_ADVICE}") from None
-    if differing := [part for part in parcel.identity if here.get(part) != parcel.identity[part]]:
+    if differing := [part for part in payload.identity if here.get(part) != payload.identity[part]]:
         what = differing[0].replace("scenario", "the scenario, or a file that it reads,")
         raise InputError(f"{what} is not the same on a Dask worker as here. Use the same Python on both. {_ADVICE}")
     return cell
