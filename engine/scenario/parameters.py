@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import frozen
 
-from ..errors import InputError, ScenarioError, suggest
+from ..errors import InputError, KeyPath, ScenarioError, suggest
 from ..expressions.constants import Constants
 from . import model, values
 from .comparisons import compared_words, near_miss
@@ -54,7 +54,7 @@ def declarations(layers: Layers, constants: Constants, reader: Reader) -> dict[s
                     example = anew
         if choices is not None:
             choices = _with_later_words(name, choices, layers)
-            example = [""] if isinstance(example, list) else ""
+            example = example if isinstance(example, list) and texts(example) else ""
         found[name] = Declaration(name, example, choices, stated[name][-1][0], len(stated[name]) > 1)
     return found
 
@@ -131,7 +131,7 @@ def check_kinds(declared: dict[str, Declaration], constants: Constants) -> None:
             try:
                 constants.evaluate(given, path)
             except ScenarioError as error:
-                why = f" As an expression: {error.reason}"
+                why = f" {error.reason[:1].upper()}{error.reason[1:]}"
         raise ScenarioError(path, f"expected {kind}, found {values.shown(given)}.{why}")
 
 
@@ -148,22 +148,34 @@ def _is_like(value: Any, example: Any) -> bool:
 
 def check_words(declared: dict[str, Declaration], parameters: Document, document: Document) -> None:
     """Refuses a word that is not among its parameter's choices, or that just misses one that rules compare it with."""
-    for name, declaration in declared.items():
-        words, path = texts(parameters[name]), ("parameters", name)
-        compared = compared_words(document).get(name, {}) if words else {}
-        if (choices := declaration.choices) is not None:
-            for word in words:
-                if word not in choices:
-                    raise ScenarioError(path, f'unknown choice "{word}".{suggest(word, choices)}')
-            for word, rule in compared.items():
-                if word not in choices and (near := near_miss(word, set(choices) - set(compared))):
-                    raise ScenarioError(rule, f'{name} can never be "{word}". Did you mean "{near}"?', word)
-            continue
-        unmatched = set(compared) - set(words)
-        for word in words:
-            if word not in compared and (near := near_miss(word, unmatched)) and not _is_in_a_domain(word, document):
-                advice = f'If "{word}" is meant, declare it: {name} = {{ value = …, choices = ["{word}", "{near}"] }}.'
-                raise ScenarioError(path, f'no rule compares {name} with "{word}". Did you mean "{near}"? {advice}')
+    of_words = {name: words for name in declared if (words := texts(parameters[name]))}
+    compared = compared_words(document) if of_words else {}
+    for name, words in of_words.items():
+        if (choices := declared[name].choices) is not None:
+            _check_choices(name, words, choices, compared.get(name, {}))
+        elif declared[name].changed or declared[name].last.source.text:  # stored results keep no choices
+            _check_slips(declared[name], words, set(compared.get(name, ())), document)
+
+
+def _check_choices(name: str, words: list[str], choices: list[str], compared: dict[str, KeyPath]) -> None:
+    for word in words:
+        if word not in choices:
+            raise ScenarioError(("parameters", name), f'unknown choice "{word}".{suggest(word, choices)}')
+    for word, rule in compared.items():
+        if word not in choices and (near := near_miss(word, set(choices) - set(compared))):
+            raise ScenarioError(rule, f'{name} can never be "{word}". Did you mean "{near}"?', word)
+
+
+def _check_slips(declaration: Declaration, words: list[str], compared: set[str], document: Document) -> None:
+    name, unmatched = declaration.name, compared - set(words)
+    for word in sorted(set(words) - compared):
+        if declaration.changed and compared and (not word or "," in word):
+            reason = f'expected one word, found "{word}". For several, use a sweep.'
+            raise ScenarioError(("parameters", name), reason)
+        if (near := near_miss(word, unmatched)) and not _is_in_a_domain(word, document):
+            reason = f'no rule compares {name} with "{word}". Did you mean "{near}"?'
+            advice = f'If "{word}" is meant, declare it: {name} = {{ value = …, choices = ["{word}", "{near}"] }}.'
+            raise ScenarioError(("parameters", name), f"{reason} {advice}")
 
 
 def _is_in_a_domain(word: str, document: Document) -> bool:

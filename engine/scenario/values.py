@@ -20,7 +20,8 @@ from ..errors import InputError
 Kind = Literal["a number", "true or false", "a word", "a list"]
 MAX_NESTING = 32
 _FLAGS = {"true": True, "false": False, "yes": True, "no": False, "on": True, "off": False}
-_DATE = re.compile(r"\d{4}([-/])\d\d?\1\d\d?|\d\d?([-/])\d\d?\2\d{4}")
+_TEXT_SETTINGS = (("title",), ("description",), ("experiment", "start_from"))
+_DATE = re.compile(r"(?:19|20)\d\d([-/])\d\d?\1\d\d?|\d\d?([-/])\d\d?\2(?:19|20)\d\d")
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|(?<!\w)'[^']*'|.""", re.DOTALL)
 
 
@@ -208,9 +209,13 @@ def read_like(given: Any, example: Any) -> Any:
 
 def read_setting(given: Any, path: tuple[str | int, ...]) -> Any:
     """A value for a key that is not a parameter. Its class checks it later; here its spelling is made the usual one."""
+    if path in _TEXT_SETTINGS and given is not False:
+        return read_like(given, "")
     value = builtin(given)
-    if not isinstance(value, str) or path[-1] in ("title", "description", "use", "start_from"):
+    if not isinstance(value, str) or path[-1] == "use":
         return value
+    if _DATE.fullmatch(value) and path[0] != "environment" and path[-1] != "start":
+        raise InputError(f"expected a number or an expression, found the date {value}.")
     if value.lower() in ("true", "false") and not value.islower():
         return flag_in(value)
     return read_like(value, 0) if path[0] == "experiment" or "learner" in path[:-1] else value

@@ -53,6 +53,11 @@ class Dpomdp(Environment):
         actions, observations, states = tables.action_counts, tables.observation_counts, len(tables.states)
         digits = [f"{_position(f'{a}.action', actions[i])} * {prod(actions[i + 1 :])}" for i, a in enumerate(agents)]
         left, reached = (f"[joint_action][{_position(state, states)}]" for state in ("state", "next.state"))
+        reward = f"rewards{left}"
+        if (paid := reading.by_outcome) is not None:
+            outcome = ("joint_action", _position("state", states), _position("next.state", states), "joint_observation")
+            parameters["rewards"] = paid.squeeze()
+            reward = "rewards" + "".join(f"[{at}]" for at, size in zip(outcome, paid.shape, strict=True) if size > 1)
         return {
             "title": stem(self.file),
             "description": " ".join([f"The model in {self.file.name}.", *(f"{note}." for note in reading.notes)]),
@@ -74,7 +79,7 @@ class Dpomdp(Environment):
                 "state": f"state.values[choice(arrivals{left}, arrival_chances{left})]",
                 "done": "step + 1 >= horizon",
             },
-            "reward": {"all": f"rewards{left}"},
+            "reward": {"all": reward},
             "learner": {"gamma": tables.discount, "epsilon": 0.1},
             "experiment": {"trials": 10_000, "evaluate_every": 2, "max_steps": "horizon"},
         }

@@ -8,7 +8,7 @@ from pathlib import Path
 from attrs import define
 
 from coordtui.engine.errors import InputError
-from coordtui.engine.exact.tables import Tables
+from coordtui.engine.exact.tables import Floats, Tables
 
 from .header import read_header
 from .probabilities import Probabilities
@@ -25,6 +25,8 @@ class Reading:
 
     tables: Tables
     notes: tuple[str, ...]
+    by_outcome: Floats | None = None
+    """R(ja, s, s2, jo), if it is not always its mean, which `tables` has. An axis that does not matter has length 1."""
 
 
 def read(path: Path | str) -> Reading:
@@ -52,13 +54,13 @@ def _unpacked(data: bytes, path: Path | str) -> bytes:
 def parse(text: str, file: str = "<text>") -> Reading:
     """The whole model, or an InputError that reads "file:line: cause"."""
     try:
-        tables, notes = _build(text.removeprefix("\ufeff"))
+        tables, notes, by_outcome = _build(text.removeprefix("\ufeff"))
     except Fault as fault:
         raise InputError(f"{file}:{fault.line}: {fault.cause}") from None
-    return Reading(tables, tuple(f"{file}:{line}: {note}" for line, note in notes))
+    return Reading(tables, tuple(f"{file}:{line}: {note}" for line, note in notes), by_outcome)
 
 
-def _build(text: str) -> tuple[Tables, list[tuple[int, str]]]:
+def _build(text: str) -> tuple[Tables, list[tuple[int, str]], Floats | None]:
     statements = split(text)
     declarations = [statement for statement in statements if statement.keyword not in BODY]
     body = [statement for statement in statements if statement.keyword in BODY]
@@ -80,6 +82,13 @@ def _build(text: str) -> tuple[Tables, list[tuple[int, str]]]:
         notes.append((line, "the values are costs, so each is negated to give a reward"))
     if difference := rewards.difference_from_madp(reward):
         notes.append(difference)
+    try:
+        by_outcome = rewards.by_outcome(transition, observation, reward)
+    except Fault as fault:
+        by_outcome = None
+        notes.append((fault.line, fault.cause))
+    if by_outcome is not None and header.costs:
+        by_outcome = 0 - by_outcome
     tables = Tables(
         agents=header.agents,
         states=header.states.names[0],
@@ -91,4 +100,4 @@ def _build(text: str) -> tuple[Tables, list[tuple[int, str]]]:
         reward=0 - reward if header.costs else reward,
         discount=header.discount,
     )
-    return tables, notes
+    return tables, notes, by_outcome

@@ -1,6 +1,7 @@
-"""R statements, which may depend on the next state and the observation, as expected rewards."""
+"""R statements, which may depend on the next state and the observation."""
 
 from collections import defaultdict
+from math import prod
 
 import numpy as np
 
@@ -8,9 +9,10 @@ from coordtui.engine.exact.tables import Floats
 
 from .entries import Entry, read_entry
 from .header import Header
-from .statements import Statement
+from .statements import Fault, Statement
 
 BLOCK = 1_000_000  # numbers held at once: R(ja, s, s2, jo) in full can be thousands of times the size of the model
+MAX_OUTCOMES = 20_000_000
 
 
 class Rewards:
@@ -69,13 +71,37 @@ class Rewards:
                 reward[ja, block] = np.einsum("st,to,sto->s", transition[ja, block], weights, paid)
         return reward
 
+    def by_outcome(self, transition: Floats, observation: Floats, mean: Floats) -> Floats | None:
+        """R(ja, s, s2, jo), with an axis of length 1 wherever it makes no difference.
+
+        None if every outcome that can happen pays its `mean`. Raises `Fault` if the table would be too large.
+        """
+        size = self.states.size
+        entries = [(line, entry) for its in self.detailed.values() for line, entry in its]
+        by_observation = any(self._needs_observation(entry) for _, entry in entries)
+        shape = (self.actions.size, size, size, self.observations.size if by_observation else 1)
+        if not entries:
+            return None
+        if by_observation and prod(shape) > MAX_OUTCOMES:
+            cause = f"rewards by observation would take over {MAX_OUTCOMES:,} numbers, so a step pays their mean"
+            raise Fault(max(line for line, _ in entries), cause)
+        paid, varies = np.empty(shape), False
+        for ja in range(self.actions.size):
+            paid[ja] = self._paid(ja, slice(0, size), by_observation)
+            possible = (transition[ja] > 0)[..., None] & (observation[ja] > 0 if by_observation else True)
+            varies |= bool((possible & ~np.isclose(paid[ja], mean[ja, :, None, None], rtol=1e-12, atol=0)).any())
+        for axis in range(paid.ndim):
+            first = paid.take([0], axis)
+            paid = first if (paid == first).all() else paid
+        return paid if varies else None
+
     def _paid(self, ja: int, block: slice, by_observation: bool) -> Floats:
         """R(ja, s, s2, jo) for a block of states s."""
         size = self.states.size
         plain, plain_lines = (array.reshape(-1, size)[ja, block] for array in (self.plain, self.plain_lines))
         paid: Floats = np.repeat(plain, size * (self.observations.size if by_observation else 1))
         paid = paid.reshape(len(plain), size, *(self.observations.shape if by_observation else ()))
-        for line, entry in self.detailed[ja]:
+        for line, entry in self.detailed.get(ja, ()):
             _, (s,), s2, jo = entry.selectors
             cells = s2 + jo if by_observation else s2
             if isinstance(s, slice):

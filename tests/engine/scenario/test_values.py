@@ -88,7 +88,7 @@ def test_text_is_read_as_the_kind_that_its_parameter_is(key, text, right):
 
 REFUSED = [("x", text) for text in ("1:5", "0,5", "1 000", "2024-10-10", "1/2/2024", "50%", "", "mode", "[1]", "nan")]
 REFUSED += [("flag", "maybe"), ("flag", "2"), ("w", "3"), ("w", "[1, a]"), ("w", "[[1], [2]]"), ("mode", "hihg")]
-REFUSED += [("mode", "High"), ("mode", "'high' if tyop else 'low'")]
+REFUSED += [("mode", "High"), ("mode", ""), ("mode", "high,low"), ("mode", "'high' if tyop else 'low'")]
 
 
 @pytest.mark.parametrize(("key", "text"), REFUSED)
@@ -202,7 +202,10 @@ def test_a_rule_that_just_misses_a_choice_is_refused(scenario):
 
 def test_choices_allow_a_word_that_looks_like_a_slip(scenario):
     text = VALUES.replace('mode = "low"', 'mode = { value = "higher", choices = ["higher", "high"] }')
-    assert scenario(text).cells[0].scenario.parameters["mode"] == "higher"
+    coordtui.run(scenario(text), out="kept", plain=True)
+    assert coordtui.load("kept").cells[0].scenario.parameters["mode"] == "higher"
+    with pytest.raises(coordtui.InputError, match='Did you mean "high"'):
+        scenario(VALUES.replace('"low"', '"higher"'))
 
 
 @pytest.mark.parametrize("name", files.built_in())

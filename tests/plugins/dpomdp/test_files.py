@@ -39,3 +39,37 @@ def test_a_gzip_file_that_is_cut_short_or_too_large_is_refused(tmp_path, monkeyp
     monkeypatch.setattr(reader, "MAX_UNPACKED_BYTES", 100)
     with pytest.raises(coordtui.InputError, match="more than 100 bytes"):
         reader.read(path)
+
+
+LOTTERY = """agents: 1
+discount: 1
+values: reward
+states: lose win
+start: lose
+actions:
+play
+observations:
+dull bright
+T: * :
+uniform
+O: * :
+uniform
+"""
+
+
+@pytest.mark.parametrize(
+    ("rewards", "paid"),
+    [
+        ("R: * : * : win : * : 14", "14 * (next.state == 'win')"),
+        ("R: * : * : * : bright : 14", "14 * (next.agent_0.observation == 'bright')"),
+        ("R: * : * : * : * : 7", "7"),
+    ],
+)
+def test_a_step_pays_for_the_outcome_that_happened(tmp_path, rewards, paid):
+    """An optimistic learner does quite differently if it is paid 7 in place of 0 or 14."""
+    (tmp_path / "lottery.dpomdp").write_text(LOTTERY + rewards)
+    study = coordtui.load(tmp_path / "lottery.dpomdp")
+    assert solve(problem_of(study.cells[0])).optimum.value == pytest.approx(4 * 7)
+    text = f'extends = "lottery.dpomdp"\nmetrics.off.sum = "abs(agent_0.reward - {paid})"\nexperiment.final = 10'
+    (cell,) = coordtui.run(tmp_path / "a.toml", text=text, runs=2, trials=20, plain=True)
+    assert cell.summary("off").mean == 0
