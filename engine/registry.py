@@ -2,6 +2,7 @@
 
 import configparser
 import importlib.util
+import linecache
 import re
 import sys
 import warnings
@@ -129,6 +130,9 @@ def register_file(file: str | Path) -> list[Plugin]:
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     source = path.read_bytes()
     try:
+        # Methods are compiled from their source, which must stay as it is now even if the file is edited.
+        lines = [f"{line}\n" for line in importlib.util.decode_source(source).split("\n")]
+        linecache.cache[str(path)] = (len(source), None, lines, str(path))
         exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
         raise PluginError(f"{file} failed to import: {type(error).__name__}: {error}") from error

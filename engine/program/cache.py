@@ -1,9 +1,11 @@
 """The folder of compiled programs. Each has a sub-folder named by its content, and any of them may be deleted."""
 
 import os
+import platform
 import shutil
 import tempfile
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 
 import platformdirs
@@ -16,12 +18,17 @@ def folder() -> Path:
 
 
 def has(key: str) -> bool:
-    return os.path.exists(folder() / key / "ready")
+    """Whether this machine has used the program before, and so is likely to find it compiled for its processor."""
+    return os.path.exists(_ready_mark(key))
 
 
-def store(key: str, source: str) -> Path | None:
-    """The source as a file, beside which Numba keeps the machine code. None if nothing can be written."""
-    file = folder() / key / "program.py"
+def store(key: str, source: str, processor: str) -> Path | None:
+    """The source as a file, beside which Numba keeps the machine code. None if nothing can be written.
+
+    Each processor has a file of its own. Numba numbers the variants of one file as they come, without a lock, so two
+    that were compiled at once could be swapped.
+    """
+    file = folder() / key / f"program_{_short_hash(processor)}.py"
     try:
         if not file.exists():
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -37,11 +44,20 @@ def store(key: str, source: str) -> Path | None:
 
 def mark_ready(key: str) -> None:
     with suppress(OSError):
-        (folder() / key / "ready").touch()
+        _ready_mark(key).touch()
 
 
 def discard(key: str) -> None:
     shutil.rmtree(folder() / key, ignore_errors=True)
+
+
+def _ready_mark(key: str) -> Path:
+    """Named after the machine, because naming the processor would mean importing the compiler."""
+    return folder() / key / f"ready_{_short_hash(platform.node())}"
+
+
+def _short_hash(text: str) -> str:
+    return sha256(ascii(text).encode()).hexdigest()[:16]
 
 
 def _trim() -> None:

@@ -13,6 +13,7 @@ from ..contracts.learner import Experience, Turn
 from ..contracts.settings import Kind
 from ..errors import ScenarioError
 from ..expressions.functions import FUNCTIONS
+from ..expressions.layout import Names
 from ..expressions.lists import Member
 from ..expressions.operators import radix, truth
 from ..expressions.positions import position_of
@@ -20,6 +21,7 @@ from ..expressions.scope import Scope
 from ..expressions.syntax import RESERVED, parse
 from ..expressions.values import EXACT, Scalar, cast, number, numeric
 from ..runtime.draws import stream
+from ..runtime.machine import within
 from .minds import Mind
 from .stage import Stage
 
@@ -47,8 +49,17 @@ class MindWriter:
         self.tables = self.out.let(f"{mind.name}_tables", f"tables[{number_}]")
         self.checks: list[tuple[str, str | None, str]] = []
 
-    def hook(self, name: str) -> str:
-        return self.out.module.use(f"{self.mind.name}_{name}", getattr(self.mind.assignment.learner, name))
+    def hook(self, method: str) -> str:
+        """The name by which the source calls a method. Each mind has its own, so that an error can say whose it is."""
+        mind, imports = self.mind, self.out.module.imports
+        if method not in mind.hooks:
+            mind.hooks[method] = Names(*(name[:-1] for name in imports)).fresh(f"{mind.name}_{method}") + "_"
+            imports[mind.hooks[method]] = getattr(mind.assignment.learner, method)
+        return mind.hooks[method]
+
+    def within(self, code: str, length: int) -> str:
+        """Code for an index, with its range made known, so that the learner's use of it needs no check."""
+        return f"{self.out.module.use('within', within)}({code}, {length})"
 
     @contextmanager
     def members(self) -> Iterator[Member]:
@@ -73,6 +84,7 @@ class MindWriter:
     def place(self, me: Member, key: str) -> tuple[str, str]:
         mind, field = self.mind, field_of(self.mind, key, me)
         observation = self.stage.load(field) if mind.shared and "observation" in key else field
+        observation = self.within(observation, mind.task.observations)
         if mind.lanes > 1 or mind.task.members == 1:
             return observation, me.index.code
         return self.out.let("row", f"{me.index.code} * {mind.task.observations} + {observation}"), "0"
@@ -209,17 +221,15 @@ class MindWriter:
             reward, discount = field_of(mind, "owed", me), field_of(mind, "discount", me)
         with out.inside(self.if_due(me)):
             row, lane = self.place(me, "chose_at" if turns else "observation")
-            action = out.let(
-                "action",
-                (self.joint(mind.seats) if mind.team else f"{world.action[me.agent]}[{me.index.code}]") + " + 0",
-            )
+            played = self.joint(mind.seats) if mind.team else f"{world.action[me.agent]}[{me.index.code}]"
+            action = out.let("action", self.within(played, mind.task.actions))
             visits = {
                 Kind.SCHEDULE: self.visits("visits", row, action, lane, count=True),
                 Kind.EXPLORATION: self.visits("observation_visits", row, "0", lane, count=True),
             }
             discount = out.let("discount", f"0.0 if {done} else {discount}")
             target = out.let("target", f"{reward} + {discount} * {field_of(mind, 'worth', me)}")
-            others = self.others(me) if mind.assignment.learner.sees_others else "0"
+            others = self.within(self.others(me), mind.task.others) if mind.assignment.learner.sees_others else "0"
             next_row, key = self.place(me, "next_observation")[0], self.key(me, "learn")
             parts = row, lane, action, reward, target, done, next_row, others, key, discount
             experience = out.let("experience", f"{out.module.use('Experience', Experience)}({', '.join(parts)})")

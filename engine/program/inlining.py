@@ -4,12 +4,13 @@ Numba's own way optimises and assembles every function by itself first. That is 
 spoils the loops over members: a short loop over actions is vectorised before it can be unrolled into them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FunctionType
 from typing import Any
 
 from numba import types
-from numba.core import compiler, utils
+from numba.core import compiler, config, utils
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
 from numba.core.targetconfig import ConfigStack
@@ -26,12 +27,30 @@ class _Unoptimised(JITCodeLibrary):  # type: ignore[misc]
 
 
 _compiled: dict[FunctionType, dict[Any, Any]] = {}
+_versions: dict[FunctionType, str | None] = {}
 
 
-def make_inline(function: FunctionType, *, distinct_arguments: bool = False) -> None:
-    """`distinct_arguments` promises that no two arguments share memory."""
+@contextmanager
+def _checking_indexes(check: bool) -> Iterator[None]:
+    """Sets whether Numba checks the indexes of ordinary arrays. Its flag for this does not reach overloads."""
+    settings: Any = config
+    before, settings.BOUNDSCHECK = settings.BOUNDSCHECK, int(check)
+    try:
+        yield
+    finally:
+        settings.BOUNDSCHECK = before
+
+
+def make_inline(
+    function: FunctionType, *, version: str | None = None, generated: bool = False, pipeline: Any = compiler.Compiler
+) -> None:
+    """Lets compiled code call the function. What was compiled for it before is kept only if `version` is the same.
+
+    A `generated` function checks its own indexes, and no two of its arguments share memory.
+    """
+    same, _versions[function] = version is not None and _versions.get(function) == version, version
     if function in _compiled:
-        if not function.__module__.startswith("coordtui."):  # in a notebook, its globals may have changed
+        if not same:
             _compiled[function].clear()
         return
     python_signature, compiled = utils.pysignature(function), _compiled.setdefault(function, {})
@@ -41,16 +60,13 @@ def make_inline(function: FunctionType, *, distinct_arguments: bool = False) -> 
         if (arguments, allocates) not in compiled:
             flags, target = compiler.Flags(), cpu_target.target_context
             flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-            flags.forceinline, flags.nrt, flags.error_model, flags.noalias = (
-                True,
-                allocates,
-                "numpy",
-                distinct_arguments,
-            )
+            flags.forceinline, flags.nrt, flags.noalias = True, allocates, generated
+            flags.error_model = "numpy"
             library = _Unoptimised(target.codegen(), function.__qualname__)
-            compiled[arguments, allocates] = compiler.compile_extra(
-                cpu_target.typing_context, target, function, arguments, None, flags, {}, library
-            )
+            with _checking_indexes(not generated):
+                compiled[arguments, allocates] = compiler.compile_extra(
+                    cpu_target.typing_context, target, function, arguments, None, flags, {}, library, pipeline
+                )
         return compiled[arguments, allocates]
 
     def signature_for(given: Any, keywords: Any) -> Any:

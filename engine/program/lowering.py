@@ -33,6 +33,10 @@ def _pick(builder: Any, test: Any, then: Any, otherwise: Any) -> Any:
     return chosen
 
 
+def _within(builder: Any, index: Any, length: Any) -> Any:
+    return _call(builder, "llvm.umin.i64", index, builder.sub(length, _INT64(1)))
+
+
 def _whole(*given: Any) -> Any:
     return types.int64(*[types.int64] * len(given))
 
@@ -51,6 +55,7 @@ SPELLINGS: dict[Callable[..., Any], tuple[Callable[..., Any], Callable[..., Any]
     machine.times63: (_whole, lambda b, x, y: b.and_(b.mul(x, y), _INT64(2**63 - 1))),
     machine.popcount: (_whole, lambda b, x: b.ctpop(x)),
     machine.pick: (_either, _pick),
+    machine.within: (_whole, _within),
     machine.larger: (_real, lambda b, x, y: _call(b, "llvm.maxnum.f64", x, y, flags=("nnan", "nsz"))),
     machine.floor: (_real, lambda b, x: _call(b, "llvm.floor.f64", x)),
     machine.power: (_real, lambda b, x, y: _call(b, "pow", x, y, traits=("nobuiltin", "readnone", "nounwind"))),

@@ -32,6 +32,8 @@ class Mind:
     schedules: dict[str, tuple[Kind, Between]]
     fields: dict[str, str] = Factory(dict)
     """Where the engine keeps what it needs for this mind."""
+    hooks: dict[str, str] = Factory(dict)
+    """What the generated source calls each of the learner's methods."""
 
     @property
     def team(self) -> bool:

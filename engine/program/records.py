@@ -19,9 +19,9 @@ _INT64 = ir.IntType(64)
 class _Strided(types.NestedArray):  # type: ignore[misc]
     def __init__(self, field: Field) -> None:
         self._shape, self._strides, self._size = field.shape, field.strides, np.dtype(field.dtype).itemsize
-        self.wraps = len(field.shape) // 2 if field.numpy else None
-        """The axis on which a plugin may count from the end. Allowing for that on rows would stop vectorising."""
-        name = f"{field.dtype}{list(field.shape)} by {list(field.strides)}{' wrapping' * field.numpy}"
+        self.checked = field.numpy
+        """Whether plugins index it, with NumPy's rules. The translator has already checked its own indexes."""
+        name = f"{'checked ' if field.numpy else ''}{field.dtype}{list(field.shape)} by {list(field.strides)}"
         types.Array.__init__(self, from_dtype(np.dtype(field.dtype)), len(field.shape), "A", name=name)
 
     size = property(lambda self: self._size)
@@ -47,11 +47,24 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     address = context.make_array(kind)(context, builder, values[0]).data
     for axis, (each, index) in enumerate(zip(kinds, indexes, strict=True)):
         index = context.cast(builder, index, each, types.int64)
-        if axis == kind.wraps:
-            from_end = builder.add(index, _INT64(kind.shape[axis]))
-            index = builder.select(builder.icmp_signed("<", index, _INT64(0)), from_end, index)
+        if kind.checked:
+            index = _checked(context, builder, index, each.signed, axis, kind.shape[axis])
         address = builder.gep(address, [builder.mul(index, _INT64(kind.strides[axis] // kind.size))], inbounds=True)
     return address
+
+
+def _checked(context: Any, builder: Any, index: Any, signed: bool, axis: int, length: int) -> Any:
+    """Counts a negative index from the end, and raises `IndexError` for one outside the axis.
+
+    The length is a constant, so the compiler drops both steps wherever it knows the index's range.
+    """
+    if signed:
+        negative = builder.icmp_signed("<", index, _INT64(0))
+        index = builder.select(negative, builder.add(index, _INT64(length)), index)
+    with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", index, _INT64(length))):
+        message = f"an index is out of bounds for axis {axis} with size {length}"
+        context.call_conv.return_user_exc(builder, IndexError, (message,))
+    return index
 
 
 def _get(context: Any, builder: Any, signature: Any, values: Any) -> Any:

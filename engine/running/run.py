@@ -8,10 +8,13 @@ import numpy as np
 from attrs import frozen
 
 from ..contracts.metric import Floats
-from ..contracts.settings import Unsuitable
-from ..errors import ScenarioError
+from ..errors import InputError, ScenarioError
 from ..expressions.layout import Memory
+from ..program import jitted
+from ..program.minds import Mind
+from ..program.plugin_calls import blame, plugin_calls
 from ..program.program import Program
+from ..program.purity import check_purity
 from ..runtime.draws import mix, stream
 from ..runtime.rules import Fault
 from ..scenario.model import Experiment
@@ -30,9 +33,20 @@ class Record:
     agent_steps: int
 
 
+class _DivisionLog:
+    """Told by NumPy of each division by zero. Its `//` and `%` would give 0, so they raise as compiled code does."""
+
+    def write(self, message: str) -> None:
+        if any(operation in message for operation in ("scalar floor_divide", "scalar remainder", "scalar divmod")):
+            raise ZeroDivisionError("integer division or modulo by zero")
+
+
 class Run:
     def __init__(self, program: Program, number: int = 0, experiment: Experiment | None = None) -> None:
         self.program, self.experiment = program, experiment or program.cell.scenario.experiment
+        self._outside_calls = [call for call in plugin_calls(program) if not call.built_in]
+        for call in self._outside_calls:
+            check_purity(program, call)
         self.world, self.data = Memory(program.world.layout), Memory(program.module.data)
         self.tables = [Memory(mind.layout) for mind in program.minds]
         self.w = self.world.plain
@@ -67,6 +81,8 @@ class Run:
     @cached_property
     def functions(self) -> dict[str, Any]:
         """This run's own copy of the plain module."""
+        if self._outside_calls:
+            jitted.renew(tuple(call.function for call in self._outside_calls))
         return self.program.plain()
 
     @property
@@ -102,14 +118,16 @@ class Run:
             if kernel:
                 kernel(*self._compiled, self._totals, log, ticks, trials)
             else:
-                with np.errstate(all="ignore"):
+                with np.errstate(all="ignore", divide="log", call=_DivisionLog()):
                     self.functions["advance"](*self._plain, self._totals, log, ticks, trials)
-            self._windows.drain()
         except Fault as fault:
             raise self.program.explain(self.program.module, fault.args[0], self.w, self.number) from None
-        except Unsuitable as error:
-            reason = f"{error} {self.program.moment(self.w, self.number)}"
-            raise self.program.cell.layers.locate(ScenarioError(("learner", "use"), reason)) from None
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:
+            blamed = blame(self.program, error, self.w, self.number, compiled=kernel is not None)
+            raise blamed or self.program.internal_error(error) from error
+        self._windows.drain()
 
     def curves(self) -> dict[str, Floats]:
         """The points that are complete so far."""
@@ -121,15 +139,11 @@ class Run:
         return dict(sorted([*zip(self.program.measures.names, means, strict=True), *self._windows.curves().items()]))
 
     def _check_tables(self) -> None:
-        """A NaN among the values makes choices meaningless, and nothing else would show it."""
+        """Raises an error for tables that make choices meaningless, which nothing else would show."""
         for mind, memory in zip(self.program.minds, self.tables, strict=True):
-            for name, field in mind.layout.fields.items():
-                if (
-                    np.isnan(memory.arrays[name].max())
-                    and not np.isnan(field.start if field.start is not None else 0).any()
-                ):
-                    reason = f'"{mind.assignment.use}" put NaN in its table "{name}", in run {self.number}.'
-                    raise self.program.cell.layers.locate(ScenarioError(mind.assignment.path, reason))
+            if fault := _fault_in_tables(mind, memory.arrays):
+                reason = f'"{mind.assignment.use}" {fault} This happened in run {self.number}.'
+                raise self.program.cell.layers.locate(ScenarioError(mind.assignment.path, reason))
 
     def result(self) -> Record:
         self._check_tables()
@@ -138,3 +152,16 @@ class Run:
         final = {name: final.get(name, float(curve[-1])) for name, curve in curves.items()}
         members = self.program.cell.scenario.members
         return Record(self.number, curves, final, self.w.all_steps * members)
+
+
+def _fault_in_tables(mind: Mind, tables: dict[str, Any]) -> str | None:
+    """What a learner has done wrong to its tables, if anything."""
+    for name, field in mind.layout.fields.items():
+        if np.isnan(tables[name].max()) and not np.isnan(field.start if field.start is not None else 0).any():
+            return f'put NaN in its table "{name}".'
+    built_in = type(mind.assignment.learner).__module__.startswith("coordtui.")
+    if built_in or not {"values", "best", "ties"} <= tables.keys():
+        return None
+    if not np.array_equal(tables["values"].max(axis=1), tables["best"][:, 0]):
+        return "left tables.best out of date. Change tables.values only with set_value."
+    return None

@@ -31,6 +31,11 @@ def pick(test: bool, then: T, otherwise: T) -> T:
     return then if test else otherwise
 
 
+def within(index: int, length: int) -> int:
+    """An index that is known to be from 0 to `length - 1`. Told so, the compiler drops the checks on it."""
+    return index
+
+
 def floor(x: float) -> float:
     """Stays a float, so that it cannot overflow."""
     return float(math.floor(x)) if math.isfinite(x) else x

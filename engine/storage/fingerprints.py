@@ -1,27 +1,23 @@
 """Hashes what things mean. Comments, layout, the order of keys and where a file lies make no difference."""
 
 import ast
-import dis
-import sys
-import sysconfig
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Mapping, Set
 from enum import Enum
 from functools import cache, lru_cache, partial
 from hashlib import file_digest, sha256
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import MethodType
 from typing import Any
 
 import attrs
 import numpy as np
 
 from ..expressions.syntax import Expression
+from ..program.fingerprints import CodeFingerprint, is_installed, is_library
 
 _ENGINE = __name__.rsplit(".", 2)[0]
-_LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")})
 _PLACES = ("path", "paths")
 """The engine's fields that say only where in a file something was stated."""
-_SPECIAL_METHODS = ("__attrs_post_init__", "__post_init__", "__call__", "__getitem__", "__init__")
 
 
 class Fingerprints:
@@ -39,7 +35,7 @@ class Fingerprints:
         """Of a class or a function, and of all the code and constants that it reaches, short of libraries."""
         if thing not in self._code:
             packages = {each.__module__.partition(".")[0] for each in getattr(thing, "__mro__", [thing])}
-            self._code[thing] = _hash(_Code(self, packages).describe(thing))
+            self._code[thing] = CodeFingerprint(thing, partial(_is_own, packages), exact=False).digest[:16]
         return self._code[thing]
 
     def _file(self, path: Path) -> str:
@@ -96,75 +92,8 @@ def _hash(plain: Any) -> str:
     return sha256(ascii(plain).encode()).hexdigest()[:16]
 
 
-class _Code:
-    """Describes the code that is loaded, not its file, which may since have been edited or may be a notebook."""
-
-    def __init__(self, fingerprints: Fingerprints, packages: set[str]) -> None:
-        self._fingerprints, self._packages = fingerprints, packages
-        self._seen: list[Any] = []
-
-    def describe(self, thing: Any, names: tuple[str, ...] = ()) -> Any:
-        """`names` are those that the code at hand may look up in a module."""
-        for wrapped in ("py_func", "fget", "__func__", "__wrapped__", "func"):
-            if not isinstance(thing, type | ModuleType) and (inner := getattr(thing, wrapped, None)) is not None:
-                given = (thing.args, thing.keywords) if isinstance(thing, partial) else ()
-                return self.describe(inner), self.describe(given)
-        if isinstance(thing, list | tuple):
-            return [self.describe(item) for item in thing]
-        if isinstance(thing, dict):
-            return sorted((repr(key), _hash(self.describe(item))) for key, item in thing.items())
-        if not isinstance(thing, type | FunctionType | ModuleType):
-            own = self._follows(type(thing).__module__) and not any(thing is seen for seen in self._seen)
-            self._seen += [thing] * own
-            inside = self.describe([type(thing), getattr(thing, "__dict__", {})]) if own else None
-            return self._fingerprints.data(thing), inside
-        mark = (thing, names) if isinstance(thing, ModuleType) else thing
-        module = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
-        if not self._follows(module) or any(
-            mark is seen or (type(seen) is tuple and mark == seen) for seen in self._seen
-        ):
-            return thing.__name__.rpartition(".")[2]
-        self._seen.append(mark)
-        if isinstance(thing, ModuleType):
-            return [(name, self.describe(vars(thing)[name], names)) for name in names if name in vars(thing)]
-        return self._class(thing) if isinstance(thing, type) else self._function(thing)
-
-    def _follows(self, module: str | None) -> bool:
-        package = (module or "builtins").partition(".")[0]
-        if f"{module}.".startswith(f"{_ENGINE}.") or package in set(sys.stdlib_module_names) - {"__main__"}:
-            return False
-        file = getattr(sys.modules.get(package), "__file__", None) or ""
-        return package in self._packages or not file.startswith(_LIBRARIES)
-
-    def _class(self, cls: type) -> Any:
-        members = {
-            name: member
-            for name, member in sorted(vars(cls).items())
-            if not name.startswith(("__", "_abc_")) or (name in _SPECIAL_METHODS and not _is_generated(member))
-        }
-        return self.describe(cls.__bases__), self.describe(members)
-
-    def _function(self, function: FunctionType) -> Any:
-        codes = list(_codes(function.__code__))
-        names = tuple(sorted({name for code in codes for name in code.co_names}))
-        steps = [
-            (step.opname, "code" if isinstance(step.argval, CodeType) else self._fingerprints.data(step.argval))
-            for code in codes
-            for step in dis.get_instructions(code)
-            if step.opname not in ("NOP", "EXTENDED_ARG")
-        ]
-        known = function.__globals__
-        reached = [(name, self.describe(known[name], names)) for name in names if name in known and name[:2] != "__"]
-        enclosed = [self.describe(cell.cell_contents, names) for cell in function.__closure__ or ()]
-        return steps, reached, enclosed, self.describe([function.__defaults__, function.__kwdefaults__])
-
-
-def _is_generated(member: Any) -> bool:
-    return not isinstance(member, FunctionType) or member.__code__.co_filename.startswith(("<attrs", "<string"))
-
-
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _codes(constant)
+def _is_own(packages: set[str], module: str) -> bool:
+    """Whether a module is part of a plugin from these packages, and not the engine or a library that it uses."""
+    if f"{module}.".startswith(f"{_ENGINE}.") or is_library(module):
+        return False
+    return module.partition(".")[0] in packages or not is_installed(module)

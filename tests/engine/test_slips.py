@@ -71,12 +71,26 @@ def test_what_only_resembles_a_slip_runs(run, body):
     ],
 )
 def test_an_error_in_a_hook_is_told_with_the_authors_line_alone(run, tmp_path, line, said):
-    with pytest.raises((AttributeError, ValueError)) as caught:
+    with pytest.raises(InputError) as caught:
         run(UPDATE + line)
+    first, *lines = str(caught.value).splitlines()
+    assert f'learn() of the learner "mine" raised {said}' in first
+    assert lines == [f"  {tmp_path / 'mine.py'}:9, in update: {line}"]
+
+
+def test_an_error_before_the_runs_is_told_with_the_authors_line_alone(run, tmp_path):
+    with pytest.raises(ValueError, match="boom") as caught:
+        run("def tables(self, task):\n    raise ValueError('boom')\n    return {}")
     assert explain(caught.value).splitlines()[:-1] == [
-        f"A plugin raised {said}",
-        f"  {tmp_path / 'mine.py'}:9, in update: {line}",
+        "A plugin raised ValueError: boom",
+        f"  {tmp_path / 'mine.py'}:8, in tables: raise ValueError('boom')",
     ]
+
+
+def test_values_that_are_changed_without_set_value_are_refused(run):
+    body = "def learn(self, tables, experience, rates):\n    tables.values[experience.row, 0, experience.lane] = 5.0"
+    with pytest.raises(InputError, match="only with set_value"):
+        run(body)
 
 
 def test_an_error_elsewhere_is_not_blamed_on_a_plugin():

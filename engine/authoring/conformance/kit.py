@@ -116,7 +116,7 @@ def _repeatable(subject: Subject, check: str) -> None:
 
 
 def _compiled(subject: Subject, check: str) -> tuple[str, Program, Kernel]:
-    """Only once the guarded runs are clean: compiled code that strays out of range can take the process down."""
+    """Only once the guarded runs are clean, since they say more about a fault than compiled code can."""
     _guarded(subject, check)
     ground, program = next(iter(subject.programs.items()))
     try:

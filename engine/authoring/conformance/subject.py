@@ -11,8 +11,11 @@ from attrs import evolve
 
 from ...contracts.settings import Unsuitable
 from ...errors import InputError, ScenarioError
+from ...program import tracebacks
 from ...program.compiler import Kernel
+from ...program.plugin_calls import PluginRaised
 from ...program.program import Program, program_of
+from ...program.purity import Impure
 from ...running.run import Run
 from ...scenario.study import Cell
 from .. import blame
@@ -75,10 +78,15 @@ def blamed(check: str, ground: str) -> Iterator[None]:
     """Turns whatever the plugin raises into a breach that says where."""
     try:
         yield
-    except InputError as error:
-        raise Breach(check, str(error)) from error
-    except Exception as error:
-        reason = str(error) if isinstance(error, Breach) else blame.reason(error)
+    except Exception as caught:
+        error: BaseException = caught
+        if isinstance(caught, PluginRaised) and caught.__cause__:
+            error = caught.__cause__
+        elif isinstance(caught, Impure):
+            raise Breach("pure-functions" if caught.path[0] == "environment" else "repeatable", str(caught)) from caught
+        elif isinstance(caught, InputError):
+            raise Breach(check, str(caught)) from caught
+        reason = str(error) if isinstance(error, Breach) else tracebacks.reason(error)
         its = error.check if isinstance(error, Breach) else "in-range" if isinstance(error, IndexError) else check
         raise Breach(its, f"{reason} ({blame.place(error)}in {ground})") from error
 

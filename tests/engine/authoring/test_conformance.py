@@ -151,6 +151,9 @@ class AlwaysCounting(Tally):
         return 0
 
 
+SHARED_DICE = random.Random(0)
+
+
 @frozen
 class OwnDice(Tally):
     def act(self, tables, turn, rates):
@@ -216,7 +219,7 @@ class GivesItsMemory(Total):
 @frozen
 class Jittery(Total):
     def result(self, memory, steps):
-        return memory[0] + random.random()
+        return memory[0] + SHARED_DICE.random()
 
 
 @frozen
@@ -308,6 +311,12 @@ class BareTuple(Ring):
 @frozen
 class Impure(Ring):
     def onward(self, key: int, at: int, by: int) -> int:
+        return SHARED_DICE.randrange(3)
+
+
+@frozen
+class RingWithDice(Ring):
+    def onward(self, key: int, at: int, by: int) -> int:
         return random.randrange(3)
 
 
@@ -346,7 +355,7 @@ BROKEN = [
     (MeanOfNothing, "numbers", "NaN in tables.earned"),
     (ForgotToReturn, "numbers", "worth() gave None"),
     (AlwaysCounting, "still-when-evaluated", "act() changed tables.earned"),
-    (OwnDice, "repeatable", "changed when the run was repeated"),
+    (OwnDice, "repeatable", "draws from random"),
     (RandomStart, "repeatable", "tables.earned of crew changed"),
     (NeedsPython, "compiles", "getsizeof"),
     (Overflows, "plain-equals-compiled", "tables.earned of crew is not the same"),
@@ -364,6 +373,7 @@ BROKEN = [
     (Unannotated, "annotations", "onward() has no annotation for at"),
     (BareTuple, "annotations", "gave (3,), not"),
     (Impure, "pure-functions", "and then"),
+    (RingWithDice, "pure-functions", "draws from random"),
     (RandomMap, "repeatable", "changed when the run was repeated"),
     (RingNeedsPython, "compiles", "getsizeof"),
     (RingOverflows, "plain-equals-compiled", "is not the same plain and compiled"),
