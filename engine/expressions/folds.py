@@ -18,8 +18,10 @@ class _Fold:
     def __init__(self, out: Writer, source: Value, guard: str = "") -> None:
         self.out, self.head = out, Block()
         out.block.lines.append(self.head)
+        first = len(out.block.lines)
         self.visits: list[Visit] = spread(out, source, guard=guard)
-        self.unrolled = all(visit.certain for visit in self.visits)
+        guarded = bool(guard) and Block(lines=out.block.lines[first:]).can_fail
+        self.unrolled = not guarded and all(visit.certain for visit in self.visits)
 
     def numbers(self) -> list[Scalar]:
         return [numeric(visit.item) for visit in self.visits]

@@ -153,6 +153,8 @@ def _range(out: Writer, *arguments: Value) -> Value:
 def _zip(out: Writer, *values: Value) -> Value:
     lists = [listed(out, value) for value in values]
     count = reduce(partial(extreme, out, "min"), [each.length(out) for each in lists] or [number(0)])
+    if count.high == 0:
+        return Items(())
     pairs = Computed(count, lambda at: Items(tuple(each.at(out, at) for each in lists)))
     if count.known and count.constant <= 1000 and any(isinstance(each, Chain | Items) for each in lists):
         return Items(tuple(pairs.at(out, number(i)) for i in range(count.constant)))  # its items may differ in kind

@@ -114,7 +114,7 @@ class Translator:
                     out, tuple(out.keep(of(item), "item") for item in items), partial(self._equal, strict=False)
                 )
             case ast.List(items) | ast.Tuple(items):
-                listing = Items(tuple(out.keep(of(item), "item") for item in items))
+                listing = Items(tuple(out.keep(self._settled(item, scope), "item") for item in items))
                 known = contents(out, listing) if all(_is_literal(item) for item in listing.items) else None
                 return listing if known is None else constant(out, "list", known)
             case ast.Subscript(base, position):

@@ -9,7 +9,7 @@ from ..errors import CycleError
 from ..expressions.lists import Member
 from ..expressions.scope import Scope
 from ..expressions.syntax import Definition
-from ..expressions.values import Keys, Refusal, Scalar, Value
+from ..expressions.values import Keys, Refusal, Scalar, Value, number
 from ..expressions.writer import Block
 from ..scenario.dependencies import dependencies
 
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 def read(stage: "Stage", definition: Definition, member: Member | None, scope: Scope) -> Value:
     """Evaluated once a step. Writing it out again gives the same draws, since they depend only on keys."""
     out, label = stage.out, f"{member.agent}.{definition.name}" if member else definition.name
+    if member and stage.scenario.agents[member.agent].members == 1:
+        member = Member(member.agent, number(0))  # whatever code its index has where it is read
     own = Scope.of(definition.body, member and evolve(member, after=False), "definition", label)
     supposed = scope.hypothesis
     if supposed and supposed.name not in dependencies(definition.body.tree, stage.scenario).names:

@@ -88,7 +88,8 @@ class Stage(Translator):
         return self.load("w.next_clock" if self.ahead else "w.clock")
 
     def counter(self, name: str) -> Scalar:
-        value = Scalar(self.load(f"w.{name}"), "int", 0, {"step": 10**9, "trial": 10**12}.get(name, EXACT // 2))
+        lowest = -1 if name == "step" and self.ahead else 0  # at the start of a trial
+        value = Scalar(self.load(f"w.{name}"), "int", lowest, {"step": 10**9, "trial": 10**12}.get(name, EXACT // 2))
         if name == "step" and self.time is Time.START:
             return number(0)
         if name == "total_steps" and self.ahead:

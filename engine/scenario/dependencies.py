@@ -23,7 +23,7 @@ class Dependencies:
     before: frozenset[str]
     """Those of `names` that are read other than as `next.x` or `x.values`."""
     member: bool
-    """Whether it reads `me`, or a state of which each member has its own by that state's bare name."""
+    """Whether it reads `me`, or by its bare name a state or a function that belongs to a member."""
     random: bool
     """Whether it draws or calls the environment, so that two evaluations in one step may differ."""
 
@@ -34,6 +34,9 @@ def dependencies(tree: ast.expr, scenario: PlainScenario) -> Dependencies:
     in_place = _follow(own, scenario, functions_only=True)  # a definition has one value a step, whoever reads it
     everything = _follow(own, scenario, functions_only=False)
     per_member = {variable.name for variable in scenario.variables if variable.owner and variable.is_state}
+    per_member |= {
+        name for agent in scenario.agents.values() for name, d in agent.definitions.items() if d.arguments is not None
+    }
     return Dependencies(
         free=frozenset(own.free),
         names=frozenset(everything.free | everything.attributes),

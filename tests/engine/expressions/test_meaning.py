@@ -93,6 +93,8 @@ copysign(1, -(xs[j] + 1)); round(n * 625, i); isclose(j, inf); comb(55 * j, 27) 
 isqrt(94906265 * 94906265 - j); len({j, 1, n, 4.0}); sum({j, 1, p}); {j, 2} == {2, 1, 1}; j in {0, 1}
 len({side, 'right', names[0]}); sum(2 * x for x in {j, 1, i}); len({(j, 0), (1, 0)}); mean({j, 1, 2})
 len(list(enumerate(range(-600000, 600000)))); lgamma(j) // -2
+[k for k in range(5) if k > j] == [k for k in range(0) for m in range(2)]; [[0, 2], [k + 1 for k in range(2)]][j][0]
+any(0 for k in [1] if [5, 5][j] < 0 * xs[j] and 0)
 """
 EXPRESSIONS = [*re.split("; |\n", LISTED.strip()), "(1 +\n 2)  # spans lines"]
 

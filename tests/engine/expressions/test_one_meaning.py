@@ -96,6 +96,16 @@ def test_a_total_that_reads_the_member_stays_in_its_loop(scenario, n):
     assert value(scenario, "sum(sum(next.c.at < next.d.at for c in crew) for d in crew)", n=n) == n * (n - 1) / 2
 
 
+def test_a_lone_members_definition_is_the_same_however_the_member_was_found(scenario):
+    felt = {"agents.crew.definitions.coin": "chance(1)", "n": 1}
+    assert value(scenario, "sum(c.coin for c in [c for c in crew if side]) if side else 0", **felt) == 1
+
+
+def test_whose_turn_it_is_can_fail_at_step_0(scenario):
+    with pytest.raises(coordtui.InputError, match="the index -1 is outside the list"):
+        value(scenario, "1", **{"agents.crew.acts": "[5, 6][step - 1]"})
+
+
 def test_a_set_holds_each_value_once():
     study = coordtui.load(FAULTS / "sets.toml")
     assert (final(study, "distinct"), final(study, "return")) == (1, 1)
