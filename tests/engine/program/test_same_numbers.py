@@ -96,7 +96,7 @@ def test_the_cache_keeps_only_the_programs_used_last(tmp_path, monkeypatch):
     monkeypatch.setenv("COORDTUI_CACHE", str(tmp_path))
     monkeypatch.setattr(cache, "MAX_PROGRAMS", 2)
     for age, name in enumerate("abc"):
-        os.utime(cache.store(name, "").parent, (age, age))
+        os.utime(cache.store(name, "", "a processor").parent, (age, age))
     assert sorted(path.name for path in cache.folder().iterdir()) == ["b", "c"]
 
 
