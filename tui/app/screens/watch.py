@@ -86,7 +86,9 @@ class Watch(Playing):
             self._frames[f"stage{side}"] = draw_stage(canvas, player, around=self.around)
             cells, history = self.session.study.cells, player.history
             place = f" {cells.index(player.cell) + 1}/{len(cells)}" * (len(cells) > 1)
-            title = (player.cell.label or self.session.study.name) + place + f" · {history.heat}" * bool(history.heat)
+            title = (player.cell.label or self.session.study.name) + place
+            if history.heat:
+                title += f" · {history.heat}, in the steps shown"
             picture.entitle(title, moment(player, canvas.width))
 
     def _draw_curves(self, canvas: Canvas) -> None:
@@ -130,7 +132,7 @@ class Watch(Playing):
 
     def _draw_signals(self, canvas: Canvas) -> None:
         players, picture = self.session.players, self.query_one("#signals", Picture)
-        picture.entitle("now", "shares of the latest steps")
+        picture.entitle("now", "shares of the steps shown")
         most, y = max(self.size.height // 3 - 2, 4), 0
         for player in players:
             room = most // len(players)
