@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from . import engine_runs
 from .interpreter import Run
-from .values import Stop
+from .values import Stop, Unspecified
 
 
 class Outcome(Enum):
     SAME = "both give the same numbers"
     BOTH_STOP = "both stop"
     REFUSED = "the engine refuses it at load"
+    UNSPECIFIED = "the manual does not say"
     DIFFERENT = "the numbers differ"
     GOES_ON = "the engine goes on where it should stop"
     STOPS = "the engine stops where it should go on"
@@ -27,7 +28,7 @@ class Verdict(NamedTuple):
 
     @property
     def is_finding(self):
-        return self.outcome not in (Outcome.SAME, Outcome.BOTH_STOP, Outcome.REFUSED)
+        return self.outcome not in (Outcome.SAME, Outcome.BOTH_STOP, Outcome.REFUSED, Outcome.UNSPECIFIED)
 
 
 def compare(text, compiled=False):
@@ -39,6 +40,8 @@ def compare(text, compiled=False):
             expected.append(run.play(trial))
     except Stop as error:
         stop = f"trial {trial}: {error}"
+    except Unspecified as error:
+        return Verdict(Outcome.UNSPECIFIED, str(error))
     try:
         return judge(text, expected, stop, compiled)
     except EngineStopped as stopped:

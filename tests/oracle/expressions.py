@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from .draws import DRAWS, key_of
-from .functions import CONSTANTS, FUNCTIONS, OPERATORS
+from .functions import FUNCTIONS, OPERATORS
 from .values import Member, Population, Set, Stop, item_at
 
 
@@ -101,7 +101,7 @@ def look_up(name, scope):
         return evaluate(found.node, found.scope._replace(hypothesis=scope.hypothesis))
     if name == "me":
         return scope.me
-    return CONSTANTS[name] if name in CONSTANTS else scope.moment.named(name, scope.hypothesis)
+    return scope.moment.named(name, scope.hypothesis)
 
 
 def attribute(node, scope):

@@ -5,7 +5,7 @@ import math
 import operator
 from functools import reduce
 
-from .values import NOTHING, Stop, contains, equal, whole
+from .values import NOTHING, Stop, Unspecified, contains, equal, whole
 
 CONSTANTS = {"pi": math.pi, "e": math.e, "tau": math.tau, "inf": math.inf}
 
@@ -17,7 +17,9 @@ def arithmetic(function):
         if any(x is NOTHING for x in arguments):
             return NOTHING
         result = function(*arguments)
-        return float(result) if abs(result) > 2**53 else result  # whole numbers are exact only so far
+        if isinstance(result, int) and abs(result) >= 2**53:
+            raise Unspecified("whole numbers are exact only up to 2 ** 53")
+        return result
 
     return apply
 
@@ -116,7 +118,7 @@ FUNCTIONS = {
     "pow": arithmetic(power),
     "clip": arithmetic(lambda x, low, high: min(max(x, low), high)),
     "sum": total,
-    "fsum": total,
+    "fsum": lambda items: arithmetic(lambda *numbers: math.fsum(numbers))(*items),
     "prod": lambda items: reduce(multiply, items, 1),
     "min": reduction(min),
     "max": reduction(max),

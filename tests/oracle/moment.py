@@ -5,7 +5,7 @@ import math
 from . import draws
 from .expressions import evaluate_rule
 from .functions import multiply, total
-from .values import NOTHING, Member, Population, Stop, in_domain, storable
+from .values import NOTHING, Member, Population, Stop, Unspecified, in_domain, storable
 
 
 class TooEarly(Exception):
@@ -88,7 +88,7 @@ class Moment:
             for member in self.scenario.owners(agent) if definition.arguments is None else ():
                 try:
                     self.definition(member, name)
-                except Stop:
+                except (Stop, Unspecified):
                     return True
                 except TooEarly:
                     continue

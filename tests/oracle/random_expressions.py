@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import count
 from typing import NamedTuple
 
 from .grammar import GRAMMAR, SIMPLEST
@@ -39,6 +40,19 @@ class Place(NamedTuple):
     """Whether its value may be "nothing yet"."""
     turns: int = 1
     has_belief: bool = False
+
+    def binding(self, terms, turns):
+        """Returns the place inside a loop that binds some terms. They hide earlier ones of the same name."""
+        names = {root(term) for term in terms}
+        outer = [term for term in self.bound if root(term) not in names]
+        if self.turns * turns > MAX_TURNS:
+            raise Unavailable
+        return self._replace(bound=(*outer, *terms), turns=self.turns * turns)
+
+
+def root(term):
+    """Returns the name with which a term begins: `c` for `c.index`."""
+    return re.match(r"\w+", term.name)[0]
 
 
 class Writer:
@@ -104,15 +118,29 @@ class Writer:
     def read(self, kind, place):
         """Returns a name, or an attribute of a member. Those of loop variables and of `me` are the likeliest."""
         near = {term.agent for term in place.bound if term.kind == "member"} | {place.me}
-        weights = {}
-        for term in (*self.terms, *place.bound):
+        terms, odds = [], []
+        for term in self.visible(place):
             if term.kind == kind and term.arguments is None and (place.unread or not term.unread):
                 weight = 6 if term in place.bound else 3 if term.agent and term.agent in near else 1
-                weights[len(weights)] = term, weight * (1 + term.after) * (1 + 2 * term.unread)
-        if not weights:
+                terms.append(term)
+                odds.append(weight * (1 + term.after) * (1 + 2 * term.unread))
+        if not terms:
             return self.literal(kind, place)
-        terms, odds = zip(*weights.values(), strict=True)
         return self.reference(self.random.choices(terms, odds)[0], place)
+
+    def unread(self, kind, place):
+        """Returns a reading of a sensor that has no start."""
+        sensors = [term for term in self.terms if term.kind == kind and term.unread and term.domain]
+        return self.reference(self.one_of(sensors), place)
+
+    def visible(self, place):
+        hidden = {root(term) for term in place.bound}
+        return [term for term in self.terms if term.agent or root(term) not in hidden] + list(place.bound)
+
+    def one_of(self, options):
+        if not options:
+            raise Unavailable
+        return self.random.choice(options)
 
     def reference(self, term, place):
         if term.agent:
@@ -127,6 +155,8 @@ class Writer:
         if place.depth > 0 and self.maybe(0.06):
             a, b = self.member(inner, agent, after), self.member(inner, agent, after)
             return self.fill(self.random.choice([f"({a} if $test else {b})", f"[{a}, {b}][$!bool]"]), inner)
+        if not after and self.maybe(0.5):
+            names += [term.name for term in self.terms if term.kind == "member" and term.agent == agent]
         if names and self.maybe(0.85):
             return prefix + self.random.choice(names)
         shape = self.shapes[agent]
@@ -140,6 +170,14 @@ class Writer:
         if place.depth >= -1:
             forms |= {f"$!int % {size}": 3, f"clip($!int, 0, {size - 1})": 1, "$!int": 0.03}
         return self.fill(self.pick(forms), place)
+
+    def neighbour(self, kind, place):
+        """Returns an expression that reads a member only if its index is inside the population."""
+        agent = self.a_population()
+        index = self.fill("$!read_int" + self.random.choice(["", " - 1", " + 1"]), place._replace(depth=-9))
+        inside = place._replace(bound=(*place.bound, Term(f"{agent}[{index}]", "member", agent)))
+        there, otherwise = self.write(kind, inside), self.write(kind, place._replace(depth=0))
+        return f"({there} if 0 <= {index} < {self.size(agent)} else {otherwise})"
 
     def population(self, place):
         return self.random.choice(["agents", *(agent for agent, shape in self.shapes.items() if shape)])
@@ -167,31 +205,49 @@ class Writer:
     def expected(self, place):
         if not place.has_belief:
             raise Unavailable
-        return f"expected({self.write('real', place._replace(has_belief=False, bound=(), depth=place.depth + 1))})"
+        return f"expected({self.write('real', place._replace(has_belief=False, depth=place.depth + 1))})"
 
     def each(self, kind, place, filters=True):
         """Returns the inside of a generator, which may give no items."""
         clauses = []
         for _ in range(self.pick({1: 6, 2: 1})):
-            clause, place = self.clause(place, filters)
+            clause, place = self.clause(place, filters, may_hide=not clauses)
             clauses.append(clause)
         return f"{self.write(kind, place._replace(depth=max(place.depth, self.maybe(0.7))))} {' '.join(clauses)}"
+
+    def pairs(self, place):
+        clause, place = self.clause(place, filters=True, may_hide=True)
+        return f"{self.fill('($int, $int)', place)} {clause}"
 
     def every(self, kind, place):
         """Returns the inside of a generator that gives at least one item."""
         return self.each(kind, place, filters=False)
 
-    def clause(self, place, filters):
+    def sifted(self, kind, place):
+        """Returns the inside of a generator over a population, with a filter of the sort that the engine remembers."""
+        agent, c = max(self.a_population(), self.a_population(), key=self.size), self.loop_name("c", place)
+        place = place.binding([Term(c, "member", agent)], self.size(agent))
+        return f"{self.write(kind, place)} for {c} in {agent} if {self.write('sieve', place._replace(depth=-1))}"
+
+    def clause(self, place, filters, may_hide):
         """Returns a `for` clause, and the place inside it."""
         if place.depth < -1:
             raise Unavailable
-        number = len(place.bound)
+        c, i = self.loop_name("c", place, may_hide), self.loop_name("i", place, may_hide=False)
         source = self.pick({self.over_members: 6, self.over_numbers: 3, self.over_values: 1, self.over_pairs: 1.5})
-        clause, terms, turns = source(f"c{number}", f"i{number}", place, filters)
-        if place.turns * turns > MAX_TURNS:
-            raise Unavailable
-        place = place._replace(bound=(*place.bound, *terms), turns=place.turns * turns)
+        clause, terms, turns = source(c, i, place, filters)
+        place = place.binding(terms, turns)
         return clause + self.filters(place) if filters else clause, place
+
+    def loop_name(self, stem, place, may_hide=True):
+        """Returns a name for a loop's variable. Now and then it hides another, a state, a definition or a parameter."""
+        taken = {root(term) for term in place.bound}
+        if may_hide and not taken & set(self.shapes) and self.maybe(0.15):
+            return self.random.choice([stem, *sorted(taken), *self.names_to_hide()])
+        return next(f"{stem}{number}" for number in count() if f"{stem}{number}" not in taken)
+
+    def names_to_hide(self):
+        return [term.name for term in self.terms if re.fullmatch(r"[xd]\d+|goal|gain|rate", term.name)]
 
     def filters(self, place):
         tests = [
@@ -201,10 +257,7 @@ class Writer:
         return "".join(f" if {test}" for test in tests)
 
     def a_population(self):
-        populations = [agent for agent, shape in self.shapes.items() if shape]
-        if not populations:
-            raise Unavailable
-        return self.random.choice(populations)
+        return self.one_of([agent for agent, shape in self.shapes.items() if shape])
 
     def over_members(self, c, i, place, may_be_empty):
         if self.maybe(0.06):
@@ -214,8 +267,8 @@ class Writer:
         member, source = Term(c, "member", agent), agent
         if self.maybe(0.08):
             source = f"[{self.member(place, agent)}, {self.member(place, agent)}]"
-        elif may_be_empty and self.maybe(0.1) and place.turns * self.size(agent) <= MAX_TURNS:
-            inner = place._replace(bound=(*place.bound, member), depth=place.depth - 1, turns=MAX_TURNS)
+        elif may_be_empty and self.maybe(0.1):
+            inner = place.binding([member], self.size(agent))._replace(depth=place.depth - 1)
             source = f"[{c} for {c} in {agent}{self.filters(inner)}]"
         return f"for {c} in {source}", [member], self.size(agent)
 
@@ -229,10 +282,7 @@ class Writer:
         return f"for {i} in {source}", [Term(i, "int", unread=place.unread and not is_range)], turns
 
     def over_values(self, c, i, place, may_be_empty):
-        variables = [term for term in self.terms if term.domain and not term.after]
-        if not variables:
-            raise Unavailable
-        term = self.random.choice(variables)
+        term = self.one_of([term for term in self.visible(place) if term.domain and not term.after])
         source = self.reference(term, place._replace(depth=-9))
         return f"for {i} in {source}.values", [Term(i, term.kind)], len(term.domain)
 
@@ -253,14 +303,13 @@ class Writer:
             if term.agent and self.shapes[term.agent] and term.kind == "int" and not term.unread
             if term.domain and term.domain == sorted(term.domain)
         ]
-        if not options or place.turns > 20:
-            raise Unavailable
-        term, c = self.random.choice(options), f"c{len(place.bound)}"
-        bound = (*place.bound, Term(c, "member", term.agent))
-        inner = place._replace(bound=bound, turns=place.turns * self.size(term.agent), unread=False)
+        term, c = self.one_of(options), self.loop_name("c", place)
+        inner = place.binding([Term(c, "member", term.agent)], self.size(term.agent))._replace(unread=False)
         option = f"next.{c}.{term.name}" if term.after else f"{c}.{term.name}"
         weight = self.fill(self.random.choice(["1", "$weight", "$real", "$int"]), inner)
-        test = f" if {c}.index == 0 or {self.write('test', inner)}" if self.maybe(0.5) else ""
+        test = self.fill(
+            self.random.choice(["", f" if {c}.index == 0 or $test", f" if {c}.index == 0 or $sieve"]), inner
+        )
         return f"vote(({option}, {weight}) for {c} in {term.agent}{test})"
 
 

@@ -1,12 +1,13 @@
 """Writes a whole random scenario for a seed, in the order in which a step evaluates its rules."""
 
+from collections import Counter
 from functools import partial
 from random import Random
 
 from .random_expressions import WORDS, Place, Term, Writer
 
 KINDS = {"int": 5, "real": 3, "bool": 2, "word": 1, "ints": 1}
-SHAPES = {(): 3, (1,): 2, (2,): 3, (5,): 4, (20,): 1, (1, 1): 0.3, (1, 2): 0.5, (2, 3): 1, (4, 5): 0.3}
+SHAPES = {(): 2, (1,): 2, (2,): 3, (5,): 5, (20,): 1, (1, 1): 0.3, (1, 2): 0.5, (2, 3): 1, (4, 5): 0.3}
 
 
 def random_scenario(seed):
@@ -19,7 +20,7 @@ class ScenarioWriter(Writer):
         super().__init__(random)
         tables = ("parameters", "agents", "states", "observations", "definitions", "transition", "reward", "metrics")
         self.document = {table: {} for table in tables}
-        self.names = 0
+        self.names = Counter()
         self.parts = {}
         """For each agent, the terms for the parts of its action."""
         self.changes = []
@@ -51,9 +52,10 @@ class ScenarioWriter(Writer):
         steps, seed = self.random.randint(1, 4), self.random.randrange(100)
         return self.document | {"experiment": {"runs": 1, "trials": 2, "max_steps": steps, "seed": seed}}
 
-    def fresh(self, stem):
-        self.names += 1
-        return f"{stem}{self.names}"
+    def fresh(self, stem, agent=None):
+        """Returns a name that is new for an agent, or for the scenario. Others may have it too."""
+        self.names[stem, agent] += 1
+        return f"{stem}{self.names[stem, agent]}"
 
     def table(self, *path):
         """Returns the table at a path in the document, made if need be."""
@@ -63,7 +65,7 @@ class ScenarioWriter(Writer):
         return found
 
     def place(self, me=None, depth=None):
-        depth = self.pick({1: 3, 2: 4, 3: 1}) if depth is None else depth
+        depth = self.pick({1: 5, 2: 4, 3: 0.3}) if depth is None else depth
         return Place(depth, me, turns=self.size(me) if me else 1)
 
     def add_parameters(self):
@@ -75,6 +77,7 @@ class ScenarioWriter(Writer):
             ("gain", "int", number()),
             ("above", "int", "top + 1"),
             ("rate", "real", self.random.choice([0.25, 0.9, -0.5, 2.0])),
+            ("tau", "real", 0.5),  # which hides the constant
             ("flag", "bool", self.maybe(0.5)),
             ("side", "word", self.random.choice(WORDS)),
             ("costs", "ints", [number() for _ in range(self.random.randint(1, 5))]),
@@ -121,7 +124,7 @@ class ScenarioWriter(Writer):
                 ({"values": words}, "word", words),
             ]
         )
-        return stated, Term(self.fresh(stem), kind, agent, domain=values)
+        return stated, Term(self.fresh(stem, None if stem == "x" else agent), kind, agent, domain=values)
 
     def value_for(self, term, depth=None):
         """Returns a rule that nearly always gives a value in a variable's domain."""
@@ -170,12 +173,16 @@ class ScenarioWriter(Writer):
             table = self.table("agents", agent, "definitions") if agent else self.document["definitions"]
             kind, unread = self.pick(KINDS), self.maybe(0.3) and any(term.unread for term in self.terms)
             place = self.place(agent)._replace(unread=unread)
-            if self.maybe(0.6):
-                term = Term(self.fresh("d"), kind, agent, unread=unread)
+            if not agent and self.maybe(0.1):
+                term = Term(self.fresh("chosen"), "member", self.random.choice(list(self.shapes)))
+                table[term.name] = self.member(place, term.agent)
+            elif self.maybe(0.6):
+                term = Term(self.fresh("d", agent), kind, agent, unread=unread)
                 table[term.name] = self.write(kind, place)
             else:
-                arguments = [self.argument(name, unread) for name in "ab"[: self.pick({0: 1, 1: 4, 2: 2})]]
-                term = Term(self.fresh("f"), kind, agent, unread=unread, arguments=arguments)
+                names = [self.random.choice(["a", "c0", *self.names_to_hide()]), "b"]
+                arguments = [self.argument(name, unread) for name in names[: self.pick({0: 1, 1: 4, 2: 2})]]
+                term = Term(self.fresh("own" if agent else "f", agent), kind, agent, unread=unread, arguments=arguments)
                 key = f"{term.name}({', '.join(argument.name for argument in arguments)})"
                 table[key] = self.write(kind, place._replace(bound=tuple(arguments), turns=20))
             self.terms += [term, term]  # twice, so that it is likely to be read
@@ -202,8 +209,8 @@ class ScenarioWriter(Writer):
             self.add_sound(agent, table)
         if self.maybe(0.5):
             self.add_belief(agent, table)
-        if self.maybe(0.2):
-            table["memory"] = self.random.randint(1, 3 if len(table) < 2 else 1 if "belief" in table else 2)
+        if self.maybe(0.25):
+            self.add_memory(agent, table)
         if table:
             self.document["observations"][agent] = table
 
@@ -260,6 +267,14 @@ class ScenarioWriter(Writer):
             belief["likelihood"] = self.fill(form, self.place(agent)._replace(turns=self.size(agent) * 5))
 
         self.changes.append(add_likelihood)
+
+    def add_memory(self, agent, table):
+        """The more an agent observes, the less it remembers, so that its learner's tables stay small."""
+        things = (
+            len(table.get("states", [])) + len(table.get("sensors", {})) + ("goal" in table) + len(self.parts[agent])
+        )
+        things += 3 * ("belief" in table) + 4 * ("sound" in table)
+        table["memory"] = self.random.randint(1, max(1, min(3, 7 // max(things, 1))))
 
     def add_policy(self, agent):
         """Every learner is `fixed`, so that the interpreter can work out the actions too."""

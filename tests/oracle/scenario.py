@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from .expressions import evaluate_rule
+from .functions import CONSTANTS
 from .values import Member
 
 
@@ -47,8 +48,10 @@ class Scenario:
         return found
 
     def named(self, name, hypothesis=None):
-        """Returns a parameter's value."""
-        parameters = self.document["parameters"]
+        """Returns the value of a parameter, or else of a constant such as `pi`."""
+        parameters = self.table("parameters")
+        if name not in parameters:
+            return CONSTANTS[name]
         stated = parameters[name]
         is_word = isinstance(stated, str) and stated.isidentifier() and stated not in parameters
         return stated if is_word else self.constant(stated)

@@ -7,6 +7,10 @@ class Stop(Exception):
     """The manual says that the run stops here."""
 
 
+class Unspecified(Exception):
+    """The manual does not say what the value is."""
+
+
 class NothingYet:
     """The value of a sensor that has not been read."""
 
