@@ -7,7 +7,7 @@ from random import Random
 from .random_expressions import WORDS, Place, Term, Writer
 
 KINDS = {"int": 5, "real": 3, "bool": 2, "word": 1, "ints": 1}
-SHAPES = {(): 2, (1,): 2, (2,): 3, (5,): 5, (20,): 1, (1, 1): 0.3, (1, 2): 0.5, (2, 3): 1, (4, 5): 0.3}
+SHAPES = {(): 2, (1,): 2, (2,): 3, (5,): 5, (20,): 0.8, (1, 1): 0.3, (1, 2): 0.5, (2, 3): 1, (4, 5): 0.2}
 
 
 def random_scenario(seed):
@@ -49,7 +49,7 @@ class ScenarioWriter(Writer):
         self.add_definitions(0.4)
         self.add_rewards()
         self.add_metrics()
-        steps, seed = self.random.randint(1, 4), self.random.randrange(100)
+        steps, seed = self.random.randint(1, 3), self.random.randrange(100)
         return self.document | {"experiment": {"runs": 1, "trials": 2, "max_steps": steps, "seed": seed}}
 
     def fresh(self, stem, agent=None):
@@ -129,7 +129,7 @@ class ScenarioWriter(Writer):
     def value_for(self, term, depth=None):
         """Returns a rule that nearly always gives a value in a variable's domain."""
         values, place = term.domain, self.place(term.agent, depth)
-        if values is None or term.kind == "word" or self.maybe(0.01):
+        if values is None or term.kind == "word" or self.maybe(0.02):
             return self.write(term.kind, place)
         forms = {f"{values}[$int % {len(values)}]": 2, f"choice({values})": 0.5}
         if values == list(range(int(values[0]), int(values[0]) + len(values))):

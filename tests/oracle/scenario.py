@@ -15,6 +15,11 @@ class Definition(NamedTuple):
     """None unless it is a function."""
 
 
+def as_table(domain):
+    """A bare list stands for `values`."""
+    return {"values": domain} if isinstance(domain, list) else domain
+
+
 class Scenario:
     """Tables here are keyed by (agent, name), where the agent is None for what belongs to the whole scenario."""
 
@@ -24,7 +29,13 @@ class Scenario:
         self._define(None, self.table("definitions"))
         self.agents = dict(sorted(document["agents"].items()))
         self.shapes = {agent: self._shape(table) for agent, table in self.agents.items()}
-        self.states = {(table.get("per"), name): table for name, table in self.table("states").items()}
+        self._members = {
+            (agent, after): [Member(agent, index, after) for index in range(math.prod(shape))]
+            for agent, shape in self.shapes.items()
+            for after in (False, True)
+        }
+        states = {name: as_table(stated) for name, stated in self.table("states").items()}
+        self.states = {(table.get("per"), name): table for name, table in states.items()}
         self.sensors = {
             (agent, name): table
             for agent in self.agents
@@ -60,7 +71,7 @@ class Scenario:
         return evaluate_rule(stated, self, ()) if isinstance(stated, str) else stated
 
     def members(self, agent, after=False):
-        return [Member(agent, index, after) for index in range(math.prod(self.shapes[agent]))]
+        return self._members[agent, after]
 
     def everyone(self):
         return [member for agent in self.agents for member in self.members(agent)]
@@ -92,7 +103,7 @@ class Scenario:
 
     def _domain(self, stated):
         """Returns a list of values, or None for a real state."""
-        table = {"values": stated} if isinstance(stated, list) else stated
+        table = as_table(stated)
         if table.get("real"):
             return None
         if "values" in table:
