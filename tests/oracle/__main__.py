@@ -6,7 +6,7 @@ import sys
 import time
 from collections import Counter
 
-from .comparison import compare, toml_of
+from .comparison import Outcome, compare, toml_of
 from .random_scenarios import random_scenario
 from .shrinking import report
 
@@ -24,7 +24,7 @@ def main():
         verdict = compare(toml_of(random_scenario(seed)), options.compiled)
         counts[verdict.outcome.value] += 1
         findings += verdict.is_finding
-        if options.brief and (verdict.is_finding or verdict.outcome.name == "REFUSED"):
+        if options.brief and (verdict.is_finding or verdict.outcome is Outcome.REFUSED):
             print(f"seed {seed}: {verdict.outcome.value}: {verdict.detail}", flush=True)
         elif verdict.is_finding:
             print(report(seed, options.compiled), flush=True)
