@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -111,7 +112,8 @@ def _sources(node: ast.expr, local: dict[str, str]) -> set[str]:
 
 def near_miss(word: str, known: Iterable[str]) -> str | None:
     """The known word that this one is probably a slip for. `west` is no slip for `east`, nor `unfair` for `fair`."""
-    return next((other for other in sorted(known) if _is_slip(word.casefold(), other.casefold())), None)
+    plain = unicodedata.normalize("NFKC", word).casefold()
+    return next((other for other in sorted(known) if _is_slip(plain, other.casefold())), None)
 
 
 def _letters_in_common(short: str, long: str) -> int:

@@ -75,6 +75,8 @@ def test_settings_written_into_a_file_run_the_same_and_keep_its_comments():
         ("block-pushing", {"observations.follower.sound": {"speaker": "leader", "symbols": 3}}, "symbols = 3"),
         ("block-pushing", {"states.goal": {"from": 3, "to": 5}, "states.x.start": 9}, "goal = {from = 3, to = 5}"),
         ("climbing", {"learner.use": "roth-erev"}, 'use = "roth-erev"'),
+        ("climbing-fully-stochastic", {"learner.use": "sarsa"}, 'use = "sarsa"'),
+        ("dec-tiger", {"agents.agent.learner.use": "random"}, "epsilon = "),
         ("lewis", {"learner.use": "q", "n": "02"}, "n = 2"),
     ],
 )

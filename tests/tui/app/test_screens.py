@@ -119,6 +119,24 @@ def test_the_form_runs_again_and_keeps_the_old_curve(drive):
         assert user.app.session.experiment.results().digest == expected.digest
 
 
+def test_a_choice_made_in_the_form_is_put_in_the_file(drive):
+    declared = 'parameters.pay = { value = "flat", choices = ["flat", "steep"] }'
+    Path("paying.toml").write_text(f'extends = "game.toml"\n{declared}\nmetrics.steep.last = "pay == \'steep\'"\n')
+
+    @drive("paying.toml")
+    async def _(user):
+        await user.at()
+        await user.press("f")
+        await user.until("flat")
+        user.app.screen.query("Row Select").first().focus()
+        await user.press("enter", "down", "enter")
+        await user.until("--set pay=steep")
+        await user.press("ctrl+s")
+        await user.until("✓ No errors")
+        await user.press("ctrl+s")
+        await user.until(lambda: declared.replace('= "flat"', '= "steep"') in Path("paying.toml").read_text())
+
+
 def test_a_wrong_file_opens_in_the_editor_and_quitting_asks_only_about_edits(drive):
     edited("game.toml", "3 if first.pick", "3 if fxirst.pick")
 

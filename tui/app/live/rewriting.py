@@ -19,8 +19,9 @@ from coordtui.engine.scenario.layers import Document, Layer, Layers, holds_domai
 from coordtui.engine.scenario.reading import keys_of
 from coordtui.engine.scenario.resolve import Resolver
 from coordtui.engine.scenario.study import Cell, Study
+from coordtui.engine.scenario.values import canonical
 from coordtui.engine.storage.fingerprints import Fingerprints
-from coordtui.engine.storage.identity import identity
+from coordtui.engine.storage.identity import resolved_hash
 
 from .editing import Draft
 from .request import Request, toml, toml_key
@@ -32,9 +33,11 @@ def with_settings(draft: Draft, request: Request) -> str:
     """The draft's text with the request's settings in it. It is read back, and refused unless it is the same study."""
     asked = request.load()
     place = draft.free_name() if draft.needs_name else draft.path
-    text = draft.text
+    text = draft.text.replace("\r\n", "\n")
     for path, value in _edits(asked, request, place.parent):
         text = _edited(text, path, value)
+    if "\r\n" in draft.text:
+        text = text.replace("\n", "\r\n")
     advice = "Nothing was changed. Edit the file yourself, or keep the settings on the command line."
     try:
         written = evolve(request, scenario=str(place), settings={}).load(text)
@@ -47,7 +50,16 @@ def with_settings(draft: Draft, request: Request) -> str:
 
 def _meaning(study: Study) -> list[Any]:
     hashes = Fingerprints()
-    return [(cell.label, cell.scenario.experiment.runs, identity(cell, hashes)) for cell in study.cells]
+    return [(cell.label, cell.scenario.experiment.runs, resolved_hash(_unplaced(cell), hashes)) for cell in study.cells]
+
+
+def _unplaced(cell: Cell) -> Cell:
+    """The cell without the record of where its learners' settings were stated, which makes no difference to it."""
+    agents = {
+        name: evolve(agent, learners=[evolve(each, paths={}) for each in agent.learners])
+        for name, agent in cell.scenario.agents.items()
+    }
+    return evolve(cell, scenario=evolve(cell.scenario, agents=agents))
 
 
 def _edits(study: Study, request: Request, folder: Path) -> Iterator[tuple[KeyPath, Any]]:
@@ -58,7 +70,8 @@ def _edits(study: Study, request: Request, folder: Path) -> Iterator[tuple[KeyPa
         name: Layers(tuple(overlays.condition_layers(study.files, name))).merged()
         for name in dict.fromkeys(cell.condition for cell in study.cells if cell.condition)
     }
-    yield from _dropped_learner_settings(study)
+    fixed = overlays.Fixed.by(request.settings, layers, parameters)
+    yield from _dropped_learner_settings(study, fixed)
     for layer in layers:
         for path, value in _keys_to_write(layer.document):
             if path == ("experiment", "start_from") and isinstance(value, str) and not value.startswith("~"):
@@ -67,7 +80,6 @@ def _edits(study: Study, request: Request, folder: Path) -> Iterator[tuple[KeyPa
             for name, stated in conditions.items():
                 if _overrides(stated, path):
                     yield ("conditions", name, *path), value
-    fixed = overlays.Fixed.by(request.settings, layers, parameters)
     yield from _sweep_edits(study.files.table("sweep"), ("sweep",), fixed, parameters)
     for name, stated in conditions.items():
         yield from _sweep_edits(stated.get("sweep"), ("conditions", name, "sweep"), fixed, parameters)
@@ -88,14 +100,14 @@ def _overrides(table: Any, path: KeyPath) -> bool:
     return path[0] in table and _overrides(table[path[0]], path[1:])
 
 
-def _dropped_learner_settings(study: Study) -> Iterator[tuple[KeyPath, Any]]:
+def _dropped_learner_settings(study: Study, fixed: overlays.Fixed) -> Iterator[tuple[KeyPath, Any]]:
     """An overlay drops the settings that its new learner lacks, but beside that learner's name they are errors."""
     own = study.files.layers[-1].source
     used: dict[KeyPath, bool] = {}
     for cell in study.cells:
         for path, is_used in _learner_settings(cell):
             for layer in cell.layers.layers:
-                if layer.source is own and _states(layer, path):
+                if layer.source is own and _states(layer, path) and fixed.covers((*path[:-1], "use")):
                     used[*layer.prefix, *path] = is_used or used.get((*layer.prefix, *path), False)
     return ((path, _ABSENT) for path, is_used in used.items() if not is_used)
 
@@ -133,9 +145,16 @@ def _edited(text: str, path: KeyPath, value: Any) -> str:
     _put(wanted, path, value)
     for attempt in _attempts(text, path, value):
         with suppress(tomli.TOMLDecodeError):
-            if tomli.loads(attempt) == wanted:
+            if _is_same(tomli.loads(attempt), wanted):
                 return attempt
     raise InputError(f"{toml_key(*path)} cannot be written into this file as it is laid out. Add it yourself.")
+
+
+def _is_same(found: Any, wanted: Any) -> bool:
+    """Whether two documents are equal. A table that only dotted keys stated goes with the last of them."""
+    if not (isinstance(found, dict) and isinstance(wanted, dict)):
+        return canonical(found) == canonical(wanted)
+    return set(found) <= set(wanted) and all(_is_same(found.get(key, {}), wanted[key]) for key in wanted)
 
 
 def _place(document: Document, path: KeyPath, value: Any) -> tuple[KeyPath, Any]:
@@ -165,20 +184,21 @@ def _put(table: Any, path: KeyPath, value: Any) -> None:
 
 
 def _attempts(text: str, path: KeyPath, value: Any) -> Iterator[str]:
-    """Texts that may have the key: as tomlkit writes it, then as a dotted key in each table that could hold it."""
+    """Texts that may be the one wanted: as tomlkit writes it, and then with one line added or removed."""
     with suppress(TOMLKitError, ValueError, KeyError):
         document = tomlkit.parse(text)
         _put(document, path, value if value is _ABSENT else tomlkit.value(toml(value)))
         yield tomlkit.dumps(document)
     if value is _ABSENT:
+        for line in re.finditer(rf"(?m)^.*\b{re.escape(str(path[-1]))}\b.*\n?", text):
+            yield text[: line.start()] + text[line.end() :]
         return
-    newline = "\r\n" if "\r\n" in text else "\n"
-    text = text if text.endswith("\n") else text + newline
+    text = text if text.endswith("\n") else text + "\n"
     headers = {files.key_path(found[1]): found.end() for found in re.finditer(r"(?m)^\s*\[([^][\n]+)\].*\n", text)}
     starts: dict[KeyPath, int] = {(): _first_key(text), **dict(headers.items())}
     for depth in reversed(range(len(path))):
         if (at := starts.get(path[:depth])) is not None:
-            yield f"{text[:at]}{toml_key(*path[depth:])} = {toml(value)}{newline}{text[at:]}"
+            yield f"{text[:at]}{toml_key(*path[depth:])} = {toml(value)}\n{text[at:]}"
 
 
 def _first_key(text: str) -> int:
