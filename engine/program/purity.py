@@ -8,9 +8,11 @@ from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from ..errors import ScenarioError
-from .fingerprints import module_of, nested_code
+from .fingerprints import CodeFingerprint, array_digest, module_of, nested_code
 from .plugin_calls import PluginCall
 from .program import Program
+
+_ADVICE = "so one run would change the next. Keep what changes in a table, a metric's memory or a state."
 
 
 class Impure(ScenarioError):
@@ -32,12 +34,26 @@ def check_purity(program: Program, call: PluginCall) -> None:
         )
     for step, place in (found for function in functions for found in _steps(function)):
         if step.opname == "STORE_GLOBAL":
-            reason = (
-                f'{call} assigns to the global "{step.argval}" ({place}), so one run would change the next. '
-                "Keep what changes in a table, a metric's memory or a state."
-            )
+            reason = f'{call} assigns to the global "{step.argval}" ({place}), {_ADVICE}'
     if reason:
         raise program.cell.layers.locate(Impure(call.path, reason))
+
+
+class Constants:
+    """The arrays that plugins hold or read as globals. Compiled code cannot write to them, but plain code can."""
+
+    def __init__(self, program: Program, calls: list[PluginCall]) -> None:
+        self._program = program
+        pure = [call for call in calls if getattr(getattr(call.function, "__self__", None), "compiled", True)]
+        holders = {id(array): (array, call) for call in pure for array in CodeFingerprint(call.function).arrays}
+        self._arrays = [(array, array_digest(array), call) for array, call in holders.values()]
+
+    def check(self) -> None:
+        """Raises `Impure` if one of the arrays has changed since this was made."""
+        for array, digest, call in self._arrays:
+            if array_digest(array) != digest:
+                reason = f'the {call.kind} "{call.plugin}" changed an array in self or in a global, {_ADVICE}'
+                raise self._program.cell.layers.locate(Impure(call.path, reason))
 
 
 def _own_functions(first: Any, owner: Any) -> list[FunctionType]:

@@ -14,7 +14,7 @@ from ..program import jitted
 from ..program.minds import Mind
 from ..program.plugin_calls import blame, plugin_calls
 from ..program.program import Program
-from ..program.purity import check_purity
+from ..program.purity import Constants, check_purity
 from ..runtime.draws import mix, stream
 from ..runtime.rules import Fault
 from ..scenario.model import Experiment
@@ -47,6 +47,7 @@ class Run:
         self._outside_calls = [call for call in plugin_calls(program) if not call.built_in]
         for call in self._outside_calls:
             check_purity(program, call)
+        self._constants: Constants | None = None
         self.world, self.data = Memory(program.world.layout), Memory(program.module.data)
         self.tables = [Memory(mind.layout) for mind in program.minds]
         self.w = self.world.plain
@@ -83,6 +84,7 @@ class Run:
         """This run's own copy of the plain module."""
         if self._outside_calls:
             jitted.renew(tuple(call.function for call in self._outside_calls))
+            self._constants = Constants(self.program, self._outside_calls)
         return self.program.plain()
 
     @property
@@ -147,6 +149,8 @@ class Run:
 
     def result(self) -> Record:
         self._check_tables()
+        if self._constants:
+            self._constants.check()
         curves, names = self.curves(), self.program.measures.names
         final = dict(zip(names, (self.field("w.final") / self.experiment.final_trials).tolist(), strict=True))
         final = {name: final.get(name, float(curve[-1])) for name, curve in curves.items()}

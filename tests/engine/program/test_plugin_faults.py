@@ -181,6 +181,7 @@ def test_dividing_an_entry_by_zero_gives_infinity(run, plain):
     [
         ("memory[0] = np.random.rand()", "draws from random or numpy.random .*p.py:24"),
         ("memory[0] = random.gauss(0, 1)", "draws from random or numpy.random"),
+        ("self.road[0] += 1", "changed an array in self or in a global"),
         ("global SEEN\nSEEN = n", 'assigns to the global "SEEN"'),
     ],
 )
