@@ -37,9 +37,16 @@ def manifest_of(study: Study, hashes: Fingerprints) -> Manifest:
     columns = columns_of(entry.settings for entry in entries)
     if not isinstance(study, Recalled):
         return Manifest(study.title, versions(study), family(study, hashes), columns, entries)
-    # The stored documents also have the claims, which a rebuilt cell leaves out.
-    entries = [evolve(new, scenario=old.scenario) for new, old in zip(entries, study.stated.cells, strict=True)]
+    pairs = zip(study.stated.cells, entries, strict=True)
+    entries = [evolve(new, scenario=_with_ancestors(old.scenario, new.scenario)) for old, new in pairs]
     return evolve(study.stated, versions=versions(study), cells=entries)
+
+
+def _with_ancestors(stored: Document, fresh: Document) -> Document:
+    """Returns the stored document, which has claims that a fresh one lacks, with the fresh one's ancestors."""
+    if "replication" not in fresh:
+        return stored
+    return stored | {"replication": (stored.get("replication") or {}) | fresh["replication"]}
 
 
 def extended(held: Manifest, asked: Manifest, study: Study, hashes: Fingerprints) -> Manifest:

@@ -47,15 +47,10 @@ def with_texts(value: Any, texts: Mapping[KeyPath, str], key: KeyPath = ()) -> A
     return texts.get(key, value) if isinstance(value, str) else value
 
 
-def by_value(value: Any) -> Any:
-    """Returns plain data in which equal numbers are spelt alike: a whole float becomes an integer."""
-    if isinstance(value, str) and re.fullmatch(r"[+-]?(\.[0-9]+|[0-9]+\.)", value):  # TOML has no such spelling
-        value = float(value)
-    if isinstance(value, dict):
-        return {key: by_value(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [by_value(item) for item in value]
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+def with_numbers(settings: dict[str, Any]) -> dict[str, Any]:
+    """Returns swept values in which `.5` and `5.` are numbers. TOML lacks those spellings, so a manifest has text."""
+    bare_point = re.compile(r"[+-]?(\.[0-9]+|[0-9]+\.)")
+    return {key: float(x) if isinstance(x, str) and bare_point.fullmatch(x) else x for key, x in settings.items()}
 
 
 def plain(value: Any) -> Any:

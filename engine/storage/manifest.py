@@ -9,12 +9,12 @@ import attrs
 from attrs import Factory, frozen
 
 from ..errors import InputError, ScenarioError
-from ..running.results import CellResult
+from ..running.results import CellResult, place
 from ..scenario.model import Experiment
 from ..scenario.reading import Reader
 from .blocks import Block, Records
 from .columns import Column
-from .documents import by_value
+from .documents import with_numbers
 from .layout import MANIFEST
 
 FORMAT = 1
@@ -39,7 +39,7 @@ class Entry:
     @property
     def place(self) -> str:
         """Which cell of the experiment it is, however its numbers are spelt and its keys are ordered."""
-        return json.dumps([self.condition, by_value(self.settings)], sort_keys=True)
+        return place(self.condition, with_numbers(self.settings))
 
     def result(self, blocks: list[Block]) -> CellResult:
         return CellResult(self.condition, self.settings, Records(blocks), self.scenario, self.windows)
@@ -48,8 +48,7 @@ class Entry:
 def name_of(cell: CellResult, identity: dict[str, str]) -> str:
     """A hash of all that gives a shard its meaning, so that a manifest cannot be changed to say otherwise."""
     counts = [cell.document["experiment"].get(key) for key in ("seed", "trials", "evaluate_every", "record")]
-    place = json.dumps([cell.condition, cell.settings], sort_keys=True)
-    text = json.dumps([place, identity, counts, cell.windows], sort_keys=True)
+    text = json.dumps([place(cell.condition, cell.settings), identity, counts, cell.windows], sort_keys=True)
     return sha256(text.encode()).hexdigest()[:16]
 
 

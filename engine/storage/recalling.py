@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +77,18 @@ def verify_recalled(study: Recalled, compute: Compute, notify: Callable[[str], N
         Verifier(study.stated.versions, compute, Fingerprints()).verify(stored_cells_of(study), notify)
     except NotReproduced as reason:
         raise not_reproduced(study.folder, reason, "name the scenario in place of the folder") from None
+
+
+def cells_with_environments(folder: Path, compute: Compute, most: int = 24) -> list[Cell]:
+    """Returns the first cells of a folder that have an environment, if they still give their runs, and else none."""
+    if any(entry.scenario.get("environment") for entry in manifest.read(folder).cells):
+        with suppress(InputError, NotReproduced):  # such as a plugin that is not installed here
+            study = recall(folder)
+            stored = [each for each in stored_cells_of(study) if each.entry.scenario.get("environment")][:most]
+            verifier = Verifier(study.stated.versions, compute, Fingerprints())
+            verifier.verify_sample(stored)
+            return [each.cell for each in stored if not verifier.is_edited(each)]
+    return []
 
 
 def not_reproduced(folder: Path, reason: NotReproduced, remedy: str) -> InputError:

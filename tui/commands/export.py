@@ -48,6 +48,9 @@ def _results(given: Namespace) -> None:
         write_csv(results, given.out, given.table or TABLES[0])
     else:
         stream_csv(results, sys.stdout.buffer, given.table or TABLES[0])
+    if given.table == "summary":
+        for note in results.notes():
+            printing.note(note)
 
 
 def _scenario(given: Namespace) -> None:

@@ -5,10 +5,11 @@ from argparse import ArgumentParser, Namespace
 
 from coordtui.engine.errors import InputError
 from coordtui.engine.evidence.curves import Threshold
-from coordtui.engine.evidence.optima import stored_cells
 from coordtui.engine.files import user_path
+from coordtui.engine.running.experiment import Threads
 from coordtui.engine.storage.folder import open_results
 from coordtui.engine.storage.outputs import check_report_folder
+from coordtui.engine.storage.recalling import cells_with_environments
 
 from ..report.page import write_report
 from . import printing
@@ -27,7 +28,8 @@ def main(given: Namespace) -> None:
     results = open_results(given.results, notify=printing.note)
     folder = given.out or given.results
     check_report_folder(folder)
-    page = write_report(results, folder, cells=stored_cells(given.results), thresholds=thresholds)
+    cells = cells_with_environments(given.results, Threads().blocks)
+    page = write_report(results, folder, cells=cells, thresholds=thresholds)
     print(f"The report is {page}")
     if (figures := page.parent / "figures").is_dir():
         print(f"Its figures are in {figures}, as SVG and PDF.")

@@ -7,6 +7,7 @@ import coordtui
 from coordtui import InputError
 from coordtui.engine.running.experiment import Threads
 from coordtui.engine.scenario import files
+from coordtui.engine.storage.recalling import cells_with_environments
 from coordtui.engine.storage.writing import writing
 from coordtui.tui.cli import main
 
@@ -143,3 +144,13 @@ def test_a_misspelt_metric_is_an_error_and_another_cells_is_nan(kept):
         calm.summary("retrun")
     with pytest.raises(KeyError, match="by label: 'calm prize=1', 'calm prize=4'"):
         kept["calm"]
+
+
+def test_an_environment_is_offered_for_a_report_only_while_its_file_is_as_it_was(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["export", "dec-tiger", "--out", "tiger.dpomdp"]) == 0
+    coordtui.run("tiger.dpomdp", runs=1, trials=2, sweep={"horizon": [2]}, out="kept", plain=True)
+    compute = Threads(plain=True).blocks
+    assert [cell.label for cell in cells_with_environments(Path("kept"), compute)] == ["horizon=2"]
+    assert main(["export", "dec-tiger", "--set", "accuracy=0.6", "--out", "tiger.dpomdp"]) == 0
+    assert cells_with_environments(Path("kept"), compute) == []

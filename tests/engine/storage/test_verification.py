@@ -10,7 +10,7 @@ import pytest
 
 import coordtui
 from coordtui import InputError
-from coordtui.engine.storage.documents import by_value
+from coordtui.engine.storage.documents import with_numbers
 from coordtui.tui.cli import main
 
 EARLIER = Path(__file__).with_name("two-spellings")
@@ -210,7 +210,7 @@ def test_equal_numbers_are_one_cell(first, second):
 
 
 def test_a_number_that_was_stored_as_text_is_that_number():
-    assert by_value({"a": ".5", "b": ["5.", 5.0], "c": "5", "d": True}) == {"a": 0.5, "b": [5, 5], "c": "5", "d": True}
+    assert with_numbers({"a": ".5", "b": "-5.", "c": "5", "d": "."}) == {"a": 0.5, "b": -5, "c": "5", "d": "."}
 
 
 @pytest.mark.parametrize("values", [[0, -5, -10], [0.0, -5.0, -10.0]])
