@@ -18,7 +18,7 @@ from ..scenario.model import Experiment
 from ..scenario.resolve import STANDARD_METRICS
 from ..scenario.study import Cell, label
 from ..storage.blocks import Records
-from ..storage.documents import document_of, plain, windows_of
+from ..storage.documents import by_value, document_of, plain, windows_of
 from .notes import notes_on
 from .run import Record
 from .summary import Summary
@@ -188,7 +188,12 @@ class Results:
     @property
     def digest(self) -> str:
         """A hash of the recorded numbers alone, whatever the order of the conditions."""
-        ordered = sorted(self.cells, key=lambda cell: place(cell.condition, cell.settings))
+
+        def spelling(cell: CellResult) -> str:
+            """Not `place`, which respells numbers, and would change the order on which published digests rest."""
+            return json.dumps([cell.condition, plain(cell.settings)], sort_keys=True)
+
+        ordered = sorted(self.cells, key=spelling)
         return sha256(b"".join(cell.digest for cell in ordered)).hexdigest()[:32]
 
     def __getitem__(self, name: str | None) -> CellResult:
@@ -236,39 +241,14 @@ class Results:
         return whole(self, table)
 
 
-class Place(str):
-    """Which cell of an experiment something is, as JSON. Two are equal if their values are, so 0 equals 0.0.
-
-    The text keeps each number as it was written, because digests and the names of shards are made from it.
-    """
-
-    meaning: str
-
-    def __eq__(self, other: object) -> bool:
-        return self.meaning == other.meaning if isinstance(other, Place) else NotImplemented
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __hash__(self) -> int:
-        return hash(self.meaning)
-
-
-def place(condition: str | None, settings: dict[str, Any]) -> Place:
+def place(condition: str | None, settings: dict[str, Any]) -> str:
     """Which cell of an experiment this is, whatever the order of its keys and the spelling of its numbers."""
-    found = Place(json.dumps([condition, plain(settings)], sort_keys=True))
-    found.meaning = _meaning([condition, settings])
-    return found
+    return _meaning([condition, settings])
 
 
 def _meaning(value: Any) -> str:
     """A text that is the same for equal values, however their numbers are spelt. `true` is not the number 1."""
-
-    def whole_if_it_can_be(text: str) -> float:
-        return int(float(text)) if float(text).is_integer() else float(text)
-
-    text = json.dumps(plain(value.tolist() if isinstance(value, np.ndarray) else value))
-    return json.dumps(json.loads(text, parse_float=whole_if_it_can_be), sort_keys=True)
+    return json.dumps(by_value(plain(value.tolist() if isinstance(value, np.ndarray) else value)), sort_keys=True)
 
 
 class _Placed(Protocol):
