@@ -18,7 +18,7 @@ from ..scenario.model import Experiment
 from ..scenario.resolve import STANDARD_METRICS
 from ..scenario.study import Cell, label
 from ..storage.blocks import Records
-from ..storage.documents import by_value, document_of, plain, windows_of
+from ..storage.documents import document_of, plain, windows_of
 from .notes import notes_on
 from .run import Record
 from .summary import Summary
@@ -248,7 +248,12 @@ def place(condition: str | None, settings: dict[str, Any]) -> str:
 
 def _meaning(value: Any) -> str:
     """A text that is the same for equal values, however their numbers are spelt. `true` is not the number 1."""
-    return json.dumps(by_value(plain(value.tolist() if isinstance(value, np.ndarray) else value)), sort_keys=True)
+
+    def whole_if_it_can_be(text: str) -> float:
+        return int(float(text)) if float(text).is_integer() else float(text)
+
+    text = json.dumps(plain(value.tolist() if isinstance(value, np.ndarray) else value))
+    return json.dumps(json.loads(text, parse_float=whole_if_it_can_be), sort_keys=True)
 
 
 class _Placed(Protocol):
