@@ -188,12 +188,7 @@ class Results:
     @property
     def digest(self) -> str:
         """A hash of the recorded numbers alone, whatever the order of the conditions."""
-
-        def spelling(cell: CellResult) -> str:
-            """Not `place`, which respells numbers, and would change the order on which published digests rest."""
-            return json.dumps([cell.condition, plain(cell.settings)], sort_keys=True)
-
-        ordered = sorted(self.cells, key=spelling)
+        ordered = sorted(self.cells, key=lambda cell: place(cell.condition, cell.settings))
         return sha256(b"".join(cell.digest for cell in ordered)).hexdigest()[:32]
 
     def __getitem__(self, name: str | None) -> CellResult:
@@ -241,9 +236,29 @@ class Results:
         return whole(self, table)
 
 
-def place(condition: str | None, settings: dict[str, Any]) -> str:
+class Place(str):
+    """Which cell of an experiment something is, as JSON. Two are equal if their values are, so 0 equals 0.0.
+
+    The text keeps each number as it was written, because digests and the names of shards are made from it.
+    """
+
+    meaning: str
+
+    def __eq__(self, other: object) -> bool:
+        return self.meaning == other.meaning if isinstance(other, Place) else NotImplemented
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self.meaning)
+
+
+def place(condition: str | None, settings: dict[str, Any]) -> Place:
     """Which cell of an experiment this is, whatever the order of its keys and the spelling of its numbers."""
-    return _meaning([condition, settings])
+    found = Place(json.dumps([condition, plain(settings)], sort_keys=True))
+    found.meaning = _meaning([condition, settings])
+    return found
 
 
 def _meaning(value: Any) -> str:

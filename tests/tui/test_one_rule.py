@@ -13,6 +13,7 @@ from coordtui.engine.evidence.claims import judge
 from coordtui.engine.evidence.model import Claim
 from coordtui.engine.running.results import CellResult, Results, place
 from coordtui.engine.running.run import Record
+from coordtui.engine.storage.manifest import name_of
 from coordtui.tui.app.live.comparison import work_out
 from coordtui.tui.app.live.findings import Findings
 from coordtui.tui.cli import main
@@ -100,11 +101,12 @@ def test_runs_that_never_get_there_do_not_count_as_getting_there_at_the_end(stat
     assert judge("c", claim, [cell_of([[0, 1, 1]] * 19 + [[0, 0, 0]])]).outcome == outcome
 
 
-def test_a_cell_is_found_however_its_numbers_are_spelt():
+def test_a_cell_is_found_however_its_numbers_are_spelt_and_keeps_its_stored_name():
     whole, real = cell_of([1], settings={"k": 0, "j": [1, 2.5]}), cell_of([1], settings={"k": 0.0, "j": [1.0, 2.5]})
     spelt = [place(None, cell.settings) for cell in (whole, real)]
     assert len({*spelt, place(None, {"j": (np.int64(1), np.float32(2.5)), "k": -0.0})}) == 1
     assert place(None, {"k": 1}) != place(None, {"k": True})
+    assert name_of(whole, {}) != name_of(real, {})  # stored folders have both spellings
     results = Results([whole, evolve(whole, settings={"k": False, "j": [3]})])
     for wanted in ({"k": 0.0}, {"k": np.int64(0)}, {"j": np.array([1.0, 2.5])}):
         assert results.where(set=wanted).cells == [whole]
