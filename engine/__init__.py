@@ -2,7 +2,7 @@
 
 from .contracts.environment import Environment
 from .contracts.learner import Experience, Learner, Rates, Table, Tables, Task, Turn
-from .contracts.metric import Floats, Metric, Window, WindowMetric
+from .contracts.metric import Floats, Metric, Window, WindowMetric, Withheld
 from .contracts.settings import Action, Between, Exploration, Schedule, Stream, Unsuitable
 from .errors import InputError
 from .runtime.draws import below, chance, normal, uniform
@@ -29,6 +29,7 @@ __all__ = [
     "Unsuitable",
     "Window",
     "WindowMetric",
+    "Withheld",
     "below",
     "chance",
     "larger",

@@ -280,7 +280,7 @@ class Stage(Translator):
 
     def _start(self, variable: Variable) -> None:
         domain, rule = variable.domain, variable.start
-        with self.out.inside("if w.trial == 0:" if variable.keep else "", certain=True):
+        with self.out.inside("if w.trial == 0 and not w.inherited:" if variable.keep else "", certain=True):
             if domain and domain.optional:
                 with self.each(self.scenario.agents[variable.owner or ""]) as me:
                     self.out.assign(f"{self.world.after[variable]}[{me.index.code}]", str(len(domain.values)))

@@ -12,7 +12,7 @@ _COUNTERS = (
     *("trial", "step", "total_steps", "all_steps", "reported", "logged", "run_key", "trial_key", "clock", "next_clock"),
     *("max_steps", "evaluate_every", "record", "final_from"),
 )
-_FLAGS = ("over", "done", "cut", "learning", "reporting")
+_FLAGS = ("over", "done", "cut", "learning", "reporting", "inherited")
 
 
 class World:

@@ -24,7 +24,7 @@ from ..errors import InputError, ScenarioError, suggest
 from ..expressions.layout import MAX_BYTES, Memory
 from ..program.minds import Mind
 from ..program.program import Program
-from ..runtime.draws import stream
+from ..runtime.draws import mix, stream
 from .learned import Learned, Meaning, by_member, meaning_of
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ def save(runs: Iterable["Run"], path: str | Path, agents: Collection[str] = ()) 
                 minds = learned(run, agents)
                 digests[str(run.number)] = _digest(minds)
                 ancestors[str(run.number)], parent = _descent(run)
-                groups[str(run.number)] = _groups(run) if run.w.trial >= 0 else {}
+                groups[str(run.number)] = _groups(run) if run.w.trial >= 0 or run.w.inherited else {}
                 for mind in minds:
                     for name, table in mind.tables.items():
                         _write(archive, f"{run.number}/{mind.name}/{name}", table)
@@ -247,8 +247,9 @@ def start_from(run: "Run", path: str | Path) -> None:
             if reason := _misfit(each.meaning, meaning_of(mind, run.program.cell.scenario), mind):
                 raise InputError(f"{path} does not fit {each.name}: {reason} {_ADVICE}")
             _fill(mind, memory, each)
-        if any(mind.assignment.where for mind in run.program.minds):
-            _check_groups(_groups_at_start(run), file.header.groups.get(str(number)), saved, path)
+        if any(variable.keep for variable in run.program.cell.scenario.variables):
+            _draw_kept_states(run, file.header.ancestor(number, run.experiment.seed))
+            _check_groups(_groups(run), file.header.groups.get(str(number)), saved, path)
     except InputError as error:
         raise run.program.cell.layers.locate(ScenarioError(("experiment", "start_from"), str(error))) from error
 
@@ -256,13 +257,27 @@ def start_from(run: "Run", path: str | Path) -> None:
 _ADVICE = "To leave an agent out, save only the others, with --agent."
 
 
-def _groups_at_start(run: "Run") -> dict[str, list[int]]:
-    """The groups that a new run will draw. The run is left as it was."""
+def _draw_kept_states(run: "Run", ancestor: Ancestor) -> None:
+    """Starts a new run's groups and `keep` states with its ancestor's draws, which its tables were trained with."""
     untouched = run.world.bytes.copy()
+    run.w.run_key = mix(stream("seed", ancestor.seed), ancestor.run)
     run.advance(1)
-    groups = _groups(run)
+    kept = kept_states(run)
     run.world.bytes[:] = untouched
-    return groups
+    inherit(run, kept)
+
+
+def kept_states(run: "Run") -> dict[str, NDArray[Any]]:
+    """A copy of the fields that are started once a run: its groups and its `keep` states."""
+    fields = (field for variable, field in run.program.world.after.items() if variable.keep)
+    return {name: run.field(name).copy() for name in fields}
+
+
+def inherit(run: "Run", kept: dict[str, NDArray[Any]]) -> None:
+    """Gives a new run these `kept_states`, in place of those that it would draw."""
+    for name, values in kept.items():
+        run.field(name)[...] = values
+    run.w.inherited = True
 
 
 def _check_groups(
@@ -275,7 +290,7 @@ def _check_groups(
             member = each.meaning.members[strangers[0]]
             raise InputError(
                 f'{path} does not fit {each.name}: {member} uses the tables of "{each.name}" here, but was trained in '
-                "another group. Choose the groups as they were chosen there, and use the same seed if they are random."
+                "another group. Choose the groups as they were chosen there, and try the seed that was used there."
             )
 
 

@@ -22,7 +22,7 @@ metrics = { correct = { last = "a.say == answer" }, shown = { last = "cue" } }
 """
 # Members of the group are paid for 1 and the others for 0, so tables in the wrong group earn less.
 GROUPED = """
-agents.crew = { count = 12, actions.pick = [0, 1], groups.odd.where = "random() < 0.5" }
+agents.crew = { count = 12, actions.pick = [0, 1], groups.odd.where = "normal(0, 1) < 0" }
 transition.done = true
 reward.crew = "me.pick == me.odd"
 learner = { alpha = 1, epsilon = 1 }
@@ -104,15 +104,35 @@ def test_runs_of_one_ancestor_are_no_strangers_and_give_no_interval(tmp_path):
 
 @pytest.mark.parametrize("prepare", [str, without_lineage])
 def test_a_member_that_would_change_groups_is_refused(save, tested, prepare):
-    text = GROUPED.replace("random() < 0.5", "me.index < 3")
+    text = GROUPED.replace("normal(0, 1) < 0", "me.index < 3")
     path = prepare(save("t.npz", text))
     assert tested(path, text).cells[0].final("return") == pytest.approx([1, 1])
     with pytest.raises(coordtui.InputError, match=r"crew\[3\] uses the tables of .crew_odd. here"):
         tested(path, text.replace("< 3", "< 4"))
 
 
+def test_random_groups_are_those_of_the_ancestor_in_every_descendant(save, tested, scenario):
+    first = save("first.npz", GROUPED)
+    second = save("second.npz", GROUPED, parent=first, runs=3, seed=5)
+    for path, seed in ((first, 0), (second, 9), (without_lineage(save("bare.npz", GROUPED)), 0)):
+        assert tested(path, GROUPED, runs=5, seed=seed).cells[0].curves("return") == pytest.approx(np.ones((5, 30)))
+    compiled = coordtui.run(scenario(GROUPED, set=FROZEN | {"experiment.start_from": second}, runs=5))
+    assert compiled.cells[0].final("return") == pytest.approx(np.ones(5))
+    with pytest.raises(coordtui.InputError, match="trained in another group"):
+        tested(path, GROUPED, seed=1)
+
+
+def test_a_kept_state_is_the_ancestors_and_other_states_follow_it(scenario, save, tested):
+    states = 'lot = { real = true, keep = true, start = "normal(0, 1)" }, echo = { real = true, start = "lot" },'
+    text = GUESSING.replace("states = {", "states = { " + states).replace('last = "cue"', 'last = "echo"')
+    drawn = coordtui.run(scenario(text, runs=2), plain=True).cells[0].curves("shown")
+    started = tested(save("t.npz", text, runs=2), text, runs=3, seed=4).cells[0].curves("shown")
+    assert started.tolist() == drawn[[0, 1, 0]].tolist()
+    assert drawn[0, 0] != drawn[1, 0]
+
+
 def test_trained_members_may_be_put_in_a_group_that_has_no_tables(save, tested):
-    text = GROUPED.replace('"random() < 0.5"', '"me.index < 0", groups.odd.learner = { use = "fixed", action = 0 }')
+    text = GROUPED.replace('"normal(0, 1) < 0"', '"me.index < 0", groups.odd.learner = { use = "fixed", action = 0 }')
     broken = tested(save("t.npz", text), text.replace("< 0", "< 3"))
     assert broken.cells[0].final("return") == pytest.approx([0.75, 0.75])
 

@@ -7,6 +7,8 @@ from itertools import groupby
 
 from rich.cells import cell_len, set_cell_size
 
+from coordtui.engine.running import naming
+
 from .palette import Palette, blend
 
 Ink = tuple[str, str, bool]
@@ -121,8 +123,4 @@ def clipped(text: str, width: int) -> str:
 
 def number(x: object, digits: int = 3) -> str:
     """A value of a scenario, or a measurement, in few characters."""
-    if not isinstance(x, float):
-        return str(x)
-    if math.isnan(x):
-        return "–"
-    return f"{x:,.0f}" if 10**digits <= abs(x) + 0.5 < 1e7 else f"{x + 0.0:.{digits}g}"
+    return naming.number(x, digits, missing="–") if isinstance(x, float) else str(x)

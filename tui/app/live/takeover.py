@@ -5,6 +5,8 @@ from collections import deque
 from attrs import evolve, frozen
 
 from coordtui.engine.running.run import Run
+from coordtui.engine.running.trained import inherit, kept_states
+from coordtui.engine.runtime.draws import stream
 
 from .actions import action_name
 from .history import History
@@ -32,6 +34,9 @@ class Takeover:
         self.run, self.history = Run(source.program, source.number, greedy), History(source.program)
         for theirs, ours in zip(source.tables, self.run.tables, strict=True):
             ours.bytes[...] = theirs.bytes
+        self.run.w.run_key = stream("takeover", int(source.w.run_key))  # not the trials that trained the tables
+        if source.w.trial >= 0 or source.w.inherited:
+            inherit(self.run, kept_states(source))
         self.moves: deque[Move] = deque(maxlen=200)
         self.returns: list[float] = []
         self.earned = 0.0
