@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import attrs
 import numpy as np
 import pyarrow as pa
 
@@ -61,7 +60,11 @@ def whole(results: Results, table: str) -> pa.Table:
 
 
 def _summary(cell: CellResult) -> Iterator[Sequence[Any]]:
-    rows = [(cell.runs, metric, *attrs.astuple(cell.summary(metric))) for metric in cell.metrics]
+    rows = []
+    for metric in cell.metrics:
+        summary = cell.summary(metric)
+        ends = (summary.low, summary.high) if np.isfinite(summary.low) else (None, None)
+        rows.append((cell.runs, metric, summary.mean, summary.median, *ends))
     yield list(zip(*rows, strict=True))
 
 

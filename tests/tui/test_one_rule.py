@@ -59,7 +59,7 @@ def test_every_output_follows_the_one_rule(values, ancestors, mean, ends, printe
     assert tuple(as_json.values()) == (expected if bounded else (mean, mean, None, None))
     row = results.to_arrow("summary").to_pylist()[-1]
     assert row["mean"] == mean
-    assert (row["low"], row["high"]) == pytest.approx(ends) if bounded else row["low"] in (None, -math.inf)
+    assert (row["low"], row["high"]) == (pytest.approx(ends) if bounded else (None, None))
     found = judge("c", Claim(metric="x", below=100), [cell]).comparisons[0].estimate
     assert (found.value, found.value, found.low, found.high) == expected
     report = tables.summary(results, ["x"]).split("</td>")[3]
