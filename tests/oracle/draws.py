@@ -41,7 +41,7 @@ def normal(key, mean, sd):
 
 
 def choice(key, values, weights=None):
-    values = list(values)
+    values = values if isinstance(values, list) else list(values)
     if not values:
         raise Stop("there is nothing to choose from")
     if weights is None:

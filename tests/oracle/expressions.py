@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from .draws import DRAWS, key_of
 from .functions import FUNCTIONS, OPERATORS
-from .values import Member, Population, Set, Stop, item_at
+from .values import Comprehension, Member, Population, Set, Stop, item_at
 
 
 class Scope(NamedTuple):
@@ -83,9 +83,9 @@ def evaluate(node, scope):
         case ast.Subscript(base, position):
             return subscript(evaluate(base, scope), evaluate(position, scope))
         case ast.GeneratorExp(item, clauses):
-            return generate(item, clauses, scope)
+            return (evaluate(item, inner) for inner in turns(clauses, scope))
         case ast.ListComp(item, clauses):
-            return list(generate(item, clauses, scope))
+            return Comprehension(item_or_stop(item, inner) for inner in turns(clauses, scope))
         case ast.Call():
             return call(node, scope)
     raise NotImplementedError(ast.dump(node))
@@ -127,15 +127,25 @@ def subscript(base, position):
     return item_at(base.members if isinstance(base, Population) else base, position)
 
 
-def generate(item, clauses, scope):
+def item_or_stop(node, scope):
+    """An item of a list that nothing reads may be evaluated or not, so its failure may stop the run or not."""
+    try:
+        return evaluate(node, scope)
+    except (Stop, ArithmeticError, ValueError) as error:
+        scope.moment.an_item_failed = True
+        return Stop(str(error))
+
+
+def turns(clauses, scope):
+    """Yields the scope of each turn of a generator that passes its filters."""
     if not clauses:
-        yield evaluate(item, scope)
+        yield scope
         return
     clause = clauses[0]
     for turn, value in enumerate(evaluate(clause.iter, scope)):
         inner = scope._replace(bound=scope.bound | unpack(clause.target, value), counters=(*scope.counters, turn))
         if all(evaluate(test, inner) for test in clause.ifs):
-            yield from generate(item, clauses[1:], inner)
+            yield from turns(clauses[1:], inner)
 
 
 def unpack(target, value):

@@ -150,11 +150,11 @@ class Run:
         return total(step.rewards[member] for member in counted) / len(counted)
 
     def may_have_stopped(self):
-        """Whether some definition fails in the latest trial.
+        """Whether a definition, or an item of a list, that was not needed in the latest trial fails.
 
         A definition is evaluated once a step "if anything reads it", even from a branch that is not taken.
         """
-        return any(moment.some_definition_fails() for moment in self.moments)
+        return any(moment.some_definition_fails() or moment.an_item_failed for moment in self.moments)
 
 
 def number_of(parts):

@@ -17,7 +17,7 @@ class Moment:
 
     def __init__(self, scenario, clock, trial, step, before):
         self.scenario, self.clock, self.trial, self.step, self.before = scenario, clock, trial, step, before
-        self.defined = {}
+        self.defined, self.an_item_failed = {}, False
 
     def variables(self):
         s = self.scenario

@@ -60,15 +60,28 @@ class Set:
         return len(self.items)
 
 
+class Comprehension(list):
+    """A list in which an item that failed is kept as its `Stop`, and raised only if the item is read."""
+
+    def __getitem__(self, position):
+        item = super().__getitem__(position)
+        if isinstance(item, Stop):
+            raise item
+        return item
+
+    def __iter__(self):
+        return (self[position] for position in range(len(self)))
+
+
 def equal(a, b):
-    """Python's `==`, except that "nothing yet" equals nothing, even inside a list."""
+    """Python's `==`, except that "nothing yet" equals nothing, even inside a list, and a tuple can equal a list."""
     if a is NOTHING or b is NOTHING:
         return False
     if isinstance(a, Member) and isinstance(b, Member):
         return (a.agent, a.index) == (b.agent, b.index)
     if isinstance(a, Set) and isinstance(b, Set):
         return len(a) == len(b) and all(contains(b, item) for item in a)
-    if isinstance(a, list | tuple) and type(a) is type(b):
+    if isinstance(a, list | tuple) and isinstance(b, list | tuple):
         return len(a) == len(b) and all(map(equal, a, b))
     return a == b
 
