@@ -12,7 +12,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from coordtui.engine.running.workers import cores
+from coordtui.engine.running.threads import cores
 
 BASELINES = Path(__file__).parent / "baselines"
 WORKLOADS = {

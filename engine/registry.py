@@ -20,7 +20,7 @@ from .contracts.learner import Learner
 from .contracts.metric import Metric, WindowMetric
 from .contracts.solver import Solver
 from .errors import InputError, suggest
-from .slips import first_slip
+from .plugin_validation import first_slip
 
 KINDS: dict[str, tuple[type, ...]] = {
     "environment": (Environment,),

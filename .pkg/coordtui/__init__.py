@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from .engine.evidence.statistics import paired_differences as paired_differences
     from .engine.registry import register as register
     from .engine.registry import register_file as register_file
-    from .engine.running.experiment import load as load
-    from .engine.running.experiment import run as run
-    from .engine.running.replay import replay as replay
+    from .engine.experiment import load as load
+    from .engine.experiment import run as run
+    from .engine.replaying import replay as replay
     from .engine.signals.interventions import intervene as intervene
     from .engine.storage.export import write_csv as write_csv
     from .engine.storage.folder import open_results as open_results
@@ -26,12 +26,12 @@ _HOMES = {
     "open_results": "engine.storage.folder",
     "paired_differences": "engine.evidence.statistics",
     "parallel_env": "engine.bridges.parallel",
-    "replay": "engine.running.replay",
+    "replay": "engine.replaying",
     "InputError": "engine.errors",
-    "load": "engine.running.experiment",
+    "load": "engine.experiment",
     "register": "engine.registry",
     "register_file": "engine.registry",
-    "run": "engine.running.experiment",
+    "run": "engine.experiment",
     "write_csv": "engine.storage.export",
 }
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..program.tracebacks import frames_of, module_name, quoted_lines, reason
+from ..tracebacks import frames_of, module_name, quoted_lines, reason
 from ..registry import KINDS
 
 

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from ..contracts.metric import Metric
 from ..errors import InputError, suggest
 from ..exact.outcomes import member_name
-from ..program.program import program_of
+from ..codegen.program import program_of
 from ..running.run import Run
 from ..scenario.layers import Layers
 from ..scenario.model import Experiment
-from ..scenario.plain import Agent
+from ..scenario.resolved import Agent
 from ..scenario.resolve import Resolver
 from ..scenario.study import Cell, Study, read
 from .info import Info

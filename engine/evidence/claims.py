@@ -11,8 +11,8 @@ from attrs import frozen
 from ..contracts.metric import Floats
 from ..errors import KeyPath, ScenarioError
 from ..running.naming import interval, number
-from ..running.notes import notes_on
-from ..running.results import CellResult, Results
+from ..results.notes import notes_on
+from ..results.results import CellResult, Results
 from ..scenario.study import Study, label
 from . import curves
 from .model import Claim, Other, Reading, listed, stated_by, stated_with

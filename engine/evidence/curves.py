@@ -7,8 +7,8 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from ..contracts.metric import Floats
-from ..running.results import CellResult
-from ..running.units import Units, count, unit_means
+from ..results.results import CellResult
+from ..results.units import Units, count, unit_means
 from .statistics import Estimate, median_of, share_of
 
 STRETCHES = 50

@@ -7,7 +7,7 @@ from attrs import Factory, field, frozen
 
 from ..contracts.settings import Between
 from ..errors import KeyPath, ScenarioError, suggest
-from ..running.results import Results
+from ..results.results import Results
 from ..scenario.layers import Layer, Layers, Source
 from ..scenario.model import Settings
 from ..scenario.reading import Reader

@@ -8,13 +8,13 @@ from time import monotonic
 
 from ..errors import InputError
 from ..exact.reference import Reference, reference
-from ..running.results import CellResult, place
+from ..results.results import CellResult, place
 from ..scenario.layers import Document, Source
 from ..scenario.study import Cell
 from ..storage import manifest
 from ..storage.fingerprints import Fingerprints
 from ..storage.identity import identity
-from ..storage.recalling import rebuilt
+from ..storage.resume import rebuilt
 
 _NOT_THE_PROBLEM = ("learner", "metrics", "experiment", "claims", "replication")
 

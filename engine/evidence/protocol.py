@@ -10,8 +10,8 @@ from attrs import frozen
 
 from ..contracts.metric import WindowMetric
 from ..errors import InputError, KeyPath, ScenarioError, suggest
-from ..program.program import program_of
-from ..running.results import CellResult, Results
+from ..codegen.program import program_of
+from ..results.results import CellResult, Results
 from ..scenario.layers import Layer, Source
 from ..scenario.resolve import STANDARD_METRICS
 from ..scenario.study import Cell, Study, located, resolve

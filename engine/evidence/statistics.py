@@ -8,9 +8,9 @@ import numpy as np
 from attrs import evolve, frozen
 
 from ..contracts.metric import Floats
-from ..running.results import CellResult, Results, place
-from ..running.summary import LEVEL, Estimate, Moments, mean_of, middle, sign_test
-from ..running.units import Units, linked, unit_means, unit_medians
+from ..results.results import CellResult, Results, place
+from ..results.summary import LEVEL, Estimate, Moments, mean_of, middle, sign_test
+from ..results.units import Units, linked, unit_means, unit_medians
 
 __all__ = ["LEVEL", "STATISTICS", "Difference", "Estimate", "mean_of", "median_of", "paired_differences", "share_of"]
 

@@ -13,8 +13,8 @@ from typing import Any, NoReturn, TypeVar
 from attrs import frozen
 
 from ..errors import InputError
-from ..program.freezing import Freezer, Uncompilable
-from ..program.program import Program
+from ..jit.specialise import Specialiser, Uncompilable
+from ..codegen.program import Program
 from ..runtime import draws
 from ..runtime.namespace import PLAIN
 
@@ -129,22 +129,22 @@ def _check_width(outcomes: int) -> None:
 
 def _redirected(things: dict[str, Any], replacements: dict[Any, Any]) -> dict[str, Any]:
     """Copies of the functions and of all that they call. The originals may be running on other threads."""
-    freezer = Freezer()
+    specialiser = Specialiser()
     try:
-        things = {name: freezer.freeze(thing) for name, thing in things.items()}
+        things = {name: specialiser.specialise(thing) for name, thing in things.items()}
     except Uncompilable as error:
         raise Inexact(f"the environment's draws cannot be followed, because {error}.") from None
     copies = [
-        FunctionType(f.__code__, {**f.__globals__}, None, f.__defaults__, f.__closure__) for f in freezer.functions
+        FunctionType(f.__code__, {**f.__globals__}, None, f.__defaults__, f.__closure__) for f in specialiser.functions
     ]
-    swaps = {id(old): new for old, new in (*zip(freezer.functions, copies, strict=True), *replacements.items())}
+    swaps = {id(old): new for old, new in (*zip(specialiser.functions, copies, strict=True), *replacements.items())}
 
     def swapped(thing: Any) -> Any:
         if isinstance(thing, ModuleType) and any(id(value) in swaps for value in vars(thing).values()):
             return SimpleNamespace(**{name: swaps.get(id(value), value) for name, value in vars(thing).items()})
         return swaps.get(id(thing), thing)
 
-    for original, copy in zip(freezer.functions, copies, strict=True):
+    for original, copy in zip(specialiser.functions, copies, strict=True):
         copy.__kwdefaults__ = original.__kwdefaults__
         copy.__globals__.update({name: swapped(thing) for name, thing in copy.__globals__.items()})
     return {name: swapped(thing) for name, thing in things.items()}

@@ -10,19 +10,19 @@ from attrs import evolve, frozen
 from ..errors import KeyPath, ScenarioError
 from ..expressions.syntax import Definition, Expression
 from ..scenario.dependencies import dependencies
-from ..scenario.plain import PlainScenario, Variable
+from ..scenario.resolved import ResolvedScenario, Variable
 
 
 @frozen
 class Essentials:
-    scenario: PlainScenario
+    scenario: ResolvedScenario
     carried: list[Variable]
     """The variables that one step hands to the next. A sensor that no rule reads is not among them."""
     timed: bool
     """Whether a rule reads `step`."""
 
 
-def essentials(scenario: PlainScenario) -> Essentials:
+def essentials(scenario: ResolvedScenario) -> Essentials:
     """Raises `ScenarioError` at the rule or variable that puts exact tables out of reach."""
     agents = scenario.agents.values()
     sees = {agent.name: [v for v in agent.sees if v.path[-1] != "memory"] for agent in agents}
@@ -59,7 +59,7 @@ def essentials(scenario: PlainScenario) -> Essentials:
     return Essentials(bare, [v for v in needed if v.name in earlier or not v.next], timed)
 
 
-def _reached(scenario: PlainScenario, seen: list[Variable]) -> tuple[list[Expression], set[str]]:
+def _reached(scenario: ResolvedScenario, seen: list[Variable]) -> tuple[list[Expression], set[str]]:
     """Every rule that matters, and every name in them. Going by name alone may keep too much, but never too little."""
     agents = scenario.agents.values()
     behind = [(variable.name, rule) for variable in scenario.variables for rule in (variable.start, variable.next)]

@@ -9,10 +9,10 @@ import numpy as np
 from attrs import evolve
 
 from ..expressions.layout import Memory
-from ..program.program import program_of
+from ..codegen.program import program_of
 from ..runtime.rules import Fault
-from ..scenario.domain import Domain
-from ..scenario.plain import Agent, Variable
+from ..expressions.domain import Domain
+from ..scenario.resolved import Agent, Variable
 from ..scenario.study import Cell
 from .branching import Branching, Drawn
 from .essentials import Essentials, refusal

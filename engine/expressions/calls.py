@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 from attrs import evolve, frozen
 
 from ..errors import CycleError
-from .chances import OpenOptions
+from .sampling import OpenOptions
 from .functions import FUNCTIONS
 from .lists import Items, Member
 from .operators import whole
 from .scope import Deferred, Hypothesis, Scope
 from .syntax import Definition
-from .values import EXACT, Refusal, Scalar, Value, cast, numeric, scalar
+from .values import EXACT, ExpressionError, Scalar, Value, cast, numeric, scalar
 from .writer import Writer
 
 if TYPE_CHECKING:
@@ -34,11 +34,11 @@ def call(translator: "Translator", node: ast.Call, scope: Scope) -> Value:
         base, name = translator.value(node.func.value, scope), node.func.attr
         owner = base if isinstance(base, Member) else None
         if owner is None or not isinstance(translator.function(name, owner), Definition):
-            raise Refusal(f'"{ast.unparse(node.func)}" is not a function.')
+            raise ExpressionError(f'"{ast.unparse(node.func)}" is not a function.')
     elif isinstance(node.func, ast.Name):
         name = node.func.id
     else:
-        raise Refusal("only a function's name can be called.")
+        raise ExpressionError("only a function's name can be called.")
     built_in = scope.expression.internal and (name in FUNCTIONS or name in translator.draws)
     own = None if built_in else translator.function(name, owner)  # a scenario's names hide ours only from itself
     if isinstance(own, Definition):
@@ -50,9 +50,9 @@ def call(translator: "Translator", node: ast.Call, scope: Scope) -> Value:
     if name in FUNCTIONS:
         return _apply(translator, name, FUNCTIONS[name], node, evolve(scope, fixed=scope.fixed or name == "range"))
     if name == "expected":
-        raise Refusal("expected() averages over an agent's belief, so it belongs in a rule of an agent that has one.")
+        raise ExpressionError("expected() averages over an agent's belief, so it belongs in a rule of an agent that has one.")
     if name in scope.bound or name in translator.vocabulary():
-        raise Refusal(f'"{name}" is not a function.')
+        raise ExpressionError(f'"{name}" is not a function.')
     raise translator.unknown(name, scope)
 
 
@@ -72,7 +72,7 @@ def _bind(name: str, function: Callable[..., Any], arguments: list[Any], keyword
     try:
         return inspect.signature(function).bind(*arguments, **keywords).arguments
     except TypeError as error:
-        raise Refusal(f"{name}(): {error}.") from None
+        raise ExpressionError(f"{name}(): {error}.") from None
 
 
 def _draw(
@@ -81,7 +81,7 @@ def _draw(
     takes_key = python is None or "key" in inspect.signature(python).parameters
     if takes_key:
         scope = evolve(scope, hypothesis=None)  # a draw keeps its real value under any hypothesis
-    key = scope.key(translator.clock(), vars(node)["number"]) if takes_key else None
+    key = scope.key(translator.step_key(), vars(node)["number"]) if takes_key else None
     if python:
         return _apply(translator, name, lambda out, *rest: _python(out, name, python, key, rest), node, scope)
     try:
@@ -92,7 +92,7 @@ def _draw(
 
 def _python(out: Writer, name: str, function: Callable[..., Any], key: str | None, given: tuple[Value, ...]) -> Value:
     if out.constant:
-        raise Refusal(f"{name}() cannot be called before the run.")
+        raise ExpressionError(f"{name}() cannot be called before the run.")
     hints, codes = get_type_hints(function), []
     for argument, value in _bind(name, function, [*[key] * bool(key), *given], {}).items():
         if isinstance(value, str):
@@ -100,7 +100,7 @@ def _python(out: Writer, name: str, function: Callable[..., Any], key: str | Non
             continue
         x = scalar(value)
         if x.kind == "word" and not x.place:
-            raise Refusal(f"{name}() can take a word only straight from a variable or an action.")
+            raise ExpressionError(f"{name}() can take a word only straight from a variable or an action.")
         x = x.place[1] if x.kind == "word" and x.place else out.present(numeric(x))
         reason = f"{name}() takes a whole number for {argument}, not {{}}."
         codes.append((whole(out, x, -EXACT, EXACT, reason) if hints.get(argument) is int else cast(x, "float")).code)
@@ -123,9 +123,9 @@ def _inline(
     """A function is written out at each call, with draws of its own."""
     names, given = function.arguments or (), {keyword.arg: keyword.value for keyword in node.keywords}
     if len(node.args) + len(given) != len(names) or set(given) != set(names[len(node.args) :]):
-        raise Refusal(f"{function.name}() takes {len(names)} argument{'s' * (len(names) != 1)}: {', '.join(names)}.")
+        raise ExpressionError(f"{function.name}() takes {len(names)} argument{'s' * (len(names) != 1)}: {', '.join(names)}.")
     if function.name in scope.calling:
-        raise Refusal(f"these call each other in a cycle: {' -> '.join((*scope.calling, function.name))}.", CycleError)
+        raise ExpressionError(f"these call each other in a cycle: {' -> '.join((*scope.calling, function.name))}.", CycleError)
     bound: dict[str, Value] = {}
     for name, argument in [*zip(names, node.args, strict=False), *((str(key), it) for key, it in given.items())]:
         value = None if function.lazy else translator.out.keep(translator.value(argument, scope), name)

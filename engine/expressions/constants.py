@@ -15,7 +15,7 @@ from .loops import Generator, listed
 from .scope import Scope
 from .syntax import Definition, parse
 from .translator import Translator
-from .values import Refusal, Value
+from .values import ExpressionError, Value
 from .writer import Module, Writer
 
 
@@ -67,7 +67,7 @@ class Constants(Translator):
         if definition is None or definition.arguments is not None:
             return None
         if name in scope.calling:
-            raise Refusal(f"these depend on each other in a cycle: {' -> '.join((*scope.calling, name))}.")
+            raise ExpressionError(f"these depend on each other in a cycle: {' -> '.join((*scope.calling, name))}.")
         self.out.spend()
         return self.value(definition.body.tree, evolve(Scope.of(definition.body), calling=(*scope.calling, name)))
 
@@ -78,8 +78,8 @@ class Constants(Translator):
         found = self._definitions.get(name)
         return found if found and found.arguments is not None else None
 
-    def unknown(self, name: str, scope: Scope) -> Refusal:
-        return Refusal(f"{super().unknown(name, scope)} Only parameters can be used here.")
+    def unknown(self, name: str, scope: Scope) -> ExpressionError:
+        return ExpressionError(f"{super().unknown(name, scope)} Only parameters can be used here.")
 
     def _contents(self, value: Value) -> Any:
         return contents(self.out, listed(self.out, value) if isinstance(value, Generator) else value)

@@ -7,12 +7,12 @@ from functools import partial, reduce
 from attrs import evolve
 
 from ..runtime.namespace import MATH
-from . import folds
+from . import reductions
 from .lists import Computed, Items, branch
 from .loops import Chain, listed
 from .operators import apply, arithmetic, compare, costly, exact, extreme, truth, whole
 from .positions import Position
-from .values import EXACT, Refusal, Scalar, Value, cast, number, numeric, scalar
+from .values import EXACT, ExpressionError, Scalar, Value, cast, number, numeric, scalar
 from .writer import Writer
 
 MAX_RANGE = 1_000_000
@@ -22,7 +22,7 @@ CONSTANTS = {"pi": math.pi, "e": math.e, "tau": math.tau, "inf": math.inf, "true
 def _library(name: str, count: int) -> Callable[..., Value]:
     def call(out: Writer, *arguments: Value) -> Value:
         if len(arguments) != count:
-            raise Refusal(f"{name}() takes {count} argument{'s' * (count > 1)}.")
+            raise ExpressionError(f"{name}() takes {count} argument{'s' * (count > 1)}.")
         numbers = [numeric(argument) for argument in arguments]
         if name == "gcd":
             numbers = [exact(out, x) for x in numbers]
@@ -111,13 +111,13 @@ def _cbrt(out: Writer, x: Value) -> Value:
 
 def _hypot(out: Writer, *sides: Value) -> Value:
     squares = Items(tuple(arithmetic(out, "**", side, number(2)) for side in sides))
-    return costly(out, "sqrt", "hypot()", numeric(folds.total(out, squares)))
+    return costly(out, "sqrt", "hypot()", numeric(reductions.total(out, squares)))
 
 
 def _dist(out: Writer, p: Value, q: Value) -> Value:
     a, b = listed(out, p), listed(out, q)
     if not a.length(out).known or a.length(out).constant != b.length(out).constant:
-        raise Refusal("dist() takes two points with the same, fixed, number of coordinates.")
+        raise ExpressionError("dist() takes two points with the same, fixed, number of coordinates.")
     axes = [number(i) for i in range(a.length(out).constant)]
     return _hypot(out, *(arithmetic(out, "-", a.at(out, i), b.at(out, i)) for i in axes))
 
@@ -140,7 +140,7 @@ def _normal_pdf(out: Writer, x: Value, mean: Value, sd: Value) -> Value:
 
 def _range(out: Writer, *arguments: Value) -> Value:
     if not 1 <= len(arguments) <= 3:
-        raise Refusal("range() takes from 1 to 3 arguments.")
+        raise ExpressionError("range() takes from 1 to 3 arguments.")
     reason = f"range() takes whole numbers up to {MAX_RANGE:,} in size, not {{}}."
     ends = [out.hold(whole(out, argument, -MAX_RANGE, MAX_RANGE, reason)) for argument in arguments]
     start, stop, step = ([number(0)] * (len(ends) == 1) + ends + [number(1)])[:3]
@@ -199,13 +199,13 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "hypot": _hypot,
     "dist": _dist,
     "isclose": _isclose,
-    "sum": folds.total,
-    "fsum": folds.exact_total,
-    "mean": folds.mean,
-    "prod": folds.product,
+    "sum": reductions.total,
+    "fsum": reductions.exact_total,
+    "mean": reductions.mean,
+    "prod": reductions.product,
     "bool": truth,
-    **{which: partial(folds.extremum, which) for which in ("min", "max")},
-    **{which: partial(folds.quantifier, which) for which in ("any", "all")},
+    **{which: partial(reductions.extremum, which) for which in ("min", "max")},
+    **{which: partial(reductions.quantifier, which) for which in ("any", "all")},
     "normal_pdf": _normal_pdf,
     "range": _range,
     "zip": _zip,
@@ -214,7 +214,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "isnan": _test("({0} != {0})"),
     "isinf": _test("(abs({}) == inf)"),
     "isfinite": _test("(abs({}) < inf)"),
-    "len": folds.length,
+    "len": reductions.length,
     "float": _float,
     "pow": lambda out, x, y: arithmetic(out, "**", x, y),
     "ldexp": lambda out, x, i: arithmetic(out, "*", _float(out, x), arithmetic(out, "**", number(2), i)),

@@ -23,12 +23,12 @@ class Names:
         self._taken = set(taken)
         self._counts: dict[str, int] = {}
 
-    def fresh(self, wish: str) -> str:
-        wish = re.sub(r"[^A-Za-z0-9]+", "_", wish).strip("_")
-        name = wish = wish if wish[:1].isalpha() else f"v{wish}"
+    def fresh(self, name_hint: str) -> str:
+        name_hint = re.sub(r"[^A-Za-z0-9]+", "_", name_hint).strip("_")
+        name = name_hint = name_hint if name_hint[:1].isalpha() else f"v{name_hint}"
         while name in self._taken or iskeyword(name):
-            self._counts[wish] = self._counts.get(wish, 1) + 1
-            name = f"{wish}_{self._counts[wish]}"
+            self._counts[name_hint] = self._counts.get(name_hint, 1) + 1
+            name = f"{name_hint}_{self._counts[name_hint]}"
         self._taken.add(name)
         return name
 
@@ -55,14 +55,14 @@ class Layout:
         self._fields: dict[str, Field] = {}
         self._names, self._end, self._alignment = Names(), 0, 8
 
-    def add(self, wish: str, dtype: str, shape: tuple[int, ...] = (), start: Any = None, numpy: bool = False) -> str:
+    def add(self, name_hint: str, dtype: str, shape: tuple[int, ...] = (), start: Any = None, numpy: bool = False) -> str:
         """Returns the code that refers to the new field. `shape` leaves out the rows."""
         strides, size = list[int](), np.dtype(dtype).itemsize
         for length in reversed(shape):
             strides.insert(0, size)
             size = _round_up(size * length, _LINE if self.rows and size * length > 2 * _LINE else 1)
         alignment = _LINE if size > 2 * _LINE else 8
-        name, offset = self._names.fresh(wish), _round_up(self._end, alignment)
+        name, offset = self._names.fresh(name_hint), _round_up(self._end, alignment)
         self._end, self._alignment = offset + size, max(alignment, self._alignment)
         self._fields[name] = Field(dtype, shape, start, numpy, offset, tuple(strides))
         return f"{self.name}.{name}"

@@ -8,10 +8,10 @@ import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
-from ..scenario.domain import Domain
+from .domain import Domain
 from .operators import arithmetic, compare, truth, whole
 from .positions import value_at
-from .values import Kind, Refusal, Scalar, Value, any_of, cast, keys_of, number, scalar, widest
+from .values import Kind, ExpressionError, Scalar, Value, any_of, cast, keys_of, number, scalar, widest
 from .writer import Block, Writer, tidy
 
 
@@ -28,7 +28,7 @@ class Listing(Value):
     def item(self, out: Writer, position: Value) -> Value:
         length = self.length(out)
         if length.constant == 0:
-            raise Refusal("this list is empty.")
+            raise ExpressionError("this list is empty.")
         span = f"from 0 to {length.constant - 1}" if length.known else "from 0 to its length less one"
         last = arithmetic(out, "-", length, number(1))
         return self.at(
@@ -128,9 +128,9 @@ class Array(Listing):
         low, high = np.min(reachable).item(), np.max(reachable).item()
         return Scalar(code, kind, low, high, keys, options=options, may_be_int=True)
 
-    def _read(self, out: Writer, wish: str, array: NDArray[Any], prefix: Sequence[Scalar], dtype: Any = None) -> str:
+    def _read(self, out: Writer, name_hint: str, array: NDArray[Any], prefix: Sequence[Scalar], dtype: Any = None) -> str:
         stored = np.vectorize(out.module.word)(array) if array.dtype.kind == "U" else np.asarray(array, dtype)
-        table = out.module.table(wish, stored, None if self.fixed or array is not self.entries else self.name)
+        table = out.module.table(name_hint, stored, None if self.fixed or array is not self.entries else self.name)
         return f"{table}[{', '.join(tidy(x.code) for x in prefix)}]"
 
 
@@ -209,7 +209,7 @@ def branch(out: Writer, test: Value, then: Callable[[], Value], otherwise: Calla
         if isinstance(a, Listing) and isinstance(b, Listing):
             return _merge_lists(out, a, b, (first, second), merge)
         if not (isinstance(a, Scalar) and isinstance(b, Scalar)):
-            raise Refusal("the two sides must be alike: numbers, words, lists, or members of one population.")
+            raise ExpressionError("the two sides must be alike: numbers, words, lists, or members of one population.")
         kind = widest((a, b))
         x, y = cast(a, kind).code, cast(b, kind).code
         name = f"({x} if {condition.code} else {y})" if simple else out.names.fresh("either")
@@ -233,11 +233,11 @@ def _merge_lists(
         with out.into(block):
             length = side.length(out)
             if not (length.known or getattr(side, "stored", isinstance(side, Array))) or length.high > 1000:
-                raise Refusal("a list that is chosen by a condition must be sure to have at most 1,000 items.")
+                raise ExpressionError("a list that is chosen by a condition must be sure to have at most 1,000 items.")
             sides.append([side.at(out, number(i)) for i in range(int(length.high))])
             lengths.append(length)
     if not all(sides):
-        raise Refusal("a list that is chosen by a condition cannot be empty. Filter a generator instead.")
+        raise ExpressionError("a list that is chosen by a condition cannot be empty. Filter a generator instead.")
     items = Items(tuple(merge(*(side[min(i, len(side) - 1)] for side in sides)) for i in range(max(map(len, sides)))))
     if lengths[0].known and lengths[0].constant == lengths[1].constant:
         return items

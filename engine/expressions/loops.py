@@ -8,11 +8,11 @@ from attrs import evolve, frozen
 
 from .lists import Computed, Items, Listing, Member, branch
 from .operators import case
-from .values import Keys, Refusal, Scalar, Value, any_of, cast, index, number, numeric, scalar
+from .values import Keys, ExpressionError, Scalar, Value, any_of, cast, index, number, numeric, scalar
 from .writer import Block, Writer, tidy
 
 UNROLLED = 3
-MAX_SIFTED = 1 << 25
+MAX_MEMOISED = 1 << 25
 _NO_ORDER = "a set has no order, so its items cannot be numbered. Write a list, in square brackets."
 
 
@@ -27,7 +27,7 @@ class Chain(Listing):
 
     def at(self, out: Writer, position: Scalar) -> Value:
         if not position.known:
-            raise Refusal("these agents differ, so the index must be a fixed number.")
+            raise ExpressionError("these agents differ, so the index must be a fixed number.")
         left = position.constant
         for part in self.lists:
             if left < part.length(out).constant:
@@ -104,7 +104,7 @@ def spread(out: Writer, value: Value, *, guard: str = "", ballots: bool = False)
     if isinstance(value, Listing):
         value = Generator(value, "item", lambda item, _: Round(lambda: number(True), lambda: item, None))
     if not isinstance(value, Generator):
-        raise Refusal(f"expected a list, a population or a generator here, not {value.what}.")
+        raise ExpressionError(f"expected a list, a population or a generator here, not {value.what}.")
     source = value.source
     parts = source.lists if isinstance(source, Chain) else (listed(out, source),)
     visits: list[Visit] = []
@@ -161,16 +161,16 @@ class _Loop:
         name = out.names.fresh(self.generator.name)
         position = index(name, max(int(length.high), 2), out.depth + 1)
         with out.repeating(length):
-            visits = self.sifted(position, length.constant) if length.known else None
+            visits = self.memoised_filter(position, length.constant) if length.known else None
             if visits is None:
                 with out.inside(f"for {name} in range({tidy(length.code)}):", loop=True):
                     visits = self.once(position)
         return [evolve(visit, times=visit.times * length.high, certain=False) for visit in visits]
 
-    def sifted(self, position: Scalar, length: int) -> list[Visit] | None:
+    def memoised_filter(self, position: Scalar, length: int) -> list[Visit] | None:
         """Remembers, for each case, which items pass the filter and what their votes weigh. None if it cannot."""
         out, name = self.out, position.code
-        with out.into(Block(), loop=True) as sieve:
+        with out.into(Block(), loop=True) as filter_block:
             turn = self.round(position)
             test, pair = turn.test(), turn.pair if self.ballots else None
             if not (pair or self.generator.filtered) or test.keys is None:
@@ -179,8 +179,8 @@ class _Loop:
             weight = scalar(branch(out, test, lambda: numeric(weigh()), partial(number, math.nan)))
         keys = _outer_keys(weight.keys, name, out.depth)
         cases = math.prod(key.size for key in keys or ())
-        trivial = sieve.empty and weight.code.count("(") <= 2
-        if keys is None or trivial or weight.optional or sieve.can_fail or cases * length > MAX_SIFTED:
+        trivial = filter_block.empty and weight.code.count("(") <= 2
+        if keys is None or trivial or weight.optional or filter_block.can_fail or cases * length > MAX_MEMOISED:
             return None
         data, row = out.module.data, out.let("case", case(keys))
         count = f"{data.add('count', 'int32', (cases,), -1)}[{row}]"
@@ -199,7 +199,7 @@ class _Loop:
         ):
             passes, ungated = f"{data.add('passes', 'int8', (cases, length))}[{row}, {name}]", Block()
             fill = Block(
-                f"for {name} in range({length}):", [sieve, f"{passes} = {tidy(test.code)}", f"{count} += {passes}"]
+                f"for {name} in range({length}):", [filter_block, f"{passes} = {tidy(test.code)}", f"{count} += {passes}"]
             )
             remember.lines += [f"{count} = 0", fill]
             loop = Block(f"for {name} in range({length}):", [ungated, Block(f"if {passes}:", [body])])
@@ -207,8 +207,8 @@ class _Loop:
         else:
             weights = weights or data.add("weights", "float64", (cases, length))
             items, k = data.add("listed", "int32", (cases, length)), out.names.fresh("k")
-            fill = Block(f"for {name} in range({length}):", [sieve, f"{weights}[{row}, {name}] = {tidy(weight.code)}"])
-            remember.lines += [fill, f"{count} = sift({weights}, {items}, {row})"]
+            fill = Block(f"for {name} in range({length}):", [filter_block, f"{weights}[{row}, {name}] = {tidy(weight.code)}"])
+            remember.lines += [fill, f"{count} = list_passing({weights}, {items}, {row})"]
             loop = Block(f"for {k} in range({count}):", [f"{name} = {items}[{row}, {k}] + 0", body])
         out.line(remember)
         out.line(loop)
@@ -228,9 +228,9 @@ def listed(out: Writer, value: Value) -> Listing:
     if isinstance(value, Member):
         return Items((value,))
     if isinstance(value, Unordered):
-        raise Refusal(_NO_ORDER)
+        raise ExpressionError(_NO_ORDER)
     if not isinstance(value, Generator):
-        raise Refusal(f"expected a list here, not {value.what}.")
+        raise ExpressionError(f"expected a list here, not {value.what}.")
     generator = value
     if not (generator.filtered or generator.nested or isinstance(generator.source, Chain | Items | Unordered)):
         source = listed(out, generator.source)
@@ -239,7 +239,7 @@ def listed(out: Writer, value: Value) -> Listing:
     out.block.lines.append(head)
     visits = spread(out, generator)
     if not all(visit.ordered for visit in visits):
-        raise Refusal(_NO_ORDER)
+        raise ExpressionError(_NO_ORDER)
     if all(visit.certain for visit in visits):
         return Items(tuple(visit.item for visit in visits))
     return _collected(out, head, visits)
@@ -253,7 +253,7 @@ def _collected(out: Writer, head: Block, visits: list[Visit]) -> Listing:
         first = items[0]
         if isinstance(first, Member):
             if not all(isinstance(item, Member) and item.is_like(first) for item in items):
-                raise Refusal('the members in a filtered list must be of one agent, and all or none behind "next".')
+                raise ExpressionError('the members in a filtered list must be of one agent, and all or none behind "next".')
             indexes = store([item.index for item in items if isinstance(item, Member)])
             return lambda position: evolve(first, index=scalar(indexes(position)))
         if all(isinstance(item, Listing) for item in items):
@@ -271,7 +271,7 @@ def _collected(out: Writer, head: Block, visits: list[Visit]) -> Listing:
         with out.into(visit.block):
             parts, length = listed(out, item), listed(out, visits[0].item).length(out).constant
             if length is None or length > 64 or parts.length(out).constant != length:
-                raise Refusal("the items of a filtered list must be single values, or short lists of one length.")
+                raise ExpressionError("the items of a filtered list must be single values, or short lists of one length.")
             return [parts.at(out, number(i)) for i in range(length)]
 
     fetch = store([visit.item for visit in visits])

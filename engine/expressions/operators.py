@@ -9,8 +9,8 @@ from attrs import evolve
 
 from ..errors import suggest
 from ..runtime.namespace import PLAIN
-from ..scenario.domain import NOTHING
-from .values import EXACT, Key, Kind, Refusal, Scalar, Truth, Value, cast, keys_of, listing, number, numeric, scalar
+from .domain import NOTHING
+from .values import EXACT, Key, Kind, ExpressionError, Scalar, Truth, Value, cast, keys_of, listing, number, numeric, scalar
 from .writer import Writer, tidy
 
 LARGEST = 1e100
@@ -153,12 +153,12 @@ def compare(out: Writer, symbol: str, left: Value, right: Value, strict: bool = 
         return apply(out, f"({{}} {symbol} {{}})", (numeric(a), numeric(b)), "bool")
     if a.kind != b.kind:
         words = a.options if a.kind == "word" else b.options
-        raise Refusal(f"a word ({listing(words or ())}) is used as a number, or compared with one.")
+        raise ExpressionError(f"a word ({listing(words or ())}) is used as a number, or compared with one.")
     if symbol not in ("==", "!="):
-        raise Refusal("words have no order: compare them with == or !=.")
+        raise ExpressionError("words have no order: compare them with == or !=.")
     a, b = (b, a) if a.known and not a.place else (a, b)
     if a.optional and b.constant == NOTHING:
-        raise Refusal(f'"{NOTHING}" equals no word. To ask whether a sensor is unread, write "not" before it.')
+        raise ExpressionError(f'"{NOTHING}" equals no word. To ask whether a sensor is unread, write "not" before it.')
     if strict and (a.place or not a.known) and (b.written or not b.known):
         require_overlap(a, b)
     if a.optional and b.optional:  # "nothing yet" does not equal itself either
@@ -175,7 +175,7 @@ def require_overlap(variable: Scalar, other: Scalar) -> None:
     if not set(ours) & set(theirs) - {NOTHING}:
         hint = suggest(other.constant, ours) if other.known else ""
         shown = f'"{other.constant}"' if other.known else f"any of {listing(theirs)}"
-        raise Refusal(f"this can never be {shown}.{hint or f' It is one of {listing(ours)}.'}")
+        raise ExpressionError(f"this can never be {shown}.{hint or f' It is one of {listing(ours)}.'}")
 
 
 def extreme(out: Writer, which: str, left: Value, right: Value) -> Scalar:

@@ -6,9 +6,9 @@ from attrs import evolve, frozen
 
 from ..errors import suggest
 from ..runtime.rules import find
-from ..scenario.domain import NOTHING, Domain
+from .domain import NOTHING, Domain
 from .operators import arithmetic, require_overlap, whole
-from .values import Refusal, Scalar, Value, cast, number, numeric, scalar
+from .values import ExpressionError, Scalar, Value, cast, number, numeric, scalar
 from .writer import Writer
 
 
@@ -19,7 +19,7 @@ class Position(Value):
     position: Value
 
 
-def value_at(out: Writer, domain: Domain, position: Scalar, wish: str = "values") -> Scalar:
+def value_at(out: Writer, domain: Domain, position: Scalar, name_hint: str = "values") -> Scalar:
     """A numeric sensor that has read "nothing yet" is NaN, which equals no number."""
     values, place = domain.values, (domain, position)
     words = [*values, *[NOTHING] * domain.optional] if domain.words else None
@@ -37,17 +37,17 @@ def value_at(out: Writer, domain: Domain, position: Scalar, wish: str = "values"
         if codes == list(range(codes[0], codes[0] + len(codes))):
             code = arithmetic(out, "+", position, number(codes[0])).code
         else:
-            code = f"{out.module.table(wish, codes)}[{position.code}]"
+            code = f"{out.module.table(name_hint, codes)}[{position.code}]"
         return Scalar(code, "word", keys=position.keys, options=words, place=place, optional=domain.optional)
     if domain.optional and position.high >= len(values):
-        table = out.module.table(wish, [*map(float, values), math.nan])
+        table = out.module.table(name_hint, [*map(float, values), math.nan])
         return Scalar(
             f"{table}[{position.code}]", "float", keys=position.keys, place=place, optional=True, may_be_int=True
         )
     if isinstance(values, range):
         x = arithmetic(out, "+", arithmetic(out, "*", position, number(values.step)), number(values.start))
         return evolve(x, options=values, place=place)
-    code = f"{out.module.table(wish, values)}[{position.code}]"
+    code = f"{out.module.table(name_hint, values)}[{position.code}]"
     return Scalar(code, number(values[0]).kind, *domain.bounds, position.keys, options=values, place=place)  # type: ignore[arg-type]
 
 
@@ -60,7 +60,7 @@ def position_of(out: Writer, domain: Domain, value: Value) -> Scalar:
         return x.place[1]
     x = out.present(x)
     if domain.words != (x.kind == "word"):
-        raise Refusal(f"this gives a {'number' if domain.words else 'word'}, but the domain holds {domain}.")
+        raise ExpressionError(f"this gives a {'number' if domain.words else 'word'}, but the domain holds {domain}.")
     reason = f"the value {{}} is outside the domain ({str(domain).replace('{}', '{ }')})."
     if domain.words:
         return _word_position(out, domain, x, reason)
@@ -98,7 +98,7 @@ def _word_position(out: Writer, domain: Domain, x: Scalar, reason: str) -> Scala
     words = [str(word) for word in domain.values]
     if x.known:
         if x.constant not in words and x.written:
-            raise Refusal(f'"{x.constant}" is not in the domain.{suggest(x.constant, words)}')
+            raise ExpressionError(f'"{x.constant}" is not in the domain.{suggest(x.constant, words)}')
         out.require(x.constant in words, reason, x)
         return number(words.index(x.constant) if x.constant in words else 0)
     require_overlap(Scalar("", "word", options=words), x)

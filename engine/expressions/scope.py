@@ -45,9 +45,9 @@ class Scope:
     def binding(self, bound: Mapping[str, Value], position: Scalar) -> "Scope":
         return evolve(self, bound={**self.bound, **bound}, counters=(*self.counters, position.code))
 
-    def key(self, clock: str, site: int) -> str:
+    def key(self, step_key: str, site: int) -> str:
         """Code for the key of the draw at one site."""
-        code = f"mix({clock}, {stream(*self.stream, site):#x})"
+        code = f"mix({step_key}, {stream(*self.stream, site):#x})"
         for counter in self.counters:
             code = f"split({code}, {counter})"
         return code

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from attrs import evolve
 
 from ..errors import InputError, InternalError, ScenarioError, UnknownNameError, suggest
-from . import chances
+from . import sampling
 from .calls import call
 from .functions import CONSTANTS, FUNCTIONS, negative
 from .lists import Array, Items, Listing, Member, Values, branch, constant, contents
@@ -17,13 +17,13 @@ from .operators import COMPARISONS, apply, arithmetic, compare, negation, truth
 from .scope import Deferred, Scope
 from .sets import set_of
 from .syntax import Definition
-from .values import Refusal, Scalar, Truth, Value, number, numeric
+from .values import ExpressionError, Scalar, Truth, Value, number, numeric
 from .writer import Block, Writer
 
 T = TypeVar("T")
 _SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**"}
 DRAWS: dict[str, Callable[..., Value]] = {
-    draw.__name__: draw for draw in (chances.chance, chances.normal, chances.choice, chances.vote)
+    draw.__name__: draw for draw in (sampling.chance, sampling.normal, sampling.choice, sampling.vote)
 }
 
 
@@ -48,15 +48,15 @@ class Translator:
         base = self.value(node.value, scope)
         if node.attr == "values" and isinstance(base, Scalar) and base.place:
             return Values(base.place[0])
-        raise Refusal(f'"{ast.unparse(node.value)}" is {base.what}, and has no "{node.attr}".')
+        raise ExpressionError(f'"{ast.unparse(node.value)}" is {base.what}, and has no "{node.attr}".')
 
     def is_invariant(self, node: ast.expr, scope: Scope) -> bool:
         """Whether it is sure to be the same for every member, and at every turn of the loops around it."""
         return False
 
-    def clock(self) -> str:
+    def step_key(self) -> str:
         """Code for the number that this step's random keys come from."""
-        raise Refusal("nothing can be drawn at random here.")
+        raise ExpressionError("nothing can be drawn at random here.")
 
     def rule(self, scope: Scope, finish: Callable[[Value], T]) -> T:
         """Translates a whole expression. What `finish` refuses, or checks at run time, is blamed on it too."""
@@ -64,8 +64,8 @@ class Translator:
         out.rule, out.at = scope.expression.path, (scope.expression, None)
         try:
             return finish(self.value(scope.expression.tree, scope))
-        except Refusal as refusal:
-            raise _located(refusal, scope) from None
+        except ExpressionError as error:
+            raise _located(error, scope) from None
         except RecursionError:
             raise scope.expression.error("this is nested too deeply, counting the definitions that it uses.") from None
         except (InputError, InternalError, MemoryError):
@@ -80,8 +80,8 @@ class Translator:
         before, self.out.at = self.out.at, (scope.expression, node)
         try:
             return self._value(node, scope)
-        except Refusal as refusal:
-            raise _located(refusal, scope, node) from None
+        except ExpressionError as error:
+            raise _located(error, scope, node) from None
         finally:
             self.out.at = before
 
@@ -156,14 +156,14 @@ class Translator:
             raise self.unknown(name, scope)
         return found
 
-    def unknown(self, name: str, scope: Scope) -> Refusal:
+    def unknown(self, name: str, scope: Scope) -> ExpressionError:
         if name in FUNCTIONS or name in DRAWS or self.function(name, scope.me):
-            return Refusal(f'"{name}" is a function: write {name}(…).')
+            return ExpressionError(f'"{name}" is a function: write {name}(…).')
         if name in self.out.module.words:
-            return Refusal(f"unknown name \"{name}\". A word goes in quotes: '{name}'.", UnknownNameError)
+            return ExpressionError(f"unknown name \"{name}\". A word goes in quotes: '{name}'.", UnknownNameError)
         known = [*self.vocabulary(), *scope.bound, *FUNCTIONS, *DRAWS, "pi"]
         advice = ' Write its functions without "math.".' if name == "math" else ""
-        return Refusal(
+        return ExpressionError(
             f'unknown name "{name}".{advice or suggest(name, (k for k in known if k[0] != "_"))}', UnknownNameError
         )
 
@@ -281,18 +281,18 @@ class Translator:
         if isinstance(target, ast.Name):
             return {target.id: self.out.keep(item, target.id)}
         if not isinstance(target, ast.Tuple | ast.List):
-            raise Refusal('"for" takes a name, or names separated by commas.')
+            raise ExpressionError('"for" takes a name, or names separated by commas.')
         parts = listed(self.out, item)
         if parts.length(self.out).constant != len(target.elts):
-            raise Refusal(f"each item must have {len(target.elts)} parts.")
+            raise ExpressionError(f"each item must have {len(target.elts)} parts.")
         bound: dict[str, Value] = {}
         for i, part in enumerate(target.elts):
             bound |= self._unpack(part, parts.at(self.out, number(i)))
         return bound
 
 
-def _located(refusal: Refusal, scope: Scope, node: ast.AST | None = None) -> ScenarioError:
-    return scope.expression.error(str(refusal), node, refusal.kind)
+def _located(error: ExpressionError, scope: Scope, node: ast.AST | None = None) -> ScenarioError:
+    return scope.expression.error(str(error), node, error.kind)
 
 
 def _only_truth_in_common(a: Value, b: Value) -> bool:

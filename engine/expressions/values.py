@@ -7,14 +7,14 @@ from typing import Any, ClassVar, Literal
 from attrs import evolve, frozen
 
 from ..errors import ScenarioError
-from ..scenario.domain import NOTHING, Domain
+from .domain import NOTHING, Domain
 
 Kind = Literal["bool", "int", "float", "word"]
 EXACT = 2**53
 """A number is an `int` only while it is sure to stay below this, so integers neither overflow nor round."""
 
 
-class Refusal(Exception):
+class ExpressionError(Exception):
     """An expression cannot mean anything. The translator adds where, and raises it as a `ScenarioError` of `kind`."""
 
     def __init__(self, reason: str, kind: type[ScenarioError] = ScenarioError) -> None:
@@ -114,7 +114,7 @@ def keys_of(scalars: Iterable[Scalar]) -> Keys:
 
 def scalar(value: Value) -> Scalar:
     if not isinstance(value, Scalar):
-        raise Refusal(f"expected a single value here, not {value.what}.")
+        raise ExpressionError(f"expected a single value here, not {value.what}.")
     return value
 
 
@@ -122,7 +122,7 @@ def numeric(value: Value) -> Scalar:
     """As an `int` or a `float`."""
     x = scalar(value)
     if x.kind == "word":
-        raise Refusal(f"expected a number here, not a word ({listing(x.options or ())}).")
+        raise ExpressionError(f"expected a number here, not a word ({listing(x.options or ())}).")
     return cast(x, "int") if x.kind == "bool" else x
 
 
@@ -140,7 +140,7 @@ def cast(x: Scalar, kind: Kind) -> Scalar:
 def widest(scalars: Iterable[Scalar]) -> Kind:
     kinds = {x.kind for x in scalars}
     if "word" in kinds and len(kinds) > 1:
-        raise Refusal("this is sometimes a word and sometimes a number.")
+        raise ExpressionError("this is sometimes a word and sometimes a number.")
     order: tuple[Kind, ...] = ("word", "float", "int", "bool")
     return next((kind for kind in order if kind in kinds), "int")
 

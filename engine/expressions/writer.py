@@ -12,10 +12,10 @@ from attrs import Factory, define, evolve, frozen
 
 from ..errors import KeyPath, ScenarioError, title
 from ..runtime.namespace import COMPILED
-from ..scenario.domain import NOTHING
+from .domain import NOTHING
 from .layout import Layout, Names
 from .syntax import Definition, Expression
-from .values import Refusal, Scalar, Value, number
+from .values import ExpressionError, Scalar, Value, number
 
 MAX_LINES = 20_000
 MAX_ITEMS = 50_000
@@ -85,18 +85,18 @@ class Module:
     def word(self, word: str) -> int:
         return self.words.setdefault(word, len(self.words))
 
-    def table(self, wish: str, values: Any, parameter: str | None = None) -> str:
+    def table(self, name_hint: str, values: Any, parameter: str | None = None) -> str:
         """A list that no run changes. Equal lists are stored once, but each parameter has its own."""
         array = np.asarray(values)
         key = parameter or (array.dtype.str, array.shape, array.tobytes())
         if key not in self.tables:
-            self.tables[key] = self.data.add(wish, array.dtype.name, array.shape, array)
+            self.tables[key] = self.data.add(name_hint, array.dtype.name, array.shape, array)
         return self.tables[key]
 
-    def use(self, wish: str, thing: Any) -> str:
+    def use(self, name_hint: str, thing: Any) -> str:
         """The name under which the source can call something. No local name ends in an underscore."""
         name = next((name for name, known in self.imports.items() if known == thing), None)
-        name = name or Names(*(known[:-1] for known in self.imports)).fresh(wish) + "_"
+        name = name or Names(*(known[:-1] for known in self.imports)).fresh(name_hint) + "_"
         self.imports[name] = thing
         return name
 
@@ -130,22 +130,22 @@ class Writer:
         """Counts one unrolled turn or one call, so that no scenario can keep the translator busy for long."""
         self.module.items += 1
         if self.module.items > MAX_ITEMS:
-            raise Refusal(f"more than {MAX_ITEMS:,} items and calls would have to be worked out before the run.")
+            raise ExpressionError(f"more than {MAX_ITEMS:,} items and calls would have to be worked out before the run.")
 
     def assign(self, target: str, code: str) -> None:
         self.line(f"{target} = {tidy(code)}")
 
-    def let(self, wish: str, code: str) -> str:
-        name = self.names.fresh(wish)
+    def let(self, name_hint: str, code: str) -> str:
+        name = self.names.fresh(name_hint)
         self.assign(name, code)
         return name
 
-    def hold(self, x: Scalar, wish: str = "t") -> Scalar:
+    def hold(self, x: Scalar, name_hint: str = "t") -> Scalar:
         """The same value, safe to mention more than once."""
-        return x if x.known or x.code.isidentifier() else x.named(self.let(wish, x.code))
+        return x if x.known or x.code.isidentifier() else x.named(self.let(name_hint, x.code))
 
-    def keep(self, value: Value, wish: str) -> Value:
-        return self.hold(value, wish) if isinstance(value, Scalar) and not value.place else value
+    def keep(self, value: Value, name_hint: str) -> Value:
+        return self.hold(value, name_hint) if isinstance(value, Scalar) and not value.place else value
 
     def present(self, x: Scalar) -> Scalar:
         """The same value, where "nothing yet" cannot stand in for it. The run stops if it is that."""
@@ -165,20 +165,20 @@ class Writer:
     def literal(self, value: Any) -> Scalar:
         return self.word(value) if isinstance(value, str) else number(value)
 
-    def require(self, test: str | bool, reason: str, culprit: Scalar | None = None) -> None:
-        """Stops the run unless the test holds. `{}` in the reason stands for the culprit."""
+    def require(self, test: str | bool, reason: str, bad_value: Scalar | None = None) -> None:
+        """Stops the run unless the test holds. `{}` in the reason stands for the bad_value."""
         if test is True:
             return
         if test is False and (self.certain or self.constant):
-            raise Refusal(reason.replace("{}", show(culprit.constant if culprit else ""), 1))
+            raise ExpressionError(reason.replace("{}", show(bad_value.constant if bad_value else ""), 1))
         assert self.at
         if self.at[0].path != self.rule:
             reason += f" It was evaluated for {title(self.rule)}."
-        if culprit and culprit.kind == "word":
+        if bad_value and bad_value.kind == "word":
             reason = reason.replace("{}", "{word}", 1)
         with self.inside(f"if {tidy(f'not {test}')}:"):
-            if culprit:
-                self.assign("w.culprit", culprit.code)
+            if bad_value:
+                self.assign("w.bad_value", bad_value.code)
             self.line(f"raise Fault({len(self.module.faults)})")
         self.module.faults.append((*self.at, reason))
 
@@ -189,7 +189,7 @@ class Writer:
         self.block, self.depth, self.certain = block, self.depth + loop, self.certain and certain
         try:
             if self.depth > MAX_LOOPS:
-                raise Refusal(f"generators are nested more than {MAX_LOOPS} deep.")
+                raise ExpressionError(f"generators are nested more than {MAX_LOOPS} deep.")
             yield block
         finally:
             self.block, self.depth, self.certain = before
@@ -220,7 +220,7 @@ class Writer:
         reason = f"this would loop over more than {MAX_TURNS:,} items in one step."
         try:
             if self.repeats.least > MAX_TURNS:
-                raise Refusal(reason)
+                raise ExpressionError(reason)
             if self.repeats.most > MAX_TURNS:  # only the run can tell
                 with self.hoisted():
                     turns = self.let("turns", "0")

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from ..scenario.domain import Value
-from ..scenario.plain import Agent
+from ..expressions.domain import Value
+from ..scenario.resolved import Agent
 
 
 def member_name(agent: Agent, member: int) -> str:

@@ -10,11 +10,11 @@ from attrs import frozen
 from ..contracts.metric import Floats
 from ..errors import InputError, ScenarioError
 from ..expressions.layout import Memory
-from ..program import jitted
-from ..program.minds import Mind
-from ..program.plugin_calls import blame, plugin_calls
-from ..program.program import Program
-from ..program.purity import Constants, check_purity
+from ..jit import jitted
+from ..codegen.learner_layout import LearnerGroup
+from ..codegen.plugin_calls import blame, plugin_calls
+from ..codegen.program import Program
+from .purity import Constants, check_purity
 from ..runtime.draws import mix, stream
 from ..runtime.rules import Fault
 from ..scenario.model import Experiment
@@ -75,7 +75,7 @@ class Run:
         self._totals = np.zeros((len(self.program.measures.names), max(experiment.points, 1)))
         self._windows = Windows(self.program, experiment, w)
         if experiment.start_from:
-            from .trained import start_from
+            from .checkpoints import start_from
 
             start_from(self, experiment.start_from)
 
@@ -111,7 +111,7 @@ class Run:
             self.functions["intervene"] = before
 
     def field(self, code: str) -> Any:
-        """The array behind a name that `World` or a `Mind` gives, such as `w.x`."""
+        """The array behind a name that `World` or a `LearnerGroup` gives, such as `w.x`."""
         return self.world.arrays[code.removeprefix("w.")]
 
     def _call(self, kernel: Callable[..., None] | None, ticks: int, trials: int) -> None:
@@ -158,7 +158,7 @@ class Run:
         return Record(self.number, curves, final, self.w.all_steps * members)
 
 
-def _fault_in_tables(mind: Mind, tables: dict[str, Any]) -> str | None:
+def _fault_in_tables(mind: LearnerGroup, tables: dict[str, Any]) -> str | None:
     """What a learner has done wrong to its tables, if anything."""
     for name, field in mind.layout.fields.items():
         if np.isnan(tables[name].max()) and not np.isnan(field.start if field.start is not None else 0).any():

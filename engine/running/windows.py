@@ -7,7 +7,7 @@ import numpy as np
 from ..contracts.metric import Floats, Window, WindowMetric, Withheld
 from ..contracts.settings import Unsuitable
 from ..errors import ScenarioError
-from ..program.program import Program
+from ..codegen.program import Program
 from ..runtime.draws import stream
 from ..scenario.model import Experiment
 

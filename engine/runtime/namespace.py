@@ -22,7 +22,7 @@ FUNCTIONS: dict[str, Any] = MATH | {
     function.__name__: function
     for function in (
         *(draws.mix, draws.split, draws.chance, draws.below, draws.normal, draws.weighted),
-        *(entries.read, entries.write, machine.floor, rules.find, rules.sift, rules.elect, rules.Fault),
+        *(entries.read, entries.write, machine.floor, rules.find, rules.list_passing, rules.elect, rules.Fault),
         *(mathematics.min_or_nothing, mathematics.max_or_nothing, mathematics.round_to, mathematics.exact_sum),
     )
 }

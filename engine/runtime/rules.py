@@ -20,7 +20,7 @@ def find(values: Any, value: float, tolerance: float) -> int:
     return nearest if abs(values[nearest] - value) <= tolerance else -1
 
 
-def sift(weights: Any, listed: Any, row: int) -> int:
+def list_passing(weights: Any, listed: Any, row: int) -> int:
     """Lists the items of a row that matter to a loop, and counts them.
 
     NaN marks an item that the filter turned away. An item that weighs nothing matters only if no weight is

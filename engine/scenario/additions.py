@@ -1,4 +1,4 @@
-"""Rewrites goal, sound, belief and memory into plain states, actions and sensors."""
+"""Rewrites goal, sound, belief and memory into resolved states, actions and sensors."""
 
 import re
 from math import fsum, prod
@@ -9,16 +9,16 @@ from ..errors import KeyPath, ScenarioError, suggest
 from ..expressions.operators import radix
 from ..expressions.syntax import Definition, Expression, parse
 from . import model
-from .domain import Domain
-from .plain import Agent, Channel, PlainScenario, Variable
+from ..expressions.domain import Domain
+from .resolved import Agent, Channel, ResolvedScenario, Variable
 
 MAX_HYPOTHESES = 64
 MAX_SPEAKERS = 32
 
 
-def state(plain: PlainScenario, agent: Agent, name: str, path: KeyPath) -> Variable:
+def state(resolved: ResolvedScenario, agent: Agent, name: str, path: KeyPath) -> Variable:
     """A state with a domain: the scenario's, or one that the agent's members each have."""
-    known = {**plain.states, **{key: v for key, v in agent.variables.items() if v.path[0] == "states"}}
+    known = {**resolved.states, **{key: v for key, v in agent.variables.items() if v.path[0] == "states"}}
     if name not in known:
         raise ScenarioError(
             path, f'there is no state "{name}" that {agent.name} could see.{suggest(name, known)}', name
@@ -51,19 +51,19 @@ def _define(agent: Agent, name: str, body: Expression) -> None:
     agent.definitions[name] = Definition(name, body)
 
 
-def goal(plain: PlainScenario, agent: Agent, which: bool | str, path: KeyPath) -> None:
-    variable = state(plain, agent, which if isinstance(which, str) else "goal", path)
+def goal(resolved: ResolvedScenario, agent: Agent, which: bool | str, path: KeyPath) -> None:
+    variable = state(resolved, agent, which if isinstance(which, str) else "goal", path)
     if variable not in agent.sees:
         agent.sees.append(variable)
 
 
-def sound(plain: PlainScenario, listener: Agent, stated: model.Sound, path: KeyPath) -> None:
+def sound(resolved: ResolvedScenario, listener: Agent, stated: model.Sound, path: KeyPath) -> None:
     """`speaker` is an agent, a member such as `crew[0]`, or a population, of which every other member is heard."""
     name = re.split(r"\[", stated.speaker)[0].strip()
-    if name not in plain.agents:
-        raise ScenarioError((*path, "speaker"), f'unknown agent "{name}".{suggest(name, plain.agents)}')
-    speaker, symbols = plain.agents[name], Domain(range(stated.symbols))
-    if not any(channel.speaker == name for channel in plain.channels):
+    if name not in resolved.agents:
+        raise ScenarioError((*path, "speaker"), f'unknown agent "{name}".{suggest(name, resolved.agents)}')
+    speaker, symbols = resolved.agents[name], Domain(range(stated.symbols))
+    if not any(channel.speaker == name for channel in resolved.channels):
         claim(speaker, "sound", path)
     if speaker.parts.setdefault("sound", symbols) != symbols:
         raise ScenarioError((*path, "symbols"), f"{name} has one voice, so its listeners must agree on symbols.")
@@ -78,18 +78,18 @@ def sound(plain: PlainScenario, listener: Agent, stated: model.Sound, path: KeyP
     else:
         voices = [f"{name}[{k}]" for k in range(speaker.members)]
     noise, forced = f"_{listener.name}_noise", f"_{listener.name}_forced"
-    plain.parameters |= {noise: stated.noise, forced: -1}
+    resolved.parameters |= {noise: stated.noise, forced: -1}
     for k, voice in enumerate(voices):
         heard = "heard" if len(voices) == 1 else f"heard_{k}"
         said = f"choice({voice}.sound.values) if chance({noise}) else {voice}.sound"
         value = _rule(f"_at({forced} if {forced} >= 0 else {said})", (*path, "speaker", k))
         start = None if stated.start is None else parse(stated.start, (*path, "start", k))
         add_variable(listener, Variable(heard, evolve(symbols, optional=start is None), path, start, value), seen=True)
-        plain.channels.append(Channel(name, listener.name, heard, noise, forced))
+        resolved.channels.append(Channel(name, listener.name, heard, noise, forced))
 
 
-def belief(plain: PlainScenario, agent: Agent, stated: model.Belief, path: KeyPath) -> None:
-    about = state(plain, agent, stated.about, (*path, "about"))
+def belief(resolved: ResolvedScenario, agent: Agent, stated: model.Belief, path: KeyPath) -> None:
+    about = state(resolved, agent, stated.about, (*path, "about"))
     assert about.domain
     if about.next and about.next.text.strip() not in (about.name, f"me.{about.name}"):
         raise ScenarioError((*path, "about"), f'"{about.name}" has a transition, but must not change within a trial.')
@@ -107,7 +107,7 @@ def belief(plain: PlainScenario, agent: Agent, stated: model.Belief, path: KeyPa
     for k in values:
         given = f"_given({variable}, {variable}.values[{k}], {{}})"
         terms.append(f"next.me._belief_{k} * {given.format('it')} if next.me._belief_{k} > 0 else 0")
-        plain.parameters[f"_{agent.name}_prior_{k}"] = prior[k] / fsum(prior)
+        resolved.parameters[f"_{agent.name}_prior_{k}"] = prior[k] / fsum(prior)
         _define(agent, f"_weight_{k}", _rule(f"me._belief_{k} * _likelihood({given.format('me._likelihood')})", at))
         update = _rule(f"me._weight_{k} / me._evidence if me._evidence > 0 else me._belief_{k}", at)
         add_variable(

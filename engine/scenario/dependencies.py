@@ -9,7 +9,7 @@ from functools import lru_cache
 from attrs import Factory, define, frozen
 
 from ..expressions.syntax import Definition
-from .plain import PlainScenario
+from .resolved import ResolvedScenario
 
 RANDOM_FUNCTIONS = frozenset({"chance", "normal", "choice", "vote"})
 
@@ -28,7 +28,7 @@ class Dependencies:
     """Whether it draws or calls the environment, so that two evaluations in one step may differ."""
 
 
-def dependencies(tree: ast.expr, scenario: PlainScenario) -> Dependencies:
+def dependencies(tree: ast.expr, scenario: ResolvedScenario) -> Dependencies:
     """Follows an expression into every function and definition that it may reach."""
     own = _mentions(tree)
     in_place = _follow(own, scenario, functions_only=True)  # a definition has one value a step, whoever reads it
@@ -64,7 +64,7 @@ class _Mentions:
     before: set[str] = Factory(set)
 
 
-def _follow(start: _Mentions, scenario: PlainScenario, functions_only: bool) -> _Mentions:
+def _follow(start: _Mentions, scenario: ResolvedScenario, functions_only: bool) -> _Mentions:
     tables = (scenario.definitions, *(agent.definitions for agent in scenario.agents.values()))
     by_name: dict[str, list[Definition]] = {}
     for definition in (definition for table in tables for definition in table.values()):

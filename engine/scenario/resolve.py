@@ -1,4 +1,4 @@
-"""From merged overlays to a plain scenario, checking that every name refers to something."""
+"""From merged overlays to a resolved scenario, checking that every name refers to something."""
 
 from typing import Any
 
@@ -9,9 +9,9 @@ from ..errors import KeyPath, ScenarioError, suggest
 from ..expressions.constants import Constants
 from ..expressions.syntax import RESERVED, Definition, Expression, check_name, define, parse
 from . import additions, model, parameters, settings
-from .domain import Domain
+from ..expressions.domain import Domain
 from .layers import Document, Layer, Layers, Source
-from .plain import Agent, PlainScenario, Variable
+from .resolved import Agent, ResolvedScenario, Variable
 from .reading import Reader
 
 MAX_AGENTS = 256
@@ -33,7 +33,7 @@ class Resolver:
                 break
             self._read_head(self.layers.over(*corrections))
         parameters.check_kinds(self.declared, self.constants)
-        self.plain = PlainScenario(parameters=self.constants.parameters(), definitions=self.definitions)
+        self.resolved = ResolvedScenario(parameters=self.constants.parameters(), definitions=self.definitions)
 
     def _read_head(self, layers: Layers) -> None:
         """Reads the tables that all the others may refer to."""
@@ -59,36 +59,36 @@ class Resolver:
         except Unsuitable as error:
             raise ScenarioError(("environment", "use"), str(error)) from None
         resolver = Resolver(Layers((supplied, *self.layers.layers)))
-        resolver.plain.functions = environment.callables()
-        resolver.plain.plugins.add(("environment", self.environment["use"]))
+        resolver.resolved.functions = environment.callables()
+        resolver.resolved.plugins.add(("environment", self.environment["use"]))
         return resolver
 
-    def resolve(self) -> PlainScenario:
-        plain = self.plain
-        parameters.check_words(self.declared, plain.parameters, self.document)
+    def resolve(self) -> ResolvedScenario:
+        resolved = self.resolved
+        parameters.check_words(self.declared, resolved.parameters, self.document)
         stated = self.part(*(key for key in self.document if key != "conditions"))  # a cell has no use for the others
-        plain.title, plain.description, plain.view = stated.title, stated.description, stated.view
-        plain.experiment = stated.experiment
+        resolved.title, resolved.description, resolved.view = stated.title, stated.description, stated.view
+        resolved.experiment = stated.experiment
         if not stated.agents:
             raise ScenarioError(("agents",), "a scenario needs at least one agent, such as [agents.first].")
         if len(stated.agents) > MAX_AGENTS:
             raise ScenarioError(("agents",), f"at most {MAX_AGENTS} agents can have names. Use count for a population.")
         if not stated.experiment.reported:
             raise ScenarioError(("experiment", "evaluate_every"), "this is more than trials, so nothing is reported.")
-        plain.agents = {name: self._agent(name, agent) for name, agent in stated.agents.items()}
+        resolved.agents = {name: self._agent(name, agent) for name, agent in stated.agents.items()}
         self._states(stated)
         self._check_distinct(stated)
         self._rewards(stated.reward)
         self._observations(stated.observations)
         for name, agent in stated.agents.items():
-            self._learners(plain.agents[name], agent, stated.learner)
+            self._learners(resolved.agents[name], agent, stated.learner)
         for name, table in stated.metrics.items():
             if name in STANDARD_METRICS:
                 raise ScenarioError(("metrics", name), f'"{name}" is always measured. Choose another name.')
-            use, plain.metrics[name] = settings.metric(table, ("metrics", name), self.reader)
-            plain.plugins.add(("metric", use))
-        plain.sizing = self.constants.sizing
-        return plain
+            use, resolved.metrics[name] = settings.metric(table, ("metrics", name), self.reader)
+            resolved.plugins.add(("metric", use))
+        resolved.sizing = self.constants.sizing
+        return resolved
 
     def _domain(self, stated: model.Domain, path: KeyPath) -> Domain:
         domain = self._stated_domain(stated, path)
@@ -140,11 +140,11 @@ class Resolver:
         return agent
 
     def _states(self, stated: model.Scenario) -> None:
-        plain = self.plain
+        resolved = self.resolved
         rules = {name: parse(rule, ("transition", name)) for name, rule in stated.transition.items()}
-        plain.done, plain.truncated = rules.pop("done", None), rules.pop("truncated", None)
+        resolved.done, resolved.truncated = rules.pop("done", None), rules.pop("truncated", None)
         if "done" not in stated.parameters:  # other rules can read it, as they do a definition
-            self.definitions.setdefault("done", Definition("done", plain.done or parse(False, ("transition",))))
+            self.definitions.setdefault("done", Definition("done", resolved.done or parse(False, ("transition",))))
         _check_known(rules, [*stated.states, "done", "truncated"], ("transition",), "state")
         for name, state in stated.states.items():
             path = ("states", name)
@@ -156,17 +156,17 @@ class Resolver:
                 name, domain, path, self._start(state.start, domain, path), rules.get(name), keep=state.keep
             )
             if state.per is None:
-                plain.states[name] = variable
-            elif state.per in plain.agents:
-                additions.add_variable(plain.agents[state.per], variable, seen=False)
+                resolved.states[name] = variable
+            elif state.per in resolved.agents:
+                additions.add_variable(resolved.agents[state.per], variable, seen=False)
             else:
-                raise ScenarioError((*path, "per"), f'unknown agent "{state.per}".{suggest(state.per, plain.agents)}')
+                raise ScenarioError((*path, "per"), f'unknown agent "{state.per}".{suggest(state.per, resolved.agents)}')
 
     def _check_distinct(self, stated: model.Scenario) -> None:
-        taken = dict.fromkeys(self.plain.functions, "environment") | dict.fromkeys(self.definitions, "definitions")
+        taken = dict.fromkeys(self.resolved.functions, "environment") | dict.fromkeys(self.definitions, "definitions")
         for table, names in (
             ("parameters", stated.parameters),
-            ("states", self.plain.states),
+            ("states", self.resolved.states),
             ("agents", stated.agents),
         ):
             for name in names:
@@ -175,16 +175,16 @@ class Resolver:
                     raise ScenarioError((table, name), f'"{name}" is also in [{taken[name]}]. Rename one of them.')
 
     def _rewards(self, stated: dict[str, model.Rule]) -> None:
-        _check_known(stated, [*self.plain.agents, "all"], ("reward",), "agent")
+        _check_known(stated, [*self.resolved.agents, "all"], ("reward",), "agent")
         for name, rule in stated.items():
-            (self.plain if name == "all" else self.plain.agents[name]).reward = parse(rule, ("reward", name))
+            (self.resolved if name == "all" else self.resolved.agents[name]).reward = parse(rule, ("reward", name))
 
     def _observations(self, stated: dict[str, model.Observation]) -> None:
-        plain = self.plain
-        _check_known(stated, list(plain.agents), ("observations",), "agent")
+        resolved = self.resolved
+        _check_known(stated, list(resolved.agents), ("observations",), "agent")
         for name, observation in stated.items():
-            agent, path = plain.agents[name], ("observations", name)
-            agent.sees = [additions.state(plain, agent, key, (*path, "states")) for key in set(observation.states)]
+            agent, path = resolved.agents[name], ("observations", name)
+            agent.sees = [additions.state(resolved, agent, key, (*path, "states")) for key in set(observation.states)]
             for key, sensor in observation.sensors.items():
                 at = (*path, "sensors", key)
                 check_name(key, at, reserved=set())
@@ -192,15 +192,15 @@ class Resolver:
                 rules = self._start(sensor.start, domain, at), parse(sensor.value, (*at, "value"))
                 additions.add_variable(agent, Variable(key, domain, at, *rules), seen=True)
             if observation.goal:
-                additions.goal(plain, agent, observation.goal, (*path, "goal"))
+                additions.goal(resolved, agent, observation.goal, (*path, "goal"))
             if observation.sound:
-                additions.sound(plain, agent, observation.sound, (*path, "sound"))
+                additions.sound(resolved, agent, observation.sound, (*path, "sound"))
             if observation.belief:
-                additions.belief(plain, agent, observation.belief, (*path, "belief"))
+                additions.belief(resolved, agent, observation.belief, (*path, "belief"))
             agent.sees.sort(key=lambda variable: variable.label)
         for name, observation in stated.items():  # last, since a sound adds to its speaker's actions
             if observation.memory:
-                additions.memory(plain.agents[name], observation.memory, ("observations", name, "memory"))
+                additions.memory(resolved.agents[name], observation.memory, ("observations", name, "memory"))
 
     def _learners(self, agent: Agent, stated: model.Agent, shared: Document) -> None:
         path = ("agents", agent.name)
@@ -217,7 +217,7 @@ class Resolver:
             earlier.append(f"not me.{name}")
         rest = parse(" and ".join(earlier), path) if earlier else None
         agent.learners.append(evolve(settings.learner(tables, self.layers, self.reader), where=rest))
-        self.plain.plugins |= {("learner", assignment.use) for assignment in agent.learners}
+        self.resolved.plugins |= {("learner", assignment.use) for assignment in agent.learners}
 
 
 def _definitions(stated: dict[str, model.Rule], path: KeyPath) -> dict[str, Definition]:

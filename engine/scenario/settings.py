@@ -5,7 +5,7 @@ from typing import Any
 from .. import registry
 from ..errors import InputError, KeyPath, ScenarioError
 from .layers import Document, Layers
-from .plain import Assignment
+from .resolved import Assignment
 from .reading import Reader, keys_of
 
 DEFAULT_LEARNER = "q"

@@ -13,7 +13,7 @@ from ..errors import InputError, ScenarioError, suggest
 from . import files, overlays
 from .layers import Layer, Layers, Source, nest
 from .parameters import Declaration
-from .plain import PlainScenario
+from .resolved import ResolvedScenario
 from .resolve import Resolver
 
 _SWEEP_OPTION = Layers((Layer({"sweep": {}}, Source("--sweep")),))
@@ -26,7 +26,7 @@ class Cell:
 
     condition: str | None
     settings: dict[str, Any]
-    scenario: PlainScenario = field(repr=False)
+    scenario: ResolvedScenario = field(repr=False)
     layers: Layers = field(repr=False)
 
     @property

@@ -6,8 +6,8 @@ from typing import Any, Literal
 from attrs import asdict, frozen
 
 from ..contracts.metric import Floats
-from ..running.summary import Summary
-from ..running.units import Units, linked
+from ..results.summary import Summary
+from ..results.units import Units, linked
 from ..scenario.study import label
 
 INTACT, MUTE, SCRAMBLE, STRANGER = "intact", "mute", "scramble", "stranger"

@@ -12,10 +12,10 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from ..contracts.metric import Floats
-from ..program.minds import Mind
-from ..running.learned import by_member
+from ..codegen.learner_layout import LearnerGroup
+from ..running.learned_tables import by_member
 from ..running.run import Run
-from ..scenario.plain import Channel
+from ..scenario.resolved import Channel
 
 Counts = NDArray[np.int64]
 NO_TURN = -1
@@ -65,7 +65,7 @@ def _familiar(run: Run, listener: str, members: Counts, observations: Counts) ->
     return familiar
 
 
-def _decides_for(mind: Mind, listener: str) -> bool:
+def _decides_for(mind: LearnerGroup, listener: str) -> bool:
     return any(agent.name == listener for agent in mind.agents)
 
 

@@ -12,14 +12,14 @@ from attrs import evolve, frozen
 
 from ..contracts.metric import Floats, Metric
 from ..errors import InputError
-from ..program.compiler import Kernel
-from ..program.program import Program, program_of
-from ..running.experiment import load
-from ..running.replay import reached
-from ..running.results import CellResult
+from ..jit.compiler import Kernel
+from ..codegen.program import Program, program_of
+from ..experiment import load
+from ..replaying import reached
+from ..results.results import CellResult
 from ..running.run import Run
-from ..running.workers import Stopped, Workers
-from ..scenario.plain import Channel
+from ..running.threads import Stopped, Workers
+from ..scenario.resolved import Channel
 from ..scenario.study import Cell, Study
 from .findings import INTACT, MUTE, SCRAMBLE, STRANGER, Finding
 from .influence import Influence, influence

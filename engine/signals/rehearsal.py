@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from attrs import evolve
 
 from ..contracts.metric import Floats
-from ..running.learned import by_member
-from ..running.replay import reached
+from ..running.learned_tables import by_member
+from ..replaying import reached
 from ..running.run import Run
-from ..scenario.plain import Channel
+from ..scenario.resolved import Channel
 
 _ONE_POINT = 10**15
 """As `record`, it keeps the curve, which nobody reads, to one point."""

@@ -11,12 +11,12 @@ from time import monotonic
 from typing import Any
 
 from ..errors import InputError
-from ..program.compiler import Kernel
-from ..program.program import Program, program_of
+from ..jit.compiler import Kernel
+from ..codegen.program import Program, program_of
 from ..running.pacing import Pace
-from ..running.workers import Batch, Workers
+from ..running.threads import Batch, Workers
 from ..scenario.study import Cell
-from .blocks import Block
+from ..running.runs import Block
 from .dask_payload import Payload, pack, unpack
 from .fingerprints import Fingerprints
 

@@ -8,17 +8,17 @@ from typing import Any
 from attrs import evolve
 
 from ..errors import InputError
-from ..running.results import CellResult
+from ..results.results import CellResult
 from ..scenario import overlays
 from ..scenario.layers import Document, Layer, Layers, Source, nest
 from ..scenario.study import Cell, Study, label, resolve
-from .columns import columns_of
-from .documents import with_texts
+from ..results.columns import columns_of
+from ..results.documents import with_texts
 from .fingerprints import Fingerprints
 from .identity import code_stamp, family, identity, resolved_hash, stated_layers, versions, without_sweep
 from .inputs import files_by_key
 from .manifest import Entry, Manifest, name_of
-from .recalling import Recalled, rebuilt
+from .resume import Recalled, rebuilt
 
 _MOST_REASONS = 3
 

@@ -8,8 +8,8 @@ import attrs
 import pyarrow as pa
 from pyarrow import compute
 
-from ..running.results import Results
-from .tables import pieces
+from ..results.results import Results
+from ..results.tables import pieces
 
 _FORMULA = r"^([=@\t\r]|[+-].*[^0-9.e+-])"
 _BOOLEANS = {"true": "true", "t": "true", "yes": "true", "false": "false", "f": "false", "no": "false"}

@@ -11,13 +11,13 @@ from ..files import shell_quote
 from ..scenario.overlays import setting_path
 from ..scenario.study import Cell, Study
 from .compatibility import DifferentExperiment, extended
-from .documents import with_texts
+from ..results.documents import with_texts
 from .fingerprints import Fingerprints
 from .folder import intact, stored_shards
 from .identity import code_stamp, plugin_files
 from .inputs import files_by_key, files_of
 from .manifest import Entry, Manifest
-from .recalling import Recalled, cell_of, folder_argument, not_reproduced, recall, stored_cells_of
+from .resume import Recalled, cell_of, folder_argument, not_reproduced, recall, stored_cells_of
 from .verification import Compute, NotReproduced, StoredCell, Verifier, has_same_files
 
 

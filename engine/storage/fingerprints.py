@@ -13,7 +13,7 @@ import attrs
 import numpy as np
 
 from ..expressions.syntax import Expression
-from ..program.fingerprints import CodeFingerprint, is_installed, is_library
+from ..jit.fingerprints import CodeFingerprint, is_installed, is_library
 
 _ENGINE = __name__.rsplit(".", 2)[0]
 _PLACES = ("path", "paths")

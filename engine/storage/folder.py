@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..files import shell_quote, user_path
-from ..running.results import Results
+from ..results.results import Results
 from . import manifest
-from .blocks import Block
+from ..running.runs import Block
 from .layout import MANIFEST, SHARDS, is_results
 
 if TYPE_CHECKING:

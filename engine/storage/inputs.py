@@ -11,7 +11,7 @@ import attrs
 from ..errors import KeyPath
 from ..files import user_path
 from ..scenario.study import Cell
-from .documents import document_of, texts_by_key
+from ..results.documents import document_of, texts_by_key
 
 
 def plugins_of(cell: Cell) -> list[tuple[str, Any]]:

@@ -9,12 +9,12 @@ import attrs
 from attrs import Factory, frozen
 
 from ..errors import InputError, ScenarioError
-from ..running.results import CellResult, place
+from ..results.results import CellResult, place
 from ..scenario.model import Experiment
 from ..scenario.reading import Reader
-from .blocks import Block, Records
-from .columns import Column
-from .documents import with_numbers
+from ..running.runs import Block, Records
+from ..results.columns import Column
+from ..results.documents import with_numbers
 from .layout import MANIFEST
 
 FORMAT = 1

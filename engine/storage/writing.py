@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..files import atomically
 from ..scenario.study import Cell, Study
 from . import manifest, shards
-from .blocks import Block
+from ..running.runs import Block
 from .compatibility import manifest_of
 from .extension import verified_extension
 from .fingerprints import Fingerprints

@@ -9,8 +9,8 @@ from pytest import approx
 
 import coordtui
 from coordtui.engine.program.probe import Probe
-from coordtui.engine.program.program import program_of
-from coordtui.engine.running.replay import after, play_trial
+from coordtui.engine.codegen.program import program_of
+from coordtui.engine.replaying import after, play_trial
 from coordtui.engine.running.run import Run
 from coordtui.engine.scenario.files import built_in
 

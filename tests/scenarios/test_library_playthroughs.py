@@ -9,7 +9,7 @@ import pytest
 from attrs import evolve
 
 import coordtui
-from coordtui.engine.running.replay import after, play_trial
+from coordtui.engine.replaying import after, play_trial
 from coordtui.engine.scenario.files import built_in
 
 FOLDER = Path(__file__).with_name("playthroughs")

@@ -6,7 +6,7 @@ import tomli
 
 import coordtui
 from coordtui.engine.authoring import scaffolds
-from coordtui.engine.program.program import program_of
+from coordtui.engine.codegen.program import program_of
 from coordtui.engine.scenario import files, study
 from coordtui.tui.cli import main
 

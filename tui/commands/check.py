@@ -6,7 +6,7 @@ from math import prod
 from rich.filesize import decimal
 
 from coordtui.engine.evidence import claims
-from coordtui.engine.program.program import Program, program_of
+from coordtui.engine.codegen.program import Program, program_of
 from coordtui.engine.running.run import Run
 
 from . import options, printing

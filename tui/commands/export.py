@@ -10,7 +10,7 @@ from coordtui.engine.storage.export import TABLES, stream_csv, write_csv
 from coordtui.engine.storage.folder import is_results, open_results
 from coordtui.engine.storage.inputs import files_read
 from coordtui.engine.storage.outputs import open_output
-from coordtui.engine.storage.recalling import folder_argument, names_folder
+from coordtui.engine.storage.resume import folder_argument, names_folder
 
 from . import options, printing
 

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from coordtui.engine import registry
-from coordtui.engine.running.experiment import load
+from coordtui.engine.experiment import load
 from coordtui.engine.scenario.study import Study
 from coordtui.engine.scenario.values import parse_settings, parse_sweep
 

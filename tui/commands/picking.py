@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from coordtui.engine.running.replay import only_cell, outlier
+from coordtui.engine.replaying import only_cell, outlier
 from coordtui.engine.scenario.study import Cell
 
 from . import options, printing, summary

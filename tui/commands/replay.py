@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 
 from attrs import asdict
 
-from coordtui.engine.running.replay import replay
+from coordtui.engine.replaying import replay
 
 from . import options, picking, printing
 

@@ -13,12 +13,12 @@ from attrs import asdict
 
 from coordtui.engine.errors import InputError
 from coordtui.engine.evidence.statistics import Difference, paired_differences
-from coordtui.engine.running.experiment import run
+from coordtui.engine.experiment import run
 from coordtui.engine.running.naming import interval, number
-from coordtui.engine.running.results import Results
+from coordtui.engine.results.results import Results
 from coordtui.engine.scenario.resolve import STANDARD_METRICS
 from coordtui.engine.scenario.study import Study
-from coordtui.engine.storage.recalling import Recalled
+from coordtui.engine.storage.resume import Recalled
 
 from . import options, printing, summary
 

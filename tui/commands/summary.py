@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from coordtui.engine.errors import InputError, suggest
 from coordtui.engine.running.naming import interval, number
-from coordtui.engine.running.results import CellResult, Results, Summary
+from coordtui.engine.results.results import CellResult, Results, Summary
 
 if TYPE_CHECKING:
     from coordtui.engine.exact.reference import Reference

@@ -12,7 +12,7 @@ from coordtui.engine.errors import ScenarioError
 from coordtui.engine.evidence.curves import thinned
 from coordtui.engine.evidence.model import Figure
 from coordtui.engine.evidence.statistics import STATISTICS
-from coordtui.engine.running.units import Units
+from coordtui.engine.results.units import Units
 
 from .panels import GRID_LABEL, Line, Panel
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import tomlkit
 
 from coordtui.engine.evidence.curves import STRETCHES
-from coordtui.engine.running.results import Results
+from coordtui.engine.results.results import Results
 from coordtui.engine.scenario.layers import Document
 
 from .markup import Html, folded, joined, paragraphs, tag

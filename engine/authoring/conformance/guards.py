@@ -14,7 +14,7 @@ import numpy as np
 
 from ...contracts.environment import Environment
 from ...contracts.metric import Metric, Window, WindowMetric
-from ...program.minds import Mind
+from ...codegen.learner_layout import LearnerGroup
 from ...running.run import Run
 
 Hook = Callable[..., Any]
@@ -100,7 +100,7 @@ def guarded(run: Run, cls: type) -> Iterator[None]:
         yield
 
 
-def _learner(minds: dict[int, Mind], hook: str, function: Hook, tables: Any, event: Any, rates: Any) -> Any:
+def _learner(minds: dict[int, LearnerGroup], hook: str, function: Hook, tables: Any, event: Any, rates: Any) -> Any:
     mind = minds[id(tables)]
     observations, arrays = mind.task.observations, {k: v for k, v in vars(tables).items() if isinstance(v, np.ndarray)}
     first = event.row - event.row % observations

@@ -11,9 +11,9 @@ import attrs
 from ...contracts.environment import Environment
 from ...contracts.learner import Learner
 from ...contracts.metric import Metric, WindowMetric
-from ...program.compiler import Compilation, Kernel
-from ...program.freezing import Uncompilable
-from ...program.program import Program, program_of
+from ...jit.compiler import Compilation, Kernel
+from ...jit.specialise import Uncompilable
+from ...codegen.program import Program, program_of
 from .. import catalogue
 from .guards import Breach
 from .subject import Subject, blamed, difference, numbers

@@ -11,11 +11,11 @@ from attrs import evolve
 
 from ...contracts.settings import Unsuitable
 from ...errors import InputError, ScenarioError
-from ...program import tracebacks
-from ...program.compiler import Kernel
-from ...program.plugin_calls import PluginRaised
-from ...program.program import Program, program_of
-from ...program.purity import Impure
+from ... import tracebacks
+from ...jit.compiler import Kernel
+from ...codegen.plugin_calls import PluginRaised
+from ...codegen.program import Program, program_of
+from ...running.purity import Impure
 from ...running.run import Run
 from ...scenario.study import Cell
 from .. import blame

@@ -24,7 +24,7 @@ from coordtui.engine import (
 )
 from coordtui.engine.authoring import catalogue
 from coordtui.engine.authoring.conformance import checks
-from coordtui.engine.program.compiler import Compilation
+from coordtui.engine.jit.compiler import Compilation
 from coordtui.plugins.learners.q import QLearning
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from coordtui.engine.running.results import CellResult, Results
+from coordtui.engine.results.results import CellResult, Results
 from coordtui.engine.running.run import Record
 
 

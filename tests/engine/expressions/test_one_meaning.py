@@ -7,7 +7,7 @@ import pytest
 import coordtui
 from coordtui.engine.errors import InternalError
 from coordtui.engine.expressions import functions
-from coordtui.engine.program.program import program_of
+from coordtui.engine.codegen.program import program_of
 
 FAULTS = Path(__file__).parent / "faults"
 WORLD = """

@@ -9,9 +9,10 @@ import pytest
 
 import coordtui
 from coordtui.engine import registry
-from coordtui.engine.program import cache, compiler
-from coordtui.engine.program.compiler import Compilation
-from coordtui.engine.program.program import program_of
+from coordtui.engine.jit import cache
+from coordtui.engine.jit import compiler
+from coordtui.engine.jit.compiler import Compilation
+from coordtui.engine.codegen.program import program_of
 
 PLUGIN = """
 import enum, functools, typing

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import coordtui
-from coordtui.engine.program.program import program_of
+from coordtui.engine.codegen.program import program_of
 from coordtui.engine.running.run import Run
 
 ONE = """

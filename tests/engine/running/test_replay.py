@@ -3,8 +3,8 @@ from itertools import accumulate
 import pytest
 
 import coordtui
-from coordtui.engine.running import replay as replaying
-from coordtui.engine.running.replay import replay
+from coordtui.engine import replaying
+from coordtui.engine.replaying import replay
 
 WALK = """
 agents.a.actions = { by = [1, 2], mood = ["calm", "wild"] }

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import coordtui
-from coordtui.engine.program.program import program_of
+from coordtui.engine.codegen.program import program_of
 from coordtui.engine.running.run import Run
 from coordtui.engine.scenario import files
 

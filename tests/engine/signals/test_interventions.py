@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import coordtui
-from coordtui.engine.running.replay import replay
+from coordtui.engine.replaying import replay
 from coordtui.engine.signals.findings import Finding
 from coordtui.engine.signals.influence import causal_bits
 from coordtui.engine.signals.interventions import intervene

@@ -1,7 +1,7 @@
 import pytest
 
 import coordtui
-from coordtui.engine.running.workers import Workers
+from coordtui.engine.running.threads import Workers
 
 GAME = """
 title = "Noisy match"

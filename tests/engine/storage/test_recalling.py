@@ -5,9 +5,9 @@ import pytest
 
 import coordtui
 from coordtui import InputError
-from coordtui.engine.running.experiment import Threads
+from coordtui.engine.experiment import Threads
 from coordtui.engine.scenario import files
-from coordtui.engine.storage.recalling import cells_with_environments
+from coordtui.engine.storage.resume import cells_with_environments
 from coordtui.engine.storage.writing import writing
 from coordtui.tui.cli import main
 

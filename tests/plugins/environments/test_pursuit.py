@@ -10,7 +10,7 @@ from pytest import approx
 
 import coordtui
 from coordtui.engine.exact.enumeration import tables_of
-from coordtui.engine.running.replay import after, play_trial, replay
+from coordtui.engine.replaying import after, play_trial, replay
 from coordtui.plugins.environments.pursuit import (
     ALONE,
     COLLISION,

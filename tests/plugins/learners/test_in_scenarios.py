@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 import coordtui
-from coordtui.engine.running.replay import after
+from coordtui.engine.replaying import after
 
 ONE_STATE = ["fmq", "recursive-fmq"]
 INDEPENDENT = ["distributed", "hysteretic", "lenient", "q", "random", "roth-erev", "sarsa", "wolf-phc", *ONE_STATE]

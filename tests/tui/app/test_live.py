@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import coordtui
-from coordtui.engine.running.replay import replay
+from coordtui.engine.replaying import replay
 from coordtui.engine.scenario.values import parse_value
 from coordtui.tui import cli
 from coordtui.tui.app.live import experiment

@@ -6,7 +6,7 @@ from statistics import fmean
 from rich.cells import cell_len
 
 from coordtui.engine.running.naming import member_name
-from coordtui.engine.scenario.plain import PlainScenario
+from coordtui.engine.scenario.resolved import ResolvedScenario
 
 from ..live.actions import action_name, first_seats, joint_action, joint_play
 from ..live.history import Step
@@ -17,7 +17,7 @@ MOST_SEATS = 12
 MOST_STATES = 6
 
 
-def draw_game(canvas: Canvas, scenario: PlainScenario, steps: Sequence[Step], matrix: bool = True) -> None:
+def draw_game(canvas: Canvas, scenario: ResolvedScenario, steps: Sequence[Step], matrix: bool = True) -> None:
     if not steps:
         canvas.say("no step has been taken yet")
         return
@@ -35,7 +35,7 @@ def draw_game(canvas: Canvas, scenario: PlainScenario, steps: Sequence[Step], ma
     _timeline(canvas.part(0, max(0, canvas.height - len(rows)) // 2), rows)
 
 
-def _matrix(canvas: Canvas, scenario: PlainScenario, seats: list[Seat], steps: Sequence[Step], tall: int) -> None:
+def _matrix(canvas: Canvas, scenario: ResolvedScenario, seats: list[Seat], steps: Sequence[Step], tall: int) -> None:
     palette, (first, second) = canvas.palette, (scenario.agents[name] for name, _ in seats)
     names = [[action_name(agent, action) for action in range(agent.actions)] for agent in (first, second)]
     margin = min(max(map(cell_len, names[0])), 8) + 1
@@ -62,7 +62,7 @@ def _matrix(canvas: Canvas, scenario: PlainScenario, seats: list[Seat], steps: S
 
 
 def _timeline_rows(
-    scenario: PlainScenario, seats: list[Seat], steps: list[Step]
+    scenario: ResolvedScenario, seats: list[Seat], steps: list[Step]
 ) -> list[tuple[str, list[tuple[str, int | None]]]]:
     """A name for each row, and for each step a word and its position in its domain."""
     rows: list[tuple[str, list[tuple[str, int | None]]]] = [("step", [(str(step.step), None) for step in steps])]

@@ -6,8 +6,8 @@ from rich.filesize import decimal
 from rich.table import Column, Table
 from rich.text import Text
 
-from coordtui.engine.program.program import program_of
-from coordtui.engine.scenario.plain import Agent
+from coordtui.engine.codegen.program import program_of
+from coordtui.engine.scenario.resolved import Agent
 from coordtui.engine.scenario.study import Study
 
 from ..live.findings import Findings

@@ -8,7 +8,7 @@ from attrs import frozen
 from rich.cells import cell_len
 
 from coordtui.engine.running.naming import action_parts
-from coordtui.engine.scenario.plain import Agent, Channel
+from coordtui.engine.scenario.resolved import Agent, Channel
 
 from ..live.actions import shares
 from ..live.player import Player

@@ -8,7 +8,7 @@ import numpy as np
 
 from coordtui.engine.contracts.metric import Floats
 from coordtui.engine.running.naming import action_parts, shown
-from coordtui.engine.scenario.plain import Agent, PlainScenario
+from coordtui.engine.scenario.resolved import Agent, ResolvedScenario
 
 from .history import Step
 from .scene import Seat
@@ -23,7 +23,7 @@ def action_name(agent: Agent, action: int) -> str:
     return " ".join(map(shown, action_parts(agent, int(action)).values()))
 
 
-def first_seats(scenario: PlainScenario, most: int) -> list[Seat]:
+def first_seats(scenario: ResolvedScenario, most: int) -> list[Seat]:
     """Of those who have a choice to make."""
     agents = [agent for agent in scenario.agents.values() if agent.actions > 1]
     return [(agent.name, member) for agent in agents for member in range(min(agent.members, most))][:most]

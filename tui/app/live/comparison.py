@@ -8,7 +8,7 @@ from attrs import frozen
 from coordtui.engine.errors import ScenarioError
 from coordtui.engine.evidence.claims import Verdict, verdicts
 from coordtui.engine.evidence.statistics import Difference, paired_differences
-from coordtui.engine.running.summary import Summary
+from coordtui.engine.results.summary import Summary
 
 from .curves import Series
 from .findings import Findings, Sheet, place

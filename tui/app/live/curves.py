@@ -6,11 +6,11 @@ import numpy as np
 from attrs import frozen
 
 from coordtui.engine.contracts.metric import Floats
-from coordtui.engine.running.notes import window_advice
-from coordtui.engine.running.results import MOST_WITHHELD, CellResult
-from coordtui.engine.running.summary import Moments
+from coordtui.engine.results.notes import window_advice
+from coordtui.engine.results.results import MOST_WITHHELD, CellResult
+from coordtui.engine.results.summary import Moments
 from coordtui.engine.running.windows import WINDOW_NEEDED
-from coordtui.engine.storage.blocks import Block
+from coordtui.engine.running.runs import Block
 
 BINS = 120
 MOST_CURVES = 8

@@ -10,15 +10,15 @@ from time import perf_counter
 from attrs import Factory, define, evolve
 
 from coordtui.engine.contracts.metric import Floats
-from coordtui.engine.program.compiler import Kernel
-from coordtui.engine.program.program import program_of
+from coordtui.engine.jit.compiler import Kernel
+from coordtui.engine.codegen.program import program_of
 from coordtui.engine.running.pacing import Pace
-from coordtui.engine.running.results import CellResult, Results
+from coordtui.engine.results.results import CellResult, Results
 from coordtui.engine.running.run import Run
-from coordtui.engine.running.workers import Batch, Stopped, Workers
+from coordtui.engine.running.threads import Batch, Stopped, Workers
 from coordtui.engine.scenario.study import Cell, Study
-from coordtui.engine.storage.blocks import Block, Records
-from coordtui.engine.storage.spool import Spool
+from coordtui.engine.running.runs import Block, Records
+from coordtui.engine.results.spool import Spool
 
 from . import background
 from .compiling import Compiler

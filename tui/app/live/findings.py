@@ -8,7 +8,7 @@ from typing import Any
 from attrs import Factory, frozen
 
 from coordtui.engine.errors import InputError
-from coordtui.engine.running.results import CellResult, Results
+from coordtui.engine.results.results import CellResult, Results
 from coordtui.engine.scenario.study import Cell
 from coordtui.engine.storage.folder import open_results
 

@@ -8,7 +8,7 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from coordtui.engine.program.program import Program
+from coordtui.engine.codegen.program import Program
 from coordtui.engine.running.run import Run
 
 from .scene import Scene, Seat, Spot, ballots, beliefs, view_of

@@ -10,12 +10,12 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from coordtui.engine.contracts.learner import Experience
-from coordtui.engine.program.minds import Mind
-from coordtui.engine.running.learned import by_member, meaning_of
+from coordtui.engine.codegen.learner_layout import LearnerGroup
+from coordtui.engine.running.learned_tables import by_member, meaning_of
 from coordtui.engine.running.naming import digits, member_name, shown
 from coordtui.engine.running.run import Run
-from coordtui.engine.scenario.domain import NOTHING
-from coordtui.engine.scenario.plain import Agent, PlainScenario, Variable
+from coordtui.engine.expressions.domain import NOTHING
+from coordtui.engine.scenario.resolved import Agent, ResolvedScenario, Variable
 
 from .actions import action_name
 from .scene import Seat
@@ -45,7 +45,7 @@ def observed(run: Run, seat: Seat) -> dict[str, str]:
 
 
 @lru_cache(maxsize=16)
-def _vocabulary(mind: Mind, scenario: PlainScenario) -> tuple[Words, Words]:
+def _vocabulary(mind: LearnerGroup, scenario: ResolvedScenario) -> tuple[Words, Words]:
     meaning = meaning_of(mind, scenario)
     sees = [words_of(variable, scenario.agents[variable.owner or mind.agents[0].name]) for variable, _ in mind.sees]
     does = {part: list(map(shown, values)) for part, values in meaning.does.items()}
@@ -85,7 +85,7 @@ class Subject:
         self._originals: dict[str, Callable[..., None]] = {}
 
     @property
-    def mind(self) -> Mind:
+    def mind(self) -> LearnerGroup:
         """A member's group is drawn anew in each run."""
         after, variables = self.run.program.world.after, self.agent.variables
         return next(

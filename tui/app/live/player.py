@@ -7,8 +7,8 @@ from time import perf_counter
 
 from attrs import frozen
 
-from coordtui.engine.program.program import program_of
-from coordtui.engine.running.replay import reached
+from coordtui.engine.codegen.program import program_of
+from coordtui.engine.replaying import reached
 from coordtui.engine.running.run import Run
 
 from .experiment import Progress

@@ -8,7 +8,7 @@ from typing import Any
 from attrs import Factory, evolve, frozen
 
 from coordtui.engine.errors import InputError
-from coordtui.engine.running.experiment import load
+from coordtui.engine.experiment import load
 from coordtui.engine.scenario import files
 from coordtui.engine.scenario.study import Cell, Study
 from coordtui.engine.scenario.values import Spelt, parse_value

@@ -8,9 +8,9 @@ from coordtui.engine.errors import ScenarioError
 from coordtui.engine.expressions.layout import Memory
 from coordtui.engine.expressions.syntax import parse
 from coordtui.engine.program.probe import Probe
-from coordtui.engine.program.program import Program
+from coordtui.engine.codegen.program import Program
 from coordtui.engine.scenario.model import Mark, View
-from coordtui.engine.scenario.plain import PlainScenario
+from coordtui.engine.scenario.resolved import ResolvedScenario
 
 Seat = tuple[str, int]
 """An agent's name, and the index of one of its members."""
@@ -22,7 +22,7 @@ class Spot(NamedTuple):
     value: Any = None
 
 
-def view_of(scenario: PlainScenario) -> View | None:
+def view_of(scenario: ResolvedScenario) -> View | None:
     if scenario.view:
         return scenario.view
     for name, agent in scenario.agents.items():
@@ -33,7 +33,7 @@ def view_of(scenario: PlainScenario) -> View | None:
     return None
 
 
-def names_behind(scenario: PlainScenario, text: str) -> set[str]:
+def names_behind(scenario: ResolvedScenario, text: str) -> set[str]:
     """Every name that an expression reads, through definitions too."""
     names, seen = set(parse(text, ()).names), set[str]()
     while fresh := (names & set(scenario.definitions)) - seen:

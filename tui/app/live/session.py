@@ -4,7 +4,7 @@ import numpy as np
 from attrs import evolve
 
 from coordtui.engine.errors import InputError
-from coordtui.engine.program.program import program_of
+from coordtui.engine.codegen.program import program_of
 from coordtui.engine.scenario.study import Cell, Study
 
 from .curves import MOST_CURVES, Band, Series, in_order

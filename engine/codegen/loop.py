@@ -1,0 +1,59 @@
+"""The trial loop. Its source is copied to the end of every generated module, which defines the functions it calls."""
+
+from typing import TYPE_CHECKING, Any
+
+from ..runtime.draws import mix
+
+if TYPE_CHECKING:
+    begin: Any = None
+    choose: Any = None
+    intervene: Any = None
+    move: Any = None
+    look: Any = None
+    learn: Any = None
+    measure: Any = None
+
+
+def advance(w: Any, data: Any, tables: Any, curve: Any, log: Any, ticks: int, trials: int) -> None:
+    """Goes on until `trials` trials are over, the log is full, or `ticks` steps and trial starts have passed."""
+    for _ in range(ticks):
+        if w.over:
+            if w.trial + 1 >= trials:
+                return
+            w.trial += 1
+            w.step = -1
+            w.earned = 0.0
+            w.over = w.done = w.cut = False
+            w.reporting = w.evaluate_every <= 1 or (w.trial + 1) % w.evaluate_every == 0
+            w.learning = w.evaluate_every == 0 or not w.reporting
+            w.trial_key = mix(w.run_key, w.trial)
+            w.step_key = w.trial_key
+            begin(w, data)
+        else:
+            if w.logged == len(log):
+                return
+            w.step += 1
+            w.all_steps += 1
+            w.step_key = w.next_step_key
+            choose(w, data, tables)
+            intervene(w)
+            move(w, data)
+            w.over = w.done | w.cut | (w.step + 1 >= w.max_steps)
+        w.next_step_key = mix(w.trial_key, w.step + 2)
+        look(w, data)
+        if w.step < 0:
+            continue
+        if w.reporting:
+            measure(w, data, log)
+        if w.learning:
+            learn(w, data, tables)
+            w.total_steps += 1
+        if w.over & w.reporting:
+            w.measured[0] = w.step + 1.0
+            w.measured[1] = w.earned
+            w.measured[2] = 0.0 if w.done else 1.0
+            point = min(w.reported if w.record == 1 else w.reported // w.record, curve.shape[1] - 1)
+            for column in range(len(w.measured)):
+                curve[column, point] += w.measured[column]
+                w.final[column] += w.measured[column] if w.reported >= w.final_from else 0.0
+            w.reported += 1

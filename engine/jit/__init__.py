@@ -1,0 +1,1 @@
+"""Compiles a program with Numba. These are the only files that know it."""

@@ -1,0 +1,197 @@
+"""Compiles a program with Numba, or loads it from the cache. Numba is imported only when this is asked for."""
+
+import os
+import re
+import sys
+import threading
+import warnings
+from collections.abc import Callable
+from functools import cache as once
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+from attrs import frozen
+
+from ..runtime.namespace import COMPILED
+from . import cache
+from . import jitted
+from .fingerprints import CodeFingerprint, array_digest, module_of
+from .specialise import Specialiser, Uncompilable
+from ..codegen.plugin_calls import source_that_notes_calls
+from ..codegen.program import Program
+
+Kernel = Callable[..., None]
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_COPIED_BYTES = 10**6
+"""Numba copies a contiguous array of up to this size into the machine code, and points to any other."""
+
+
+@frozen
+class _Built:
+    """A kernel or the reason why there is none, with the objects that it refers to, which must outlive it."""
+
+    kernel: Kernel | Uncompilable
+    opaque: list[Any]
+    arrays: list[tuple[Any, str]]
+    """The arrays that the machine code points to, each with the digest that it had."""
+
+
+_lock = threading.Lock()
+_built: dict[str, _Built] = {}
+
+
+@once
+def _toolchain() -> tuple[str, ...]:
+    here = Path(__file__).parent
+    files = ("arithmetic", "compiler", "inlining", "jitted", "lowering", "plugin_calls", "records")
+    own = [sha256((here / f"{name}.py").read_bytes()).hexdigest() for name in files]
+    return (sys.version, *own, *map(version, ("numba", "llvmlite", "numpy")))
+
+
+def _numba_settings() -> list[tuple[str, str]]:
+    """The environment variables that may change the machine code, such as `NUMBA_CPU_NAME`."""
+    return sorted(
+        (name, value) for name, value in os.environ.items() if name.startswith("NUMBA_") and "THREAD" not in name
+    )
+
+
+def _processor() -> str:
+    """The system, the processor and its features, as Numba compiles for them."""
+    from numba.core.registry import cpu_target
+
+    return repr(cpu_target.target_context.codegen().magic_tuple())
+
+
+def _is_ours(function: FunctionType) -> bool:
+    return module_of(function).startswith("coordtui.")
+
+
+class Compilation:
+    """Cheap to make: it only works out the program's key."""
+
+    def __init__(self, program: Program) -> None:
+        self.program, self._specialiser = program, Specialiser()
+        self._layouts = [program.world.layout, program.module.data, *(mind.layout for mind in program.minds)]
+        words = set(re.findall(r"\w+", program.source))
+        used = {name: thing for name, thing in COMPILED.items() if name in words}
+        self._refusal: Uncompilable | None = None
+        try:
+            self._names = {name: self._specialiser.specialise(thing) for name, thing in (used | program.module.imports).items()}
+        except Uncompilable as error:
+            self._names, self._refusal = {}, error
+        names = tuple(self._names.items())
+        overloads = [] if all(map(_is_ours, self._specialiser.functions)) else jitted.overloads(names)
+        self._code = CodeFingerprint((names, jitted.implementations(overloads)))
+        self._storable = not (self._code.opaque or overloads)
+        """Whether the key covers all that decides the machine code. If not, it holds only in this process."""
+        fields = [
+            (name, f.dtype, f.shape, f.offset, f.strides, f.numpy)
+            for it in self._layouts
+            for name, f in it.fields.items()
+        ]
+        opaque = [id(thing) for thing in self._code.opaque]
+        facts = program.source, fields, self._code.digest, opaque, _toolchain(), _numba_settings()
+        self.key = sha256(repr(facts).encode()).hexdigest()[:32]
+        if (built := _built.get(self.key)) and any(array_digest(array) != digest for array, digest in built.arrays):
+            _built.pop(self.key, None)
+
+    @property
+    def loaded(self) -> bool:
+        return self._refusal is not None or self.key in _built
+
+    @property
+    def cached(self) -> bool:
+        return self.loaded or (self._storable and cache.has(self.key))
+
+    def kernel(self) -> Kernel:
+        """The compiled `advance`, which releases the GIL. Raises `Uncompilable` if Numba cannot make it."""
+        if self._refusal:
+            raise self._refusal
+        if not (built := _built.get(self.key)):
+            with _lock:
+                built = _built[self.key] = _built.get(self.key) or self._build()
+        if isinstance(built.kernel, Uncompilable):
+            raise built.kernel
+        return built.kernel
+
+    def _build(self) -> _Built:
+        pointed_to = [array for array in self._code.arrays if array.nbytes > _COPIED_BYTES or not array.flags.forc]
+        return _Built(
+            self._kernel_or_refusal(), self._code.opaque, [(array, array_digest(array)) for array in pointed_to]
+        )
+
+    def _kernel_or_refusal(self) -> Kernel | Uncompilable:
+        """Reference counting gets in the way of vectorising, so it is used only for plugins that make arrays."""
+        source = source_that_notes_calls(self.program)
+        file = cache.store(self.key, source, _processor()) if self._storable else None
+        with warnings.catch_warnings(action="ignore"):
+            for allocates in (False, True):
+                try:
+                    kernel = self._compile_despite_cache(source, file, allocates)
+                except Exception as error:  # Numba refuses code with many kinds of error
+                    reason = _reason(error)
+                else:
+                    cache.mark_ready(self.key)
+                    return kernel
+        cache.discard(self.key)
+        return Uncompilable(reason)
+
+    def _compile_despite_cache(self, source: str, file: Path | None, allocates: bool) -> Kernel:
+        try:
+            return self._compile(source, file, allocates)
+        except Exception as error:
+            if file is None or type(error).__module__.startswith("numba"):
+                raise
+        cache.discard(self.key)  # it is damaged, or the disk is full
+        return self._compile(source, None, allocates)
+
+    def _compile(self, source: str, file: Path | None, allocates: bool) -> Kernel:
+        import numba
+
+        from . import arithmetic
+        from .inlining import make_inline
+        from .lowering import SPELLINGS
+        from .records import record_type
+
+        if self._code.jitted or not self._storable:
+            jitted.renew(tuple(self._names.values()))
+        module = sys.modules[f"coordtui_{self.key}"] = ModuleType(f"coordtui_{self.key}")
+        vars(module).update(self._names)
+        exec(compile(source, str(file or "<scenario>"), "exec"), vars(module))
+        for function in self._specialiser.functions:
+            if not _is_ours(function):
+                is_hook = any(function is thing for thing in self._names.values())
+                make_inline(function, pipeline=arithmetic.FOR_HOOKS if is_hook else arithmetic.FOR_OTHERS)
+            elif function not in SPELLINGS:
+                make_inline(function, version=CodeFingerprint(function).digest)
+        for function in vars(module).values():
+            if getattr(function, "__globals__", None) is vars(module):
+                make_inline(function, generated=True)
+        w, data, *tables = map(record_type, self._layouts)
+        matrix, whole = numba.float64[:, ::1], numba.int64
+        signature = (w, data, numba.types.Tuple(tables), matrix, matrix, whole, whole)
+        kernel: Any = numba.njit(nogil=True, cache=file is not None, _nrt=allocates, **_OPTIONS)(module.advance)
+        return kernel.compile(signature)  # type: ignore[no-any-return]
+
+
+def _reason(error: Exception) -> str:
+    """The innermost cause and place in one of Numba's long reports."""
+    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    noise = (
+        "Failed in",
+        "No implementation",
+        ">>>",
+        "There are",
+        "- ",
+        "Overload",
+        "With arg",
+        "Rejected",
+        "TypingError: Failed",
+    )
+    cause = next((line for line in lines if not line.startswith(noise)), type(error).__name__)
+    place = re.search(r'File "([^"]+)", line (\d+)', text)
+    return cause + (f" ({Path(place[1]).name}, line {place[2]})" if place else "")

@@ -1,0 +1,155 @@
+"""Finds every plain function that a program reaches, so that Numba can compile it.
+
+A plugin's methods become functions in which `self.name` is a constant.
+"""
+
+import ast
+import dis
+import inspect
+import textwrap
+from functools import cache, lru_cache
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from .fingerprints import CodeFingerprint, constant_text, fields_of, is_library, module_of, names_in, nested_code
+
+_PLAIN_ONLY = {
+    "print": "calls print()",
+    "breakpoint": "calls breakpoint()",
+    "objmode": "needs the interpreter",
+    "flat": "uses .flat, whose indexes Numba does not check",
+}
+
+
+class Uncompilable(Exception):
+    """Says why a program has to run plainly."""
+
+
+class Specialiser:
+    def __init__(self) -> None:
+        self.functions: list[FunctionType] = []
+        self._methods: list[tuple[Any, Any, FunctionType]] = []
+
+    def specialise(self, thing: Any) -> Any:
+        """What compiled code should see in place of this."""
+        if isinstance(thing, MethodType):
+            thing = self._unbound(thing)
+        if isinstance(thing, FunctionType) and not is_library(module_of(thing)) and thing not in self.functions:
+            self.functions.append(thing)
+            self._follow(thing)
+        elif isinstance(thing, tuple):
+            for item in thing:
+                self.specialise(item)
+        return thing
+
+    def _follow(self, function: FunctionType) -> None:
+        names = names_in(function)
+        for name in sorted(_PLAIN_ONLY.keys() & names):
+            raise Uncompilable(f"{function.__name__} {_PLAIN_ONLY[name]}")
+        if "seed" in names and ("random" in names or callable(function.__globals__.get("seed"))):
+            raise Uncompilable(f"{function.__name__} seeds a generator, and Numba has another of its own")
+        reached = [function.__globals__[name] for name in names if name in function.__globals__]
+        reached += [cell.cell_contents for cell in function.__closure__ or ()]
+        for thing in reached:  # grows as modules are looked into
+            if isinstance(thing, ModuleType) and not is_library(thing.__name__):
+                inside = (vars(thing)[name] for name in names if name in vars(thing))
+                reached += [value for value in inside if not any(value is known for known in reached)]
+            self.specialise(thing)
+        self.specialise(function.__defaults__)
+
+    def _unbound(self, method: MethodType) -> FunctionType:
+        owner, function = method.__self__, method.__func__
+        if not getattr(owner, "compiled", True):
+            raise Uncompilable(f"{type(owner).__name__} says that it must run as plain Python")
+        if not isinstance(function, FunctionType) or is_library(module_of(function)):
+            raise Uncompilable(f"{method.__name__} is not a method that a plugin defines")
+        for known_owner, known, frozen in self._methods:
+            if known is function and _alike(owner, known_owner):
+                return frozen
+        code, reads = _without_self(function, function.__code__)
+        namespace = function.__globals__ | dict(
+            inspect.getclosurevars(function).nonlocals if function.__closure__ else {}
+        )
+        exec(code, namespace, made := dict[str, FunctionType]())
+        (frozen,) = made.values()
+        frozen.__defaults__, frozen.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
+        self._methods.append((owner, function, frozen))
+        for name, (base, attribute) in reads.items():
+            if base == "super":
+                holder: Any = super(namespace["__class__"], owner)
+            else:
+                holder = owner if base == "self" else namespace[base]
+            try:
+                found = getattr(holder, attribute)
+            except Exception as error:  # a plain run raises it too, if it gets there
+                raise Uncompilable(f"{function.__qualname__} cannot read {base}.{attribute} ({error})") from None
+            namespace[name] = self._unbound(found) if isinstance(found, MethodType) else found
+        return frozen
+
+
+@cache
+def _without_self(function: FunctionType, loaded: CodeType) -> tuple[CodeType, dict[str, tuple[str, str]]]:
+    """Code that defines the method as a function, and the globals that stand for what it read from `self`."""
+    try:
+        tree = ast.parse(textwrap.dedent(inspect.getsource(loaded)))
+        in_file = _functions_in("".join(inspect.findsource(loaded)[0]))
+    except (OSError, SyntaxError) as error:
+        raise Uncompilable(f"the source of {function.__qualname__} cannot be read ({error})") from None
+    if not any(_outline(code) == _outline(loaded) for code in in_file if code.co_firstlineno == loaded.co_firstlineno):
+        raise Uncompilable(f"the source of {function.__qualname__} is not what was loaded. Load its file again")
+    definition = tree.body[0]
+    if not (isinstance(definition, ast.FunctionDef) and definition.args.args):
+        raise Uncompilable(f"{function.__qualname__} is not an ordinary method")
+    classes = (name for name, thing in function.__globals__.items() if isinstance(thing, type))
+    unbinder = _Unbinder(definition.args.args.pop(0).arg, *(name for name in classes if name not in loaded.co_varnames))
+    definition.decorator_list, definition.returns = [], None
+    definition.args.defaults, definition.args.kw_defaults = [], [None] * len(definition.args.kwonlyargs)
+    for argument in (*definition.args.args, *definition.args.kwonlyargs):
+        argument.annotation = None
+    tree = ast.increment_lineno(ast.fix_missing_locations(unbinder.visit(tree)), loaded.co_firstlineno - 1)
+    return compile(tree, loaded.co_filename, "exec"), unbinder.reads
+
+
+@lru_cache(maxsize=32)
+def _functions_in(source: str) -> list[CodeType]:
+    """The code of every function that a file or a notebook cell defines."""
+    return list(nested_code(compile(source, "<plugin>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)))
+
+
+def _outline(function_code: CodeType) -> list[Any]:
+    """A function's instructions, without what differs when a notebook compiles a cell one statement at a time."""
+    outline: list[Any] = []
+    for code in nested_code(function_code):
+        outline.append(code.co_varnames)
+        for step in dis.get_instructions(code):
+            if step.opcode in dis.hasconst:
+                outline.append(constant_text(code.co_consts[step.arg or 0]))
+            elif step.opname not in ("PUSH_NULL", "EXTENDED_ARG", "NOP"):
+                argument = step.positions if step.opcode in dis.hasjrel else step.argval
+                outline.append((step.opname.replace("LOAD_METHOD", "LOAD_ATTR"), argument))
+    return outline
+
+
+def _alike(owner: Any, known: Any) -> bool:
+    """Whether two plugins can share compiled functions. `==` cannot tell, since it may leave out a field."""
+    if owner is known or type(owner) is not type(known):
+        return owner is known
+    first, second = (CodeFingerprint(fields_of(each)) for each in (owner, known))
+    return first.digest == second.digest and not first.opaque
+
+
+class _Unbinder(ast.NodeTransformer):
+    """Turns `self.name`, `super().name` and `SomeClass.name` into global names."""
+
+    def __init__(self, name: str, *classes: str) -> None:
+        self.name, self.classes = name, classes
+        self.reads: dict[str, tuple[str, str]] = {}
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        base = ast.unparse(node.value).removesuffix("()")
+        if base not in (self.name, "super", *self.classes):
+            return self.generic_visit(node)
+        if not isinstance(node.ctx, ast.Load):
+            raise Uncompilable(f"a plugin assigns to {base}.{node.attr}")
+        self.reads[f"{base}__{node.attr}"] = "self" if base == self.name else base, node.attr
+        return ast.copy_location(ast.Name(f"{base}__{node.attr}", ast.Load()), node)

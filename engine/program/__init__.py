@@ -1,1 +1,0 @@
-"""From a plain scenario to one generated module, and from that to machine code."""

@@ -1,0 +1,1 @@
+"""What an experiment found: its cells, their runs, and summaries over those."""

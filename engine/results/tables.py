@@ -1,0 +1,85 @@
+"""Results as tidy Arrow tables, in pieces small enough to stream."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..errors import InputError, suggest
+from .results import CellResult, Results
+from .columns import Columns, columns_of
+
+_OWN = {
+    "final": {"run": pa.int64(), "metric": pa.string(), "value": pa.float64()},
+    "curves": {"run": pa.int64(), "metric": pa.string(), "trial": pa.int64(), "value": pa.float64()},
+    "summary": {"runs": pa.int64(), "metric": pa.string()}
+    | dict.fromkeys(("mean", "median", "low", "high"), pa.float64()),
+}
+_ROWS = 1 << 17
+
+
+def headed(columns: Columns, cell: CellResult, own: dict[str, Any]) -> pa.Table:
+    """A table whose first columns say which cell it is of."""
+    rows = len(next(iter(own.values())))
+    head = {"cell": pa.scalar(cell.label), "condition": pa.scalar(cell.condition, pa.string())}
+    for key, column in columns.items():
+        value = cell.settings.get(key)
+        if column.number:
+            head[column.name] = pa.scalar(float(value) if column.fits(value) else None, pa.float64())
+        else:
+            text = value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)
+            head[column.name] = pa.scalar(text, pa.string())
+    return pa.table({name: pa.repeat(value, rows) for name, value in head.items()} | own)
+
+
+def repeated(words: Sequence[str], times: int) -> pa.Array:
+    return pa.array(words, pa.string()).take(np.repeat(np.arange(len(words)), times))
+
+
+def pieces(results: Results, table: str) -> Iterator[pa.Table]:
+    """The first has no rows, so that there is always a schema."""
+    if table not in _OWN:
+        raise InputError(f'there is no table "{table}".{suggest(table, _OWN)}')
+    columns = columns_of(cell.settings for cell in results.cells)
+    rows_of = {"final": _final, "curves": _curves, "summary": _summary}[table]
+
+    def piece(cell: CellResult, rows: Sequence[Any]) -> pa.Table:
+        own = zip(_OWN[table].items(), rows, strict=True)
+        return headed(columns, cell, {name: pa.array(values, kind) for (name, kind), values in own})
+
+    yield piece(CellResult(None, {}), [[]] * len(_OWN[table]))
+    for cell in results.cells:
+        for rows in rows_of(cell) if cell.runs else ():
+            yield piece(cell, rows)
+
+
+def whole(results: Results, table: str) -> pa.Table:
+    return pa.concat_tables(pieces(results, table))
+
+
+def _summary(cell: CellResult) -> Iterator[Sequence[Any]]:
+    rows = []
+    for metric in cell.metrics:
+        summary = cell.summary(metric)
+        ends = (summary.low, summary.high) if np.isfinite(summary.low) else (None, None)
+        rows.append((cell.runs, metric, summary.mean, summary.median, *ends))
+    yield list(zip(*rows, strict=True))
+
+
+def _final(cell: CellResult) -> Iterator[Sequence[Any]]:
+    metrics = cell.metrics
+    values = np.concatenate([cell.final(metric) for metric in metrics])
+    yield np.tile(cell.numbers, len(metrics)), repeated(metrics, cell.runs), values
+
+
+def _curves(cell: CellResult) -> Iterator[Sequence[Any]]:
+    for metric in cell.metrics:
+        trials = cell.trials(metric)
+        stride = max(1, _ROWS // len(trials))
+        for block in cell.records.blocks:
+            curves = block.curves[metric] if metric in block.final else np.full((len(block.runs), len(trials)), np.nan)
+            for first in range(0, len(block.runs), stride):
+                runs, values = block.runs[first : first + stride], curves[first : first + stride].ravel()
+                yield np.repeat(runs, len(trials)), repeated([metric], len(values)), np.tile(trials, len(runs)), values

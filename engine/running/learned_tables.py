@@ -1,0 +1,118 @@
+"""One learner's tables, with what their rows and columns mean. They can be read without the scenario or its plugins."""
+
+from collections.abc import Iterator
+from itertools import product
+from math import isfinite, prod
+from typing import Any
+
+import numpy as np
+from attrs import field, frozen
+from attrs.validators import deep_iterable, deep_mapping, instance_of
+from numpy.typing import NDArray
+
+from ..codegen.learner_layout import LearnerGroup
+from ..expressions.domain import Domain, Value
+from ..scenario.resolved import ResolvedScenario
+from .naming import digits, member_name, phrase
+
+_VALUES = deep_mapping(instance_of(str), instance_of(list), instance_of(dict))
+
+
+@frozen
+class Meaning:
+    learner: str
+    members: list[str] = field(validator=deep_iterable(instance_of(str), instance_of(list)))
+    sees: dict[str, list[Value]] = field(validator=_VALUES)
+    """The values of each part of an observation. The last varies fastest in the observation's number."""
+    does: dict[str, list[Value]] = field(validator=_VALUES)
+    """The same for an action."""
+    columns: dict[str, int] = field(validator=deep_mapping(instance_of(str), instance_of(int), instance_of(dict)))
+    """Of each table, in the learner's own order."""
+
+
+def meaning_of(mind: LearnerGroup, scenario: ResolvedScenario) -> Meaning:
+    def values(domain: Domain) -> list[Value]:
+        return [domain[position] for position in range(domain.size)]
+
+    agent, sees = mind.agents[0], {}
+    for variable, member in mind.sees:
+        whose = "" if member is None else f"{member_name(scenario.agents[variable.owner or ''], member)}."
+        name = whose + variable.name
+        sees[variable.label if name in sees else name] = values(variable.domain) if variable.domain else []
+    if mind.team:
+        members = [mind.name]
+        does = {f"{member_name(a, m)}.{part}": values(d) for a, m in mind.seats for part, d in a.parts.items()}
+    else:
+        members = [member_name(agent, member) for member in range(agent.members)]
+        does = {part: values(domain) for part, domain in agent.parts.items()}
+    columns = {name: table.shape[1] for name, table in mind.layout.fields.items()}
+    return Meaning(mind.assignment.use, members, sees, does, columns)
+
+
+def by_member(mind: LearnerGroup, table: NDArray[Any]) -> NDArray[Any]:
+    """A view of one of a mind's tables as `[member, observation, column]`, however it is laid out."""
+    return table.transpose(2, 0, 1) if mind.lanes > 1 else table.reshape(mind.task.members, mind.task.observations, -1)
+
+
+@frozen
+class Row:
+    member: str
+    observation: dict[str, Value]
+    entries: NDArray[Any]
+
+
+@frozen(eq=False)
+class Learned:
+    name: str
+    """The agent's, followed by the group's if it has one."""
+    meaning: Meaning
+    tables: dict[str, NDArray[Any]]
+    """Each is `[member, observation, column]`."""
+
+    def __attrs_post_init__(self) -> None:
+        meaning = self.meaning
+        rows = (len(meaning.members), prod(map(len, meaning.sees.values())))
+        for name, table in self.tables.items():
+            if table.shape != (*rows, meaning.columns[name]) or not table.size or table.dtype.kind not in "biuf":
+                raise ValueError(f'the table "{name}" of {self.name} has the wrong shape or type')
+
+    def has_actions(self, table: str) -> bool:
+        """Whether a table has a column for each action."""
+        return self.meaning.columns[table] == prod(map(len, self.meaning.does.values()))
+
+    @property
+    def main(self) -> str:
+        """The first table with a column for each action, which most learners act on."""
+        return max(self.tables, key=self.has_actions)
+
+    def trained_members(self) -> list[int]:
+        """The members whose main table shows any sign of learning."""
+        table = self.tables[self.main]
+        return [member for member, entries in enumerate(table) if entries.min() != entries.max()]
+
+    def headings(self, table: str) -> list[str]:
+        if not self.has_actions(table):
+            return [str(column) for column in range(self.meaning.columns[table])]
+        does = self.meaning.does
+        return [phrase(dict(zip(does, parts, strict=True))) for parts in product(*does.values())]
+
+    def rows(self, table: str, *, flat: bool = True) -> Iterator[Row]:
+        """Without `flat`, rows that prefer no column are left out. Those that were never visited are such."""
+        entries, sees = self.tables[table], self.meaning.sees
+        kept = (entries != entries[..., :1]).any(axis=2) | flat | (entries.shape[2] == 1)
+        for member, number in np.argwhere(kept).tolist():
+            positions = digits(number, [len(values) for values in sees.values()])
+            observation = {name: values[at] for (name, values), at in zip(sees.items(), positions, strict=True)}
+            yield Row(self.meaning.members[member], observation, entries[member, number])
+
+    def as_json(self, table: str) -> dict[str, Any]:
+        rows = [
+            {
+                "member": row.member,
+                "observation": row.observation,
+                "entries": [x if isfinite(x) else None for x in row.entries.tolist()],
+            }
+            for row in self.rows(table)
+        ]
+        what: dict[str, Any] = {"agent": self.name, "learner": self.meaning.learner, "table": table}
+        return what | {"columns": self.headings(table), "rows": rows}

@@ -1,0 +1,140 @@
+"""A scenario with its additions rewritten away: only agents, variables and rules are left."""
+
+from collections.abc import Callable
+from math import prod
+from typing import Any
+
+from attrs import Factory, define, field, frozen
+
+from ..contracts.learner import Learner
+from ..contracts.metric import Metric, WindowMetric
+from ..errors import KeyPath
+from ..expressions.syntax import Definition, Expression
+from ..expressions.domain import Domain
+from .model import Experiment, View
+
+
+@frozen(eq=False)
+class Variable:
+    """A state variable or a sensor. Both have a value before a step and one after it."""
+
+    name: str
+    domain: Domain | None
+    """None for a real number."""
+    path: KeyPath
+    start: Expression | None = None
+    """Without one: "nothing yet" if the domain has it, and otherwise a uniform draw."""
+    next: Expression | None = None
+    """Without one it is unchanged."""
+    owner: str | None = None
+    """The agent whose members each have one."""
+    keep: bool = False
+
+    @property
+    def is_state(self) -> bool:
+        """Whether `[states]` declares it."""
+        return self.path[0] == "states"
+
+    @property
+    def label(self) -> str:
+        return f"{self.owner}.{self.name}" if self.owner else self.name
+
+
+@frozen(eq=False)
+class Assignment:
+    """A learner, and the members of an agent that use it."""
+
+    use: str
+    learner: Learner
+    path: KeyPath
+    paths: dict[str, KeyPath]
+    """Where each setting was stated."""
+    group: str | None = None
+    where: Expression | None = None
+
+
+@define(eq=False)
+class Agent:
+    name: str
+    shape: tuple[int, ...]
+    """Empty for one agent, `(count,)` or `(rows, cols)`."""
+    parts: dict[str, Domain]
+    """The parts of its action, in name order. The last varies fastest in the action's number."""
+    definitions: dict[str, Definition]
+    acts: Expression | None = None
+    reward: Expression | None = None
+    """Its own, if it does not take the shared one."""
+    variables: dict[str, Variable] = Factory(dict)
+    sees: list[Variable] = Factory(list)
+    learners: list[Assignment] = Factory(list)
+
+    @property
+    def members(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def actions(self) -> int:
+        return prod(domain.size for domain in self.parts.values())
+
+    @property
+    def observations(self) -> int:
+        return prod(variable.domain.size for variable in self.sees if variable.domain)
+
+
+@frozen
+class Channel:
+    """Where a sound went, for those who show or measure it. Code generation does not read this."""
+
+    speaker: str
+    listener: str
+    sensor: str
+    noise: str
+    """The parameter that holds the chance of a random symbol."""
+    forced: str
+    """The parameter that, unless it is -1, holds the position in its domain at which the sensor is stuck."""
+
+
+@define(eq=False)
+class ResolvedScenario:
+    title: str = ""
+    description: str = ""
+    parameters: dict[str, Any] = Factory(dict)
+    sizing: set[str] = Factory(set)
+    """The parameters that size something, and so are written into the source."""
+    definitions: dict[str, Definition] = Factory(dict)
+    functions: dict[str, Callable[..., Any]] = Factory(dict)
+    """The environment's."""
+    agents: dict[str, Agent] = Factory(dict)
+    states: dict[str, Variable] = Factory(dict)
+    """Those that belong to no agent."""
+    done: Expression | None = None
+    truncated: Expression | None = None
+    reward: Expression | None = None
+    metrics: dict[str, Metric | WindowMetric] = Factory(dict)
+    channels: list[Channel] = Factory(list)
+    plugins: set[tuple[str, str]] = Factory(set)
+    """The kind and name of each that it uses."""
+    experiment: Experiment = field(factory=Experiment)
+    view: View | None = None
+
+    @property
+    def participants(self) -> list[Agent]:
+        """The agents that act or have a reward of their own. The others are scenery, unless there is nothing else."""
+        agents = list(self.agents.values())
+        return [agent for agent in agents if agent.parts or agent.reward] or agents
+
+    @property
+    def members(self) -> int:
+        """How many members the participants have together."""
+        return sum(agent.members for agent in self.participants)
+
+    @property
+    def domains(self) -> list[Domain]:
+        """Those of its variables, and then of its agents' actions."""
+        parts = [domain for agent in self.agents.values() for domain in agent.parts.values()]
+        return [*(variable.domain for variable in self.variables if variable.domain), *parts]
+
+    @property
+    def variables(self) -> list[Variable]:
+        owned = [variable for agent in self.agents.values() for variable in agent.variables.values()]
+        return sorted([*self.states.values(), *owned], key=lambda variable: variable.label)
