@@ -6,7 +6,7 @@ import numpy as np
 
 from coordtui.engine import Window
 from coordtui.engine.contracts.metric import Withheld
-from coordtui.engine.results.results import MOST_WITHHELD
+from coordtui.engine.results.cell_result import MOST_WITHHELD
 from coordtui.plugins.metrics.information import Entropy, Integration, MutualInformation, TransferEntropy
 
 WINDOWS = 40

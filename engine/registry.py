@@ -79,7 +79,7 @@ def _installed() -> list[Plugin]:
         except (OSError, ValueError, configparser.Error):
             warnings.warn(f"The plugins of {name} are left out, because {file} is damaged.", stacklevel=1)
             continue
-        offered = [(kind, config[f"coordtui.{kind}s"]) for kind in KINDS if f"coordtui.{kind}s" in config]
+        offered = [(kind, config[f"coordtui.{kind}s"]) for kind in (*KINDS, "service") if f"coordtui.{kind}s" in config]
         its = [
             Plugin(kind, key, name, source.version or "", _importer(group[key]))
             for kind, group in offered
@@ -95,7 +95,7 @@ def _importer(target: str) -> Callable[[], Any]:
 
 def plugins(kind: str | None = None) -> list[Plugin]:
     """Every plugin, or every one of a kind, without importing any."""
-    found = [plugin for plugin in (*_installed(), *_added.values()) if kind in (None, plugin.kind)]
+    found = [plugin for plugin in (*_installed(), *_added.values()) if plugin.kind in ([kind] if kind else KINDS)]
     return sorted(found, key=lambda plugin: (plugin.kind, plugin.name, plugin.distribution))
 
 
@@ -109,6 +109,11 @@ def find(kind: str, name: str) -> Plugin:
         choices = " or ".join(f'"{plugin.distribution}:{name}"' for plugin in found)
         raise PluginError(f'more than one {kind} is named "{name}". Say which: {choices}.')
     return found[0]
+
+
+def service(name: str) -> Any:
+    """Returns something that the engine hands a whole job to, such as storing results in a folder or reaching Dask."""
+    return find("service", name).importer()
 
 
 def register(plugin: type, name: str | None = None, *, distribution: str = "python", version: str = "") -> Plugin:

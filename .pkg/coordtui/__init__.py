@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     from .engine.bridges.parallel import parallel_env as parallel_env
     from .engine.errors import InputError as InputError
     from .engine.evidence.statistics import paired_differences as paired_differences
-    from .engine.registry import register as register
-    from .engine.registry import register_file as register_file
     from .engine.experiment import load as load
     from .engine.experiment import run as run
+    from .engine.registry import register as register
+    from .engine.registry import register_file as register_file
     from .engine.replaying import replay as replay
     from .engine.signals.interventions import intervene as intervene
     from .engine.storage.export import write_csv as write_csv

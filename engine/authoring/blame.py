@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..tracebacks import frames_of, module_name, quoted_lines, reason
 from ..registry import KINDS
+from ..tracebacks import frames_of, module_name, quoted_lines, reason
 
 
 def explain(error: Exception) -> str | None:

@@ -9,15 +9,15 @@ import numpy as np
 from attrs import evolve
 from numpy.typing import NDArray
 
+from ..codegen.program import program_of
 from ..contracts.metric import Metric
 from ..errors import InputError, suggest
 from ..exact.outcomes import member_name
-from ..codegen.program import program_of
 from ..running.run import Run
 from ..scenario.layers import Layers
 from ..scenario.model import Experiment
-from ..scenario.resolved import Agent
 from ..scenario.resolve import Resolver
+from ..scenario.resolved import Agent
 from ..scenario.study import Cell, Study, read
 from .info import Info
 

@@ -1,239 +1,196 @@
-"""Writes the calls to one learner's hooks, and works out their arguments."""
+"""Writes the calls to one learner's `act`, `worth` and `learn`, and works out their arguments."""
 
-from collections import namedtuple
+import dis
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from math import prod
-from typing import Any
-
-from attrs import evolve
 
 from ..contracts.learner import Experience, Turn
 from ..contracts.settings import Kind
 from ..errors import ScenarioError
-from ..expressions.functions import FUNCTIONS
-from ..expressions.layout import Names
+from ..expressions.layout import Field
 from ..expressions.lists import Member
 from ..expressions.operators import radix, truth
-from ..expressions.positions import position_of
 from ..expressions.scope import Scope
-from ..expressions.syntax import RESERVED, parse
-from ..expressions.values import EXACT, Scalar, cast, number, numeric
+from ..expressions.values import EXACT, Scalar, number
+from ..expressions.writer import PluginMethod
 from ..runtime.draws import stream
 from ..runtime.machine import within
+from ..scenario.resolved import Agent
 from .learner_layout import LearnerGroup
 from .scenario_translator import ScenarioTranslator
+from .schedules import DeferredChecks, Schedules
+
+_RATES = (Kind.SCHEDULE, Kind.EXPLORATION)
 
 
-@cache
-def rates_type(names: tuple[str, ...]) -> Any:
-    """One type for each set of names, which pickle can find again."""
-    name = "_".join(("Rates", *(f"{len(name)}{name}" for name in names)))
-    return globals().setdefault(name, namedtuple(name, names or ("nothing",), defaults=[] if names else [0.0]))
+class LearnerCalls:
+    """Writes the loops over the members of one learner group. `position` is its place among the run's tables."""
 
+    def __init__(self, translator: ScenarioTranslator, group: LearnerGroup, position: int) -> None:
+        self.translator, self.out, self.world, self.group = translator, translator.out, translator.world, group
+        self.agent, self.assignment = translator.scenario.agents[group.agents[0]], group.assignment(translator.scenario)
+        self.tables = self.out.let(f"{group.name}_tables", f"tables[{position}]")
+        self.checks = DeferredChecks(self.out, self.assignment)
+        self.schedules = Schedules(translator, group, self.checks)
 
-@contextmanager
-def nobody(mind: LearnerGroup) -> Iterator[Member]:
-    """In place of a loop over members, for what is done once for all of them."""
-    yield Member(mind.agents[0].name, number(0))
+    def write_act(self) -> None:
+        """Each member whose turn it is chooses an action."""
+        group, out = self.group, self.out
+        with self._members() as me, out.only_if(self._acting(me) if group.pending else ""):
+            turn, rates = self._turn(me, group.observation, (*_RATES, Kind.ACTION))
+            action = out.let("action", f"{self._method('act')}({self.tables}, {turn}, {rates})")
+            exists = out.let("exists", f"(0 <= {action}) & ({action} < {group.task.actions}) & ({action} % 1 == 0)")
+            self.checks.add(exists, None, "chose an action that does not exist.")
+            self._store_action(me, out.let("action", f"int({action}) if {exists} else 0"))
 
+    def write_worth(self) -> None:
+        """Each member that is about to learn says what it expects from its next observation on."""
+        with self._members() as me, self.out.only_if(self._is_due(me)):
+            turn, rates = self._turn(me, self.group.next_observation, _RATES if self._worth_reads_rates() else ())
+            worth = f"{self._method('worth')}({self.tables}, {turn}, {rates})"
+            self.out.assign(self.group.worth.at(me.index.code), worth)
 
-def field_of(mind: LearnerGroup, key: str, me: Member) -> str:
-    return mind.fields[key] if mind.shared and "observation" in key else f"{mind.fields[key]}[{me.index.code}]"
+    def write_learn(self) -> None:
+        """Each member learns from its last choice: at once, or if it takes turns, when its next turn comes."""
+        out, pending = self.out, self.group.pending
+        with self._members() as me:
+            reward, discount = self._reward(me), self.schedules.rate(me, "gamma", None)
+            if discount is None:
+                raise ScenarioError(self.assignment.paths["gamma"], "gamma cannot depend on visits.")
+            if pending:
+                owed, so_far = pending.reward.at(me.index.code), pending.discount.at(me.index.code)
+                out.line(f"{owed} += {so_far} * {reward}")
+                out.line(f"{so_far} *= {discount}")
+                reward, discount = owed, so_far
+            with out.only_if(self._is_due(me)):
+                self._learn(me, reward, discount)
+                if pending:
+                    out.assign(pending.waiting.at(me.index.code), "False")
 
-
-class MindWriter:
-    def __init__(self, translator: ScenarioTranslator, mind: LearnerGroup, number_: int) -> None:
-        self.translator, self.out, self.mind = translator, translator.out, mind
-        self.tables = self.out.let(f"{mind.name}_tables", f"tables[{number_}]")
-        self.checks: list[tuple[str, str | None, str]] = []
-
-    def hook(self, method: str) -> str:
-        """The name by which the source calls a method. Each mind has its own, so that an error can say whose it is."""
-        mind, imports = self.mind, self.out.module.imports
-        if method not in mind.hooks:
-            mind.hooks[method] = Names(*(name[:-1] for name in imports)).fresh(f"{mind.name}_{method}") + "_"
-            imports[mind.hooks[method]] = getattr(mind.assignment.learner, method)
-        return mind.hooks[method]
-
-    def within(self, code: str, length: int) -> str:
-        """Code for an index, with its range made known, so that the learner's use of it needs no check."""
-        return f"{self.out.module.use('within', within)}({code}, {length})"
+    def _learn(self, me: Member, reward: str, discount: str) -> None:
+        group, out, done = self.group, self.out, self.translator.load("w.done")
+        row, lane = self._place(me, group.pending.observation if group.pending else group.observation)
+        played = self._joint(group.members(self.translator.scenario)) if group.team else self._action(me)
+        action = out.let("action", self._within(played, group.task.actions))
+        visits = {
+            Kind.SCHEDULE: self._visits(Kind.SCHEDULE, row, action, lane, count=True),
+            Kind.EXPLORATION: self._visits(Kind.EXPLORATION, row, "0", lane, count=True),
+        }
+        discount = out.let("discount", f"0.0 if {done} else {discount}")
+        target = out.let("target", f"{reward} + {discount} * {group.worth.at(me.index.code)}")
+        others = self._within(self._others(me), group.task.others) if self.assignment.learner.sees_others else "0"
+        next_row, key = self._place(me, group.next_observation)[0], self._key(me, "learn")
+        parts = row, lane, action, reward, target, done, next_row, others, key, discount
+        experience = out.let("experience", f"{out.module.use('Experience', Experience)}({', '.join(parts)})")
+        out.line(f"{self._method('learn')}({self.tables}, {experience}, {self.schedules.rates(me, _RATES, visits)})")
 
     @contextmanager
-    def members(self) -> Iterator[Member]:
-        """Loops over the members that this mind decides for. Checks are made after the loop, to keep it straight."""
-        mind, out, where = self.mind, self.out, self.mind.assignment.where
-        with nobody(mind) if mind.team else self.translator.each(mind.agents[0]) as me:
+    def _members(self) -> Iterator[Member]:
+        """Loops over the members that this learner decides for. A team is one member."""
+        out, where = self.out, self.assignment.where
+        with self.translator.each(self.agent, just_one=self.group.team) as me:
             test = self.translator.rule(Scope.of(where, me), partial(truth, out)).code if where else ""
             with out.inside(f"if {test}:" if test else "", certain=True):
                 yield me
-        for flag, setting, reason in self.checks:
-            path = mind.assignment.paths.get(setting or "", mind.assignment.path)
-            out.at, out.rule = (parse("0", path), None), path
-            out.require(f"{flag} == 0", reason if setting else f'"{mind.assignment.use}" {reason}')
-        self.checks.clear()
+        self.checks.write()
 
-    def check(self, test: str, setting: str | None, reason: str) -> None:
-        with self.out.hoisted():
-            flag = self.out.let("wrong", "0")
-        self.out.line(f"{flag} |= int(not ({test}))")
-        self.checks.append((flag, setting, reason))
+    def _method(self, name: str) -> str:
+        """Returns the name by which the source calls one of the learner's methods."""
+        method = PluginMethod("learner", self.agent.name, name, self.group.slot)
+        return self.out.module.use_plugin(f"{self.group.name}_{name}", method)
 
-    def place(self, me: Member, key: str) -> tuple[str, str]:
-        mind, field = self.mind, field_of(self.mind, key, me)
-        observation = self.translator.load(field) if mind.shared and "observation" in key else field
-        observation = self.within(observation, mind.task.observations)
-        if mind.lanes > 1 or mind.task.members == 1:
-            return observation, me.index.code
-        return self.out.let("row", f"{me.index.code} * {mind.task.observations} + {observation}"), "0"
+    def _within(self, code: str, length: int) -> str:
+        """Returns code for an index that makes its range known, so that the learner's use of it needs no check."""
+        return f"{self.out.module.use('within', within)}({code}, {length})"
 
-    def key(self, me: Member, purpose: str) -> str:
-        key = f"mix({self.translator.step_key()}, {stream(purpose, self.mind.name):#x})"
-        return f"split({key}, {me.index.code})" if self.mind.task.members > 1 else f"({key} >> 8)"
+    def _place(self, me: Member, observation: Field) -> tuple[str, str]:
+        """Returns code for the row and the lane at which a member keeps an observation. See `LearnerGroup.place`."""
+        task = self.group.task
+        code = observation.at(me.index.code) if observation.shape else self.translator.load(observation)
+        code = self._within(code, task.observations)
+        if self.group.lanes > 1 or task.members == 1:
+            return code, me.index.code
+        return self.out.let("row", f"{me.index.code} * {task.observations} + {code}"), "0"
 
-    def visits(self, key: str, row: str, column: str, lane: str, count: bool) -> Scalar | None:
-        """Counts this visit too."""
-        if key not in self.mind.fields:
+    def _key(self, me: Member, purpose: str) -> str:
+        """Returns code for a member's random key. `purpose` names its stream, so changing it changes every result."""
+        key = f"mix({self.translator.step_key()}, {stream(purpose, self.group.name):#x})"
+        return f"split({key}, {me.index.code})" if self.group.task.members > 1 else f"({key} >> 8)"
+
+    def _visits(self, kind: Kind, row: str, column: str, lane: str, count: bool) -> Scalar | None:
+        """Returns the number of visits, this one included, if a schedule reads it. With `count` it is stored too."""
+        if kind not in self.group.visits:
             return None
-        table = f"{self.tables}.{self.mind.fields[key]}"
+        table = f"{self.tables}.{self.group.visits[kind].name}"
         name = self.out.let("visits", f"read({table}, {row}, {column}, {lane}) + 1.0")
         if count:
             self.out.line(f"write({table}, {row}, {column}, {lane}, {name})")
         return Scalar(name, "float", 1, EXACT)
 
-    def turn(self, me: Member, observation: str, kinds: tuple[Kind, ...]) -> tuple[str, str]:
-        row, lane = self.place(me, observation)
-        visits = {Kind.EXPLORATION: self.visits("observation_visits", row, "0", lane, count=False)}
-        parts = row, lane, self.translator.load("w.learning"), self.key(me, "act")
-        return f"{self.out.module.use('Turn', Turn)}({', '.join(parts)})", self.rates(me, kinds, visits)
+    def _turn(self, me: Member, observation: Field, kinds: tuple[Kind, ...]) -> tuple[str, str]:
+        """Returns code for the `Turn` and the rates that `act` and `worth` are given."""
+        row, lane = self._place(me, observation)
+        visits = {Kind.EXPLORATION: self._visits(Kind.EXPLORATION, row, "0", lane, count=False)}
+        parts = row, lane, self.translator.load("w.learning"), self._key(me, "act")
+        return f"{self.out.module.use('Turn', Turn)}({', '.join(parts)})", self.schedules.rates(me, kinds, visits)
 
-    def rates(self, me: Member, kinds: tuple[Kind, ...], visits: dict[Kind, Scalar | None]) -> str:
-        """A schedule that needs the visits of an action is left out until there is an action."""
-        values = {
-            name: self.action(me, name) if kind is Kind.ACTION else self.rate(me, name, visits.get(kind))
-            for name, (kind, _) in self.mind.schedules.items()
-            if kind in kinds
-        }
-        known = {name: code for name, code in values.items() if code}
-        return f"{self.out.module.use('Rates', rates_type(tuple(known)))}({', '.join(known.values())})"
+    def _worth_reads_rates(self) -> bool:
+        """Most learners' `worth` does not, and then the coming step's schedules need not be worked out twice."""
+        code = self.assignment.learner.worth.__code__
+        return any(code.co_varnames[code.co_argcount - 1] in str(op.argval) for op in dis.get_instructions(code))
 
-    def rate(self, me: Member, name: str, visits: Scalar | None) -> str | None:
-        mind, translator = self.mind, self.translator
-        if f"setting {name}" in mind.fields:
-            return translator.load(mind.fields[f"setting {name}"])
-        rule = parse(getattr(mind.assignment.learner, name), mind.assignment.paths.get(name, mind.assignment.path))
-        if "visits" in rule.names and visits is None:
-            return None
+    def _action(self, me: Member) -> str:
+        return self.world.action[me.agent].at(me.index.code)
 
-        def write(me: Member | None) -> Scalar:
-            scope = evolve(Scope.of(rule, me), bound={"visits": visits} if visits else {})
-            return self.out.hold(cast(translator.rule(scope, numeric), "float"), name)
+    def _acting(self, me: Member) -> str:
+        return self.world.acting[me.agent].at(me.index.code)
 
-        if rule.names <= {"", "trial", "step", "total_steps", *translator.scenario.parameters, *FUNCTIONS}:
-            x = translator.once(rule.tree, name, partial(write, None))  # the same for every member of every agent
-        else:
-            x = write(me)
-        limits = mind.schedules[name][1]
-        if x.known and not limits.low <= x.constant <= limits.high:
-            raise rule.error(f"must be {limits}, not {x.constant:g}.")
-        if not (x.bounded and limits.low <= x.low and x.high <= limits.high):
-            self.check(f"({limits.low!r} <= {x.code}) & ({x.code} <= {limits.high!r})", name, f"must be {limits}.")
-        return x.code
-
-    def action(self, me: Member, name: str) -> str:
-        """One expression for each part of the action: by name, or as a list in name order."""
-        agent, assignment = self.mind.agents[0], self.mind.assignment
-        stated, path = getattr(assignment.learner, name), assignment.paths.get(name, assignment.path)
-        if not isinstance(stated, dict):
-            given = stated if isinstance(stated, list) else [stated]
-            stated = dict(zip(agent.parts, given, strict=True)) if len(given) == len(agent.parts) else {}
-        if set(stated) != set(agent.parts):
-            example = ", ".join(f'{part} = "…"' for part in agent.parts)
-            raise ScenarioError(path, f"give an expression for each part of {agent.name}'s action: {{ {example} }}.")
-        digits, taken = [], {*self.translator.vocabulary()} - RESERVED
-        for part, domain in agent.parts.items():
-            word = domain.words and stated[part] in domain.values and stated[part] not in taken
-            scope = Scope.of(
-                parse(repr(stated[part]) if word else stated[part], (*path, part)), me, "action", agent.name, part
-            )
-            digits.append((self.translator.rule(scope, partial(position_of, self.out, domain)).code, domain.size))
-        return radix(digits)
-
-    def play(self, me: Member, action: str) -> None:
-        mind, out, world = self.mind, self.out, self.translator.world
-        if mind.team:
-            sizes = [agent.actions for agent, _ in mind.seats]
-            for at, (agent, member) in enumerate(mind.seats):
-                out.assign(
-                    f"{world.action[agent.name]}[{member}]", f"{action} // {prod(sizes[at + 1 :])} % {sizes[at]}"
-                )
+    def _store_action(self, me: Member, action: str) -> None:
+        group, out, at = self.group, self.out, me.index.code
+        if group.team:
+            members = group.members(self.translator.scenario)
+            sizes = [agent.actions for agent, _ in members]
+            for i, (agent, member) in enumerate(members):
+                own = f"{action} // {prod(sizes[i + 1 :])} % {sizes[i]}"
+                out.assign(self._action(Member(agent.name, number(member))), own)
             return
-        out.assign(f"{world.action[me.agent]}[{me.index.code}]", action)
-        if mind.agents[0].acts:
-            starts = {
-                "waiting": "w.learning",
-                "chose_at": field_of(mind, "observation", me),
-                "owed": "0.0",
-                "discount": "1.0",
-            }
-            for key, code in starts.items():
-                out.assign(field_of(mind, key, me), code)
+        out.assign(self._action(me), action)
+        if group.pending:
+            out.assign(group.pending.waiting.at(at), "w.learning")
+            out.assign(group.pending.observation.at(at), group.observation.at(at))
+            out.assign(group.pending.reward.at(at), "0.0")
+            out.assign(group.pending.discount.at(at), "1.0")
 
-    def if_due(self, me: Member) -> str:
-        """One who takes turns learns from a choice when its next turn comes, or the trial ends."""
-        if not self.mind.agents[0].acts:
+    def _is_due(self, me: Member) -> str:
+        """Returns the test that a member which takes turns can learn now: its turn has come, or the trial is over."""
+        if not self.group.pending:
             return ""
-        acting = f"{self.translator.world.acting[me.agent]}[{me.index.code}]"
-        return f"if {field_of(self.mind, 'waiting', me)} and (w.over or {acting}):"
+        return f"{self.group.pending.waiting.at(me.index.code)} and (w.over or {self._acting(me)})"
 
-    def joint(self, seats: list[Any]) -> str:
-        return radix([(f"{self.translator.world.action[agent.name]}[{member}]", agent.actions) for agent, member in seats])
+    def _reward(self, me: Member) -> str:
+        """Returns code for a member's reward. A team's is the mean over its members."""
+        world = self.world
+        if not any(name in world.reward for name in self.group.agents):
+            return self.translator.load(world.shared_reward)
+        if not self.group.team:
+            return world.reward[me.agent].at(me.index.code)
+        members = self.group.members(self.translator.scenario)
+        return f"({' + '.join(world.reward_of(agent.name).at(m) for agent, m in members)}) / {len(members)}"
 
-    def others(self, me: Member) -> str:
-        """The joint action of everyone, with this member's own digit taken out."""
-        mind, agents = self.mind, [agent for agent in self.translator.scenario.agents.values() if agent.actions > 1]
-        seats = [(agent, member) for agent in agents for member in range(agent.members)]
-        if mind.team or mind.task.actions == 1:
-            return self.joint([seat for seat in seats if seat[0] not in mind.agents])
-        strides = [prod(a.actions for a, _ in seats[at + 1 :]) for at, (a, _) in enumerate(seats) if a.name == me.agent]
-        joint, stride = (
-            self.out.let("joint", self.joint(seats)),
-            f"{self.out.module.table('strides', strides)}[{me.index.code}]",
-        )
-        return f"{joint} // ({stride} * {mind.task.actions}) * {stride} + {joint} % {stride}"
+    def _joint(self, members: list[tuple[Agent, int]]) -> str:
+        """Returns code for the number of some members' joint action."""
+        return radix([(self.world.action[agent.name].at(member), agent.actions) for agent, member in members])
 
-    def update(self, me: Member) -> None:
-        mind, out, translator, world = self.mind, self.out, self.translator, self.translator.world
-        turns, done = bool(mind.agents[0].acts), translator.load("w.done")
-        reward = world.reward_of(me.agent, me.index.code) if me.agent in world.reward else translator.load("w.reward")
-        if mind.team and any(agent.reward for agent in mind.agents):
-            reward = (
-                f"({' + '.join(world.reward_of(agent.name, str(m)) for agent, m in mind.seats)}) / {len(mind.seats)}"
-            )
-        discount = self.rate(me, "gamma", None)
-        if discount is None:
-            raise ScenarioError(mind.assignment.paths["gamma"], "gamma cannot depend on visits.")
-        if turns:
-            out.line(f"{field_of(mind, 'owed', me)} += {field_of(mind, 'discount', me)} * {reward}")
-            out.line(f"{field_of(mind, 'discount', me)} *= {discount}")
-            reward, discount = field_of(mind, "owed", me), field_of(mind, "discount", me)
-        with out.inside(self.if_due(me)):
-            row, lane = self.place(me, "chose_at" if turns else "observation")
-            played = self.joint(mind.seats) if mind.team else f"{world.action[me.agent]}[{me.index.code}]"
-            action = out.let("action", self.within(played, mind.task.actions))
-            visits = {
-                Kind.SCHEDULE: self.visits("visits", row, action, lane, count=True),
-                Kind.EXPLORATION: self.visits("observation_visits", row, "0", lane, count=True),
-            }
-            discount = out.let("discount", f"0.0 if {done} else {discount}")
-            target = out.let("target", f"{reward} + {discount} * {field_of(mind, 'worth', me)}")
-            others = self.within(self.others(me), mind.task.others) if mind.assignment.learner.sees_others else "0"
-            next_row, key = self.place(me, "next_observation")[0], self.key(me, "learn")
-            parts = row, lane, action, reward, target, done, next_row, others, key, discount
-            experience = out.let("experience", f"{out.module.use('Experience', Experience)}({', '.join(parts)})")
-            rates = self.rates(me, (Kind.SCHEDULE, Kind.EXPLORATION), visits)
-            out.line(f"{self.hook('learn')}({self.tables}, {experience}, {rates})")
-            if turns:
-                out.assign(field_of(mind, "waiting", me), "False")
+    def _others(self, me: Member) -> str:
+        """Returns code for the joint action of everyone, with this member's own digit taken out."""
+        group, agents = self.group, [agent for agent in self.translator.scenario.agents.values() if agent.actions > 1]
+        members = [(agent, member) for agent in agents for member in range(agent.members)]
+        if group.team or group.task.actions == 1:
+            return self._joint([(agent, member) for agent, member in members if agent.name not in group.agents])
+        sizes = [agent.actions for agent, _ in members]
+        strides = [prod(sizes[i + 1 :]) for i, (agent, _) in enumerate(members) if agent.name == me.agent]
+        joint = self.out.let("joint", self._joint(members))
+        stride = self.out.module.table("strides", strides).at(me.index.code)
+        return f"{joint} // ({stride} * {group.task.actions}) * {stride} + {joint} % {stride}"

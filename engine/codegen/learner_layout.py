@@ -1,152 +1,211 @@
-"""A mind is one learner with its tables, and the members that it decides for. This lays minds out."""
+"""Which members each learner decides for, and where their tables lie."""
 
 from collections.abc import Iterator
 from math import prod
+from typing import Any
 
 import numpy as np
-from attrs import Factory, define
+from attrs import Factory, define, frozen
+from numpy.typing import NDArray
 
 from ..contracts.learner import Table, Task
 from ..contracts.settings import Between, Kind, Unsuitable, settings_of_kind
 from ..errors import ScenarioError
-from ..expressions.layout import MAX_BYTES, Layout
+from ..expressions.layout import MAX_BYTES, Field, Layout
 from ..expressions.syntax import parse
 from ..scenario.resolved import Agent, Assignment, ResolvedScenario, Variable
 from .world import World
 
-SIDE_BY_SIDE = 16
-"""The most actions for which members that share an observation lie in lanes; see `runtime/entries.py`."""
+MOST_ACTIONS_IN_LANES = 16
+"""With up to this many actions, members that share an observation lie side by side; see `runtime/entries.py`."""
+
+
+@frozen
+class PendingChoice:
+    """The fields in which a member that takes turns keeps its last choice, until it can learn from it."""
+
+    waiting: Field
+    observation: Field
+    reward: Field
+    """The discounted sum of its rewards since."""
+    discount: Field
 
 
 @define(eq=False)
 class LearnerGroup:
+    """One learner's tables, and the members that it decides for. It holds none of the learner's settings."""
+
     name: str
-    agents: list[Agent]
+    agents: list[str]
     """One, unless the learner is a team."""
-    assignment: Assignment
+    slot: int
+    """Which of the agent's learners it is."""
+    team: bool
     task: Task
     sees: list[tuple[Variable, int | None]]
-    """The digits of its observation. In a team, each says whose it is."""
+    """The digits of its observation. In a team, each says which member's it is."""
     lanes: int
-    layout: Layout
+    tables: Layout
     schedules: dict[str, tuple[Kind, Between]]
-    fields: dict[str, str] = Factory(dict)
-    """Where the engine keeps what it needs for this mind."""
-    hooks: dict[str, str] = Factory(dict)
-    """What the generated source calls each of the learner's methods."""
+    observation: Field
+    next_observation: Field
+    """Each has one number for every member, or just one if they all observe the same."""
+    worth: Field
+    pending: PendingChoice | None
+    rates: dict[str, Field] = Factory(dict)
+    """The schedules that are plain numbers."""
+    visits: dict[Kind, Field] = Factory(dict)
+    """The engine's own tables, which count updates for the schedules that read `visits`."""
 
-    @property
-    def team(self) -> bool:
-        return self.assignment.learner.team
+    def assignment(self, scenario: ResolvedScenario) -> Assignment:
+        """Returns the learner, with the settings that it has in this scenario."""
+        return scenario.agents[self.agents[0]].learners[self.slot]
 
-    @property
-    def shared(self) -> bool:
-        """Whether all its members always have the same observation."""
-        return self.team or not any(variable.owner for variable, _ in self.sees)
-
-    @property
-    def seats(self) -> list[tuple[Agent, int]]:
-        return [(agent, member) for agent in self.agents for member in range(agent.members)]
+    def members(self, scenario: ResolvedScenario) -> list[tuple[Agent, int]]:
+        """Returns every member of its agents, as the agent and the member's index."""
+        agents = [scenario.agents[name] for name in self.agents]
+        return [(agent, member) for agent in agents for member in range(agent.members)]
 
     def place(self, member: int, observation: int) -> tuple[int, int]:
-        """The row and lane of every table at which a member keeps an observation."""
+        """Returns the row and lane of every table at which a member keeps an observation."""
         return (observation, member) if self.lanes > 1 else (member * self.task.observations + observation, 0)
 
-    def counts(self, kind: Kind) -> bool:
-        """Whether a setting of that kind reads `visits`."""
-        rules = [getattr(self.assignment.learner, name) for name, (its, _) in self.schedules.items() if its is kind]
-        return any(
-            isinstance(rule, str) and "visits" in rule and "visits" in parse(rule, self.assignment.path).names
-            for rule in rules
-        )
+    def by_member(self, table: NDArray[Any]) -> NDArray[Any]:
+        """Returns a view of one of its tables as `[member, observation, column]`, however it is laid out."""
+        if self.lanes > 1:
+            return table.transpose(2, 0, 1)
+        return table.reshape(self.task.members, self.task.observations, -1)
+
+    def values(self, scenario: ResolvedScenario) -> Iterator[tuple[Field, Any]]:
+        """Yields the first contents of its fields, which the learner's settings decide."""
+        assignment = self.assignment(scenario)
+        for name, field in self.rates.items():
+            yield field, getattr(assignment.learner, name)
+        for name, table in _tables_of(assignment, self.name, self.task).items():
+            if np.any(table.start):
+                yield self.tables.fields[name], np.reshape(table.start, (-1, 1))
+
+    def fits(self, scenario: ResolvedScenario) -> bool:
+        """Whether the learner, with the settings that it has in this scenario, asks for tables like these."""
+        asked = _tables_of(self.assignment(scenario), self.name, self.task)
+        own = [field for field in self.tables.fields.values() if field not in self.visits.values()]
+        return [(name, table.dtype, table.columns) for name, table in asked.items()] == [
+            (field.name, field.dtype, field.shape[1]) for field in own
+        ]
 
 
-def minds(world: World) -> list[LearnerGroup]:
-    found = [_mind(world, agents, assignment) for agents, assignment in _groupings(world.scenario)]
-    if (needed := sum(mind.layout.bytes for mind in found)) > MAX_BYTES:
-        largest = max(found, key=lambda mind: mind.layout.bytes)
+def learner_groups(scenario: ResolvedScenario, world: World) -> list[LearnerGroup]:
+    """Lays out every learner's tables, and adds what else the learner needs to the world."""
+    groups = [_group(scenario, world, agents, slot) for agents, slot in _groupings(scenario)]
+    if (needed := sum(group.tables.bytes for group in groups)) > MAX_BYTES:
+        largest = max(groups, key=lambda group: group.tables.bytes)
         counts = (needed // 10**9, largest.task.observations, largest.task.actions)
         gigabytes, observations, actions = (f"{count:,}" if count < 10**15 else "10^15 or more" for count in counts)
         raise ScenarioError(
-            ("observations", largest.agents[0].name),
+            ("observations", largest.agents[0]),
             f"the tables of one run would take {gigabytes} GB, and the limit is {MAX_BYTES / 1e9:g} GB. "
             f"{largest.name} has {observations} observations and {actions} actions.",
         )
-    return found
+    return groups
 
 
-def _groupings(scenario: ResolvedScenario) -> Iterator[tuple[list[Agent], Assignment]]:
-    teams: list[tuple[list[Agent], Assignment]] = []
+def _groupings(scenario: ResolvedScenario) -> Iterator[tuple[list[Agent], int]]:
+    """Yields the agents of each group, and which of the first one's learners is theirs. Teams come last."""
+    teams: list[list[Agent]] = []
     for agent in scenario.agents.values():
-        for assignment in agent.learners if agent.parts else ():
+        for slot, assignment in enumerate(agent.learners if agent.parts else ()):
             if not assignment.learner.team:
-                yield [agent], assignment
+                yield [agent], slot
             elif agent.acts or assignment.where:
                 raise _unsuitable(assignment, agent.name, "a team chooses together, so it cannot have acts or groups.")
-            elif team := next((team for team, its in teams if its.learner == assignment.learner), None):
+            elif team := next((team for team in teams if team[0].learners[0].learner == assignment.learner), None):
                 team.append(agent)
             else:
-                teams.append(([agent], assignment))
-    yield from teams
+                teams.append([agent])
+    yield from ((team, 0) for team in teams)
+
+
+def _group(scenario: ResolvedScenario, world: World, agents: list[Agent], slot: int) -> LearnerGroup:
+    agent, assignment = agents[0], agents[0].learners[slot]
+    name = "_".join([*(each.name for each in agents), *filter(None, [assignment.group])])
+    sees, task = _task(scenario, agents, assignment, name)
+    observe_alike = assignment.learner.team or not any(variable.owner for variable, _ in sees)
+    in_lanes = observe_alike and not agent.acts and task.actions <= MOST_ACTIONS_IN_LANES
+    lanes = task.members if in_lanes else 1
+
+    def add(field: str, dtype: str, shared: bool = False) -> Field:
+        return world.layout.add(f"{name}_{field}", dtype, () if shared else (task.members,))
+
+    group = LearnerGroup(
+        name=name,
+        agents=[each.name for each in agents],
+        slot=slot,
+        team=assignment.learner.team,
+        task=task,
+        sees=sees,
+        lanes=lanes,
+        tables=Layout("tables", rows=task.observations * task.members // lanes),
+        schedules=settings_of_kind(assignment.learner, Kind.SCHEDULE, Kind.EXPLORATION, Kind.ACTION),
+        observation=add("observation", "int64", shared=observe_alike),
+        next_observation=add("next_observation", "int64", shared=observe_alike),
+        worth=add("worth", "float64"),
+        pending=None,
+    )
+    if agent.acts:
+        group.pending = PendingChoice(
+            add("waiting", "bool"), add("chose_at", "int64"), add("owed", "float64"), add("discount", "float64")
+        )
+    for key, (kind, _) in group.schedules.items():
+        if kind is not Kind.ACTION and not isinstance(getattr(assignment.learner, key), str):
+            group.rates[key] = add(key, "float64", shared=True)
+    _add_tables(group, assignment)
+    return group
+
+
+def _task(
+    scenario: ResolvedScenario, agents: list[Agent], assignment: Assignment, name: str
+) -> tuple[list[tuple[Variable, int | None]], Task]:
+    """Returns the digits of the learner's observation, and the sizes of what it is up against."""
+    learner, everyone = assignment.learner, _joint_actions(list(scenario.agents.values()))
+    if (learner.team and _joint_actions(agents) > 2**31) or (learner.sees_others and everyone > 2**31):
+        raise _unsuitable(assignment, name, "there are far too many joint actions for a table.")
+    sees: list[tuple[Variable, int | None]] = [(variable, None) for variable in agents[0].sees]
+    members, actions = agents[0].members, agents[0].actions
+    if learner.team:
+        seen = ((v, m if v.owner else None) for each in agents for v in each.sees for m in range(min(each.members, 64)))
+        sees, members, actions = list(dict.fromkeys(seen)), 1, _joint_actions(agents)
+    observations = prod(variable.domain.size for variable, _ in sees if variable.domain)
+    return sees, Task(observations, actions, members, everyone // actions if learner.sees_others else 1)
+
+
+def _joint_actions(agents: list[Agent]) -> int:
+    """Past 64 members the number is past every limit, so it is not worked out in full."""
+    return int(prod(agent.actions ** min(agent.members, 64) for agent in agents))
+
+
+def _add_tables(group: LearnerGroup, assignment: Assignment) -> None:
+    for key, table in _tables_of(assignment, group.name, group.task).items():
+        if group.tables.add(key, table.dtype, (table.columns, group.lanes), numpy=True).name != key:
+            raise _unsuitable(assignment, group.name, f'"{key}" cannot be the name of a table.')
+    for key, kind, columns in (
+        ("visits", Kind.SCHEDULE, group.task.actions),
+        ("observation_visits", Kind.EXPLORATION, 1),
+    ):
+        rules = [getattr(assignment.learner, name) for name, (its, _) in group.schedules.items() if its is kind]
+        if any(isinstance(rule, str) and "visits" in parse(rule, assignment.path).names for rule in rules):
+            group.visits[kind] = group.tables.add(key, "float64", (columns, group.lanes))
+
+
+def _tables_of(assignment: Assignment, who: str, task: Task) -> dict[str, Table]:
+    """Asks the learner which tables it needs."""
+    try:
+        tables = assignment.learner.tables(task)
+    except Unsuitable as error:
+        raise _unsuitable(assignment, who, str(error)) from None
+    if not (isinstance(tables, dict) and all(isinstance(table, Table) for table in tables.values())):
+        raise _unsuitable(assignment, who, "its tables() must give a dict with a Table for each name.")
+    return tables
 
 
 def _unsuitable(assignment: Assignment, who: str, reason: str) -> ScenarioError:
     return ScenarioError(assignment.path, f'"{assignment.use}" does not suit {who}: {reason}')
-
-
-def joint_actions(agents: list[Agent]) -> int:
-    """Past 64 members it is past every limit, so it is not worked out in full."""
-    return int(prod(agent.actions ** min(agent.members, 64) for agent in agents))
-
-
-def _mind(world: World, agents: list[Agent], assignment: Assignment) -> LearnerGroup:
-    agent, learner = agents[0], assignment.learner
-    name = "_".join([*(each.name for each in agents), *filter(None, [assignment.group])])
-    everyone = joint_actions(list(world.scenario.agents.values()))
-    if (learner.team and joint_actions(agents) > 2**31) or (learner.sees_others and everyone > 2**31):
-        raise _unsuitable(assignment, name, "there are far too many joint actions for a table.")
-    sees: list[tuple[Variable, int | None]] = [(variable, None) for variable in agent.sees]
-    members, actions = agent.members, agent.actions
-    if learner.team:
-        seen = ((v, m if v.owner else None) for each in agents for v in each.sees for m in range(min(each.members, 64)))
-        sees, members, actions = list(dict.fromkeys(seen)), 1, joint_actions(agents)
-    observations = prod(variable.domain.size for variable, _ in sees if variable.domain)
-    task = Task(observations, actions, members, everyone // actions if learner.sees_others else 1)
-    schedules = settings_of_kind(learner, Kind.SCHEDULE, Kind.EXPLORATION, Kind.ACTION)
-    side_by_side = not (any(variable.owner for variable, _ in sees) or agent.acts or actions > SIDE_BY_SIDE)
-    lanes = members if side_by_side else 1
-    layout = Layout("tables", observations * members // lanes)
-    mind = LearnerGroup(name, agents, assignment, task, sees, lanes, layout, schedules)
-    try:
-        tables = learner.tables(task)
-    except Unsuitable as error:
-        raise _unsuitable(assignment, name, str(error)) from None
-    if not (isinstance(tables, dict) and all(isinstance(table, Table) for table in tables.values())):
-        raise _unsuitable(assignment, name, "its tables() must give a dict with a Table for each name.")
-    for key, table in tables.items():
-        start = np.reshape(table.start, (-1, 1)) if np.any(table.start) else None
-        if mind.layout.add(key, table.dtype, (table.columns, mind.lanes), start, numpy=True) != f"tables.{key}":
-            raise _unsuitable(assignment, name, f'"{key}" cannot be the name of a table.')
-    for key, kind, columns in (("visits", Kind.SCHEDULE, actions), ("observation_visits", Kind.EXPLORATION, 1)):
-        if mind.counts(kind):
-            mind.fields[key] = mind.layout.add(key, "float64", (columns, mind.lanes)).removeprefix("tables.")
-    _add_fields(world.layout, mind)
-    return mind
-
-
-def _add_fields(layout: Layout, mind: LearnerGroup) -> None:
-    each, learner = (mind.task.members,), mind.assignment.learner
-    wanted = [(key, "int64", () if mind.shared else each) for key in ("observation", "next_observation")]
-    wanted += [("worth", "float64", each)]
-    if mind.agents[0].acts:
-        wanted += [
-            ("waiting", "bool", each),
-            ("chose_at", "int64", each),
-            ("owed", "float64", each),
-            ("discount", "float64", each),
-        ]
-    for key, dtype, shape in wanted:
-        mind.fields[key] = layout.add(f"{mind.name}_{key}", dtype, shape)
-    for key, (kind, _) in mind.schedules.items():
-        if kind is not Kind.ACTION and not isinstance(value := getattr(learner, key), str):
-            mind.fields[f"setting {key}"] = layout.add(f"{mind.name}_{key}", "float64", start=value)

@@ -1,82 +1,64 @@
-"""Writes the functions in which agents observe, choose and learn."""
+"""Writes `observe`, `act` and `learn`: the functions in which the agents take part."""
 
-import dis
 from functools import partial
-from typing import Any
 
-from ..contracts.settings import Kind
 from ..expressions.lists import Member
 from ..expressions.operators import radix, truth
 from ..expressions.scope import Scope
 from ..expressions.values import number
-from ..expressions.writer import Module
-from . import dynamics
-from .learner_calls import MindWriter, field_of, nobody
+from .dynamics import write_shift
+from .learner_calls import LearnerCalls
 from .learner_layout import LearnerGroup
-from .scenario_translator import ScenarioTranslator, Time
-from .world import World
+from .scenario_translator import Context, ScenarioTranslator, Time
 
 
-def look(world: World, minds: list[LearnerGroup], module: Module) -> str:
-    """What each mind will observe in the coming step, and who will take a turn."""
-    translator = ScenarioTranslator(world, module, Time.BEFORE, ahead=True)
+def write_observe(context: Context, groups: list[LearnerGroup]) -> str:
+    """Returns the source of `observe`: what each member will observe in the coming step, and who will take a turn."""
+    translator, agents = ScenarioTranslator(context, Time.BEFORE, ahead=True), context.scenario.agents
     out = translator.out
-    for mind in minds:
-        with translator.each(mind.agents[0]) if not mind.shared else nobody(mind) as me:
-            whose = [me if at is None else Member(variable.owner or "", number(at)) for variable, at in mind.sees]
-            digits = [
-                (translator.position(v, m).code, v.domain.size)
-                for (v, _), m in zip(mind.sees, whose, strict=True)
-                if v.domain
-            ]
-            out.assign(field_of(mind, "next_observation", me), radix(digits))
-    for agent in world.scenario.agents.values():
-        if agent.acts:  # not hoisted past the test: a trial that is over has no coming step
-            if "if w.over:" not in out.top.lines:
-                out.top.lines += ["if w.over:", "    return"]
+    for group in groups:
+        with translator.each(agents[group.agents[0]], just_one=not group.observation.shape) as me:
+            digits = []
+            for variable, member in group.sees:
+                assert variable.domain
+                whose = me if member is None else Member(variable.owner or "", number(member))
+                digits.append((translator.position(variable, whose).code, variable.domain.size))
+            out.assign(group.next_observation.at(me.index.code), radix(digits))
+    if context.world.acting:
+        with out.inside("if w.over:"):  # there is no coming step
+            out.line("return")
+    for agent in agents.values():
+        if agent.acts:
             with translator.each(agent) as me:
-                test = translator.rule(Scope.of(agent.acts, me), partial(truth, out))
-                out.assign(f"{world.acting[agent.name]}[{me.index.code}]", test.code)
-    return translator.source("look(w, data)")
+                acts = translator.rule(Scope.of(agent.acts, me), partial(truth, out))
+                out.assign(context.world.acting[agent.name].at(me.index.code), acts.code)
+    return translator.source("observe(w, data)")
 
 
-def choose(world: World, minds: list[LearnerGroup], module: Module) -> str:
-    translator = ScenarioTranslator(world, module, Time.BEFORE)
-    out = translator.out
-    dynamics.shift(translator)
-    for number_, mind in enumerate(minds):
-        with translator.each(mind.agents[0]) if not mind.shared else nobody(mind) as me:
-            out.assign(field_of(mind, "observation", me), field_of(mind, "next_observation", me))
-        writer = MindWriter(translator, mind, number_)
-        with (
-            writer.members() as me,
-            out.inside(f"if {world.acting[me.agent]}[{me.index.code}]:" if mind.agents[0].acts else ""),
-        ):
-            turn, rates = writer.turn(me, "observation", (Kind.SCHEDULE, Kind.EXPLORATION, Kind.ACTION))
-            action = out.let("action", f"{writer.hook('act')}({writer.tables}, {turn}, {rates})")
-            exists = out.let("exists", f"(0 <= {action}) & ({action} < {mind.task.actions}) & ({action} % 1 == 0)")
-            writer.check(exists, None, "chose an action that does not exist.")
-            writer.play(me, out.let("action", f"int({action}) if {exists} else 0"))
-    return translator.source("choose(w, data, tables)")
+def write_act(context: Context, groups: list[LearnerGroup]) -> str:
+    """Returns the source of `act`, which begins a step and has every learner choose."""
+    translator, agents = ScenarioTranslator(context, Time.BEFORE), context.scenario.agents
+    out, world = translator.out, context.world
+    write_shift(translator)
+    for position, group in enumerate(groups):
+        with translator.each(agents[group.agents[0]], just_one=not group.observation.shape) as me:
+            out.assign(group.observation.at(me.index.code), group.next_observation.at(me.index.code))
+        LearnerCalls(translator, group, position).write_act()
+    with out.inside("if w.actions_given:"):
+        for name, given in world.given.items():
+            with translator.each(agents[name]) as me, out.inside(f"if {given.at(me.index.code)} >= 0:"):
+                out.assign(world.action[name].at(me.index.code), given.at(me.index.code))
+    return translator.source("act(w, data, tables)")
 
 
-def learn(world: World, minds: list[LearnerGroup], module: Module) -> str:
-    """Every member's `worth` is read before any table is written, so both loops can do many members at once."""
-    translator, coming = ScenarioTranslator(world, module, Time.BEFORE), ScenarioTranslator(world, module, Time.BEFORE, ahead=True)
-    coming.out = translator.out
-    for number_, mind in enumerate(minds):
-        writer = MindWriter(coming, mind, number_)
-        kinds = (Kind.SCHEDULE, Kind.EXPLORATION) if _reads_rates(mind.assignment.learner.worth) else ()
-        with writer.members() as me, translator.out.inside(writer.if_due(me)):
-            turn, rates = writer.turn(me, "next_observation", kinds)
-            translator.out.assign(field_of(mind, "worth", me), f"{writer.hook('worth')}({writer.tables}, {turn}, {rates})")
-        writer.translator = translator
-        with writer.members() as me:
-            writer.update(me)
-    return translator.source("learn(w, data, tables)")
+def write_learn(context: Context, groups: list[LearnerGroup]) -> str:
+    """Returns the source of `learn`.
 
-
-def _reads_rates(hook: Any) -> bool:
-    """Most learners' `worth` does not, and then the coming step's schedules need not be worked out twice."""
-    code = hook.__code__
-    return any(code.co_varnames[code.co_argcount - 1] in str(op.argval) for op in dis.get_instructions(code))
+    Every member's `worth` is read before any table is written, so that both loops can do many members at once.
+    """
+    this_step = ScenarioTranslator(context, Time.BEFORE)
+    coming_step = ScenarioTranslator(context, Time.BEFORE, ahead=True, out=this_step.out)
+    for position, group in enumerate(groups):
+        LearnerCalls(coming_step, group, position).write_worth()
+        LearnerCalls(this_step, group, position).write_learn()
+    return this_step.source("learn(w, data, tables)")

@@ -1,46 +1,49 @@
-"""The trial loop. Its source is copied to the end of every generated module, which defines the functions it calls."""
+"""The loop over trials and steps. Its source is copied to the end of every program, which defines what it calls."""
 
 from typing import TYPE_CHECKING, Any
 
 from ..runtime.draws import mix
 
 if TYPE_CHECKING:
-    begin: Any = None
-    choose: Any = None
-    intervene: Any = None
-    move: Any = None
-    look: Any = None
+    reset: Any = None
+    act: Any = None
+    transition: Any = None
+    observe: Any = None
     learn: Any = None
     measure: Any = None
 
 
 def advance(w: Any, data: Any, tables: Any, curve: Any, log: Any, ticks: int, trials: int) -> None:
-    """Goes on until `trials` trials are over, the log is full, or `ticks` steps and trial starts have passed."""
+    """Goes on until `trials` trials are over, the log is full, or `ticks` ticks have passed.
+
+    A tick is a step, or the start of a trial. `w` is the world, `data` holds lists and remembered results, and
+    `tables` has each learner's tables. Metrics go into `curve`, and the streams of window metrics into `log`.
+    """
     for _ in range(ticks):
         if w.over:
             if w.trial + 1 >= trials:
                 return
             w.trial += 1
             w.step = -1
-            w.earned = 0.0
-            w.over = w.done = w.cut = False
+            w.trial_return = 0.0
+            w.over = w.done = w.truncated = False
             w.reporting = w.evaluate_every <= 1 or (w.trial + 1) % w.evaluate_every == 0
             w.learning = w.evaluate_every == 0 or not w.reporting
             w.trial_key = mix(w.run_key, w.trial)
             w.step_key = w.trial_key
-            begin(w, data)
+            reset(w, data)
+            w.kept_started = True  # the states with `keep` are started only once
         else:
             if w.logged == len(log):
                 return
             w.step += 1
             w.all_steps += 1
             w.step_key = w.next_step_key
-            choose(w, data, tables)
-            intervene(w)
-            move(w, data)
-            w.over = w.done | w.cut | (w.step + 1 >= w.max_steps)
+            act(w, data, tables)
+            transition(w, data)
+            w.over = w.done | w.truncated | (w.step + 1 >= w.max_steps)
         w.next_step_key = mix(w.trial_key, w.step + 2)
-        look(w, data)
+        observe(w, data)
         if w.step < 0:
             continue
         if w.reporting:
@@ -50,7 +53,7 @@ def advance(w: Any, data: Any, tables: Any, curve: Any, log: Any, ticks: int, tr
             w.total_steps += 1
         if w.over & w.reporting:
             w.measured[0] = w.step + 1.0
-            w.measured[1] = w.earned
+            w.measured[1] = w.trial_return
             w.measured[2] = 0.0 if w.done else 1.0
             point = min(w.reported if w.record == 1 else w.reported // w.record, curve.shape[1] - 1)
             for column in range(len(w.measured)):

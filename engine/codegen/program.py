@@ -1,124 +1,140 @@
-"""One cell as one module of Python source, with the memory that it works on."""
+"""A program is the structure of a cell: its source and the layout of its memory. Values are bound when a run starts."""
 
 import inspect
 import linecache
+from collections.abc import Hashable, Iterator
 from functools import cache, lru_cache
 from hashlib import sha256
-from traceback import walk_tb
 from types import CodeType
 from typing import Any
 
 from attrs import frozen
 
-from ..errors import InternalError, KeyPath, ScenarioError
-from ..expressions.layout import MAX_BYTES
-from ..expressions.writer import Module, show
+from ..errors import ScenarioError
+from ..expressions.layout import MAX_BYTES, Field
+from ..expressions.lists import as_array
+from ..expressions.writer import Module
 from ..runtime.namespace import PLAIN
+from ..scenario.resolved import ResolvedScenario
 from ..scenario.study import Cell, located
-from . import dynamics
-from . import learning
 from . import loop
-from .measuring import Measures, measure
-from .learner_layout import LearnerGroup, minds
+from .dynamics import write_reset, write_transition
+from .learner_layout import LearnerGroup, learner_groups
+from .learning import write_act, write_learn, write_observe
+from .measuring import LogColumns, write_measure
+from .plugin_calls import plugin_calls
+from .scenario_translator import Context
+from .structure import as_key, structure_of
+from .unread import check_unread
 from .world import World
 
 
 @frozen(eq=False)
 class Program:
-    cell: Cell
     source: str
     world: World
-    minds: list[LearnerGroup]
+    groups: list[LearnerGroup]
     module: Module
-    measures: Measures
+    log: LogColumns
+    constants: dict[str, Hashable]
+    """The parameters whose values are written into the source, because they size something."""
 
-    @property
-    def bytes(self) -> int:
-        """The memory that one run needs."""
-        curve = 8 * len(self.measures.names) * self.cell.scenario.experiment.points
-        return self.world.layout.bytes + self.module.data.bytes + sum(mind.layout.bytes for mind in self.minds) + curve
+    def fits(self, scenario: ResolvedScenario) -> bool:
+        """Whether this is the program of another scenario with the same structure, given that one's values."""
+        same_constants = all(as_key(scenario.parameters[name]) == value for name, value in self.constants.items())
+        return same_constants and all(group.fits(scenario) for group in self.groups)
+
+    def values(self, scenario: ResolvedScenario) -> Iterator[tuple[Field, Any]]:
+        """Yields each field that a scenario's parameters and learners fill, with its contents."""
+        yield from ((field, scenario.parameters[name]) for name, field in self.world.parameters.items())
+        yield from list_values(self.module, scenario)
+        for group in self.groups:
+            yield from group.values(scenario)
+
+    def bytes(self, scenario: ResolvedScenario) -> int:
+        """Returns the memory that one run needs."""
+        curve = 8 * len(self.world.columns) * scenario.experiment.points
+        return self.world.layout.bytes + self.module.data.bytes + sum(g.tables.bytes for g in self.groups) + curve
 
     @property
     def heavy(self) -> bool:
         """Whether one plain step might take more than a moment."""
-        return max(self.module.longest_loop, 20 * self.cell.scenario.members) > 200_000
-
-    def plain(self) -> dict[str, Any]:
-        """The module's functions, as ordinary Python. Each call gives a fresh namespace."""
-        namespace = PLAIN | self.module.imports
-        exec(bytecode(self.source), namespace)
-        return namespace
-
-    def explain(self, module: Module, fault: int, w: Any, run: int) -> ScenarioError:
-        expression, node, reason = module.faults[fault]
-        if "{word}" in reason:
-            reason = reason.replace("{word}", show(list(module.words)[int(w.culprit)]), 1)
-        else:
-            reason = reason.replace("{}", show(w.culprit), 1)
-        return self.cell.layers.locate(expression.error(f"{reason} {self.moment(w, run)}", node))
-
-    def internal_error(self, error: Exception) -> InternalError:
-        """Finds the rule whose generated code raised something that it never should."""
-        rule: KeyPath = ()
-        for frame, line in walk_tb(error.__traceback__):
-            code = frame.f_code
-            if code.co_filename.startswith("<scenario") and code.co_name in self.module.rules:
-                rule = self.module.rules[code.co_name][line - code.co_firstlineno]
-        internal = InternalError.at(rule, error)
-        self.cell.layers.locate(internal.where)
-        return internal
-
-    def moment(self, w: Any, run: int) -> str:
-        when = f"at step {w.step} of" if w.step >= 0 else "at the start of"
-        return f"This happened {when} trial {w.trial}, in run {run}" + (
-            f" of {self.cell.label}." if self.cell.label else "."
-        )
+        return max([self.module.longest_loop, *(20 * group.task.members for group in self.groups)]) > 200_000
 
 
 @lru_cache(maxsize=2048)
 def program_of(cell: Cell) -> Program:
-    try:
-        return _generated(cell)
-    except InternalError as error:
-        cell.layers.locate(error.where)
-        raise
-
-
-def _generated(cell: Cell) -> Program:
+    """Returns a cell's program. Cells that differ only in values share one, which is generated once."""
     with located(cell.layers):
-        world, module = World(cell.scenario), Module()
-        for domain in cell.scenario.domains:
-            for word in domain.values if domain.words else ():
-                module.word(str(word))
-        found = minds(world)
-        functions = [
-            dynamics.begin(world, module),
-            learning.look(world, found, module),
-            learning.choose(world, found, module),
-            'def intervene(w):\n    """Plain runs replace this, to let someone else choose an action."""',
-            dynamics.move(world, module),
-            learning.learn(world, found, module),
-        ]
-        measuring, measures = measure(world, module)
-        dynamics.check_unread(world, module.read, in_condition=cell.condition is not None)
-        words = "".join(f"# The word {word!a} is {code}.\n" for word, code in module.words.items())
-        source = words + "\n\n\n".join([*functions, measuring, _loop()])
-        program = Program(cell, "from __future__ import annotations\n\n" + source, world, found, module, measures)
-        if program.bytes > MAX_BYTES:
+        known = _programs_with(structure_of(cell.scenario), cell.condition is not None)
+        program = next((program for program in known if program.fits(cell.scenario)), None)
+        if program is None:
+            program = generate(cell.scenario, in_condition=cell.condition is not None)
+            known[:] = [program, *known[:63]]
+        if program.bytes(cell.scenario) > MAX_BYTES:
             advice = "Use fewer trials, or a larger experiment.record, if the curve is the cause."
-            raise ScenarioError(
-                ("experiment", "trials"), f"one run would take more than {MAX_BYTES / 1e9:g} GB. {advice}"
-            )
+            reason = f"one run would take more than {MAX_BYTES / 1e9:g} GB. {advice}"
+            raise ScenarioError(("experiment", "trials"), reason)
         return program
 
 
+@lru_cache(maxsize=256)
+def _programs_with(structure: Hashable, in_condition: bool) -> list[Program]:
+    """Returns the list, empty at first, that remembers the latest programs of one structure."""
+    return []
+
+
+def generate(scenario: ResolvedScenario, in_condition: bool = False) -> Program:
+    """Writes the functions that `loop.advance` calls, and then that loop."""
+    world, module = World(scenario), Module()
+    context = Context(scenario, world, module)
+    for domain in scenario.domains:  # first, so that a domain's words have consecutive numbers
+        for word in domain.values if domain.words else ():
+            module.word(str(word))
+    groups, log = learner_groups(scenario, world), LogColumns()
+    functions = [
+        write_reset(context),
+        write_observe(context, groups),
+        write_act(context, groups),
+        write_transition(context),
+        write_learn(context, groups),
+        write_measure(context, log),
+        _loop_source(),
+    ]
+    check_unread(context, in_condition)
+    words = "".join(f"# The word {word!a} is {code}.\n" for word, code in module.words.items())
+    source = "from __future__ import annotations\n\n" + words + "\n\n\n".join(functions)
+    constants = {name: as_key(scenario.parameters[name]) for name in module.constants}
+    return Program(source, world, groups, module, log, constants)
+
+
+def list_values(module: Module, scenario: ResolvedScenario) -> Iterator[tuple[Field, Any]]:
+    """Yields the field and the entries of each parameter that is a list of numbers."""
+    for name, field in module.lists.items():
+        array = as_array(name, scenario.parameters[name], fixed=False)
+        assert array
+        yield field, array.entries
+
+
+def plain_functions(source: str, module: Module, scenario: ResolvedScenario) -> dict[str, Any]:
+    """Runs generated source as ordinary Python, and returns the fresh namespace that holds its functions."""
+    namespace = PLAIN | imports(module, scenario)
+    exec(_bytecode(source), namespace)
+    return namespace
+
+
+def imports(module: Module, scenario: ResolvedScenario) -> dict[str, Any]:
+    """Returns what the source calls beside the runtime: a few types, and the methods of this scenario's plugins."""
+    return module.imports | {name: call.function for name, call in plugin_calls(module, scenario).items()}
+
+
 @cache
-def _loop() -> str:
+def _loop_source() -> str:
     return inspect.getsource(loop.advance)
 
 
 @lru_cache(maxsize=64)
-def bytecode(source: str) -> CodeType:
+def _bytecode(source: str) -> CodeType:
     name = f"<scenario {sha256(source.encode()).hexdigest()[:12]}>"
     linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)  # for tracebacks
     return compile(source, name, "exec")

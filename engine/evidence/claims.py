@@ -10,9 +10,10 @@ from attrs import frozen
 
 from ..contracts.metric import Floats
 from ..errors import KeyPath, ScenarioError
-from ..running.naming import interval, number
+from ..results.cell_result import CellResult
 from ..results.notes import notes_on
-from ..results.results import CellResult, Results
+from ..results.results import Results
+from ..running.naming import interval, number
 from ..scenario.study import Study, label
 from . import curves
 from .model import Claim, Other, Reading, listed, stated_by, stated_with

@@ -7,7 +7,7 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from ..contracts.metric import Floats
-from ..results.results import CellResult
+from ..results.cell_result import CellResult
 from ..results.units import Units, count, unit_means
 from .statistics import Estimate, median_of, share_of
 

@@ -8,7 +8,8 @@ from time import monotonic
 
 from ..errors import InputError
 from ..exact.reference import Reference, reference
-from ..results.results import CellResult, place
+from ..results.cell_result import CellResult
+from ..results.places import place
 from ..scenario.layers import Document, Source
 from ..scenario.study import Cell
 from ..storage import manifest

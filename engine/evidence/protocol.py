@@ -8,10 +8,11 @@ from typing import Any
 
 from attrs import frozen
 
+from ..codegen.program import program_of
 from ..contracts.metric import WindowMetric
 from ..errors import InputError, KeyPath, ScenarioError, suggest
-from ..codegen.program import program_of
-from ..results.results import CellResult, Results
+from ..results.cell_result import CellResult
+from ..results.results import Results
 from ..scenario.layers import Layer, Source
 from ..scenario.resolve import STANDARD_METRICS
 from ..scenario.study import Cell, Study, located, resolve

@@ -8,7 +8,9 @@ import numpy as np
 from attrs import evolve, frozen
 
 from ..contracts.metric import Floats
-from ..results.results import CellResult, Results, place
+from ..results.cell_result import CellResult
+from ..results.places import place
+from ..results.results import Results
 from ..results.summary import LEVEL, Estimate, Moments, mean_of, middle, sign_test
 from ..results.units import Units, linked, unit_means, unit_medians
 

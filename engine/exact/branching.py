@@ -12,9 +12,9 @@ from typing import Any, NoReturn, TypeVar
 
 from attrs import frozen
 
+from ..codegen.program import Program
 from ..errors import InputError
 from ..jit.specialise import Specialiser, Uncompilable
-from ..codegen.program import Program
 from ..runtime import draws
 from ..runtime.namespace import PLAIN
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from attrs import evolve
 
-from ..expressions.layout import Memory
 from ..codegen.program import program_of
-from ..runtime.rules import Fault
 from ..expressions.domain import Domain
+from ..expressions.layout import Memory
+from ..runtime.rules import Fault
 from ..scenario.resolved import Agent, Variable
 from ..scenario.study import Cell
 from .branching import Branching, Drawn

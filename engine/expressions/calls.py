@@ -2,23 +2,32 @@
 
 import ast
 import inspect
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, get_type_hints
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol, get_type_hints
 
 from attrs import evolve, frozen
 
 from ..errors import CycleError
-from .sampling import OpenOptions
 from .functions import FUNCTIONS
 from .lists import Items, Member
 from .operators import whole
+from .sampling import DRAWS, OpenOptions
 from .scope import Deferred, Hypothesis, Scope
 from .syntax import Definition
 from .values import EXACT, ExpressionError, Scalar, Value, cast, numeric, scalar
-from .writer import Writer
+from .writer import PluginMethod, Writer
 
-if TYPE_CHECKING:
-    from .translator import Translator
+
+class Caller(Protocol):
+    """What translating a call needs of the translator."""
+
+    out: Writer
+
+    def value(self, node: ast.expr, scope: Scope) -> Value: ...
+    def function(self, name: str, owner: Member | None) -> Definition | Callable[..., Any] | None: ...
+    def vocabulary(self) -> Iterable[str]: ...
+    def unknown(self, name: str, scope: Scope) -> ExpressionError: ...
+    def step_key(self) -> str: ...
 
 
 @frozen
@@ -28,7 +37,7 @@ class Named(Items):
     names: tuple[str, ...] = ()
 
 
-def call(translator: "Translator", node: ast.Call, scope: Scope) -> Value:
+def call(translator: Caller, node: ast.Call, scope: Scope) -> Value:
     owner = scope.me
     if isinstance(node.func, ast.Attribute):
         base, name = translator.value(node.func.value, scope), node.func.attr
@@ -39,26 +48,26 @@ def call(translator: "Translator", node: ast.Call, scope: Scope) -> Value:
         name = node.func.id
     else:
         raise ExpressionError("only a function's name can be called.")
-    built_in = scope.expression.internal and (name in FUNCTIONS or name in translator.draws)
+    built_in = scope.expression.internal and (name in FUNCTIONS or name in DRAWS)
     own = None if built_in else translator.function(name, owner)  # a scenario's names hide ours only from itself
     if isinstance(own, Definition):
         return _inline(translator, own, owner, node, scope)
     if name == "_given":
         return _given(translator, node, scope)
-    if own or name in translator.draws:
+    if own or name in DRAWS:
         return _draw(translator, name, own, node, scope)
     if name in FUNCTIONS:
         return _apply(translator, name, FUNCTIONS[name], node, evolve(scope, fixed=scope.fixed or name == "range"))
     if name == "expected":
-        raise ExpressionError("expected() averages over an agent's belief, so it belongs in a rule of an agent that has one.")
+        raise ExpressionError(
+            "expected() averages over an agent's belief, so it belongs in a rule of an agent that has one."
+        )
     if name in scope.bound or name in translator.vocabulary():
         raise ExpressionError(f'"{name}" is not a function.')
     raise translator.unknown(name, scope)
 
 
-def _apply(
-    translator: "Translator", name: str, to: Callable[..., Value], node: ast.Call, scope: Scope, *first: Any
-) -> Value:
+def _apply(translator: Caller, name: str, to: Callable[..., Value], node: ast.Call, scope: Scope, *first: Any) -> Value:
     arguments = [translator.out, *first, *(translator.value(argument, scope) for argument in node.args)]
     keywords = {keyword.arg or "": translator.value(keyword.value, scope) for keyword in node.keywords}
     try:
@@ -75,9 +84,7 @@ def _bind(name: str, function: Callable[..., Any], arguments: list[Any], keyword
         raise ExpressionError(f"{name}(): {error}.") from None
 
 
-def _draw(
-    translator: "Translator", name: str, python: Callable[..., Any] | None, node: ast.Call, scope: Scope
-) -> Value:
+def _draw(translator: Caller, name: str, python: Callable[..., Any] | None, node: ast.Call, scope: Scope) -> Value:
     takes_key = python is None or "key" in inspect.signature(python).parameters
     if takes_key:
         scope = evolve(scope, hypothesis=None)  # a draw keeps its real value under any hypothesis
@@ -85,9 +92,9 @@ def _draw(
     if python:
         return _apply(translator, name, lambda out, *rest: _python(out, name, python, key, rest), node, scope)
     try:
-        return _apply(translator, name, translator.draws[name], node, scope, key)
+        return _apply(translator, name, DRAWS[name], node, scope, key)
     except OpenOptions:
-        return _apply(translator, name, translator.draws[name], node, evolve(scope, fixed=True), key)
+        return _apply(translator, name, DRAWS[name], node, evolve(scope, fixed=True), key)
 
 
 def _python(out: Writer, name: str, function: Callable[..., Any], key: str | None, given: tuple[Value, ...]) -> Value:
@@ -104,7 +111,10 @@ def _python(out: Writer, name: str, function: Callable[..., Any], key: str | Non
         x = x.place[1] if x.kind == "word" and x.place else out.present(numeric(x))
         reason = f"{name}() takes a whole number for {argument}, not {{}}."
         codes.append((whole(out, x, -EXACT, EXACT, reason) if hints.get(argument) is int else cast(x, "float")).code)
-    result, returns = out.let(name, f"{out.module.use(name, function)}({', '.join(codes)})"), hints.get("return", float)
+    result, returns = (
+        out.let(name, f"{out.module.use_plugin(name, PluginMethod('environment', '', name))}({', '.join(codes)})"),
+        hints.get("return", float),
+    )
     if not hasattr(returns, "_fields"):
         return _returned(result, returns)
     fields = get_type_hints(returns)
@@ -117,15 +127,17 @@ def _returned(code: str, hint: Any) -> Scalar:
     return Scalar(f"float({code})", "float", may_be_int=hint is int)
 
 
-def _inline(
-    translator: "Translator", function: Definition, owner: Member | None, node: ast.Call, scope: Scope
-) -> Value:
+def _inline(translator: Caller, function: Definition, owner: Member | None, node: ast.Call, scope: Scope) -> Value:
     """A function is written out at each call, with draws of its own."""
     names, given = function.arguments or (), {keyword.arg: keyword.value for keyword in node.keywords}
     if len(node.args) + len(given) != len(names) or set(given) != set(names[len(node.args) :]):
-        raise ExpressionError(f"{function.name}() takes {len(names)} argument{'s' * (len(names) != 1)}: {', '.join(names)}.")
+        raise ExpressionError(
+            f"{function.name}() takes {len(names)} argument{'s' * (len(names) != 1)}: {', '.join(names)}."
+        )
     if function.name in scope.calling:
-        raise ExpressionError(f"these call each other in a cycle: {' -> '.join((*scope.calling, function.name))}.", CycleError)
+        raise ExpressionError(
+            f"these call each other in a cycle: {' -> '.join((*scope.calling, function.name))}.", CycleError
+        )
     bound: dict[str, Value] = {}
     for name, argument in [*zip(names, node.args, strict=False), *((str(key), it) for key, it in given.items())]:
         value = None if function.lazy else translator.out.keep(translator.value(argument, scope), name)
@@ -139,7 +151,7 @@ def _inline(
     return translator.out.keep(result, function.name)
 
 
-def _given(translator: "Translator", node: ast.Call, scope: Scope) -> Value:
+def _given(translator: Caller, node: ast.Call, scope: Scope) -> Value:
     """`_given(variable, value, expression)`, with which the belief addition weighs each hypothesis."""
     variable, value, body = node.args
     name, member = (variable.attr, scope.me) if isinstance(variable, ast.Attribute) else (ast.unparse(variable), None)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .domain import Domain
 from .operators import arithmetic, compare, truth, whole
 from .positions import value_at
-from .values import Kind, ExpressionError, Scalar, Value, any_of, cast, keys_of, number, scalar, widest
+from .values import ExpressionError, Kind, Scalar, Value, any_of, cast, keys_of, number, scalar, widest
 from .writer import Block, Writer, tidy
 
 
@@ -128,10 +128,15 @@ class Array(Listing):
         low, high = np.min(reachable).item(), np.max(reachable).item()
         return Scalar(code, kind, low, high, keys, options=options, may_be_int=True)
 
-    def _read(self, out: Writer, name_hint: str, array: NDArray[Any], prefix: Sequence[Scalar], dtype: Any = None) -> str:
-        stored = np.vectorize(out.module.word)(array) if array.dtype.kind == "U" else np.asarray(array, dtype)
-        table = out.module.table(name_hint, stored, None if self.fixed or array is not self.entries else self.name)
-        return f"{table}[{', '.join(tidy(x.code) for x in prefix)}]"
+    def _read(
+        self, out: Writer, name_hint: str, array: NDArray[Any], prefix: Sequence[Scalar], dtype: Any = None
+    ) -> str:
+        if array is self.entries and not self.fixed:
+            table = out.module.parameter_list(self.name, array.shape)
+        else:
+            stored = np.vectorize(out.module.word)(array) if array.dtype.kind == "U" else np.asarray(array, dtype)
+            table = out.module.table(name_hint, stored)
+        return table.at(*(tidy(x.code) for x in prefix))
 
 
 def as_array(name: str, nested: Any, fixed: bool) -> Array | None:

@@ -8,8 +8,8 @@ from attrs import evolve, frozen
 
 from .lists import Computed, Items, Listing, Member, branch
 from .operators import case
-from .values import Keys, ExpressionError, Scalar, Value, any_of, cast, index, number, numeric, scalar
-from .writer import Block, Writer, tidy
+from .values import ExpressionError, Keys, Scalar, Value, any_of, cast, index, number, numeric, scalar
+from .writer import Block, Writer, operations_in, tidy
 
 UNROLLED = 3
 MAX_MEMOISED = 1 << 25
@@ -179,14 +179,14 @@ class _Loop:
             weight = scalar(branch(out, test, lambda: numeric(weigh()), partial(number, math.nan)))
         keys = _outer_keys(weight.keys, name, out.depth)
         cases = math.prod(key.size for key in keys or ())
-        trivial = filter_block.empty and weight.code.count("(") <= 2
+        trivial = filter_block.empty and operations_in(weight.code) <= 2
         if keys is None or trivial or weight.optional or filter_block.can_fail or cases * length > MAX_MEMOISED:
             return None
         data, row = out.module.data, out.let("case", case(keys))
         count = f"{data.add('count', 'int32', (cases,), -1)}[{row}]"
         with out.into(Block(), loop=True) as body:
             turn = self.round(position)
-            weights = data.add("weights", "float64", (cases, length)) if pair else ""
+            weights = data.add("weights", "float64", (cases, length)) if pair else None
             entry = Scalar(f"{weights}[{row}, {name}]", "float")
             visits = self.visit(Items((turn.pair[0](), entry)) if pair and turn.pair else turn.rest())
         body = Block(f"if {self.guard}:", [body]) if self.guard and body.can_fail else body
@@ -199,7 +199,8 @@ class _Loop:
         ):
             passes, ungated = f"{data.add('passes', 'int8', (cases, length))}[{row}, {name}]", Block()
             fill = Block(
-                f"for {name} in range({length}):", [filter_block, f"{passes} = {tidy(test.code)}", f"{count} += {passes}"]
+                f"for {name} in range({length}):",
+                [filter_block, f"{passes} = {tidy(test.code)}", f"{count} += {passes}"],
             )
             remember.lines += [f"{count} = 0", fill]
             loop = Block(f"for {name} in range({length}):", [ungated, Block(f"if {passes}:", [body])])
@@ -207,7 +208,9 @@ class _Loop:
         else:
             weights = weights or data.add("weights", "float64", (cases, length))
             items, k = data.add("listed", "int32", (cases, length)), out.names.fresh("k")
-            fill = Block(f"for {name} in range({length}):", [filter_block, f"{weights}[{row}, {name}] = {tidy(weight.code)}"])
+            fill = Block(
+                f"for {name} in range({length}):", [filter_block, f"{weights}[{row}, {name}] = {tidy(weight.code)}"]
+            )
             remember.lines += [fill, f"{count} = list_passing({weights}, {items}, {row})"]
             loop = Block(f"for {k} in range({count}):", [f"{name} = {items}[{row}, {k}] + 0", body])
         out.line(remember)
@@ -253,7 +256,9 @@ def _collected(out: Writer, head: Block, visits: list[Visit]) -> Listing:
         first = items[0]
         if isinstance(first, Member):
             if not all(isinstance(item, Member) and item.is_like(first) for item in items):
-                raise ExpressionError('the members in a filtered list must be of one agent, and all or none behind "next".')
+                raise ExpressionError(
+                    'the members in a filtered list must be of one agent, and all or none behind "next".'
+                )
             indexes = store([item.index for item in items if isinstance(item, Member)])
             return lambda position: evolve(first, index=scalar(indexes(position)))
         if all(isinstance(item, Listing) for item in items):
@@ -271,7 +276,9 @@ def _collected(out: Writer, head: Block, visits: list[Visit]) -> Listing:
         with out.into(visit.block):
             parts, length = listed(out, item), listed(out, visits[0].item).length(out).constant
             if length is None or length > 64 or parts.length(out).constant != length:
-                raise ExpressionError("the items of a filtered list must be single values, or short lists of one length.")
+                raise ExpressionError(
+                    "the items of a filtered list must be single values, or short lists of one length."
+                )
             return [parts.at(out, number(i)) for i in range(length)]
 
     fetch = store([visit.item for visit in visits])

@@ -10,7 +10,21 @@ from attrs import evolve
 from ..errors import suggest
 from ..runtime.namespace import PLAIN
 from .domain import NOTHING
-from .values import EXACT, Key, Kind, ExpressionError, Scalar, Truth, Value, cast, keys_of, listing, number, numeric, scalar
+from .values import (
+    EXACT,
+    ExpressionError,
+    Key,
+    Kind,
+    Scalar,
+    Truth,
+    Value,
+    cast,
+    keys_of,
+    listing,
+    number,
+    numeric,
+    scalar,
+)
 from .writer import Writer, tidy
 
 LARGEST = 1e100

@@ -100,7 +100,9 @@ def product(out: Writer, items: Value) -> Value:
     if reduction.unrolled:
         return reduce(partial(arithmetic, out, "*"), reduction.numbers(), number(1))
     result = _real_result(out.names.fresh("product"), reduction.numbers())
-    reduction.accumulate(result.code, number(1.0), "{} * {} + 0.0" if result.may_be_int else "{} * {}", reduction.numbers())
+    reduction.accumulate(
+        result.code, number(1.0), "{} * {} + 0.0" if result.may_be_int else "{} * {}", reduction.numbers()
+    )
     return result
 
 

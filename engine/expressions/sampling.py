@@ -1,8 +1,10 @@
 """`chance`, `normal`, `choice` and `vote`. Each takes the code for its key."""
 
 import math
+from collections.abc import Callable
 
 from .domain import Domain
+from .layout import Field
 from .lists import Listing
 from .loops import listed, spread
 from .operators import arithmetic, compare
@@ -44,7 +46,7 @@ def choice(out: Writer, key: str, values: Value, weights: Value | None = None) -
     return options.at(out, Scalar(name, "int", 0, count.high - 1))
 
 
-def _stored(out: Writer, weights: Listing, count: Scalar) -> str:
+def _stored(out: Writer, weights: Listing, count: Scalar) -> Field:
     same = compare(out, "==", weights.length(out), count)
     out.require(same.constant if same.known else same.code, "choice() needs one weight for each value.")
     store, filled = out.module.data.add("odds", "float64", (int(count.high),)), out.let("filled", "0")
@@ -90,3 +92,6 @@ def _options(options: list[Scalar]) -> Domain:
             raise OpenOptions("the options of a vote must come from a domain, a list or a small range.")
         values |= dict.fromkeys(x.options or range(int(x.low), int(x.high) + 1))
     return Domain.of(list(values))  # type: ignore[arg-type]
+
+
+DRAWS: dict[str, Callable[..., Value]] = {draw.__name__: draw for draw in (chance, normal, choice, vote)}

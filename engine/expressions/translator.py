@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 from attrs import evolve
 
 from ..errors import InputError, InternalError, ScenarioError, UnknownNameError, suggest
-from . import sampling
 from .calls import call
 from .functions import CONSTANTS, FUNCTIONS, negative
 from .lists import Array, Items, Listing, Member, Values, branch, constant, contents
 from .loops import Generator, Round, Unordered, listed
 from .operators import COMPARISONS, apply, arithmetic, compare, negation, truth
+from .sampling import DRAWS
 from .scope import Deferred, Scope
 from .sets import set_of
 from .syntax import Definition
@@ -22,14 +22,9 @@ from .writer import Block, Writer
 
 T = TypeVar("T")
 _SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**"}
-DRAWS: dict[str, Callable[..., Value]] = {
-    draw.__name__: draw for draw in (sampling.chance, sampling.normal, sampling.choice, sampling.vote)
-}
 
 
 class Translator:
-    draws = DRAWS
-
     def __init__(self, out: Writer) -> None:
         self.out = out
 

@@ -3,7 +3,7 @@
 import ast
 import builtins
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from typing import Any
 
@@ -13,8 +13,8 @@ from attrs import Factory, define, evolve, frozen
 from ..errors import KeyPath, ScenarioError, title
 from ..runtime.namespace import COMPILED
 from .domain import NOTHING
-from .layout import Layout, Names
-from .syntax import Definition, Expression
+from .layout import Field, Layout, Names
+from .syntax import Definition, Expression, parse
 from .values import ExpressionError, Scalar, Value, number
 
 MAX_LINES = 20_000
@@ -33,6 +33,8 @@ class Block:
     lines: list["str | Block"] = Factory(list)
     rule: KeyPath = ()
     """The rule that its statements come from, if it is not that of the block around it."""
+    is_check: bool = False
+    """Whether it stops the run."""
 
     def render(self, indent: int = 0, rule: KeyPath = ()) -> list[tuple[str, KeyPath]]:
         """Each line of source, with the rule that it comes from."""
@@ -51,7 +53,7 @@ class Block:
 
     @property
     def can_fail(self) -> bool:
-        return any(line.can_fail if isinstance(line, Block) else line.startswith("raise ") for line in self.lines)
+        return self.is_check or any(isinstance(line, Block) and line.can_fail for line in self.lines)
 
 
 @frozen
@@ -62,17 +64,45 @@ class Repeats:
     most: float = 1
 
 
+@frozen
+class Check:
+    """What to say if one of the checks in generated code fails. `{}` in the reason stands for `w.bad_value`."""
+
+    expression: Expression
+    node: ast.AST | None
+    reason: str
+    is_of_word: bool
+
+
+@frozen
+class PluginMethod:
+    """Names a plugin's method by where the scenario uses the plugin, so that each cell can supply its own."""
+
+    kind: str
+    owner: str
+    """The agent whose learner it is, or the metric's name. Empty for the environment."""
+    method: str
+    slot: int = 0
+    """Which of the agent's learners."""
+
+
 @define
 class Module:
     """What the functions of one generated module share."""
 
     data: Layout = Factory(lambda: Layout("data"))
     """Lists, scratch space, and results worth remembering. Runs of one cell can share it in turn."""
-    faults: list[tuple[Expression, ast.AST | None, str]] = Factory(list)
+    checks: list[Check] = Factory(list)
     words: dict[str, int] = Factory(dict)
     imports: dict[str, Any] = Factory(dict)
-    """Plugins' functions and types, by the names that the source calls them."""
-    tables: dict[Any, str] = Factory(dict)
+    """The engine's own types and functions that the source calls, by the names that they have there."""
+    plugins: dict[str, PluginMethod] = Factory(dict)
+    """The same for the methods of plugins."""
+    tables: dict[Any, Field] = Factory(dict)
+    lists: dict[str, Field] = Factory(dict)
+    """The parameters that are lists of numbers. Their entries are filled in when a run starts."""
+    constants: set[str] = Factory(set)
+    """The parameters whose values are written into the source."""
     lines: int = 0
     items: int = 0
     longest_loop: float = 1
@@ -85,19 +115,33 @@ class Module:
     def word(self, word: str) -> int:
         return self.words.setdefault(word, len(self.words))
 
-    def table(self, name_hint: str, values: Any, parameter: str | None = None) -> str:
-        """A list that no run changes. Equal lists are stored once, but each parameter has its own."""
+    def table(self, name_hint: str, values: Any) -> Field:
+        """Returns a field that holds a list which no run changes. Equal lists are stored once."""
         array = np.asarray(values)
-        key = parameter or (array.dtype.str, array.shape, array.tobytes())
+        key = array.dtype.str, array.shape, array.tobytes()
         if key not in self.tables:
             self.tables[key] = self.data.add(name_hint, array.dtype.name, array.shape, array)
         return self.tables[key]
 
+    def parameter_list(self, name: str, shape: tuple[int, ...]) -> Field:
+        """Returns the field of a parameter that is a list of numbers."""
+        if name not in self.lists:
+            self.lists[name] = self.data.add(name, "float64", shape)
+        return self.lists[name]
+
     def use(self, name_hint: str, thing: Any) -> str:
-        """The name under which the source can call something. No local name ends in an underscore."""
-        name = next((name for name, known in self.imports.items() if known == thing), None)
-        name = name or Names(*(known[:-1] for known in self.imports)).fresh(name_hint) + "_"
-        self.imports[name] = thing
+        """Returns the name under which the source can call one of the engine's types or functions."""
+        return self._import(self.imports, name_hint, thing)
+
+    def use_plugin(self, name_hint: str, method: PluginMethod) -> str:
+        """Returns the name under which the source can call a plugin's method."""
+        return self._import(self.plugins, name_hint, method)
+
+    def _import(self, into: dict[str, Any], name_hint: str, thing: Any) -> str:
+        """These names end in an underscore, which no local name does."""
+        name = next((name for name, known in into.items() if known == thing), None)
+        name = name or Names(*(known[:-1] for known in (*self.imports, *self.plugins))).fresh(name_hint) + "_"
+        into[name] = thing
         return name
 
 
@@ -130,10 +174,12 @@ class Writer:
         """Counts one unrolled turn or one call, so that no scenario can keep the translator busy for long."""
         self.module.items += 1
         if self.module.items > MAX_ITEMS:
-            raise ExpressionError(f"more than {MAX_ITEMS:,} items and calls would have to be worked out before the run.")
+            raise ExpressionError(
+                f"more than {MAX_ITEMS:,} items and calls would have to be worked out before the run."
+            )
 
-    def assign(self, target: str, code: str) -> None:
-        self.line(f"{target} = {tidy(code)}")
+    def assign(self, target: str | Field, code: str | Field) -> None:
+        self.line(f"{target} = {tidy(str(code))}")
 
     def let(self, name_hint: str, code: str) -> str:
         name = self.names.fresh(name_hint)
@@ -166,7 +212,7 @@ class Writer:
         return self.word(value) if isinstance(value, str) else number(value)
 
     def require(self, test: str | bool, reason: str, bad_value: Scalar | None = None) -> None:
-        """Stops the run unless the test holds. `{}` in the reason stands for the bad_value."""
+        """Stops the run unless the test holds. `{}` in the reason stands for `bad_value`."""
         if test is True:
             return
         if test is False and (self.certain or self.constant):
@@ -174,13 +220,21 @@ class Writer:
         assert self.at
         if self.at[0].path != self.rule:
             reason += f" It was evaluated for {title(self.rule)}."
-        if bad_value and bad_value.kind == "word":
-            reason = reason.replace("{}", "{word}", 1)
-        with self.inside(f"if {tidy(f'not {test}')}:"):
+        with self.inside(f"if {tidy(f'not {test}')}:") as block:
+            block.is_check = True
             if bad_value:
                 self.assign("w.bad_value", bad_value.code)
-            self.line(f"raise Fault({len(self.module.faults)})")
-        self.module.faults.append((*self.at, reason))
+            self.line(f"raise Fault({len(self.module.checks)})")
+        self.module.checks.append(Check(*self.at, reason, is_of_word=bool(bad_value and bad_value.kind == "word")))
+
+    @contextmanager
+    def blaming(self, path: KeyPath) -> Iterator[None]:
+        """Lets checks that belong to no expression name a key of the scenario."""
+        before, self.at, self.rule = (self.at, self.rule), (parse("0", path), None), path
+        try:
+            yield
+        finally:
+            self.at, self.rule = before
 
     @contextmanager
     def into(self, block: Block, *, loop: bool = False, certain: bool = False) -> Iterator[Block]:
@@ -200,6 +254,10 @@ class Writer:
         with self.into(Block(header), loop=loop, certain=certain) as block:
             yield block
         self.line(block)
+
+    def only_if(self, test: str) -> AbstractContextManager[Block]:
+        """Writes a block under a condition, or under none if `test` is empty."""
+        return self.inside(f"if {test}:") if test else self.inside("", certain=True)
 
     @contextmanager
     def hoisted(self) -> Iterator[None]:
@@ -239,3 +297,9 @@ def tidy(code: str) -> str:
 
 def show(value: Any) -> str:
     return f'"{value}"' if isinstance(value, str) else repr(value).removesuffix(".0")
+
+
+def operations_in(code: str) -> int:
+    """Returns how many operators and calls a piece of code has."""
+    kinds = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.IfExp, ast.Call)
+    return sum(isinstance(node, kinds) for node in ast.walk(ast.parse(code, mode="eval")))

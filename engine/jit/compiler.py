@@ -15,13 +15,13 @@ from typing import Any
 
 from attrs import frozen
 
+from ..codegen.plugin_calls import with_lines_noted
+from ..codegen.program import Program, imports
 from ..runtime.namespace import COMPILED
-from . import cache
-from . import jitted
+from ..scenario.resolved import ResolvedScenario
+from . import cache, jitted
 from .fingerprints import CodeFingerprint, array_digest, module_of
 from .specialise import Specialiser, Uncompilable
-from ..codegen.plugin_calls import source_that_notes_calls
-from ..codegen.program import Program
 
 Kernel = Callable[..., None]
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
@@ -46,7 +46,7 @@ _built: dict[str, _Built] = {}
 @once
 def _toolchain() -> tuple[str, ...]:
     here = Path(__file__).parent
-    files = ("arithmetic", "compiler", "inlining", "jitted", "lowering", "plugin_calls", "records")
+    files = ("arithmetic", "compiler", "inlining", "jitted", "lowering", "records")
     own = [sha256((here / f"{name}.py").read_bytes()).hexdigest() for name in files]
     return (sys.version, *own, *map(version, ("numba", "llvmlite", "numpy")))
 
@@ -70,16 +70,17 @@ def _is_ours(function: FunctionType) -> bool:
 
 
 class Compilation:
-    """Cheap to make: it only works out the program's key."""
+    """A program with one scenario's plugins, on its way to machine code. Making it only works out its key."""
 
-    def __init__(self, program: Program) -> None:
-        self.program, self._specialiser = program, Specialiser()
-        self._layouts = [program.world.layout, program.module.data, *(mind.layout for mind in program.minds)]
+    def __init__(self, program: Program, scenario: ResolvedScenario) -> None:
+        self._source, self._specialiser = with_lines_noted(program.source, program.module), Specialiser()
+        self._layouts = [program.world.layout, program.module.data, *(group.tables for group in program.groups)]
         words = set(re.findall(r"\w+", program.source))
         used = {name: thing for name, thing in COMPILED.items() if name in words}
+        used |= imports(program.module, scenario)
         self._refusal: Uncompilable | None = None
         try:
-            self._names = {name: self._specialiser.specialise(thing) for name, thing in (used | program.module.imports).items()}
+            self._names = {name: self._specialiser.specialise(thing) for name, thing in used.items()}
         except Uncompilable as error:
             self._names, self._refusal = {}, error
         names = tuple(self._names.items())
@@ -93,7 +94,7 @@ class Compilation:
             for name, f in it.fields.items()
         ]
         opaque = [id(thing) for thing in self._code.opaque]
-        facts = program.source, fields, self._code.digest, opaque, _toolchain(), _numba_settings()
+        facts = self._source, fields, self._code.digest, opaque, _toolchain(), _numba_settings()
         self.key = sha256(repr(facts).encode()).hexdigest()[:32]
         if (built := _built.get(self.key)) and any(array_digest(array) != digest for array, digest in built.arrays):
             _built.pop(self.key, None)
@@ -125,7 +126,7 @@ class Compilation:
 
     def _kernel_or_refusal(self) -> Kernel | Uncompilable:
         """Reference counting gets in the way of vectorising, so it is used only for plugins that make arrays."""
-        source = source_that_notes_calls(self.program)
+        source = self._source
         file = cache.store(self.key, source, _processor()) if self._storable else None
         with warnings.catch_warnings(action="ignore"):
             for allocates in (False, True):

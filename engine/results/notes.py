@@ -1,21 +1,18 @@
 """Sentences that say why a figure or an interval is missing, or rests on fewer runs than there are."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..contracts.metric import LONGEST_WINDOW
-from . import units
 from ..running.naming import counted
-
-if TYPE_CHECKING:
-    from .results import CellResult
+from . import units
+from .cell_result import CellResult
 
 MOST_NAMED = 3
 
 
-def notes_on(cells: Sequence["CellResult"], metrics: Iterable[str], *, curves: bool = False) -> list[str]:
+def notes_on(cells: Sequence[CellResult], metrics: Iterable[str], *, curves: bool = False) -> list[str]:
     """What a reader of these metrics must know. With `curves`, it covers every point and not only the final values."""
     found, measured = list(_on_ancestors(cells)), {cell: set(cell.metrics) for cell in cells}
     for metric in metrics:
@@ -33,7 +30,7 @@ def window_advice(metric: str, window: float) -> str:
     return f"A window of {window:,.0f} should do: set {setting}, and report at least that many trials."
 
 
-def _on_ancestors(cells: Sequence["CellResult"]) -> Iterator[str]:
+def _on_ancestors(cells: Sequence[CellResult]) -> Iterator[str]:
     by_note: dict[str, list[CellResult]] = {}
     for cell in (cell for cell in cells if cell.ancestors is not None and cell.runs > 1):
         ancestors = units.count(cell.units)
@@ -59,7 +56,7 @@ def _on_ancestors(cells: Sequence["CellResult"]) -> Iterator[str]:
         yield note if len(its) == len(cells) else f"{_named(its)}: {note}"
 
 
-def _on_sparse_windows(cells: Sequence["CellResult"], metric: str, curves: bool) -> Iterator[str]:
+def _on_sparse_windows(cells: Sequence[CellResult], metric: str, curves: bool) -> Iterator[str]:
     needed = {cell: cell.window_needed(metric, curves=curves) for cell in cells}
     sparse = [cell for cell in cells if needed[cell].any()]
     withheld = [cell for cell in sparse if cell.withheld(metric, curves=curves).any()]
@@ -72,7 +69,7 @@ def _on_sparse_windows(cells: Sequence["CellResult"], metric: str, curves: bool)
     yield f"{metric} has no figure{where}: too many of its values were seen in only one trial of a window. {advice}"
 
 
-def _on_runs_left_out(cells: Sequence["CellResult"], metric: str) -> Iterator[str]:
+def _on_runs_left_out(cells: Sequence[CellResult], metric: str) -> Iterator[str]:
     finals = {cell: cell.usable_final(metric) for cell in cells}
     partial = {cell: int((~np.isfinite(values)).sum()) for cell, values in finals.items()}
     partial = {cell: missing for cell, missing in partial.items() if 0 < missing < cell.runs}
@@ -82,6 +79,6 @@ def _on_runs_left_out(cells: Sequence["CellResult"], metric: str) -> Iterator[st
         yield f"{metric} leaves out {missing:,} of {runs}{where}, for want of a finite value."
 
 
-def _named(cells: Sequence["CellResult"]) -> str:
+def _named(cells: Sequence[CellResult]) -> str:
     names = "; ".join(cell.label for cell in cells[:MOST_NAMED])
     return f"{names} and {len(cells) - MOST_NAMED:,} more" if len(cells) > MOST_NAMED else names

@@ -3,16 +3,14 @@
 import tempfile
 import threading
 import weakref
-from collections.abc import Mapping
 from typing import IO, Any
 
 import numpy as np
-from attrs import evolve
 
 from ..contracts.metric import Floats
 from ..errors import InputError
+from ..running.runs import Runs
 from ..scenario.study import Cell
-from ..running.runs import Block, LazyCurves
 
 MEMORY_BYTES = 16_000_000
 
@@ -21,21 +19,25 @@ class Spool:
     """With `curves=False` they are only hashed, which is all that a summary needs."""
 
     def __init__(self, curves: bool = True) -> None:
-        self.blocks: dict[Cell, list[Block]] = {}
+        self.kept: dict[Cell, list[Runs]] = {}
         self.versions: dict[str, str] = {}
         self._wanted, self._bytes = curves, 0
         self._file: _File | None = None
 
-    def keep(self, cell: Cell, block: Block) -> None:
-        self._bytes += block.size
+    def keep(self, cell: Cell, runs: Runs) -> None:
+        self._bytes += runs.size
         if not self._wanted:
-            block = evolve(block, curves=_Dropped(()))
+            runs = runs.reading(_no_curves)
         elif self._bytes > MEMORY_BYTES:
             self._file = self._file or _File()
-            block = evolve(block, curves=_Spooled(self._file, block.curves))
+            runs = runs.reading(_InFile(self._file, runs))
         else:
-            block = evolve(block, curves=dict(block.curves))
-        self.blocks.setdefault(cell, []).append(block)
+            runs = runs.reading({name: runs.read_curves(name) for name in runs.final}.__getitem__)
+        self.kept.setdefault(cell, []).append(runs)
+
+
+def _no_curves(metric: str) -> Floats:
+    raise InputError("these results have no curves, because they were run with curves=False.")
 
 
 class _File:
@@ -44,7 +46,8 @@ class _File:
         self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)
 
-    def write(self, array: Floats) -> int:
+    def write(self, array: Floats) -> tuple[int, tuple[int, ...]]:
+        """Appends an array, and returns the arguments with which `read` gives it back."""
         with self._lock:
             offset, left = self._file.seek(0, 2), array.data.cast("B")
             try:
@@ -53,7 +56,7 @@ class _File:
             except OSError as error:
                 advice = "Give out=DIR, or a larger experiment.record."
                 raise OSError(f"curves cannot be kept in {tempfile.gettempdir()}: {error.strerror}. {advice}") from None
-            return offset
+            return offset, array.shape
 
     def read(self, offset: int, shape: tuple[int, ...]) -> Floats:
         with self._lock:
@@ -61,22 +64,15 @@ class _File:
             return np.fromfile(self._file, float, shape[0] * shape[1]).reshape(shape)
 
 
-class _Spooled(LazyCurves):
-    def __init__(self, file: _File, curves: Mapping[str, Floats]) -> None:
-        super().__init__(curves)
-        self._file, self._extents = file, [(file.write(array), array.shape) for array in curves.values()]
+class _InFile:
+    """Writes some runs' curves to the file. Calling it reads those of one metric."""
 
-    def __getitem__(self, metric: str) -> Floats:
-        return self._file.read(*self._extents[self.places[metric]])
+    def __init__(self, file: _File, runs: Runs) -> None:
+        self._file, self._places = file, {name: file.write(runs.read_curves(name)) for name in runs.final}
+
+    def __call__(self, metric: str) -> Floats:
+        return self._file.read(*self._places[metric])
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Results can be pickled, though the file cannot."""
-        return dict, (dict(self),)
-
-
-class _Dropped(LazyCurves):
-    def __getitem__(self, metric: str) -> Floats:
-        raise InputError("these results have no curves, because they were run with curves=False.")
-
-    def __iter__(self) -> Any:
-        return iter(self[""])
+        return getattr, ({name: self(name) for name in self._places}, "__getitem__")

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import InputError, suggest
-from .results import CellResult, Results
+from .cell_result import CellResult
 from .columns import Columns, columns_of
 
 _OWN = {
@@ -38,11 +38,11 @@ def repeated(words: Sequence[str], times: int) -> pa.Array:
     return pa.array(words, pa.string()).take(np.repeat(np.arange(len(words)), times))
 
 
-def pieces(results: Results, table: str) -> Iterator[pa.Table]:
+def pieces(cells: Sequence[CellResult], table: str) -> Iterator[pa.Table]:
     """The first has no rows, so that there is always a schema."""
     if table not in _OWN:
         raise InputError(f'there is no table "{table}".{suggest(table, _OWN)}')
-    columns = columns_of(cell.settings for cell in results.cells)
+    columns = columns_of(cell.settings for cell in cells)
     rows_of = {"final": _final, "curves": _curves, "summary": _summary}[table]
 
     def piece(cell: CellResult, rows: Sequence[Any]) -> pa.Table:
@@ -50,13 +50,13 @@ def pieces(results: Results, table: str) -> Iterator[pa.Table]:
         return headed(columns, cell, {name: pa.array(values, kind) for (name, kind), values in own})
 
     yield piece(CellResult(None, {}), [[]] * len(_OWN[table]))
-    for cell in results.cells:
+    for cell in cells:
         for rows in rows_of(cell) if cell.runs else ():
             yield piece(cell, rows)
 
 
-def whole(results: Results, table: str) -> pa.Table:
-    return pa.concat_tables(pieces(results, table))
+def whole(cells: Sequence[CellResult], table: str) -> pa.Table:
+    return pa.concat_tables(pieces(cells, table))
 
 
 def _summary(cell: CellResult) -> Iterator[Sequence[Any]]:
@@ -78,8 +78,10 @@ def _curves(cell: CellResult) -> Iterator[Sequence[Any]]:
     for metric in cell.metrics:
         trials = cell.trials(metric)
         stride = max(1, _ROWS // len(trials))
-        for block in cell.records.blocks:
-            curves = block.curves[metric] if metric in block.final else np.full((len(block.runs), len(trials)), np.nan)
-            for first in range(0, len(block.runs), stride):
-                runs, values = block.runs[first : first + stride], curves[first : first + stride].ravel()
+        for part in cell.finished.parts:
+            curves = (
+                part.read_curves(metric) if metric in part.final else np.full((len(part.numbers), len(trials)), np.nan)
+            )
+            for first in range(0, len(part.numbers), stride):
+                runs, values = part.numbers[first : first + stride], curves[first : first + stride].ravel()
                 yield np.repeat(runs, len(trials)), repeated([metric], len(values)), np.tile(trials, len(runs)), values

@@ -1,7 +1,7 @@
 """What runs have learned: as a file, as something to read, and as a start for other runs.
 
 The file is NumPy's `.npz`, without pickles. `header` is JSON that says what every observation and action means.
-`RUN/MIND/TABLE` is an array `[member, observation, column]`.
+`RUN/LEARNER/TABLE` is an array `[member, observation, column]`.
 """
 
 import io
@@ -9,26 +9,26 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from attrs import Factory, asdict, field, frozen
 from attrs.validators import ge, instance_of, lt
 from numpy.typing import NDArray
 
-from ..errors import InputError, ScenarioError, suggest
-from ..expressions.layout import MAX_BYTES, Memory
 from ..codegen.learner_layout import LearnerGroup
-from ..codegen.program import Program
+from ..codegen.program import program_of
+from ..errors import InputError, ScenarioError, suggest
+from ..expressions.layout import MAX_BYTES
+from ..files import atomically, user_path
 from ..runtime.draws import mix, stream
-from .learned_tables import Learned, Meaning, by_member, meaning_of
-
-if TYPE_CHECKING:
-    from .run import Run
+from ..scenario.study import Cell
+from .learned_tables import Learned, Meaning, meaning_of
+from .state import RunningLearner, RunState
 
 FORMAT = "coordtui tables 1"
 
@@ -49,12 +49,13 @@ class Header:
     """How many trials were over when the tables were taken."""
     runs: list[int]
     minds: dict[str, Meaning]
+    """By learner group. The name is the format's."""
     digests: dict[str, str]
     """By run. Some tables follow from others and some hold indices, so a file edited by hand would mislead."""
     ancestors: dict[str, Ancestor] = Factory(dict)
     """By run. A file may lack this and what follows."""
     groups: dict[str, dict[str, list[int]]] = Factory(dict)
-    """By run, and by each mind of an agent that has groups: the members that it was trained for."""
+    """By run, and by each learner of an agent that has groups: the members that it was trained for."""
     parent: str = ""
     """The fingerprint of the file that these runs started from, so that no two files of a chain have the same."""
 
@@ -67,64 +68,58 @@ class Header:
         return self.ancestors.get(str(saved_run), Ancestor(saved_run, seed))
 
 
-def minds_of(program: Program, agents: Collection[str] = ()) -> list[LearnerGroup]:
-    """Those that learn for these agents, or for any."""
-    learning = [mind for mind in program.minds if mind.layout.fields]
-    known = {agent.name for mind in learning for agent in mind.agents}
+def groups_with_tables(cell: Cell, agents: Collection[str] = ()) -> list[LearnerGroup]:
+    """Returns the learner groups that keep tables for these agents, or for any."""
+    learning = [group for group in program_of(cell).groups if group.tables.fields]
+    known = {name for group in learning for name in group.agents}
     if not known:
         raise InputError("no agent of this scenario has tables.")
     for name in agents:
         if name not in known:
             raise InputError(f'no agent "{name}" has tables.{suggest(name, known)}')
-    return [mind for mind in learning if not agents or any(agent.name in agents for agent in mind.agents)]
+    return [group for group in learning if not agents or any(name in agents for name in group.agents)]
 
 
-def learned(run: "Run", agents: Collection[str] = ()) -> list[Learned]:
-    """A copy of the tables as they are now."""
-    memory = dict(zip(run.program.minds, run.tables, strict=True))
+def learned(run: RunState, agents: Collection[str] = ()) -> list[Learned]:
+    """Returns a copy of a run's tables as they are now."""
+    wanted = {group.name for group in groups_with_tables(run.cell, agents)}
     return [
         Learned(
-            mind.name,
-            meaning_of(mind, run.program.cell.scenario),
-            {name: by_member(mind, table).copy() for name, table in memory[mind].arrays.items()},
+            learner.group.name,
+            meaning_of(learner.group, run.scenario),
+            {name: table.copy() for name, table in learner.tables.items()},
         )
-        for mind in minds_of(run.program, agents)
+        for learner in run.learners
+        if learner.group.name in wanted
     ]
 
 
-def save(runs: Iterable["Run"], path: str | Path, agents: Collection[str] = ()) -> None:
+def save(runs: Iterable[RunState], path: str | Path, agents: Collection[str] = ()) -> None:
     """Saves runs of one cell, one at a time. It replaces only a file of tables, and only when all is written."""
-    path = Path(os.path.expanduser(path))
+    path = user_path(path)
     if path.exists() and not is_tables(path):
         raise InputError(f"{path} exists and is not a file of tables, so it is left as it is. Choose another name.")
     if not path.parent.is_dir():
         raise InputError(f"{path}: there is no folder {path.parent}.")
-    draft, digests = path.with_name(f".{path.name}.{os.getpid()}.part"), {}
-    ancestors, groups, parent = {}, {}, ""
-    try:
-        with zipfile.ZipFile(draft, "w") as archive:
-            for run in runs:
-                minds = learned(run, agents)
-                digests[str(run.number)] = _digest(minds)
-                ancestors[str(run.number)], parent = _descent(run)
-                groups[str(run.number)] = _groups(run) if run.w.trial >= 0 or run.w.inherited else {}
-                for mind in minds:
-                    for name, table in mind.tables.items():
-                        _write(archive, f"{run.number}/{mind.name}/{name}", table)
-            if not digests:
-                raise InputError("there is no run to save.")
-            cell, meanings = run.program.cell, {mind.name: mind.meaning for mind in minds}
-            trials, numbers = run.w.trial + run.w.over, [*map(int, digests)]
-            header = Header(
-                cell.scenario.title, cell.label, trials, numbers, meanings, digests, ancestors, groups, parent
-            )
-            _write(archive, "header", np.bytes_(json.dumps({"format": FORMAT, **asdict(header)}).encode()))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    digests, ancestors, groups, parent = {}, {}, {}, ""
+    with atomically(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for run in runs:
+            learners, key = learned(run, agents), str(run.number)
+            digests[key] = _digest(learners)
+            ancestors[key], parent = _descent(run)
+            groups[key] = _groups(run) if run.w.kept_started else {}
+            for learner in learners:
+                for name, table in learner.tables.items():
+                    _write(archive, f"{key}/{learner.name}/{name}", table)
+        if not digests:
+            raise InputError("there is no run to save.")
+        meanings = {learner.name: learner.meaning for learner in learners}
+        described = run.scenario.title, run.cell.label, run.trials_over, [*map(int, digests)]
+        header = Header(*described, meanings, digests, ancestors, groups, parent)
+        _write(archive, "header", np.bytes_(json.dumps({"format": FORMAT, **asdict(header)}).encode()))
 
 
-def _descent(run: "Run") -> tuple[Ancestor, str]:
+def _descent(run: RunState) -> tuple[Ancestor, str]:
     """A run's ancestor, and the fingerprint of the file that it started from."""
     if not run.experiment.start_from:
         return Ancestor(run.number, run.experiment.seed), ""
@@ -132,21 +127,15 @@ def _descent(run: "Run") -> tuple[Ancestor, str]:
         return file.header.ancestor(file.header.saved_run(run.number), run.experiment.seed), file.fingerprint
 
 
-def _groups(run: "Run") -> dict[str, list[int]]:
-    """The members that each mind decides for, for agents that have groups. They are drawn as the first trial starts."""
-    found = {}
-    for mind in (mind for mind in run.program.minds if mind.assignment.where):
-        agent = mind.agents[0]
-        groups = [each.group for each in agent.learners if each.group]
-        joined = {name: run.field(run.program.world.after[agent.variables[name]]) == 1 for name in groups}
-        own = joined[mind.assignment.group] if mind.assignment.group else ~np.any([*joined.values()], axis=0)
-        found[mind.name] = np.flatnonzero(own).tolist()
-    return found
+def _groups(run: RunState) -> dict[str, list[int]]:
+    """Returns the members that each learner decides for, for agents that have groups."""
+    grouped = [learner for learner in run.learners if learner.assignment.where]
+    return {learner.group.name: np.flatnonzero(run.decides_for(learner)).tolist() for learner in grouped}
 
 
-def _digest(minds: list[Learned]) -> str:
+def _digest(learners: list[Learned]) -> str:
     digest = sha256()
-    for table in (table for mind in minds for table in mind.tables.values()):
+    for table in (table for learner in learners for table in learner.tables.values()):
         digest.update(table.tobytes())
     return digest.hexdigest()[:32]
 
@@ -175,29 +164,29 @@ class TablesFile:
         stated = json.loads(text)
         if stated["format"] != FORMAT:
             raise ValueError(f"its format is {stated['format']!r}, and this version reads {FORMAT!r}")
-        minds = {name: Meaning(**meaning) for name, meaning in stated["minds"].items()}
+        learners = {name: Meaning(**meaning) for name, meaning in stated["minds"].items()}
         runs = [int(number) for number in stated["runs"]]
-        if not (runs and minds):
+        if not (runs and learners):
             raise ValueError("it is empty")
         ancestors = {run: Ancestor(**ancestor) for run, ancestor in stated.get("ancestors", {}).items()}
         groups = {
-            run: {mind: [int(member) for member in members] for mind, members in its.items()}
+            run: {learner: [int(member) for member in members] for learner, members in its.items()}
             for run, its in stated.get("groups", {}).items()
         }
         described = stated["title"], stated["cell"], int(stated["trials"])
-        self.header = Header(*described, runs, minds, stated["digests"], ancestors, groups, stated.get("parent", ""))
+        self.header = Header(*described, runs, learners, stated["digests"], ancestors, groups, stated.get("parent", ""))
 
     def learned(self, run: int) -> list[Learned]:
         if run not in self.header.runs:
             saved = ", ".join(map(str, self.header.runs[:8])) + (", …" if len(self.header.runs) > 8 else "")
             raise InputError(f"run {run} is not in {self._archive.filename}, which holds: {saved}.")
-        minds = [
+        learners = [
             Learned(name, meaning, {table: self._array(f"{run}/{name}/{table}") for table in meaning.columns})
             for name, meaning in self.header.minds.items()
         ]
-        if _digest(minds) != self.header.digests[str(run)]:
+        if _digest(learners) != self.header.digests[str(run)]:
             raise ValueError(f"the tables of run {run} have changed since they were saved")
-        return minds
+        return learners
 
     def _array(self, name: str) -> NDArray[Any]:
         if self._archive.getinfo(f"{name}.npy").file_size > MAX_BYTES:
@@ -207,7 +196,7 @@ class TablesFile:
 
 @contextmanager
 def opened(path: str | Path) -> Iterator[TablesFile]:
-    path = os.path.expanduser(path)
+    path = user_path(path)
     if not os.path.isfile(path):
         raise InputError(f"{path}: there is no such file.")
     damage = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError, OSError)
@@ -228,7 +217,7 @@ def ancestors_in(path: str | Path) -> list[int]:
         return []
 
 
-def start_from(run: "Run", path: str | Path) -> None:
+def start_from(run: RunState, path: str | Path, start_trial: Callable[[], None]) -> None:
     """Fills a new run's tables. Run k takes the file's k-th run, round and round; an agent not in it starts afresh.
 
     The file becomes part of the run's key. So the run meets none of the trials that trained its tables, and it is
@@ -239,45 +228,34 @@ def start_from(run: "Run", path: str | Path) -> None:
             number = file.header.saved_run(run.number)
             saved = file.learned(number)
         run.w.run_key = stream("start_from", int(run.w.run_key), file.fingerprint)
-        here = {mind.name: (mind, memory) for mind, memory in zip(run.program.minds, run.tables, strict=True)}
+        here = {learner.group.name: learner for learner in run.learners}
         for each in saved:
             if each.name not in here:
                 raise InputError(f'{path} has tables for "{each.name}", but no such agent learns here. {_ADVICE}')
-            mind, memory = here[each.name]
-            if reason := _misfit(each.meaning, meaning_of(mind, run.program.cell.scenario), mind):
+            learner = here[each.name]
+            if reason := _misfit(each.meaning, meaning_of(learner.group, run.scenario), learner):
                 raise InputError(f"{path} does not fit {each.name}: {reason} {_ADVICE}")
-            _fill(mind, memory, each)
-        if any(variable.keep for variable in run.program.cell.scenario.variables):
-            _draw_kept_states(run, file.header.ancestor(number, run.experiment.seed))
+            for name in each.tables.keys() & learner.tables.keys():
+                learner.tables[name][...] = each.tables[name]
+        if any(variable.keep for variable in run.scenario.variables):
+            _inherit_kept_states(run, file.header.ancestor(number, run.experiment.seed), start_trial)
             _check_groups(_groups(run), file.header.groups.get(str(number)), saved, path)
     except InputError as error:
-        raise run.program.cell.layers.locate(ScenarioError(("experiment", "start_from"), str(error))) from error
+        raise run.cell.layers.locate(ScenarioError(("experiment", "start_from"), str(error))) from error
 
 
 _ADVICE = "To leave an agent out, save only the others, with --agent."
 
 
-def _draw_kept_states(run: "Run", ancestor: Ancestor) -> None:
+def _inherit_kept_states(run: RunState, ancestor: Ancestor, start_trial: Callable[[], None]) -> None:
     """Starts a new run's groups and `keep` states with its ancestor's draws, which its tables were trained with."""
-    untouched = run.world.bytes.copy()
-    run.w.run_key = mix(stream("seed", ancestor.seed), ancestor.run)
-    run.advance(1)
-    kept = kept_states(run)
-    run.world.bytes[:] = untouched
-    inherit(run, kept)
-
-
-def kept_states(run: "Run") -> dict[str, NDArray[Any]]:
-    """A copy of the fields that are started once a run: its groups and its `keep` states."""
-    fields = (field for variable, field in run.program.world.after.items() if variable.keep)
-    return {name: run.field(name).copy() for name in fields}
-
-
-def inherit(run: "Run", kept: dict[str, NDArray[Any]]) -> None:
-    """Gives a new run these `kept_states`, in place of those that it would draw."""
-    for name, values in kept.items():
-        run.field(name)[...] = values
-    run.w.inherited = True
+    with run.undone_afterwards():
+        run.w.run_key = mix(stream("seed", ancestor.seed), ancestor.run)
+        start_trial()
+        kept = {variable: run.position(variable).copy() for variable in run.scenario.variables if variable.keep}
+    for variable, values in kept.items():
+        run.position(variable)[...] = values
+    run.w.kept_started = True
 
 
 def _check_groups(
@@ -294,7 +272,7 @@ def _check_groups(
             )
 
 
-def _misfit(saved: Meaning, here: Meaning, mind: LearnerGroup) -> str | None:
+def _misfit(saved: Meaning, here: Meaning, learner: RunningLearner) -> str | None:
     if len(saved.members) != len(here.members):
         return f"it was saved for {len(saved.members)} members, and there are {len(here.members)} here."
     for what, theirs, ours in (("observes", saved.sees, here.sees), ("chooses", saved.does, here.does)):
@@ -303,13 +281,10 @@ def _misfit(saved: Meaning, here: Meaning, mind: LearnerGroup) -> str | None:
         for name in ours:
             if theirs[name] != ours[name]:
                 return f'"{name}" has other values there.'
-    counted = {"visits", "observation_visits"} - {*mind.assignment.learner.tables(mind.task)}  # kept where needed
+    counted = {"visits", "observation_visits"} - {
+        *learner.assignment.learner.tables(learner.group.task)
+    }  # kept where needed
     theirs_, ours_ = ({k: n for k, n in each.columns.items() if k not in counted} for each in (saved, here))
     if theirs_ != ours_:
         return f'the tables of "{saved.learner}" there are not those of "{here.learner}" here.'
     return None
-
-
-def _fill(mind: LearnerGroup, memory: Memory, saved: Learned) -> None:
-    for name in saved.tables.keys() & memory.arrays.keys():
-        by_member(mind, memory.arrays[name])[...] = saved.tables[name]

@@ -30,32 +30,29 @@ class Meaning:
     """Of each table, in the learner's own order."""
 
 
-def meaning_of(mind: LearnerGroup, scenario: ResolvedScenario) -> Meaning:
+def meaning_of(group: LearnerGroup, scenario: ResolvedScenario) -> Meaning:
+    """Returns what the rows and columns of a learner's tables stand for."""
+
     def values(domain: Domain) -> list[Value]:
         return [domain[position] for position in range(domain.size)]
 
-    agent, sees = mind.agents[0], {}
-    for variable, member in mind.sees:
+    agent, sees = scenario.agents[group.agents[0]], {}
+    for variable, member in group.sees:
         whose = "" if member is None else f"{member_name(scenario.agents[variable.owner or ''], member)}."
         name = whose + variable.name
         sees[variable.label if name in sees else name] = values(variable.domain) if variable.domain else []
-    if mind.team:
-        members = [mind.name]
-        does = {f"{member_name(a, m)}.{part}": values(d) for a, m in mind.seats for part, d in a.parts.items()}
+    if group.team:
+        members, everyone = [group.name], group.members(scenario)
+        does = {f"{member_name(a, m)}.{part}": values(d) for a, m in everyone for part, d in a.parts.items()}
     else:
         members = [member_name(agent, member) for member in range(agent.members)]
         does = {part: values(domain) for part, domain in agent.parts.items()}
-    columns = {name: table.shape[1] for name, table in mind.layout.fields.items()}
-    return Meaning(mind.assignment.use, members, sees, does, columns)
-
-
-def by_member(mind: LearnerGroup, table: NDArray[Any]) -> NDArray[Any]:
-    """A view of one of a mind's tables as `[member, observation, column]`, however it is laid out."""
-    return table.transpose(2, 0, 1) if mind.lanes > 1 else table.reshape(mind.task.members, mind.task.observations, -1)
+    columns = {name: table.shape[1] for name, table in group.tables.fields.items()}
+    return Meaning(group.assignment(scenario).use, members, sees, does, columns)
 
 
 @frozen
-class Row:
+class LearnedRow:
     member: str
     observation: dict[str, Value]
     entries: NDArray[Any]
@@ -96,14 +93,14 @@ class Learned:
         does = self.meaning.does
         return [phrase(dict(zip(does, parts, strict=True))) for parts in product(*does.values())]
 
-    def rows(self, table: str, *, flat: bool = True) -> Iterator[Row]:
+    def rows(self, table: str, *, flat: bool = True) -> Iterator[LearnedRow]:
         """Without `flat`, rows that prefer no column are left out. Those that were never visited are such."""
         entries, sees = self.tables[table], self.meaning.sees
         kept = (entries != entries[..., :1]).any(axis=2) | flat | (entries.shape[2] == 1)
         for member, number in np.argwhere(kept).tolist():
             positions = digits(number, [len(values) for values in sees.values()])
             observation = {name: values[at] for (name, values), at in zip(sees.items(), positions, strict=True)}
-            yield Row(self.meaning.members[member], observation, entries[member, number])
+            yield LearnedRow(self.meaning.members[member], observation, entries[member, number])
 
     def as_json(self, table: str) -> dict[str, Any]:
         rows = [

@@ -1,16 +1,20 @@
-"""Refuses plugin code that would make a run depend on the runs before it, and so on workers and on resuming."""
+"""Refuses plugins that would make a run depend on the runs before it, or that leave their tables meaningless."""
 
 import dis
 import random
 import sys
+import weakref
 from collections.abc import Iterator
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
+import numpy as np
+
+from ..codegen.plugin_calls import PluginCall, plugin_calls
 from ..errors import ScenarioError
+from ..jit import jitted
 from ..jit.fingerprints import CodeFingerprint, array_digest, module_of, nested_code
-from ..codegen.plugin_calls import PluginCall
-from ..codegen.program import Program
+from .state import RunningLearner, RunState
 
 _ADVICE = "so one run would change the next. Keep what changes in a table, a metric's memory or a state."
 
@@ -19,41 +23,68 @@ class Impure(ScenarioError):
     """A plugin keeps state outside the memory of its run."""
 
 
-def check_purity(program: Program, call: PluginCall) -> None:
-    """Raises `Impure` if the plugin's code assigns to a global, or draws from a generator that no key seeds."""
-    owner = getattr(call.function, "__self__", None)
-    if not getattr(owner, "compiled", True):  # it has said that it keeps state
-        return
-    functions = _own_functions(call.function, owner)
-    drawn = [(thing.__name__, place) for f in functions for thing, place in _globals_read(f) if _is_global_draw(thing)]
-    reason = None
-    if drawn and not any(name == "seed" for name, _ in drawn):
-        reason = (
-            f"{call} draws from random or numpy.random ({drawn[0][1]}), which the experiment's seed does not govern. "
-            "Draw from a key, with uniform, chance, below or normal."
-        )
-    for step, place in (found for function in functions for found in _steps(function)):
-        if step.opname == "STORE_GLOBAL":
-            reason = f'{call} assigns to the global "{step.argval}" ({place}), {_ADVICE}'
-    if reason:
-        raise program.cell.layers.locate(Impure(call.path, reason))
+class PurityGuard:
+    """Watches the plugins of one run. Making it raises `Impure` if their code shows that they keep state."""
 
+    def __init__(self, run: RunState) -> None:
+        self._layers, self._run = run.cell.layers, weakref.proxy(run)  # so that a run's memory is freed at once
+        self._calls = [call for call in plugin_calls(run.program.module, run.scenario).values() if not call.built_in]
+        self._arrays: list[tuple[Any, str, PluginCall]] = []
+        for call in self._calls:
+            if _claims_to_be_pure(call) and (reason := _impurity(call)):
+                raise self._layers.locate(Impure(call.path, reason))
 
-class Constants:
-    """The arrays that plugins hold or read as globals. Compiled code cannot write to them, but plain code can."""
-
-    def __init__(self, program: Program, calls: list[PluginCall]) -> None:
-        self._program = program
-        pure = [call for call in calls if getattr(getattr(call.function, "__self__", None), "compiled", True)]
+    def before_plain_code(self) -> None:
+        """Notes the arrays that plugins hold or read as globals. Compiled code cannot write to them, but plain can."""
+        if self._calls:
+            jitted.renew(tuple(call.function for call in self._calls))
+        pure = filter(_claims_to_be_pure, self._calls)
         holders = {id(array): (array, call) for call in pure for array in CodeFingerprint(call.function).arrays}
         self._arrays = [(array, array_digest(array), call) for array, call in holders.values()]
 
-    def check(self) -> None:
-        """Raises `Impure` if one of the arrays has changed since this was made."""
+    def after_run(self) -> None:
+        """Raises an error for tables that make choices meaningless, and for an array that has been changed."""
+        for learner in self._run.learners:
+            if fault := _fault_in_tables(learner):
+                reason = f'"{learner.assignment.use}" {fault} This happened in run {self._run.number}.'
+                raise self._layers.locate(ScenarioError(learner.assignment.path, reason))
         for array, digest, call in self._arrays:
             if array_digest(array) != digest:
                 reason = f'the {call.kind} "{call.plugin}" changed an array in self or in a global, {_ADVICE}'
-                raise self._program.cell.layers.locate(Impure(call.path, reason))
+                raise self._layers.locate(Impure(call.path, reason))
+
+
+def _claims_to_be_pure(call: PluginCall) -> bool:
+    """A plugin with `compiled = False` has said that it keeps state."""
+    return bool(getattr(getattr(call.function, "__self__", None), "compiled", True))
+
+
+def _fault_in_tables(learner: RunningLearner) -> str | None:
+    tables = learner.memory.arrays
+    for name, table in tables.items():
+        if np.isnan(table.max()) and not np.isnan(learner.starts[name]).any():
+            return f'put NaN in its table "{name}".'
+    built_in = type(learner.assignment.learner).__module__.startswith("coordtui.")
+    if built_in or not {"values", "best", "ties"} <= tables.keys():
+        return None
+    if not np.array_equal(tables["values"].max(axis=1), tables["best"][:, 0]):
+        return "left tables.best out of date. Change tables.values only with set_value."
+    return None
+
+
+def _impurity(call: PluginCall) -> str | None:
+    """Says so if a plugin's code assigns to a global, or draws from a generator that no key seeds."""
+    functions = _own_functions(call.function, getattr(call.function, "__self__", None))
+    for step, place in (found for function in functions for found in _steps(function)):
+        if step.opname == "STORE_GLOBAL":
+            return f'{call} assigns to the global "{step.argval}" ({place}), {_ADVICE}'
+    drawn = [(thing.__name__, place) for f in functions for thing, place in _globals_read(f) if _is_global_draw(thing)]
+    if drawn and not any(name == "seed" for name, _ in drawn):
+        return (
+            f"{call} draws from random or numpy.random ({drawn[0][1]}), which the experiment's seed does not govern. "
+            "Draw from a key, with uniform, chance, below or normal."
+        )
+    return None
 
 
 def _own_functions(first: Any, owner: Any) -> list[FunctionType]:

@@ -1,171 +1,216 @@
-"""One run of one cell. It can be paused after any step, and can change between plain and compiled as it goes."""
+"""One run of one cell. Everything that makes a run go on, from the command line to the app, goes through `Run`."""
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from math import inf
+from time import perf_counter
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve
+from numpy.typing import ArrayLike
 
+from ..codegen.program import plain_functions
 from ..contracts.metric import Floats
-from ..errors import InputError, ScenarioError
-from ..expressions.layout import Memory
-from ..jit import jitted
-from ..codegen.learner_layout import LearnerGroup
-from ..codegen.plugin_calls import blame, plugin_calls
-from ..codegen.program import Program
-from .purity import Constants, check_purity
+from ..errors import KeyPath
+from ..jit.compiler import Kernel
 from ..runtime.draws import mix, stream
-from ..runtime.rules import Fault
 from ..scenario.model import Experiment
+from ..scenario.resolved import Channel
+from ..scenario.study import Cell
+from . import checkpoints
+from .failures import explained
+from .probe import probe_of
+from .purity import PurityGuard
+from .state import RunState
+from .step import Step
 from .windows import Windows
 
-
-@frozen
-class Record:
-    """Everything that is kept of a finished run."""
-
-    run: int
-    curves: dict[str, Floats]
-    """For each metric, a point for each `record` reported trials, or for each window."""
-    final: dict[str, float]
-    """Each metric over the final trials, or in its last window."""
-    agent_steps: int
+SLICE_SECONDS = 0.02
+"""How long a run goes on between chances to stop it or to look at it."""
 
 
-class _DivisionLog:
-    """Told by NumPy of each division by zero. Its `//` and `%` would give 0, so they raise as compiled code does."""
+class Run(RunState):
+    """Run `number` of a cell. It can be paused after any step, stepped by hand, and forked.
 
-    def write(self, message: str) -> None:
-        if any(operation in message for operation in ("scalar floor_divide", "scalar remainder", "scalar divmod")):
-            raise ZeroDivisionError("integer division or modulo by zero")
+    With a `kernel` it runs compiled, and otherwise plainly. Both give the same numbers, and the kernel may be changed
+    between any two steps. An `experiment` takes the place of the scenario's own.
+    """
 
-
-class Run:
-    def __init__(self, program: Program, number: int = 0, experiment: Experiment | None = None) -> None:
-        self.program, self.experiment = program, experiment or program.cell.scenario.experiment
-        self._outside_calls = [call for call in plugin_calls(program) if not call.built_in]
-        for call in self._outside_calls:
-            check_purity(program, call)
-        self._constants: Constants | None = None
-        self.world, self.data = Memory(program.world.layout), Memory(program.module.data)
-        self.tables = [Memory(mind.layout) for mind in program.minds]
-        self.w = self.world.plain
-        self.kernel: Callable[..., None] | None = None
-        """The compiled loop. Without one the run is plain."""
-        self._plain = (self.w, self.data.plain, tuple(tables.plain for tables in self.tables))
-        self._compiled = (self.world.bytes, self.data.bytes, tuple(tables.bytes for tables in self.tables))
+    def __init__(
+        self, cell: Cell, number: int = 0, *, experiment: Experiment | None = None, kernel: Kernel | None = None
+    ) -> None:
+        super().__init__(cell, number, experiment)
+        self.kernel, self._guard = kernel, PurityGuard(self)
+        self._plain = (self.w, self.data.plain, tuple(learner.memory.plain for learner in self.learners))
+        self._compiled = (self.world.bytes, self.data.bytes, tuple(learner.memory.bytes for learner in self.learners))
+        self._slice = {True: 1, False: 1}
+        """How many ticks fill a slice of time: compiled, and plainly."""
         self._begin(number)
 
     def restart(self, number: int) -> None:
-        """Becomes another run of the same cell, in the same memory."""
-        for memory in (self.world, *self.tables):
+        """Becomes another run of the same cell, in the same memory. Remembered values stay, since they still hold."""
+        for memory in (self.world, *(learner.memory for learner in self.learners)):
             memory.reset()
         self._begin(number)
 
     def _begin(self, number: int) -> None:
+        self.number, self.w.run_key = number, mix(stream("seed", self.experiment.seed), number)
+        self._measure_from_here()
+        if self.experiment.start_from:
+            checkpoints.start_from(self, self.experiment.start_from, self._start_trial)
+
+    def _measure_from_here(self) -> None:
+        """Makes the experiment's trials those that come next."""
         w, experiment = self.w, self.experiment
-        self.number, w.run_key = number, mix(stream("seed", experiment.seed), number)
-        w.max_steps, w.evaluate_every, w.record = (
-            experiment.max_steps,
-            experiment.evaluate_every or 0,
-            experiment.record,
-        )
+        w.max_steps, w.record = experiment.max_steps, experiment.record
+        w.evaluate_every = experiment.evaluate_every or 0
         w.final_from = experiment.reported - experiment.final_trials
-        self._totals = np.zeros((len(self.program.measures.names), max(experiment.points, 1)))
-        self._windows = Windows(self.program, experiment, w)
-        if experiment.start_from:
-            from .checkpoints import start_from
+        w.reported = w.all_steps = w.logged = 0
+        self.world[self.program.world.final][:] = 0
+        self._first_trial = self.trials_over
+        self._totals = np.zeros((len(self.program.world.columns), max(experiment.points, 1)))
+        self._windows = Windows(self)
 
-            start_from(self, experiment.start_from)
+    def run_until(
+        self,
+        trials: int | None = None,
+        *,
+        ticks: float = inf,
+        seconds: float = inf,
+        watch: Callable[["Run"], None] | None = None,
+    ) -> bool:
+        """Goes on until that many of the experiment's trials are over, or all of them. Returns whether they are.
 
-    @cached_property
-    def functions(self) -> dict[str, Any]:
-        """This run's own copy of the plain module."""
-        if self._outside_calls:
-            jitted.renew(tuple(call.function for call in self._outside_calls))
-            self._constants = Constants(self.program, self._outside_calls)
-        return self.program.plain()
+        It stops early after `ticks` steps and starts of trials, or after about `seconds`. `watch` is called about fifty
+        times a second, and may raise an exception to call the work off.
+        """
+        deadline = perf_counter() + seconds
+        while ticks > 0 and not self.has_played(trials):
+            compiled, began, before = self.kernel is not None, perf_counter(), self._ticks
+            share = min((deadline - began) / SLICE_SECONDS, 1.0)
+            self._advance(int(min(ticks, max(self._slice[compiled] * share, 1))), trials)
+            taken, now = self._ticks - before, perf_counter()
+            fitting = int(taken * SLICE_SECONDS / max(now - began, 1e-7))
+            self._slice[compiled] = max(1, min(16 * self._slice[compiled], fitting))
+            ticks -= taken
+            if watch:
+                watch(self)
+            if now >= deadline:
+                break
+        return self.has_played(trials)
+
+    def has_played(self, trials: int | None = None) -> bool:
+        """Whether that many of the experiment's trials are over, or else all of them."""
+        return self.over and self.trials_over >= self._first_trial + self._at_most(trials)
 
     @property
     def finished(self) -> bool:
-        return bool(self.w.over and self.w.trial + 1 >= self.experiment.trials)
+        return self.has_played()
 
-    def advance(self, ticks: int, trials: int | None = None) -> None:
-        """Goes on for at most `ticks` steps and trial starts, or until `trials` trials are over."""
-        self._call(
-            self.kernel, ticks, self.experiment.trials if trials is None else min(trials, self.experiment.trials)
-        )
+    def start_trial(self) -> Step:
+        """Starts the next trial, and returns its start. A trial that is under way is dropped, and not reported."""
+        self._drop_trial()
+        self._start_trial()
+        return Step.of(self, {name: np.zeros(agent.members, bool) for name, agent in self.scenario.agents.items()})
 
-    def play(self, actions: Mapping[tuple[str, int], int]) -> None:
-        """One plain tick, in which some members, by agent and index, take the given actions."""
+    def step(self, actions: Mapping[str, ArrayLike] | None = None) -> Step:
+        """Takes one step of the trial that is under way, and returns it.
 
-        def intervene(w: Any) -> None:
-            for (agent, member), action in actions.items():
-                self.field(self.program.world.action[agent])[member] = action
-
-        before, self.functions["intervene"] = self.functions["intervene"], intervene
+        `actions` replace the learners' choices. They give, by agent, the number of each member's action, or -1 to
+        leave a member to its learner.
+        """
+        if self.over:
+            raise ValueError("no trial is under way. Call start_trial() first.")
+        acted = {name: self.acting(agent).copy() for name, agent in self.scenario.agents.items()}
+        for name, field in self.program.world.given.items():
+            given = np.asarray((actions or {}).get(name, -1))
+            if (given >= self.scenario.agents[name].actions).any():
+                raise ValueError(f"{name} has no action {given.max()}.")
+            self.world[field][:] = np.where(acted[name], given, -1)
+        self.w.actions_given = bool(actions)
         try:
-            self._call(None, 1, self.experiment.trials)
+            self._advance(1)
         finally:
-            self.functions["intervene"] = before
+            self.w.actions_given = False
+        return Step.of(self, acted)
 
-    def field(self, code: str) -> Any:
-        """The array behind a name that `World` or a `LearnerGroup` gives, such as `w.x`."""
-        return self.world.arrays[code.removeprefix("w.")]
+    def fork(self, greedy_trials: int, *, skip: int = 0) -> "Run":
+        """Returns a copy that plays some greedy trials, and measures only those. This run is left as it is.
 
-    def _call(self, kernel: Callable[..., None] | None, ticks: int, trials: int) -> None:
-        log, trials = self._windows.log, min(trials, self._windows.next_stop)
-        try:
-            if kernel:
-                kernel(*self._compiled, self._totals, log, ticks, trials)
-            else:
-                with np.errstate(all="ignore", divide="log", call=_DivisionLog()):
-                    self.functions["advance"](*self._plain, self._totals, log, ticks, trials)
-        except Fault as fault:
-            raise self.program.explain(self.program.module, fault.args[0], self.w, self.number) from None
-        except (InputError, MemoryError):
-            raise
-        except Exception as error:
-            blamed = blame(self.program, error, self.w, self.number, compiled=kernel is not None)
-            raise blamed or self.program.internal_error(error) from error
-        self._windows.drain()
+        They are the trials that this run has yet to meet, after the first `skip` of those.
+        """
+        greedy = evolve(self.experiment, trials=greedy_trials, evaluate_every=1, start_from=None)
+        greedy = evolve(greedy, final=greedy_trials, record=greedy_trials)
+        copy = Run(self.cell, self.number, experiment=greedy, kernel=self.kernel)
+        copy.world.bytes[:] = self.world.bytes
+        for theirs, ours in zip(copy.learners, self.learners, strict=True):
+            theirs.memory.bytes[:] = ours.memory.bytes
+        copy._drop_trial()
+        copy.w.trial += skip
+        copy._measure_from_here()
+        return copy
+
+    def disturb(self, channel: Channel, *, noise: float | None = None, symbol: int | None = None) -> None:
+        """From now on a sound is replaced by a random one with probability `noise`, or is always heard as `symbol`."""
+        for parameter, value in ((channel.noise, noise), (channel.forced, symbol)):
+            if value is not None:
+                self.world[self.program.world.parameters[parameter]][...] = value
+
+    def evaluate(self, expression: str, path: KeyPath = ()) -> Any:
+        """Returns the value of any expression, as a metric would see it now. `path` is the key that errors name."""
+        probe = probe_of(self.cell, expression, path)
+        with explained(self, probe.module, probe.source):
+            return probe.function(self.w, probe.data.plain)
 
     def curves(self) -> dict[str, Floats]:
-        """The points that are complete so far."""
+        """Returns each metric's points that are complete so far."""
         record, reported = self.experiment.record, self.w.reported
         points = self.experiment.points if self.finished else reported // record
         means = self._totals[:, :points]
         if record > 1:
             means = means / np.minimum(record, reported - record * np.arange(points))
-        return dict(sorted([*zip(self.program.measures.names, means, strict=True), *self._windows.curves().items()]))
+        return dict(sorted([*zip(self.program.world.columns, means, strict=True), *self._windows.curves().items()]))
 
-    def _check_tables(self) -> None:
-        """Raises an error for tables that make choices meaningless, which nothing else would show."""
-        for mind, memory in zip(self.program.minds, self.tables, strict=True):
-            if fault := _fault_in_tables(mind, memory.arrays):
-                reason = f'"{mind.assignment.use}" {fault} This happened in run {self.number}.'
-                raise self.program.cell.layers.locate(ScenarioError(mind.assignment.path, reason))
+    def finals(self) -> dict[str, float]:
+        """Returns each metric of a finished run: its mean over the final trials, or its value in its last window."""
+        self._guard.after_run()
+        world = self.program.world
+        means = (self.world[world.final] / self.experiment.final_trials).tolist()
+        windowed = {name: float(curve[-1]) for name, curve in self._windows.curves().items()}
+        return dict(sorted([*zip(world.columns, means, strict=True), *windowed.items()]))
 
-    def result(self) -> Record:
-        self._check_tables()
-        if self._constants:
-            self._constants.check()
-        curves, names = self.curves(), self.program.measures.names
-        final = dict(zip(names, (self.field("w.final") / self.experiment.final_trials).tolist(), strict=True))
-        final = {name: final.get(name, float(curve[-1])) for name, curve in curves.items()}
-        members = self.program.cell.scenario.members
-        return Record(self.number, curves, final, self.w.all_steps * members)
+    @cached_property
+    def functions(self) -> dict[str, Any]:
+        """This run's own copy of the program as plain Python. Replacing a function here changes only this run."""
+        self._guard.before_plain_code()
+        return plain_functions(self.program.source, self.program.module, self.scenario)
 
+    @property
+    def _ticks(self) -> int:
+        return self.steps_taken + self.trial
 
-def _fault_in_tables(mind: LearnerGroup, tables: dict[str, Any]) -> str | None:
-    """What a learner has done wrong to its tables, if anything."""
-    for name, field in mind.layout.fields.items():
-        if np.isnan(tables[name].max()) and not np.isnan(field.start if field.start is not None else 0).any():
-            return f'put NaN in its table "{name}".'
-    built_in = type(mind.assignment.learner).__module__.startswith("coordtui.")
-    if built_in or not {"values", "best", "ties"} <= tables.keys():
-        return None
-    if not np.array_equal(tables["values"].max(axis=1), tables["best"][:, 0]):
-        return "left tables.best out of date. Change tables.values only with set_value."
-    return None
+    def _at_most(self, trials: int | None) -> int:
+        return self.experiment.trials if trials is None else min(trials, self.experiment.trials)
+
+    def _start_trial(self) -> None:
+        self._advance(1)
+
+    def _drop_trial(self) -> None:
+        """Ends a trial early, and forgets what its metrics have gathered and its choices that wait to be learned."""
+        self.w.over = True
+        for field in self.program.world.metric_memory.values():
+            self.world[field][:] = 0
+        for group in self.program.groups:
+            if group.pending:
+                self.world[group.pending.waiting][:] = False
+
+    def _advance(self, ticks: int, trials: int | None = None) -> None:
+        """Calls the generated loop once."""
+        last = self._first_trial + min(self._at_most(trials), self._windows.next_stop)
+        with explained(self, self.program.module, self.program.source, compiled=self.kernel is not None):
+            if self.kernel:
+                self.kernel(*self._compiled, self._totals, self._windows.log, ticks, last)
+            else:
+                self.functions["advance"](*self._plain, self._totals, self._windows.log, ticks, last)
+        self._windows.drain()

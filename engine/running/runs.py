@@ -1,159 +1,106 @@
-"""Finished runs, side by side. A few numbers of each stay in memory; its curves may lie on a disk."""
+"""The one container of results: finished runs of a cell, side by side, wherever they came from and are kept."""
 
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from hashlib import sha256
-from itertools import accumulate
-from typing import Any, overload
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, field, frozen
 from numpy.typing import NDArray
 
 from ..contracts.metric import Floats
-from .run import Record
+from .run import Run
 
 DIGEST_BYTES = 16
 
 
 @frozen(eq=False)
-class Block:
-    """Consecutive runs of one cell. A run that lacks one of a metric's labels has NaN for it."""
+class Runs:
+    """A few numbers of each run are in memory. Its curves are read when asked for, since they may lie on a disk.
 
-    runs: range
+    A run that lacks one of a metric's labels has NaN for it.
+    """
+
+    numbers: NDArray[np.int64]
+    """Which runs these are, in order."""
     final: dict[str, Floats]
     """By metric, in name order: `[run]`."""
-    curves: Mapping[str, Floats]
-    """By metric: `[run, point]`."""
     agent_steps: NDArray[np.int64]
     digests: bytes
     """Each run has a hash of its own, so an experiment's does not depend on how its runs were grouped."""
+    read_curves: Callable[[str], Floats] = field(repr=False)
+    """Returns a metric's `[run, point]`."""
     size: int = 0
     """The bytes of its numbers, as they came from its runs."""
+    parts: tuple["Runs", ...] = field(default=(), repr=False)
+    """The pieces that it was joined from. Reading those one by one needs less memory."""
 
     @classmethod
-    def of(cls, records: Sequence[Record]) -> "Block":
-        curves = _Unstacked([record.curves for record in records])
+    def of(cls, run: Run) -> "Runs":
+        """Returns what is kept of one finished run."""
+        return cls.of_numbers(run.number, run.curves(), run.finals(), run.steps_taken * run.scenario.members)
+
+    @classmethod
+    def of_numbers(cls, number: int, curves: dict[str, Floats], final: dict[str, float], agent_steps: int) -> "Runs":
+        names = sorted(curves)
+        everything = np.concatenate([*(curves[name] for name in names), [final[name] for name in names]])
+        finals = everything[len(everything) - len(names) :].copy()
+        everything += 0.0  # so that there is one zero
+        everything[np.isnan(everything)] = np.nan  # and one NaN
         return cls(
-            range(records[0].run, records[0].run + len(records)),
-            {name: np.array([record.final.get(name, np.nan) for record in records], float) for name in curves},
-            curves,
-            np.array([record.agent_steps for record in records], np.int64),
-            b"".join(map(_digest, records)),
-            8 * len(records) * sum(points + 1 for points in curves.points.values()),
+            np.array([number]),
+            {name: finals[i : i + 1] for i, name in enumerate(names)},
+            np.array([agent_steps]),
+            sha256(everything.astype("<f8", copy=False).data).digest()[:DIGEST_BYTES],
+            {name: np.asarray(curves[name], float)[None] for name in names}.__getitem__,
+            everything.nbytes,
         )
 
-    def digest(self, run: int) -> bytes:
-        """Returns the hash of one of its runs."""
-        start = self.runs.index(run) * DIGEST_BYTES
-        return self.digests[start : start + DIGEST_BYTES]
-
     @classmethod
-    def joined(cls, blocks: Sequence["Block"]) -> "Block":
-        if len(blocks) == 1:
-            return blocks[0]
-        records = Records(blocks)
+    def joined(cls, parts: Sequence["Runs"] = ()) -> "Runs":
+        """Returns the runs of all the parts, which are in order. No curve is copied."""
+        parts, nothing = tuple(parts), np.empty(0, np.int64)
+        metrics = sorted({name for part in parts for name in part.final})
         return cls(
-            range(blocks[0].runs.start, blocks[-1].runs.stop),
-            {name: records.final(name) for name in records.metrics},
-            {name: records.curves(name) for name in records.metrics},
-            np.concatenate([block.agent_steps for block in blocks]),
-            b"".join(block.digests for block in blocks),
-            sum(block.size for block in blocks),
+            np.concatenate([nothing, *(part.numbers for part in parts)]),
+            {name: np.concatenate([part.final_of(name) for part in parts]) for name in metrics},
+            np.concatenate([nothing, *(part.agent_steps for part in parts)]),
+            b"".join(part.digests for part in parts),
+            partial(_stacked_curves, parts),
+            sum(part.size for part in parts),
+            parts,
         )
-
-
-def _digest(record: Record) -> bytes:
-    names = sorted(record.curves)
-    numbers = np.concatenate([*(record.curves[name] for name in names), [record.final[name] for name in names]])
-    numbers += 0.0  # one zero
-    numbers[np.isnan(numbers)] = np.nan  # and one NaN
-    return sha256(numbers.astype("<f8", copy=False).data).digest()[:DIGEST_BYTES]
-
-
-class Records(Sequence[Record]):
-    """The runs of one cell, in order, by run or by metric."""
-
-    def __init__(self, blocks: Iterable[Block] = ()) -> None:
-        self.blocks = list(blocks)
-        self._starts = [0, *accumulate(len(block.runs) for block in self.blocks)]
-        self._opened: tuple[Block | None, dict[str, Floats]] = None, {}
-
-    @classmethod
-    def of(cls, records: Iterable[Record]) -> "Records":
-        if isinstance(records, Records):
-            return cls(records.blocks[:])
-        return cls(Block.of([record]) for record in records)
-
-    def append(self, record: Record) -> None:
-        self.blocks.append(Block.of([record]))
-        self._starts.append(self._starts[-1] + 1)
 
     def __len__(self) -> int:
-        return self._starts[-1]
-
-    @overload
-    def __getitem__(self, index: int) -> Record: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Record]: ...
-    def __getitem__(self, index: Any) -> Record | list[Record]:
-        position = range(len(self))[index]
-        if isinstance(position, range):
-            return [self[each] for each in position]
-        which = bisect_right(self._starts, position) - 1
-        block, i, (opened, curves) = self.blocks[which], position - self._starts[which], self._opened
-        if opened is not block:
-            _, curves = self._opened = block, dict(block.curves)
-        final = {name: float(values[i]) for name, values in block.final.items()}
-        return Record(block.runs[i], {name: curves[name][i] for name in final}, final, int(block.agent_steps[i]))
+        return len(self.numbers)
 
     @property
-    def metrics(self) -> list[str]:
-        return sorted(set[str]().union(*(block.final for block in self.blocks)))
+    def span(self) -> range:
+        """From the first run to the last."""
+        return range(self.numbers[0], self.numbers[-1] + 1)
 
-    def _places(self, metric: str) -> Iterator[tuple[slice, Block]]:
-        for block, start in zip(self.blocks, self._starts, strict=False):
-            if metric in block.final:
-                yield slice(start, start + len(block.runs)), block
+    def final_of(self, metric: str) -> Floats:
+        """Returns one number for each run, which is NaN if it did not measure this."""
+        return self.final[metric] if metric in self.final else np.full(len(self), np.nan)
 
-    def final(self, metric: str) -> Floats:
-        found = np.full(len(self), np.nan)
-        for place, block in self._places(metric):
-            found[place] = block.final[metric]
-        return found
+    def digest_of(self, number: int) -> bytes:
+        at = int(np.searchsorted(self.numbers, number))
+        return self.digests[at * DIGEST_BYTES : (at + 1) * DIGEST_BYTES]
 
-    def curves(self, metric: str) -> Floats:
-        found = None
-        for place, block in self._places(metric):
-            curves = block.curves[metric]
-            if found is None:
-                found = np.full((len(self), curves.shape[1]), np.nan)
-            found[place] = curves
-        if found is None:
-            raise KeyError(metric)
-        return found
+    def reading(self, read_curves: Callable[[str], Floats]) -> "Runs":
+        """Returns the same runs, with their curves kept somewhere else."""
+        return evolve(self, read_curves=read_curves, parts=())
 
 
-class LazyCurves(Mapping[str, Floats]):
-    """Curves that are fetched a metric at a time."""
-
-    def __init__(self, metrics: Iterable[str]) -> None:
-        self.places = {name: place for place, name in enumerate(metrics)}
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.places)
-
-    def __len__(self) -> int:
-        return len(self.places)
-
-
-class _Unstacked(LazyCurves):
-    """Curves as the runs gave them. Copying them side by side is a waste if only a summary is wanted."""
-
-    def __init__(self, runs: list[dict[str, Floats]]) -> None:
-        self._runs, self.points = runs, {name: len(curve) for run in runs for name, curve in run.items()}
-        super().__init__(sorted(self.points))
-
-    def __getitem__(self, metric: str) -> Floats:
-        gap = np.broadcast_to(np.nan, self.points[metric])
-        return np.array([run.get(metric, gap) for run in self._runs], float)
+def _stacked_curves(parts: tuple[Runs, ...], metric: str) -> Floats:
+    stacked, first = None, 0
+    for part in parts:
+        if metric in part.final:
+            curves = part.read_curves(metric)
+            if stacked is None:
+                stacked = np.full((sum(map(len, parts)), curves.shape[1]), np.nan)
+            stacked[first : first + len(part)] = curves
+        first += len(part)
+    if stacked is None:
+        raise KeyError(metric)
+    return stacked

@@ -1,15 +1,12 @@
 """Feeds window metrics. The loop logs their streams, and stops whenever a window ends or the log is full."""
 
-from typing import Any
-
 import numpy as np
 
 from ..contracts.metric import Floats, Window, WindowMetric, Withheld
 from ..contracts.settings import Unsuitable
 from ..errors import ScenarioError
-from ..codegen.program import Program
 from ..runtime.draws import stream
-from ..scenario.model import Experiment
+from .state import RunState
 
 _LOG_NUMBERS = 1 << 17
 WINDOW_NEEDED = ".(window needed)"
@@ -17,12 +14,12 @@ WINDOW_NEEDED = ".(window needed)"
 
 
 class Windows:
-    def __init__(self, program: Program, experiment: Experiment, w: Any) -> None:
-        scenario, measures = program.cell.scenario, program.measures
-        self._w, self._experiment, self._columns = w, experiment, measures.logged
+    def __init__(self, run: RunState) -> None:
+        scenario, columns = run.scenario, run.program.log
+        self._w, self._experiment, self._columns = run.w, run.experiment, columns.of_stream
         self._metrics = {name: metric for name, metric in scenario.metrics.items() if isinstance(metric, WindowMetric)}
-        self._words, self._layers = measures.words, program.cell.layers
-        self.log = np.empty((max(_LOG_NUMBERS // measures.width, 64) if self._metrics else 1, measures.width))
+        self._words, self._layers = columns.words, run.cell.layers
+        self.log = np.empty((max(_LOG_NUMBERS // columns.width, 64) if self._metrics else 1, columns.width))
         self._steps: dict[str, list[Floats]] = {name: [] for name in self._metrics}
         self._results: dict[str, list[dict[str, float]]] = {name: [] for name in self._metrics}
 

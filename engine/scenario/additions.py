@@ -1,4 +1,4 @@
-"""Rewrites goal, sound, belief and memory into resolved states, actions and sensors."""
+"""Rewrites goal, sound, belief and memory into ordinary states, actions and sensors."""
 
 import re
 from math import fsum, prod
@@ -6,11 +6,11 @@ from math import fsum, prod
 from attrs import evolve
 
 from ..errors import KeyPath, ScenarioError, suggest
+from ..expressions.domain import Domain
 from ..expressions.operators import radix
 from ..expressions.syntax import Definition, Expression, parse
 from . import model
-from ..expressions.domain import Domain
-from .resolved import Agent, Channel, ResolvedScenario, Variable
+from .resolved import Agent, Channel, ResolvedScenario, Variable, VariableKind
 
 MAX_HYPOTHESES = 64
 MAX_SPEAKERS = 32
@@ -18,7 +18,7 @@ MAX_SPEAKERS = 32
 
 def state(resolved: ResolvedScenario, agent: Agent, name: str, path: KeyPath) -> Variable:
     """A state with a domain: the scenario's, or one that the agent's members each have."""
-    known = {**resolved.states, **{key: v for key, v in agent.variables.items() if v.path[0] == "states"}}
+    known = {**resolved.states, **{key: v for key, v in agent.variables.items() if v.is_state}}
     if name not in known:
         raise ScenarioError(
             path, f'there is no state "{name}" that {agent.name} could see.{suggest(name, known)}', name
@@ -84,7 +84,11 @@ def sound(resolved: ResolvedScenario, listener: Agent, stated: model.Sound, path
         said = f"choice({voice}.sound.values) if chance({noise}) else {voice}.sound"
         value = _rule(f"_at({forced} if {forced} >= 0 else {said})", (*path, "speaker", k))
         start = None if stated.start is None else parse(stated.start, (*path, "start", k))
-        add_variable(listener, Variable(heard, evolve(symbols, optional=start is None), path, start, value), seen=True)
+        add_variable(
+            listener,
+            Variable(heard, VariableKind.SOUND, evolve(symbols, optional=start is None), path, start, value),
+            seen=True,
+        )
         resolved.channels.append(Channel(name, listener.name, heard, noise, forced))
 
 
@@ -111,14 +115,20 @@ def belief(resolved: ResolvedScenario, agent: Agent, stated: model.Belief, path:
         _define(agent, f"_weight_{k}", _rule(f"me._belief_{k} * _likelihood({given.format('me._likelihood')})", at))
         update = _rule(f"me._weight_{k} / me._evidence if me._evidence > 0 else me._belief_{k}", at)
         add_variable(
-            agent, Variable(f"_belief_{k}", None, path, _rule(f"_{agent.name}_prior_{k}", path), update), seen=False
+            agent,
+            Variable(f"_belief_{k}", VariableKind.BELIEF, None, path, _rule(f"_{agent.name}_prior_{k}", path), update),
+            seen=False,
         )
         if k:
             start, value = (
                 _rule(f"min(floor({me}._belief_{k} * {stated.bins}), {stated.bins - 1})", path)
                 for me in ("me", "next.me")
             )
-            add_variable(agent, Variable(f"belief_bin_{k}", Domain(range(stated.bins)), path, start, value), seen=True)
+            add_variable(
+                agent,
+                Variable(f"belief_bin_{k}", VariableKind.BELIEF, Domain(range(stated.bins)), path, start, value),
+                seen=True,
+            )
     claim(agent, "expected", path)
     agent.definitions["expected"] = Definition(
         "expected", _rule(f"sum([{', '.join(terms)}])", path), ("it",), lazy=True
@@ -136,6 +146,8 @@ def memory(agent: Agent, length: int, path: KeyPath) -> None:
         value = radix([(f"_position({variable})", base) for variable, base in digits])
         for ago in range(1, count + 1) if size > 1 else ():
             start = _rule(str(size), path)
-            past = Variable(f"{name}_{ago}_ago", Domain(range(size + 1)), path, start, _rule(value, path))
+            past = Variable(
+                f"{name}_{ago}_ago", VariableKind.MEMORY, Domain(range(size + 1)), path, start, _rule(value, path)
+            )
             add_variable(agent, past, seen=True)
             value = f"me.{past.name}"

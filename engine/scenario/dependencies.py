@@ -8,10 +8,9 @@ from functools import lru_cache
 
 from attrs import Factory, define, frozen
 
+from ..expressions.sampling import DRAWS
 from ..expressions.syntax import Definition
 from .resolved import ResolvedScenario
-
-RANDOM_FUNCTIONS = frozenset({"chance", "normal", "choice", "vote"})
 
 
 @frozen
@@ -42,7 +41,7 @@ def dependencies(tree: ast.expr, scenario: ResolvedScenario) -> Dependencies:
         names=frozenset(everything.free | everything.attributes),
         before=frozenset(everything.before),
         member="me" in in_place.free or bool(per_member & (in_place.free | in_place.after)),
-        random=bool(in_place.free & (RANDOM_FUNCTIONS | scenario.functions.keys())),
+        random=bool(in_place.free & (DRAWS.keys() | scenario.functions.keys())),
     )
 
 

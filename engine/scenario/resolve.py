@@ -7,12 +7,12 @@ from attrs import evolve
 from ..contracts.settings import Unsuitable
 from ..errors import KeyPath, ScenarioError, suggest
 from ..expressions.constants import Constants
+from ..expressions.domain import Domain
 from ..expressions.syntax import RESERVED, Definition, Expression, check_name, define, parse
 from . import additions, model, parameters, settings
-from ..expressions.domain import Domain
 from .layers import Document, Layer, Layers, Source
-from .resolved import Agent, ResolvedScenario, Variable
 from .reading import Reader
+from .resolved import Agent, ResolvedScenario, Variable, VariableKind
 
 MAX_AGENTS = 256
 MAX_LISTED_VALUES = 2_000_000
@@ -86,6 +86,7 @@ class Resolver:
             if name in STANDARD_METRICS:
                 raise ScenarioError(("metrics", name), f'"{name}" is always measured. Choose another name.')
             use, resolved.metrics[name] = settings.metric(table, ("metrics", name), self.reader)
+            resolved.metric_plugins[name] = use
             resolved.plugins.add(("metric", use))
         resolved.sizing = self.constants.sizing
         return resolved
@@ -153,14 +154,22 @@ class Resolver:
                 raise ScenarioError(path, "a real state needs a start, and has no domain.")
             domain = None if state.real else self._domain(state, path)
             variable = Variable(
-                name, domain, path, self._start(state.start, domain, path), rules.get(name), keep=state.keep
+                name,
+                VariableKind.STATE,
+                domain,
+                path,
+                self._start(state.start, domain, path),
+                rules.get(name),
+                keep=state.keep,
             )
             if state.per is None:
                 resolved.states[name] = variable
             elif state.per in resolved.agents:
                 additions.add_variable(resolved.agents[state.per], variable, seen=False)
             else:
-                raise ScenarioError((*path, "per"), f'unknown agent "{state.per}".{suggest(state.per, resolved.agents)}')
+                raise ScenarioError(
+                    (*path, "per"), f'unknown agent "{state.per}".{suggest(state.per, resolved.agents)}'
+                )
 
     def _check_distinct(self, stated: model.Scenario) -> None:
         taken = dict.fromkeys(self.resolved.functions, "environment") | dict.fromkeys(self.definitions, "definitions")
@@ -190,7 +199,7 @@ class Resolver:
                 check_name(key, at, reserved=set())
                 domain = evolve(self._domain(sensor, at), optional=sensor.start is None)
                 rules = self._start(sensor.start, domain, at), parse(sensor.value, (*at, "value"))
-                additions.add_variable(agent, Variable(key, domain, at, *rules), seen=True)
+                additions.add_variable(agent, Variable(key, VariableKind.SENSOR, domain, at, *rules), seen=True)
             if observation.goal:
                 additions.goal(resolved, agent, observation.goal, (*path, "goal"))
             if observation.sound:
@@ -211,7 +220,9 @@ class Resolver:
             check_name(name, at)
             agent.definitions[f"_{name}"] = Definition(f"_{name}", parse(group.where, (*at, "where")))
             where = parse(f"bool({' and '.join([*earlier, f'me._{name}'])})", (*at, "where"), internal=True)
-            additions.add_variable(agent, Variable(name, Domain(range(2)), at, where, keep=True), seen=False)
+            additions.add_variable(
+                agent, Variable(name, VariableKind.GROUP, Domain(range(2)), at, where, keep=True), seen=False
+            )
             own = settings.learner([*tables, ((*at, "learner"), group.learner)], self.layers, self.reader)
             agent.learners.append(evolve(own, group=name, where=parse(f"me.{name}", at)))
             earlier.append(f"not me.{name}")

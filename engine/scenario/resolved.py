@@ -1,6 +1,7 @@
 """A scenario with its additions rewritten away: only agents, variables and rules are left."""
 
 from collections.abc import Callable
+from enum import Enum, auto
 from math import prod
 from typing import Any
 
@@ -9,9 +10,20 @@ from attrs import Factory, define, field, frozen
 from ..contracts.learner import Learner
 from ..contracts.metric import Metric, WindowMetric
 from ..errors import KeyPath
-from ..expressions.syntax import Definition, Expression
 from ..expressions.domain import Domain
+from ..expressions.syntax import Definition, Expression
 from .model import Experiment, View
+
+
+class VariableKind(Enum):
+    """What in the scenario a variable comes from."""
+
+    STATE = auto()
+    SENSOR = auto()
+    SOUND = auto()
+    BELIEF = auto()
+    MEMORY = auto()
+    GROUP = auto()
 
 
 @frozen(eq=False)
@@ -19,6 +31,7 @@ class Variable:
     """A state variable or a sensor. Both have a value before a step and one after it."""
 
     name: str
+    kind: VariableKind
     domain: Domain | None
     """None for a real number."""
     path: KeyPath
@@ -33,7 +46,7 @@ class Variable:
     @property
     def is_state(self) -> bool:
         """Whether `[states]` declares it."""
-        return self.path[0] == "states"
+        return self.kind is VariableKind.STATE
 
     @property
     def label(self) -> str:
@@ -111,6 +124,8 @@ class ResolvedScenario:
     truncated: Expression | None = None
     reward: Expression | None = None
     metrics: dict[str, Metric | WindowMetric] = Factory(dict)
+    metric_plugins: dict[str, str] = Factory(dict)
+    """The name of the plugin behind each metric."""
     channels: list[Channel] = Factory(list)
     plugins: set[tuple[str, str]] = Factory(set)
     """The kind and name of each that it uses."""

@@ -5,8 +5,8 @@ from typing import Any
 from .. import registry
 from ..errors import InputError, KeyPath, ScenarioError
 from .layers import Document, Layers
-from .resolved import Assignment
 from .reading import Reader, keys_of
+from .resolved import Assignment
 
 DEFAULT_LEARNER = "q"
 

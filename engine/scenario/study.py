@@ -9,12 +9,12 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
-from ..errors import InputError, ScenarioError, suggest
+from ..errors import InputError, InternalError, ScenarioError, suggest
 from . import files, overlays
 from .layers import Layer, Layers, Source, nest
 from .parameters import Declaration
-from .resolved import ResolvedScenario
 from .resolve import Resolver
+from .resolved import ResolvedScenario
 
 _SWEEP_OPTION = Layers((Layer({"sweep": {}}, Source("--sweep")),))
 """What is blamed for a fault in a sweep that no file states."""
@@ -62,6 +62,9 @@ def located(layers: Layers) -> Iterator[None]:
         yield
     except ScenarioError as error:
         raise layers.locate(error) from None
+    except InternalError as error:
+        layers.locate(error.where)
+        raise
 
 
 def read(

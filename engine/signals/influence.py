@@ -11,8 +11,8 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from ..contracts.metric import Floats
 from ..codegen.learner_layout import LearnerGroup
+from ..contracts.metric import Floats
 from ..running.learned_tables import by_member
 from ..running.run import Run
 from ..scenario.resolved import Channel

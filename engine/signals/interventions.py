@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from attrs import evolve, frozen
 
+from ..codegen.program import Program, program_of
 from ..contracts.metric import Floats, Metric
 from ..errors import InputError
-from ..jit.compiler import Kernel
-from ..codegen.program import Program, program_of
 from ..experiment import load
+from ..jit.compiler import Kernel
 from ..replaying import reached
-from ..results.results import CellResult
+from ..results.cell_result import CellResult
 from ..running.run import Run
 from ..running.threads import Stopped, Workers
 from ..scenario.resolved import Channel

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from attrs import evolve
 
 from ..contracts.metric import Floats
-from ..running.learned_tables import by_member
 from ..replaying import reached
+from ..running.learned_tables import by_member
 from ..running.run import Run
 from ..scenario.resolved import Channel
 

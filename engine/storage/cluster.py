@@ -10,13 +10,13 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
+from ..codegen.program import Program, program_of
 from ..errors import InputError
 from ..jit.compiler import Kernel
-from ..codegen.program import Program, program_of
 from ..running.pacing import Pace
+from ..running.runs import Block
 from ..running.threads import Batch, Workers
 from ..scenario.study import Cell
-from ..running.runs import Block
 from .dask_payload import Payload, pack, unpack
 from .fingerprints import Fingerprints
 

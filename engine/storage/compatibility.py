@@ -8,12 +8,12 @@ from typing import Any
 from attrs import evolve
 
 from ..errors import InputError
-from ..results.results import CellResult
+from ..results.cell_result import CellResult
+from ..results.columns import columns_of
+from ..results.documents import with_texts
 from ..scenario import overlays
 from ..scenario.layers import Document, Layer, Layers, Source, nest
 from ..scenario.study import Cell, Study, label, resolve
-from ..results.columns import columns_of
-from ..results.documents import with_texts
 from .fingerprints import Fingerprints
 from .identity import code_stamp, family, identity, resolved_hash, stated_layers, versions, without_sweep
 from .inputs import files_by_key

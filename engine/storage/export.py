@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..files import user_path
-from ..results.results import Results
 from ..results.documents import texts_by_key
+from ..results.results import Results
 from .outputs import open_output
 
 TABLES = ("curves", "final", "summary")

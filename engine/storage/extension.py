@@ -8,10 +8,10 @@ from attrs import evolve
 
 from ..errors import InputError
 from ..files import shell_quote
+from ..results.documents import with_texts
 from ..scenario.overlays import setting_path
 from ..scenario.study import Cell, Study
 from .compatibility import DifferentExperiment, extended
-from ..results.documents import with_texts
 from .fingerprints import Fingerprints
 from .folder import intact, stored_shards
 from .identity import code_stamp, plugin_files

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from ..errors import InputError
 from ..files import shell_quote, user_path
 from ..results.results import Results
-from . import manifest
 from ..running.runs import Block
+from . import manifest
 from .layout import MANIFEST, SHARDS, is_results
 
 if TYPE_CHECKING:

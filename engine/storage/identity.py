@@ -17,10 +17,10 @@ import attrs
 import numpy as np
 
 from .. import registry
+from ..results.documents import APPLIED, document_of, with_texts
 from ..scenario.layers import Document, Layer, Layers
 from ..scenario.overlays import setting_path
 from ..scenario.study import Cell, Study
-from ..results.documents import APPLIED, document_of, with_texts
 from .fingerprints import Fingerprints
 from .inputs import files_by_key, files_of, plugins_of, text_settings
 

@@ -10,8 +10,8 @@ import attrs
 
 from ..errors import KeyPath
 from ..files import user_path
-from ..scenario.study import Cell
 from ..results.documents import document_of, texts_by_key
+from ..scenario.study import Cell
 
 
 def plugins_of(cell: Cell) -> list[tuple[str, Any]]:

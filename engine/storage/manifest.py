@@ -9,12 +9,13 @@ import attrs
 from attrs import Factory, frozen
 
 from ..errors import InputError, ScenarioError
-from ..results.results import CellResult, place
-from ..scenario.model import Experiment
-from ..scenario.reading import Reader
-from ..running.runs import Block, Records
+from ..results.cell_result import CellResult
 from ..results.columns import Column
 from ..results.documents import with_numbers
+from ..results.places import place
+from ..running.runs import Block, Records
+from ..scenario.model import Experiment
+from ..scenario.reading import Reader
 from .layout import MANIFEST
 
 FORMAT = 1

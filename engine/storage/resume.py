@@ -10,13 +10,13 @@ from attrs import evolve, field, frozen
 
 from ..errors import InputError
 from ..files import shell_quote, user_path
-from ..results.results import chosen
+from ..results.documents import document_of
+from ..results.places import chosen
 from ..scenario import files
 from ..scenario.comparisons import compared_words
 from ..scenario.layers import Document, Layer, Layers, Source
 from ..scenario.study import Cell, Study, resolve
 from . import manifest
-from ..results.documents import document_of
 from .fingerprints import Fingerprints
 from .folder import intact, no_results, stored_shards
 from .layout import is_results

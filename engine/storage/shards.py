@@ -18,10 +18,10 @@ from pyarrow import parquet
 from ..contracts.metric import Floats
 from ..errors import InputError
 from ..files import atomically
-from ..results.results import CellResult
-from ..running.runs import Block, LazyCurves
+from ..results.cell_result import CellResult
 from ..results.columns import Columns
 from ..results.tables import headed, repeated
+from ..running.runs import Block, LazyCurves
 
 _NAME = re.compile(r"([0-9a-f]{16})-([0-9]{9})-([0-9]{9})-([0-9a-f]{16})\.parquet")
 _GROUP_BYTES = 1 << 20

@@ -7,9 +7,9 @@ import numpy as np
 from attrs import frozen
 
 from ..codegen.program import program_of
+from ..running.runs import Block
 from ..running.shapes import shape_of
 from ..scenario.study import Cell
-from ..running.runs import Block
 from .fingerprints import Fingerprints
 from .identity import code_hashes, code_stamp, files_hash, plugin_versions, product_version
 from .inputs import files_of, plugins_of, text_settings

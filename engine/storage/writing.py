@@ -8,9 +8,9 @@ from time import monotonic
 
 from ..errors import InputError
 from ..files import atomically
+from ..running.runs import Block
 from ..scenario.study import Cell, Study
 from . import manifest, shards
-from ..running.runs import Block
 from .compatibility import manifest_of
 from .extension import verified_extension
 from .fingerprints import Fingerprints

@@ -5,10 +5,10 @@ from collections import Counter
 from itertools import product
 
 import pytest
+from coordtui.engine.program.probe import Probe
 from pytest import approx
 
 import coordtui
-from coordtui.engine.program.probe import Probe
 from coordtui.engine.codegen.program import program_of
 from coordtui.engine.replaying import after, play_trial
 from coordtui.engine.running.run import Run

@@ -11,7 +11,9 @@ import coordtui
 from coordtui.engine.evidence import curves
 from coordtui.engine.evidence.claims import judge
 from coordtui.engine.evidence.model import Claim
-from coordtui.engine.results.results import CellResult, Results, place
+from coordtui.engine.results.cell_result import CellResult
+from coordtui.engine.results.places import place
+from coordtui.engine.results.results import Results
 from coordtui.engine.running.run import Record
 from coordtui.engine.storage.manifest import name_of
 from coordtui.tui.app.live.comparison import work_out

@@ -5,8 +5,8 @@ from math import prod
 
 from rich.filesize import decimal
 
-from coordtui.engine.evidence import claims
 from coordtui.engine.codegen.program import Program, program_of
+from coordtui.engine.evidence import claims
 from coordtui.engine.running.run import Run
 
 from . import options, printing

@@ -11,8 +11,8 @@ from argparse import ArgumentParser, Namespace
 from coordtui.engine.contracts.metric import Metric
 from coordtui.engine.errors import InputError, suggest
 from coordtui.engine.results import units
-from coordtui.engine.running.naming import counted, number
 from coordtui.engine.results.summary import Summary
+from coordtui.engine.running.naming import counted, number
 from coordtui.engine.scenario.resolve import STANDARD_METRICS
 from coordtui.engine.scenario.study import Study
 from coordtui.engine.signals.findings import INTACT, SCRAMBLE, Finding

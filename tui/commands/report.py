@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 
 from coordtui.engine.errors import InputError
 from coordtui.engine.evidence.curves import Threshold
-from coordtui.engine.files import user_path
 from coordtui.engine.experiment import Threads
+from coordtui.engine.files import user_path
 from coordtui.engine.storage.folder import open_results
 from coordtui.engine.storage.outputs import check_report_folder
 from coordtui.engine.storage.resume import cells_with_environments

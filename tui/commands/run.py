@@ -14,8 +14,8 @@ from attrs import asdict
 from coordtui.engine.errors import InputError
 from coordtui.engine.evidence.statistics import Difference, paired_differences
 from coordtui.engine.experiment import run
-from coordtui.engine.running.naming import interval, number
 from coordtui.engine.results.results import Results
+from coordtui.engine.running.naming import interval, number
 from coordtui.engine.scenario.resolve import STANDARD_METRICS
 from coordtui.engine.scenario.study import Study
 from coordtui.engine.storage.resume import Recalled

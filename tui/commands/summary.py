@@ -6,8 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from coordtui.engine.errors import InputError, suggest
+from coordtui.engine.results.cell_result import CellResult
+from coordtui.engine.results.results import Results
+from coordtui.engine.results.summary import Summary
 from coordtui.engine.running.naming import interval, number
-from coordtui.engine.results.results import CellResult, Results, Summary
 
 if TYPE_CHECKING:
     from coordtui.engine.exact.reference import Reference

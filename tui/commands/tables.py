@@ -11,13 +11,13 @@ from zipfile import is_zipfile
 
 import numpy as np
 
+from coordtui.engine.codegen.program import program_of
 from coordtui.engine.errors import InputError, suggest
 from coordtui.engine.files import shell_quote, user_path
-from coordtui.engine.codegen.program import program_of
+from coordtui.engine.replaying import after, each_after
 from coordtui.engine.running import checkpoints as trained
 from coordtui.engine.running.learned_tables import Learned, Row
 from coordtui.engine.running.naming import phrase
-from coordtui.engine.replaying import after, each_after
 from coordtui.engine.running.run import Run
 from coordtui.engine.scenario.study import Cell
 from coordtui.engine.storage.inputs import files_read

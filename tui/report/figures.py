@@ -17,7 +17,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from coordtui.engine.contracts.metric import Floats
 from coordtui.engine.evidence.model import Figure, listed
 from coordtui.engine.evidence.optima import Optima
-from coordtui.engine.results.results import CellResult
+from coordtui.engine.results.cell_result import CellResult
 
 from . import marks
 from .panels import MOST_ACROSS, MOST_PANELS, MOST_SERIES, Panel, abbreviations, arrange

@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 
 from coordtui.engine.evidence.model import Figure, listed
 from coordtui.engine.evidence.selection import family, select, unknown_metric
-from coordtui.engine.results.results import CellResult
+from coordtui.engine.results.cell_result import CellResult
 
 MOST_SERIES = 8
 MOST_PANELS = 24

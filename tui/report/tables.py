@@ -8,7 +8,8 @@ from coordtui.engine.evidence.claims import Verdict
 from coordtui.engine.evidence.curves import Threshold, reached
 from coordtui.engine.evidence.protocol import Combination, Tally, tally
 from coordtui.engine.evidence.statistics import mean_of, median_of, paired_differences
-from coordtui.engine.results.results import CellResult, Results
+from coordtui.engine.results.cell_result import CellResult
+from coordtui.engine.results.results import Results
 
 from .markup import NO_INTERVAL, Html, folded, interval, joined, number, table, tag
 

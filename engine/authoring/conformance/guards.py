@@ -12,9 +12,9 @@ from unittest.mock import patch
 
 import numpy as np
 
+from ...codegen.learner_layout import LearnerGroup
 from ...contracts.environment import Environment
 from ...contracts.metric import Metric, Window, WindowMetric
-from ...codegen.learner_layout import LearnerGroup
 from ...running.run import Run
 
 Hook = Callable[..., Any]

@@ -8,12 +8,12 @@ from unittest import SkipTest
 
 import attrs
 
+from ...codegen.program import Program, program_of
 from ...contracts.environment import Environment
 from ...contracts.learner import Learner
 from ...contracts.metric import Metric, WindowMetric
 from ...jit.compiler import Compilation, Kernel
 from ...jit.specialise import Uncompilable
-from ...codegen.program import Program, program_of
 from .. import catalogue
 from .guards import Breach
 from .subject import Subject, blamed, difference, numbers

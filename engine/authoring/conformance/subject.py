@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from ...contracts.settings import Unsuitable
-from ...errors import InputError, ScenarioError
 from ... import tracebacks
-from ...jit.compiler import Kernel
 from ...codegen.plugin_calls import PluginRaised
 from ...codegen.program import Program, program_of
+from ...contracts.settings import Unsuitable
+from ...errors import InputError, ScenarioError
+from ...jit.compiler import Kernel
 from ...running.purity import Impure
 from ...running.run import Run
 from ...scenario.study import Cell

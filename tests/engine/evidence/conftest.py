@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from coordtui.engine.results.results import CellResult, Results
+from coordtui.engine.results.cell_result import CellResult
+from coordtui.engine.results.results import Results
 from coordtui.engine.running.run import Record
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import coordtui
+from coordtui.engine.codegen.program import program_of
 from coordtui.engine.errors import InternalError
 from coordtui.engine.expressions import functions
-from coordtui.engine.codegen.program import program_of
 
 FAULTS = Path(__file__).parent / "faults"
 WORLD = """
@@ -184,3 +184,9 @@ def test_a_fault_in_the_translator_is_told_as_ours_at_the_rule(scenario, monkeyp
     monkeypatch.setitem(functions.FUNCTIONS, "sqrt", lambda out, x: {}["slip"])
     with pytest.raises(InternalError, match=r"test.toml:\d+:\d+: \[transition\] at: this is a fault in coordtui"):
         scenario(WORLD.replace("me.at + 1", "sqrt(me.at)"))
+
+
+def test_a_fault_in_generated_code_is_told_as_ours_at_the_rule(scenario, monkeypatch):
+    monkeypatch.setitem(functions.FUNCTIONS, "sqrt", lambda out, x: Scalar("undefined", "int", 0, 9))
+    with pytest.raises(InternalError, match=r"test.toml:\d+:\d+: \[transition\] at: .*NameError"):
+        coordtui.run(scenario(WORLD.replace("me.at + 1", "sqrt(me.at)")), plain=True)

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import coordtui
-from coordtui.engine.running import checkpoints as trained
 from coordtui.engine.replaying import after, each_after
+from coordtui.engine.running import checkpoints as trained
 
 # The answer is independent of the cue, so no policy is right more than half of the time.
 GUESSING = """

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import coordtui
-from coordtui.engine.running import checkpoints as trained
 from coordtui.engine.replaying import after, each_after
+from coordtui.engine.running import checkpoints as trained
 
 # Each member is paid for naming the colour, shifted by its own index.
 NAMING = """

@@ -1,9 +1,9 @@
 """Goal, sound, belief and memory against what can be worked out by hand."""
 
 import pytest
+from coordtui.engine.program.probe import Probe
 
 import coordtui
-from coordtui.engine.program.probe import Probe
 from coordtui.engine.codegen.program import program_of
 from coordtui.engine.running.run import Run
 

@@ -11,7 +11,7 @@ import pandas
 import polars
 import pytest
 
-from coordtui.engine.results.results import CellResult
+from coordtui.engine.results.cell_result import CellResult
 from coordtui.engine.storage.export import write_csv
 from coordtui.engine.storage.folder import open_results
 

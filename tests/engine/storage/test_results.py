@@ -12,11 +12,11 @@ from scipy import stats
 
 import coordtui
 from coordtui.engine import InputError, Stream, WindowMetric
-from coordtui.engine.running import pacing
-from coordtui.engine.results.results import CellResult, Summary
-from coordtui.engine.running.run import Record
-from coordtui.engine.results.summary import student
 from coordtui.engine.results import spool
+from coordtui.engine.results.cell_result import CellResult
+from coordtui.engine.results.summary import Summary, student
+from coordtui.engine.running import pacing
+from coordtui.engine.running.run import Record
 from coordtui.engine.running.runs import Block, Records
 from coordtui.engine.storage.folder import open_results
 

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from coordtui.engine import registry
+from coordtui.engine.codegen.program import program_of
 from coordtui.engine.jit.compiler import Compilation
 from coordtui.engine.jit.specialise import Uncompilable
-from coordtui.engine.codegen.program import program_of
 from coordtui.engine.scenario.study import Cell
 
 

@@ -8,17 +8,18 @@ from itertools import islice
 from time import perf_counter
 
 from attrs import Factory, define, evolve
+from coordtui.engine.running.pacing import Pace
 
+from coordtui.engine.codegen.program import program_of
 from coordtui.engine.contracts.metric import Floats
 from coordtui.engine.jit.compiler import Kernel
-from coordtui.engine.codegen.program import program_of
-from coordtui.engine.running.pacing import Pace
-from coordtui.engine.results.results import CellResult, Results
+from coordtui.engine.results.cell_result import CellResult
+from coordtui.engine.results.results import Results
+from coordtui.engine.results.spool import Spool
 from coordtui.engine.running.run import Run
+from coordtui.engine.running.runs import Block, Records
 from coordtui.engine.running.threads import Batch, Stopped, Workers
 from coordtui.engine.scenario.study import Cell, Study
-from coordtui.engine.running.runs import Block, Records
-from coordtui.engine.results.spool import Spool
 
 from . import background
 from .compiling import Compiler

@@ -8,7 +8,8 @@ from typing import Any
 from attrs import Factory, frozen
 
 from coordtui.engine.errors import InputError
-from coordtui.engine.results.results import CellResult, Results
+from coordtui.engine.results.cell_result import CellResult
+from coordtui.engine.results.results import Results
 from coordtui.engine.scenario.study import Cell
 from coordtui.engine.storage.folder import open_results
 

@@ -9,12 +9,12 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from coordtui.engine.contracts.learner import Experience
 from coordtui.engine.codegen.learner_layout import LearnerGroup
+from coordtui.engine.contracts.learner import Experience
+from coordtui.engine.expressions.domain import NOTHING
 from coordtui.engine.running.learned_tables import by_member, meaning_of
 from coordtui.engine.running.naming import digits, member_name, shown
 from coordtui.engine.running.run import Run
-from coordtui.engine.expressions.domain import NOTHING
 from coordtui.engine.scenario.resolved import Agent, ResolvedScenario, Variable
 
 from .actions import action_name

@@ -4,11 +4,12 @@ import ast
 import math
 from typing import Any, NamedTuple
 
+from coordtui.engine.program.probe import Probe
+
+from coordtui.engine.codegen.program import Program
 from coordtui.engine.errors import ScenarioError
 from coordtui.engine.expressions.layout import Memory
 from coordtui.engine.expressions.syntax import parse
-from coordtui.engine.program.probe import Probe
-from coordtui.engine.codegen.program import Program
 from coordtui.engine.scenario.model import Mark, View
 from coordtui.engine.scenario.resolved import ResolvedScenario
 

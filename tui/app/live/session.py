@@ -3,8 +3,8 @@
 import numpy as np
 from attrs import evolve
 
-from coordtui.engine.errors import InputError
 from coordtui.engine.codegen.program import program_of
+from coordtui.engine.errors import InputError
 from coordtui.engine.scenario.study import Cell, Study
 
 from .curves import MOST_CURVES, Band, Series, in_order

@@ -4,8 +4,8 @@ from collections import deque
 
 from attrs import evolve, frozen
 
-from coordtui.engine.running.run import Run
 from coordtui.engine.running.checkpoints import inherit, kept_states
+from coordtui.engine.running.run import Run
 from coordtui.engine.runtime.draws import stream
 
 from .actions import action_name

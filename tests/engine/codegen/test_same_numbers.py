@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import coordtui
+from coordtui.engine.codegen.program import program_of
 from coordtui.engine.jit import cache
 from coordtui.engine.jit.compiler import Compilation
-from coordtui.engine.codegen.program import program_of
 from coordtui.engine.running.run import Run
 
 SMALL = {

@@ -9,10 +9,9 @@ import pytest
 
 import coordtui
 from coordtui.engine import registry
-from coordtui.engine.jit import cache
-from coordtui.engine.jit import compiler
-from coordtui.engine.jit.compiler import Compilation
 from coordtui.engine.codegen.program import program_of
+from coordtui.engine.jit import cache, compiler
+from coordtui.engine.jit.compiler import Compilation
 
 PLUGIN = """
 import enum, functools, typing

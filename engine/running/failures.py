@@ -1,0 +1,92 @@
+"""Turns what generated code raises into an error that says where and why: in a rule, in a plugin, or in coordtui."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from .. import tracebacks
+from ..codegen.plugin_calls import plugin_called_in, plugin_calls
+from ..contracts.settings import Unsuitable
+from ..errors import InputError, InternalError, KeyPath, ScenarioError
+from ..expressions.writer import Module, show
+from ..runtime.rules import Fault
+from .state import RunState
+
+
+class PluginRaised(ScenarioError):
+    """A plugin raised an error during a run. That error is the `__cause__`."""
+
+
+class _DivisionLog:
+    """Told by NumPy of each division by zero. Its `//` and `%` would give 0, so they raise as compiled code does."""
+
+    def write(self, message: str) -> None:
+        if any(operation in message for operation in ("scalar floor_divide", "scalar remainder", "scalar divmod")):
+            raise ZeroDivisionError("integer division or modulo by zero")
+
+
+@contextmanager
+def explained(
+    run: RunState, module: Module, source: str, *, compiled: bool = False, moment: str | None = None
+) -> Iterator[None]:
+    """Wraps a call into generated code. `moment` replaces the sentence that says when it went wrong."""
+    try:
+        with np.errstate(all="ignore", divide="log", call=_DivisionLog()):
+            yield
+    except Fault as fault:
+        error = _failed_check(run, module, fault.args[0], moment or _moment(run))
+        raise run.cell.layers.locate(error) from None
+    except (InputError, MemoryError):
+        raise
+    except Exception as cause:
+        if blamed := _raised_by_plugin(run, module, source, cause, compiled, moment or _moment(run)):
+            raise run.cell.layers.locate(blamed) from cause
+        internal = InternalError.at(_rule_at_fault(module, cause), cause)
+        run.cell.layers.locate(internal.where)
+        raise internal from cause
+
+
+def _moment(run: RunState) -> str:
+    when = f"at step {run.step_number} of" if run.step_number >= 0 else "at the start of"
+    which = f"run {run.number} of {run.cell.label}" if run.cell.label else f"run {run.number}"
+    return f"This happened {when} trial {run.trial}, in {which}."
+
+
+def _failed_check(run: RunState, module: Module, number: int, moment: str) -> ScenarioError:
+    check = module.checks[number]
+    value = list(module.words)[int(run.w.bad_value)] if check.is_of_word else run.w.bad_value
+    return check.expression.error(f"{check.reason.replace('{}', show(value), 1)} {moment}", check.node)
+
+
+def _raised_by_plugin(
+    run: RunState, module: Module, source: str, error: Exception, compiled: bool, moment: str
+) -> ScenarioError | None:
+    if compiled:
+        line, where = int(run.w.plugin_line), ["  Add --plain to see the plugin's line."]
+    else:
+        frames = tracebacks.frames_of(error)
+        generated = [at for at, (frame, _) in enumerate(frames) if frame.f_code.co_filename.startswith("<scenario")]
+        if not generated or (generated[-1] == len(frames) - 1 and not isinstance(error, TypeError)):  # no call began
+            return None
+        line, where = frames[generated[-1]][1], tracebacks.quoted_lines(frames[generated[-1] + 1 :])
+    if not (name := plugin_called_in(source.split("\n")[line - 1], module)):
+        return None
+    call = plugin_calls(module, run.scenario)[name]
+    if isinstance(error, Unsuitable):
+        return ScenarioError(call.path, f"{error} {moment}")
+    what = tracebacks.reason(error)
+    sentences = [f"{call} raised {what}" if what.endswith((".", "?")) else f"{call} raised {what}.", moment]
+    if isinstance(error, IndexError) and call.kind == "metric":
+        sentences.append("A metric's memory has as many entries as its size says.")
+    return PluginRaised(call.path, "\n".join([" ".join(sentences), *where]))
+
+
+def _rule_at_fault(module: Module, error: Exception) -> KeyPath:
+    """Returns the rule whose generated code raised something that it never should."""
+    rule: KeyPath = ()
+    for frame, line in tracebacks.frames_of(error):
+        code = frame.f_code
+        if code.co_filename.startswith("<scenario") and code.co_name in module.rules:
+            rule = module.rules[code.co_name][line - code.co_firstlineno]
+    return rule

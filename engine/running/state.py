@@ -1,0 +1,146 @@
+"""A run's state is three buffers: the world, remembered values, and the learners' tables.
+
+Plain and compiled code work on the same bytes, so a run can change from one to the other between any two steps.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from ..codegen.learner_layout import LearnerGroup
+from ..codegen.program import program_of
+from ..expressions.layout import Memory
+from ..scenario.model import Experiment
+from ..scenario.resolved import Agent, Assignment, Variable
+from ..scenario.study import Cell, located
+
+
+@frozen(eq=False)
+class RunningLearner:
+    """One learner of a run, with the tables that it has filled so far."""
+
+    group: LearnerGroup
+    assignment: Assignment
+    memory: Memory
+
+    @property
+    def tables(self) -> dict[str, NDArray[Any]]:
+        """Each table as `[member, observation, column]`. These are views, so writing to one changes the run."""
+        return {name: self.group.by_member(table) for name, table in self.memory.arrays.items()}
+
+    @property
+    def starts(self) -> dict[str, NDArray[Any]]:
+        """What a row of each table held before anything was learned."""
+        fields, starts = self.group.tables.fields, self.memory.starts
+        return {name: np.ravel(starts.get(field, 0)).astype(field.dtype) for name, field in fields.items()}
+
+
+class RunState:
+    """The memory of one run of a cell, with the cell's values bound, and the ways to read it by name.
+
+    The arrays that it gives are views: they follow the run as it goes on.
+    """
+
+    def __init__(self, cell: Cell, number: int = 0, experiment: Experiment | None = None) -> None:
+        self.number, self.experiment = number, experiment or cell.scenario.experiment
+        self.cell, self.scenario, self.program = cell, cell.scenario, program_of(cell)
+        with located(cell.layers):
+            values = list(self.program.values(self.scenario))
+        self.world, self.data = Memory(self.program.world.layout, values), Memory(self.program.module.data, values)
+        self.learners = [
+            RunningLearner(group, group.assignment(self.scenario), Memory(group.tables, values))
+            for group in self.program.groups
+        ]
+        self.w = self.world.plain
+        """The world as generated code sees it."""
+
+    @property
+    def trial(self) -> int:
+        """The trial that is under way or has just ended, from 0. It is -1 before the first."""
+        return int(self.w.trial)
+
+    @property
+    def step_number(self) -> int:
+        """The step that was taken last, from 0. It is -1 at the start of a trial."""
+        return int(self.w.step)
+
+    @property
+    def over(self) -> bool:
+        """Whether the run is between trials."""
+        return bool(self.w.over)
+
+    @property
+    def trials_over(self) -> int:
+        return self.trial + self.over
+
+    @property
+    def learning(self) -> bool:
+        """False in a trial that evaluates, in which learners are greedy and change no table."""
+        return bool(self.w.learning)
+
+    @property
+    def steps_taken(self) -> int:
+        """In all its trials together."""
+        return int(self.w.all_steps)
+
+    @property
+    def trial_return(self) -> float:
+        """The `return` of this trial so far."""
+        return float(self.w.trial_return)
+
+    @property
+    def measured(self) -> dict[str, float]:
+        """The metrics of the last trial that was reported, other than window metrics."""
+        return dict(zip(self.program.world.columns, self.world[self.program.world.measured].tolist(), strict=True))
+
+    @contextmanager
+    def undone_afterwards(self) -> Iterator[None]:
+        """Puts the world back as it was when the block ends. Tables and curves are not put back."""
+        saved = self.world.bytes.copy()
+        try:
+            yield
+        finally:
+            self.world.bytes[:] = saved
+
+    def position(self, variable: Variable, *, before: bool = False) -> NDArray[Any]:
+        """Returns a variable's position in its domain, or its value if it is real: now, or before the last step.
+
+        If each member has its own, there is an entry for each.
+        """
+        world = self.program.world
+        return self.world[world.before(variable) if before else world.after(variable)]
+
+    def actions(self, agent: Agent) -> NDArray[Any]:
+        """Returns the number of each member's last action."""
+        return self.world[self.program.world.action[agent.name]]
+
+    def acting(self, agent: Agent) -> NDArray[np.bool_]:
+        """Returns whether each member will take a turn in the coming step."""
+        field = self.program.world.acting.get(agent.name)
+        return self.world[field] if field else np.broadcast_to(True, agent.members)
+
+    def rewards(self, agent: Agent) -> NDArray[np.float64]:
+        """Returns each member's reward for the last step."""
+        return np.broadcast_to(self.world[self.program.world.reward_of(agent.name)], agent.members)
+
+    def observations(self, learner: RunningLearner, *, before: bool = False) -> NDArray[np.int64]:
+        """Returns the number of each member's observation: the one that it will choose on, or the one that it did."""
+        field = learner.group.observation if before else learner.group.next_observation
+        return np.broadcast_to(self.world[field], learner.group.task.members)
+
+    def decides_for(self, learner: RunningLearner) -> NDArray[np.bool_]:
+        """Returns whether the learner decides for each member of its agent. Groups are drawn as a run starts."""
+        agent = self.scenario.agents[learner.group.agents[0]]
+        if learner.assignment.group:
+            return np.asarray(self.position(agent.variables[learner.assignment.group]) == 1)
+        joined = [self.position(agent.variables[each.group]) for each in agent.learners if each.group]
+        return np.asarray(sum(joined, np.zeros(agent.members)) == 0)
+
+    def learner_of(self, agent: str, member: int) -> RunningLearner:
+        """Returns the learner that decides for a member."""
+        candidates = [learner for learner in self.learners if agent in learner.group.agents]
+        return next(learner for learner in candidates if learner.group.team or self.decides_for(learner)[member])
