@@ -22,7 +22,7 @@ from .scenario.study import Study, read
 if TYPE_CHECKING:
     from distributed import Client
 
-    from .storage.writing import Writer
+    from coordtui.plugins.storage.writing import Writer
 
 
 def load(
@@ -43,7 +43,7 @@ def load(
     Unless `verify` is false, a stored run of each program is computed again, and must come out the same.
     """
     if text is None and scenario not in built_in() and user_path(scenario).is_dir():
-        from .storage.resume import recall, verify_recalled
+        from coordtui.plugins.storage.resume import recall, verify_recalled
 
         if sweep or trials is not None or seed is not None:
             advice = "To change them, name the scenario in place of the folder."
@@ -119,7 +119,7 @@ def _executor(
 ) -> AbstractContextManager[Executor]:
     if scheduler is None:
         return Threads(workers, plain=plain, notify=notify)
-    from .storage.cluster import connected
+    from coordtui.plugins.cluster.executor import connected
 
     return connected(scheduler, plain, notify)
 
@@ -129,6 +129,6 @@ def _store(
 ) -> "AbstractContextManager[Spool | Writer]":
     if out is None:
         return nullcontext(Spool(curves))
-    from .storage.writing import writing
+    from coordtui.plugins.storage.writing import writing
 
     return writing(user_path(out), study, executor, notify)

@@ -70,7 +70,7 @@ def replay(
     loaded = scenario if isinstance(scenario, Cell | Study) else load(scenario, verify=False, **options)
     cell = loaded if isinstance(loaded, Cell) else only_cell(loaded)
     if hasattr(loaded, "folder") and loaded is not scenario:
-        from .storage.resume import verify_recalled
+        from coordtui.plugins.storage.resume import verify_recalled
 
         with Threads(plain=plain) as threads:
             verify_recalled(loaded, threads, notify)
@@ -99,7 +99,7 @@ def outlier(
     if not any(f"{metric}.".startswith(f"{name}.") for name in stated):
         raise InputError(f'unknown metric "{metric}".{suggest(metric, stated)}')
     if hasattr(study, "folder"):
-        from .storage.folder import open_results
+        from coordtui.plugins.storage.folder import open_results
 
         results = open_results(study.folder, notify=notify)
     else:

@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from .engine.registry import register as register
     from .engine.registry import register_file as register_file
     from .engine.replaying import replay as replay
-    from .engine.signals.interventions import intervene as intervene
-    from .engine.storage.export import write_csv as write_csv
-    from .engine.storage.folder import open_results as open_results
+    from .plugins.interventions.interventions import intervene as intervene
+    from .plugins.storage.export import write_csv as write_csv
+    from .plugins.storage.folder import open_results as open_results
 
 # Imported when first used, so that `coordtui --help` need not wait for NumPy.
 _HOMES = {
-    "intervene": "engine.signals.interventions",
-    "open_results": "engine.storage.folder",
+    "intervene": "plugins.interventions.interventions",
+    "open_results": "plugins.storage.folder",
     "paired_differences": "engine.evidence.statistics",
     "parallel_env": "engine.bridges.parallel",
     "replay": "engine.replaying",
@@ -32,7 +32,7 @@ _HOMES = {
     "register": "engine.registry",
     "register_file": "engine.registry",
     "run": "engine.experiment",
-    "write_csv": "engine.storage.export",
+    "write_csv": "plugins.storage.export",
 }
 
 

@@ -5,10 +5,11 @@ import shutil
 from pathlib import Path
 from string import Template
 
+from coordtui.plugins.storage.outputs import check_outside_results
+
 from ..errors import InputError, suggest
 from ..files import user_path
 from ..scenario import files
-from ..storage.outputs import check_outside_results
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _PACKAGE = {

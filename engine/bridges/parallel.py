@@ -9,10 +9,11 @@ import numpy as np
 from attrs import evolve
 from numpy.typing import NDArray
 
+from coordtui.plugins.enumeration.outcomes import member_name
+
 from ..codegen.program import program_of
 from ..contracts.metric import Metric
 from ..errors import InputError, suggest
-from ..exact.outcomes import member_name
 from ..running.run import Run
 from ..scenario.layers import Layers
 from ..scenario.model import Experiment

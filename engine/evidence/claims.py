@@ -91,7 +91,7 @@ class Verdict:
 
 def check(study: Study) -> None:
     """Raises `InputError` if the claims or the protocol that the file itself states are wrong."""
-    from .protocol import plan  # which stands on this module
+    from coordtui.plugins.replication.protocol import plan  # which stands on this module
 
     if {"claims", "replication"} & set(study.files.layers[-1].document):
         plan(study)

@@ -6,16 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 
+from coordtui.plugins.storage import manifest
+from coordtui.plugins.storage.fingerprints import Fingerprints
+from coordtui.plugins.storage.identity import identity
+from coordtui.plugins.storage.resume import rebuilt
+
 from ..errors import InputError
 from ..exact.reference import Reference, reference
 from ..results.cell_result import CellResult
 from ..results.places import place
 from ..scenario.layers import Document, Source
 from ..scenario.study import Cell
-from ..storage import manifest
-from ..storage.fingerprints import Fingerprints
-from ..storage.identity import identity
-from ..storage.resume import rebuilt
 
 _NOT_THE_PROBLEM = ("learner", "metrics", "experiment", "claims", "replication")
 

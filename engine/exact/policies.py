@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from attrs import frozen
 
+from coordtui.plugins.enumeration.enumeration import ended
+
 from ..contracts.solver import Policy
-from .enumeration import ended
 from .tables import Floats, Tables
 
 MOST_SEEN = 16

@@ -7,12 +7,13 @@ from time import monotonic
 import numpy as np
 from attrs import astuple, evolve, frozen
 
+from coordtui.plugins.enumeration.enumeration import lasting, tables_of
+from coordtui.plugins.enumeration.supplied import trial_length
+
 from .. import registry
 from ..contracts.solver import Progress, Solution, Solver
 from ..errors import InputError
 from ..scenario.study import Cell
-from .enumeration import lasting, tables_of
-from .supplied import trial_length
 from .tables import Tables
 
 GRACE = 0.5  # seconds for the two quick solvers, however short the limit

@@ -122,7 +122,11 @@ class Threads:
             return None
         experiment, compilation, began = batch.cell.scenario.experiment, self._compilation(batch.cell), perf_counter()
         patience = PATIENCE_IF_CACHED if compilation.cached else PATIENCE
-        spent, run, finished = self._spent_plainly.get(compilation.key, 0.0), Run(batch.cell, batch.runs[0]), list[Runs]()
+        spent, run, finished = (
+            self._spent_plainly.get(compilation.key, 0.0),
+            Run(batch.cell, batch.runs[0]),
+            list[Runs](),
+        )
         while (seconds := perf_counter() - began) + spent < patience:
             share = (len(finished) + max(run.trial + 1, 1) / experiment.trials) / experiment.runs
             if seconds > SLICE_SECONDS and seconds / share > patience:

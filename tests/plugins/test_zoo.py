@@ -11,8 +11,8 @@ import coordtui
 from coordtui.engine import InputError, registry
 from coordtui.engine.bridges.parallel import parallel_env
 from coordtui.engine.codegen.program import program_of
-from coordtui.engine.exact.enumeration import tables_of
 from coordtui.engine.running.run import Run
+from coordtui.plugins.enumeration.enumeration import tables_of
 from coordtui.plugins.environments.zoo import Zoo
 from coordtui.plugins.environments.zoo_spaces import numbers_of, parts_of, value_of
 

@@ -15,7 +15,7 @@ from coordtui.engine.results.cell_result import CellResult
 from coordtui.engine.results.places import place
 from coordtui.engine.results.results import Results
 from coordtui.engine.running.run import Record
-from coordtui.engine.storage.manifest import name_of
+from coordtui.plugins.storage.manifest import name_of
 from coordtui.tui.app.live.comparison import work_out
 from coordtui.tui.app.live.findings import Findings
 from coordtui.tui.cli import main

@@ -6,9 +6,9 @@ import pytest
 
 import coordtui
 from coordtui.engine.evidence.claims import judge
-from coordtui.engine.evidence.protocol import plan
 from coordtui.engine.results.cell_result import CellResult
 from coordtui.engine.running.run import Record
+from coordtui.plugins.replication.protocol import plan
 from coordtui.tui.cli import main
 from coordtui.tui.report import marks, panels
 

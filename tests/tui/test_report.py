@@ -11,7 +11,7 @@ from scipy import stats
 import coordtui
 from coordtui.engine.evidence.model import Figure
 from coordtui.engine.evidence.optima import Optima, stored_cells
-from coordtui.engine.storage.folder import open_results
+from coordtui.plugins.storage.folder import open_results
 from coordtui.tui.cli import main
 from coordtui.tui.report import marks, panels
 from coordtui.tui.report.figures import Artist

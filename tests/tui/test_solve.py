@@ -4,8 +4,8 @@ import re
 import pytest
 
 from coordtui.engine.contracts.solver import Watch
-from coordtui.engine.exact.export import dpomdp_text
 from coordtui.engine.scenario.study import read
+from coordtui.plugins.enumeration.export import dpomdp_text
 from coordtui.tui.cli import main
 
 

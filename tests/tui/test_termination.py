@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from coordtui.engine.storage.folder import open_results
+from coordtui.plugins.storage.folder import open_results
 from coordtui.tui.termination import Terminated, handling_termination, interrupt_once
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")

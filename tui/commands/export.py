@@ -6,11 +6,11 @@ from pathlib import Path
 
 from coordtui.engine.errors import InputError
 from coordtui.engine.files import user_path
-from coordtui.engine.storage.export import TABLES, stream_csv, write_csv
-from coordtui.engine.storage.folder import is_results, open_results
-from coordtui.engine.storage.inputs import files_read
-from coordtui.engine.storage.outputs import open_output
-from coordtui.engine.storage.resume import folder_argument, names_folder
+from coordtui.plugins.storage.export import TABLES, stream_csv, write_csv
+from coordtui.plugins.storage.folder import is_results, open_results
+from coordtui.plugins.storage.inputs import files_read
+from coordtui.plugins.storage.outputs import open_output
+from coordtui.plugins.storage.resume import folder_argument, names_folder
 
 from . import options, printing
 
@@ -54,7 +54,7 @@ def _results(given: Namespace) -> None:
 
 
 def _scenario(given: Namespace) -> None:
-    from coordtui.engine.exact.export import dpomdp_text
+    from coordtui.plugins.enumeration.export import dpomdp_text
 
     if given.table or _suffix(given) == ".csv":
         advice = "Store some with `coordtui run SCENARIO --out DIR`, then export DIR."

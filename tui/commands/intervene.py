@@ -15,8 +15,8 @@ from coordtui.engine.results.summary import Summary
 from coordtui.engine.running.naming import counted, number
 from coordtui.engine.scenario.resolve import STANDARD_METRICS
 from coordtui.engine.scenario.study import Study
-from coordtui.engine.signals.findings import INTACT, SCRAMBLE, Finding
-from coordtui.engine.signals.interventions import intervene
+from coordtui.plugins.interventions.findings import INTACT, SCRAMBLE, Finding
+from coordtui.plugins.interventions.interventions import intervene
 
 from . import options, printing
 

@@ -10,10 +10,10 @@ from attrs import asdict
 
 from coordtui.engine.errors import InputError
 from coordtui.engine.evidence.claims import Comparison
-from coordtui.engine.evidence.protocol import Findings, conclude, plan, tally
 from coordtui.engine.experiment import load, run
 from coordtui.engine.files import user_path
-from coordtui.engine.storage.outputs import check_report_folder
+from coordtui.plugins.replication.protocol import Findings, conclude, plan, tally
+from coordtui.plugins.storage.outputs import check_report_folder
 
 from ..report.page import check_folder, write_replication
 from . import options, printing

@@ -7,9 +7,9 @@ from coordtui.engine.errors import InputError
 from coordtui.engine.evidence.curves import Threshold
 from coordtui.engine.experiment import Threads
 from coordtui.engine.files import user_path
-from coordtui.engine.storage.folder import open_results
-from coordtui.engine.storage.outputs import check_report_folder
-from coordtui.engine.storage.resume import cells_with_environments
+from coordtui.plugins.storage.folder import open_results
+from coordtui.plugins.storage.outputs import check_report_folder
+from coordtui.plugins.storage.resume import cells_with_environments
 
 from ..report.page import write_report
 from . import printing

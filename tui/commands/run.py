@@ -18,7 +18,7 @@ from coordtui.engine.results.results import Results
 from coordtui.engine.running.naming import interval, number
 from coordtui.engine.scenario.resolve import STANDARD_METRICS
 from coordtui.engine.scenario.study import Study
-from coordtui.engine.storage.resume import Recalled
+from coordtui.plugins.storage.resume import Recalled
 
 from . import options, printing, summary
 

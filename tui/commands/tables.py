@@ -20,8 +20,8 @@ from coordtui.engine.running.learned_tables import Learned, Row
 from coordtui.engine.running.naming import phrase
 from coordtui.engine.running.run import Run
 from coordtui.engine.scenario.study import Cell
-from coordtui.engine.storage.inputs import files_read
-from coordtui.engine.storage.outputs import check_output
+from coordtui.plugins.storage.inputs import files_read
+from coordtui.plugins.storage.outputs import check_output
 
 from . import options, picking, printing
 

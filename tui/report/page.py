@@ -15,11 +15,11 @@ from coordtui.engine.evidence.claims import verdicts
 from coordtui.engine.evidence.curves import Threshold
 from coordtui.engine.evidence.model import Figure, listed, stated_with
 from coordtui.engine.evidence.optima import Optima
-from coordtui.engine.evidence.protocol import Findings
 from coordtui.engine.evidence.selection import family, unknown_metric
 from coordtui.engine.files import atomically
 from coordtui.engine.results.results import Results
 from coordtui.engine.scenario.study import Cell
+from coordtui.plugins.replication.protocol import Findings
 
 from . import methods, tables
 from .figures import Artist

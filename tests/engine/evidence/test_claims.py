@@ -6,7 +6,7 @@ import coordtui
 from coordtui import InputError
 from coordtui.engine.evidence import claims
 from coordtui.engine.evidence.model import Claim, Other, stated_by
-from coordtui.engine.evidence.protocol import Tally, conclude, plan, tally
+from coordtui.plugins.replication.protocol import Tally, conclude, plan, tally
 
 WOBBLE = np.array([-1.0, 1] * 5)  # its mean is 0 ± 0.754
 GAME = """

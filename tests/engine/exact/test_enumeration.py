@@ -10,12 +10,12 @@ import coordtui
 from coordtui import engine
 from coordtui.engine import Environment, InputError, below, registry, uniform
 from coordtui.engine.bridges.parallel import parallel_env
-from coordtui.engine.exact.enumeration import lasting, tables_of
-from coordtui.engine.exact.export import dpomdp_text
 from coordtui.engine.exact.policies import choices
 from coordtui.engine.exact.reference import Reference, reference
 from coordtui.engine.exact.solving import problem_of, solve
 from coordtui.engine.scenario.study import read
+from coordtui.plugins.enumeration.enumeration import lasting, tables_of
+from coordtui.plugins.enumeration.export import dpomdp_text
 from coordtui.plugins.environments.dpomdp.reader import parse
 from coordtui.plugins.solvers.optimum import Optimum
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from coordtui.engine.exact.tables import Tables
-from coordtui.engine.exact.writer import with_opening_step, write
+from coordtui.plugins.enumeration.writer import with_opening_step, write
 from coordtui.plugins.environments.dpomdp.reader import parse
 from coordtui.plugins.solvers.optimum import Optimum
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import coordtui
-from coordtui.engine.exact.enumeration import tables_of
 from coordtui.engine.replaying import after, play_trial, replay
+from coordtui.plugins.enumeration.enumeration import tables_of
 from coordtui.plugins.environments.pursuit import (
     ALONE,
     COLLISION,

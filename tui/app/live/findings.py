@@ -11,7 +11,7 @@ from coordtui.engine.errors import InputError
 from coordtui.engine.results.cell_result import CellResult
 from coordtui.engine.results.results import Results
 from coordtui.engine.scenario.study import Cell
-from coordtui.engine.storage.folder import open_results
+from coordtui.plugins.storage.folder import open_results
 
 from .curves import MOST_CURVES, Band, Series, in_order
 from .request import typed
@@ -98,7 +98,7 @@ class Findings:
         return write_report(self.results, folder, cells=self.cells)
 
     def write_data(self, path: Path, table: str) -> Path:
-        from coordtui.engine.storage.export import write_csv
+        from coordtui.plugins.storage.export import write_csv
 
         write_csv(self.results, path, table)
         return path

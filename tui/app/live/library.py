@@ -8,7 +8,7 @@ from attrs import frozen
 
 from coordtui.engine.errors import InputError
 from coordtui.engine.scenario import files
-from coordtui.engine.storage.folder import is_results
+from coordtui.plugins.storage.folder import is_results
 
 MOST_ENTRIES = 500
 

@@ -12,7 +12,7 @@ from coordtui.engine.experiment import load
 from coordtui.engine.scenario import files
 from coordtui.engine.scenario.study import Cell, Study
 from coordtui.engine.scenario.values import Spelt, parse_value
-from coordtui.engine.storage.folder import is_results
+from coordtui.plugins.storage.folder import is_results
 
 FLAGS = {"experiment.runs": "--runs", "experiment.trials": "--trials", "experiment.seed": "--seed"}
 

@@ -20,8 +20,8 @@ from coordtui.engine.scenario.reading import keys_of
 from coordtui.engine.scenario.resolve import Resolver
 from coordtui.engine.scenario.study import Cell, Study
 from coordtui.engine.scenario.values import canonical
-from coordtui.engine.storage.fingerprints import Fingerprints
-from coordtui.engine.storage.identity import resolved_hash
+from coordtui.plugins.storage.fingerprints import Fingerprints
+from coordtui.plugins.storage.identity import resolved_hash
 
 from .editing import Draft
 from .request import Request, toml, toml_key

@@ -1,0 +1,1 @@
+"""Runs batches on a Dask cluster."""

@@ -1,0 +1,150 @@
+"""Runs generated code once for every way in which its random draws can fall.
+
+One key is one uniform number, and each draw asks in which part of 0 to 1 it lies. So a key that is drawn twice, as
+when two rules read one definition, gives answers that agree, exactly as in a run.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, pairwise
+from math import inf, prod
+from types import FunctionType, ModuleType, SimpleNamespace
+from typing import Any, NoReturn, TypeVar
+
+from attrs import frozen
+
+from coordtui.engine.codegen.program import Program
+from coordtui.engine.errors import InputError
+from coordtui.engine.jit.specialise import Specialiser, Uncompilable
+from coordtui.engine.runtime import draws
+from coordtui.engine.runtime.namespace import PLAIN
+
+T = TypeVar("T")
+MAX_OUTCOMES = 1_000_000
+
+
+class Inexact(InputError):
+    """Says why a scenario has no exact tables."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"no exact tables: {reason}")
+
+
+@frozen
+class Key:
+    """Names a draw. It is not a number, so code that makes its own randomness from a key cannot go unnoticed."""
+
+    site: tuple[Any, ...]
+    offset: int = 0
+
+    def __add__(self, more: int) -> "Key":
+        return Key(self.site, self.offset + more)
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise Inexact("the environment makes its own random numbers from a key. Only chance and below can be listed.")
+
+    __radd__ = __add__
+    __and__ = __xor__ = __rxor__ = __mod__ = __mul__ = __rmul__ = __rshift__ = __floordiv__ = __index__ = _refuse
+
+
+Span = tuple[float, float]
+Drawn = tuple[tuple[Key, Span], ...]
+"""What is known so far of the uniform number behind each key."""
+
+
+class Branching:
+    def __init__(self) -> None:
+        self._spans: dict[Key, Span] = {}
+        self._forks: list[list[tuple[int, Span, float]]] = []
+        """At each draw of the present path, the answers not yet finished with. The last is being followed."""
+        self._depth, self._probability = 0, 1.0
+        self.shuffle: Callable[[list[Any]], None] = list.reverse
+        """Orders the answers to a draw, which are followed from the last."""
+
+    def every(self, run: Callable[[], T], drawn: Drawn = ()) -> Iterator[tuple[float, T]]:
+        """Each result of `run`, with its probability. It must draw the same way when it is given the same answers."""
+        forks = self._forks = []
+        while True:
+            self._spans, self._depth, self._probability = dict(drawn), 0, 1.0
+            result = run()
+            yield self._probability, result
+            while forks and len(forks[-1]) == 1:
+                forks.pop()
+            if not forks:
+                return
+            forks[-1].pop()
+
+    def settle(self) -> Drawn:
+        """Returns what has been drawn. From here on every key draws afresh, as in a new step."""
+        drawn, self._spans = tuple(self._spans.items()), {}
+        return drawn
+
+    def _pick(self, key: Key, edges: Callable[[], Sequence[float]]) -> int:
+        """Between which two edges the key's number lies."""
+        if self._depth == len(self._forks):
+            low, high = self._spans.get(key, (0.0, 1.0))
+            spans = enumerate((max(low, a), min(high, b)) for a, b in pairwise(edges()))
+            self._forks.append([(i, (a, b), (b - a) / (high - low)) for i, (a, b) in spans if a < b])
+            self.shuffle(self._forks[-1])
+            _check_width(prod(map(len, self._forks)))
+        answer, self._spans[key], probability = self._forks[self._depth][-1]
+        self._depth += 1
+        self._probability *= probability
+        return answer
+
+    def chance(self, key: Key, p: float) -> bool:
+        return self._pick(key, lambda: (0.0, p, 1.0)) == 0
+
+    def below(self, key: Key, n: int) -> int:
+        _check_width(n)
+        return self._pick(key, lambda: [i / n for i in range(int(n) + 1)]) if n > 1 else 0
+
+    def weighted(self, key: Key, weights: Any, n: int) -> int:
+        given = [float(weights[i]) for i in range(n)]
+        sums = list(accumulate(given, initial=0.0))
+        if not (0 < sums[-1] < inf and min(given) >= 0):
+            return -1
+        return self._pick(key, lambda: [total / sums[-1] for total in sums])
+
+    def functions(self, program: Program) -> dict[str, Any]:
+        """The program's plain functions, in which every draw, the environment's too, comes here."""
+        ours: dict[Any, Any] = {draws.chance: self.chance, draws.below: self.below, draws.weighted: self.weighted}
+        ours |= {draws.mix: _derive, draws.split: _derive, draws.normal: _continuous, draws.uniform: _continuous}
+        namespace = program.plain()
+        namespace |= _redirected(PLAIN | program.module.imports, ours)
+        return namespace
+
+
+def _derive(key: Key | int, counter: int) -> Key:
+    return Key((key, counter))
+
+
+def _continuous(key: Key) -> NoReturn:
+    raise Inexact("the environment draws from a continuous distribution, whose outcomes cannot be listed.")
+
+
+def _check_width(outcomes: int) -> None:
+    if outcomes > MAX_OUTCOMES:
+        raise Inexact(f"too large: the draws of one step can fall in more than {MAX_OUTCOMES:,} ways.")
+
+
+def _redirected(things: dict[str, Any], replacements: dict[Any, Any]) -> dict[str, Any]:
+    """Copies of the functions and of all that they call. The originals may be running on other threads."""
+    specialiser = Specialiser()
+    try:
+        things = {name: specialiser.specialise(thing) for name, thing in things.items()}
+    except Uncompilable as error:
+        raise Inexact(f"the environment's draws cannot be followed, because {error}.") from None
+    copies = [
+        FunctionType(f.__code__, {**f.__globals__}, None, f.__defaults__, f.__closure__) for f in specialiser.functions
+    ]
+    swaps = {id(old): new for old, new in (*zip(specialiser.functions, copies, strict=True), *replacements.items())}
+
+    def swapped(thing: Any) -> Any:
+        if isinstance(thing, ModuleType) and any(id(value) in swaps for value in vars(thing).values()):
+            return SimpleNamespace(**{name: swaps.get(id(value), value) for name, value in vars(thing).items()})
+        return swaps.get(id(thing), thing)
+
+    for original, copy in zip(specialiser.functions, copies, strict=True):
+        copy.__kwdefaults__ = original.__kwdefaults__
+        copy.__globals__.update({name: swapped(thing) for name, thing in copy.__globals__.items()})
+    return {name: swapped(thing) for name, thing in things.items()}

@@ -1,0 +1,205 @@
+"""The exact tables of a small scenario, found by following every action and every draw from every state reached."""
+
+from collections import defaultdict
+from itertools import product
+from math import inf, isclose, prod
+from time import monotonic
+
+import numpy as np
+from attrs import evolve
+from numpy.typing import NDArray
+
+from coordtui.engine.exact.tables import Floats, Tables, check_size
+from coordtui.engine.scenario.study import Cell, located
+
+from .branching import MAX_OUTCOMES, Inexact
+from .outcomes import Outcomes, Seen, State, action_names, member_name, observation_name
+from .pruning import essentials, refusal
+from .supplied import supplied
+
+Sights = dict[tuple[Seen, ...], float]
+"""The probability of each joint observation."""
+SAMPLE = 10_000  # outcomes that are followed before the whole work is judged
+WANDER = 4_000  # steps of random trials, which look for states that the search has yet to reach
+
+
+def tables_of(cell: Cell, horizon: int | None = None, seconds: float = inf) -> Tables:
+    """Tables that hold for `horizon` steps, by default `max_steps`. Raises `InputError` to say why there are none."""
+    own, scenario = supplied(cell), cell.scenario
+    if own and own.whole:
+        return own.tables
+    if not all(getattr(getattr(f, "__self__", None), "compiled", True) for f in scenario.functions.values()):
+        raise Inexact("the environment keeps its state in Python objects, so its states cannot be listed.")
+    agents = scenario.agents.values()
+    actions = [agent.actions for agent in agents for _ in range(agent.members)]
+    check_size(1, actions, [1] * len(actions), so_far=True)
+    with located(cell.layers):
+        outcomes = Outcomes(cell, essentials(evolve(scenario, done=None) if own and own.ends else scenario))
+        walk = _Walk(outcomes, actions, horizon or scenario.experiment.max_steps, monotonic() + seconds)
+        walk.explore()
+    return walk.tables(own.tables.discount if own else 1.0)
+
+
+def lasting(tables: Tables, horizon: int) -> int:
+    """For how many of `horizon` steps anything can be earned or lost."""
+    live, reached = ~ended(tables), tables.start > 0
+    leads = np.asarray(tables.transition.any(axis=0))
+    for step in range(1, min(horizon, len(tables.states) + 1)):  # a longer path has a cycle
+        reached = leads[reached].any(axis=0) & live
+        if not reached.any():
+            return step
+    return horizon
+
+
+def ended(tables: Tables) -> NDArray[np.bool_]:
+    """Which states are never left, and pay nothing."""
+    stays = np.einsum("ass->as", tables.transition) == 1
+    return np.asarray((stays & (tables.reward == 0)).all(axis=0))
+
+
+class _Walk:
+    """Breadth first, so that a state is left unexplored only if no trial can act in it."""
+
+    def __init__(self, outcomes: Outcomes, actions: list[int], horizon: int, deadline: float) -> None:
+        self.outcomes, self.actions, self.horizon, self.deadline = outcomes, actions, horizon, deadline
+        self.states: list[State | None] = []
+        self.numbers: dict[State | None, int] = {}
+        self.depths: list[int] = []
+        self.observations: list[set[Seen]] = [set() for _ in actions]
+        self.starts: dict[int, Sights] = defaultdict(lambda: defaultdict(float))
+        self.moves: dict[tuple[int, int], dict[int, Sights]] = {}
+        self.rewards: dict[tuple[int, int], float] = {}
+        self.followed = self.ahead = 0
+
+    def explore(self) -> None:
+        for probability, (state, seen, _) in self.outcomes.starts():
+            self._check_time()
+            self.starts[self._number(state, 0)][seen] += probability
+        for number, state in enumerate(self.states):  # grows as it is read
+            if state:
+                for joint, actions in enumerate(product(*map(range, self.actions))):
+                    self._follow(number, state, joint, actions)
+
+    def _number(self, state: State | None, depth: int) -> int:
+        if state not in self.numbers and depth >= self.horizon:
+            state = None
+        if state not in self.numbers:
+            self.numbers[state] = len(self.states)
+            self.states.append(state)
+            self.depths.append(depth)
+            self._check_size(len(self.states))
+        return self.numbers[state]
+
+    def _check_size(self, states: int) -> None:
+        check_size(states, self.actions, [max(len(seen), 1) for seen in self.observations], so_far=True)
+
+    def _check_time(self) -> None:
+        if monotonic() > self.deadline:
+            raise Inexact("the time ran out while they were being worked out.")
+
+    def _follow(self, number: int, state: State, joint: int, actions: tuple[int, ...]) -> None:
+        moves: dict[int, Sights] = defaultdict(lambda: defaultdict(float))
+        expected, scale = [0.0] * len(actions), 0.0
+        for probability, (after, seen, rewards) in self.outcomes.after(state, actions):
+            self._check_time()
+            self.followed += 1
+            arrival = self._number(after, self.depths[number] + 1)
+            moves[arrival][seen if self.states[arrival] else ()] += probability
+            expected = [total + probability * reward for total, reward in zip(expected, rewards, strict=True)]
+            scale = max(scale, abs(rewards[0]))
+        self._check_shared(expected, scale)
+        self.moves[joint, number], self.rewards[joint, number] = moves, expected[0]
+        for sights in moves.values():
+            self._notice(sights)
+        self._check_size(len(self.states))
+        if self.followed > SAMPLE:
+            self._check_work()
+
+    def _check_work(self) -> None:
+        """Judges the whole from the part done, so that what is too large is refused early."""
+        self.ahead = self.ahead or len(self.outcomes.wander(WANDER, self.horizon))
+        states = max(len(self.states), self.ahead)
+        self._check_size(states)
+        if (projected := self.followed * states * prod(self.actions) // len(self.moves)) > MAX_OUTCOMES:
+            raise Inexact(
+                f"too large: the {states:,} states found so far have about {projected:,} outcomes "
+                f"to follow, and the limit is {MAX_OUTCOMES:,}."
+            )
+
+    def _notice(self, sights: Sights) -> None:
+        for seen in sights:
+            for known, own in zip(self.observations, seen, strict=False):
+                known.add(own)
+
+    def _check_shared(self, expected: list[float], scale: float) -> None:
+        members = self.outcomes.members
+        for member, reward in zip(members, expected, strict=True):
+            if not isclose(reward, expected[0], rel_tol=0, abs_tol=1e-12 * scale):
+                first, other = member_name(*members[0]), member_name(*member)
+                raise refusal(
+                    ("reward", (member if member[0].reward else members[0])[0].name),
+                    f"rewards differ by agent, and a Dec-POMDP has one for the team. In one step {first} "
+                    f"expects {expected[0]:.10g} and {other} {reward:.10g}.",
+                )
+
+    def _copies(self) -> tuple[list[int], dict[tuple[int, int, int], int]]:
+        """In tables, an observation depends on the action and the state reached, but a sensor may read the state left.
+
+        So a state has a copy for each way of being observed on arrival. Returns the state that each copy stands for,
+        and the copy reached by each joint action, state left and state reached.
+        """
+        ways: dict[tuple[int, int], dict[object, int]] = defaultdict(dict)
+        copies = {(number, 0): number for number in range(len(self.states))}
+        arrivals = {}
+        for (joint, number), moves in self.moves.items():
+            for arrival, sights in moves.items():
+                known, total = ways[joint, arrival], sum(sights.values())
+                way = known.setdefault(frozenset((seen, f"{p / total:.12e}") for seen, p in sights.items()), len(known))
+                arrivals[joint, number, arrival] = copies.setdefault((arrival, way), len(copies))
+        return [number for number, _ in copies], arrivals
+
+    def tables(self, discount: float) -> Tables:
+        informative = len({seen for sights in self.starts.values() for seen in sights}) > 1
+        for sights in self.starts.values():
+            if informative or not all(self.observations):
+                self._notice(sights)
+        originals, arrivals = self._copies()
+        self._check_size(len(originals))
+        observations = [sorted(seen) for seen in self.observations]
+        columns = {seen: column for column, seen in enumerate(product(*observations))}
+
+        def row(sights: Sights) -> Floats:
+            found = np.zeros(len(columns))
+            found[[columns.get(seen, 0) for seen in sights]] = list(sights.values())
+            return np.asarray(found / found.sum())
+
+        size, joints = len(originals), prod(self.actions)
+        start, transition, reward = np.zeros(size), np.zeros((joints, size, size)), np.zeros((joints, size))
+        first, observation = np.zeros((size, len(columns))), np.zeros((joints, size, len(columns)))
+        first[:, 0] = observation[..., 0] = 1  # for rows that are never used, which must also sum to 1
+        for number, sights in self.starts.items():
+            start[number], first[number] = sum(sights.values()), row(sights)
+        for (joint, number, arrival), copy in arrivals.items():
+            sights = self.moves[joint, number][arrival]
+            transition[joint, number, copy], observation[joint, copy] = sum(sights.values()), row(sights)
+            reward[joint, number] = self.rewards[joint, number]
+        if None in self.numbers:
+            transition[:, self.numbers[None], self.numbers[None]] = 1
+        transition = transition[:, originals]
+        names = [self.outcomes.state_name(state) if state else "ended" for state in self.states]
+        members = self.outcomes.members
+        return Tables(
+            agents=tuple(member_name(*member) for member in members),
+            states=tuple(names[number] for number in originals),
+            actions=tuple(action_names(agent) for agent, _ in members),
+            observations=tuple(
+                tuple(observation_name(agent, seen) for seen in its)
+                for (agent, _), its in zip(members, observations, strict=True)
+            ),
+            start=start,
+            transition=transition / transition.sum(axis=-1, keepdims=True),  # so that a certainty is exactly 1
+            observation=observation,
+            reward=reward[:, originals],
+            discount=discount,
+            first_observation=first if informative else None,
+        )

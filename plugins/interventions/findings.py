@@ -1,0 +1,108 @@
+"""What the interventions found about one listener in one cell."""
+
+from math import isfinite
+from typing import Any, Literal
+
+from attrs import asdict, frozen
+
+from coordtui.engine.contracts.metric import Floats
+from coordtui.engine.results.summary import Summary
+from coordtui.engine.results.units import Units, linked
+from coordtui.engine.scenario.study import label
+
+INTACT, MUTE, SCRAMBLE, STRANGER = "intact", "mute", "scramble", "stranger"
+Verdict = Literal["used", "unfamiliar", "ignored", "undecided"]
+
+
+@frozen(eq=False)
+class Finding:
+    """Arrays are `[run, point]`, with a point for each of `trials`."""
+
+    condition: str | None
+    settings: dict[str, Any]
+    speaker: str
+    listener: str
+    trials: list[int]
+    """How many trials of training were over at each point."""
+    scores: dict[str, dict[str, Floats]]
+    """By intervention and metric: the mean over the greedy trials. `stranger` covers the runs that have a partner,
+    and is NaN for partners that share an ancestor, since they are no strangers."""
+    influence: Floats
+    """In bits."""
+    changed: Floats
+    """The chance that another symbol changes the listener's action."""
+    unfamiliar: Floats
+    """The part of `changed` in which the symbol makes an observation that the listener has learned nothing about."""
+    units: Units
+    """The unit of analysis of each run: the run itself, or its ancestor if it started from saved tables."""
+
+    @property
+    def label(self) -> str:
+        return label(self.condition, self.settings)
+
+    @property
+    def runs(self) -> int:
+        return len(self.influence)
+
+    def summary(self, values: Floats, intervention: str = INTACT) -> Summary:
+        """Of a value for each run. Two runs that swapped listeners are not independent, so they count as one."""
+        units = self.units[: len(values)]
+        if intervention == STRANGER:
+            units = linked(units[::2], units[1::2]).repeat(2)
+        return Summary.of(values, units)
+
+    def score(self, intervention: str, metric: str = "return", point: int = -1) -> Summary:
+        return self.summary(self.scores[intervention][metric][:, point], intervention)
+
+    def change(self, intervention: str, metric: str = "return", point: int = -1) -> Summary:
+        """From the intact score of the same run, on the same draws."""
+        scores = self.scores[intervention][metric][:, point]
+        return self.summary(scores - self.scores[INTACT][metric][: len(scores), point], intervention)
+
+    def onset(self, metric: str = "return") -> int | None:
+        """The trials of training after which scrambling always moves the metric, and the same way, at 95%.
+
+        None if it does not at the end, or if there are too few independent runs for an interval.
+        """
+        changes = [self.change(SCRAMBLE, metric, point) for point in range(len(self.trials))]
+        sides = [(change.low > 0) - (change.high < 0) for change in changes]
+        if not sides[-1]:
+            return None
+        return next(trials for point, trials in enumerate(self.trials) if len(set(sides[point:])) == 1)
+
+    def verdict(self, metric: str = "return") -> Verdict:
+        """On the sound at the end of training.
+
+        It is `unfamiliar` when most changes of action come from observations that training never offered. A table
+        has no way to carry what it knows over to those, so the listener may be lost there without having listened.
+        """
+        changed, matters = self.changed[:, -1].sum(), self.onset(metric) is not None
+        if self.unfamiliar[:, -1].sum() > changed / 2:
+            return "unfamiliar"
+        if matters:
+            return "used"
+        return "undecided" if changed or self.change(SCRAMBLE, metric).mean else "ignored"
+
+    def as_json(self) -> dict[str, Any]:
+        who = {key: getattr(self, key) for key in ("condition", "settings", "speaker", "listener", "runs")}
+        onset = {metric: self.onset(metric) for metric in self.scores[INTACT]}
+        verdict = {metric: self.verdict(metric) for metric in self.scores[INTACT]}
+        points = [self._point(point) for point in range(len(self.trials))]
+        return who | {"verdict": verdict, "onset": onset, "points": points}
+
+    def _point(self, point: int) -> dict[str, Any]:
+        metrics = self.scores[INTACT]
+        return {
+            "trials": self.trials[point],
+            "influence": _json(self.summary(self.influence[:, point])),
+            "changed": _json(self.summary(self.changed[:, point])),
+            "unfamiliar": _json(self.summary(self.unfamiliar[:, point])),
+            "scores": {name: {m: _json(self.score(name, m, point)) for m in metrics} for name in self.scores},
+            "changes": {
+                name: {m: _json(self.change(name, m, point)) for m in metrics} for name in self.scores if name != INTACT
+            },
+        }
+
+
+def _json(summary: Summary) -> dict[str, float | None]:
+    return {key: x if isfinite(x) else None for key, x in asdict(summary).items()}

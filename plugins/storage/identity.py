@@ -1,0 +1,132 @@
+"""Hashes what a cell's numbers depend on: its document, the files that it reads, and the code of its plugins.
+
+What a manifest keeps is made of plain data, so that it does not change with the engine's own classes.
+"""
+
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from inspect import isroutine
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from coordtui.engine import registry
+from coordtui.engine.results.documents import APPLIED, document_of, with_texts
+from coordtui.engine.scenario.layers import Document, Layer, Layers
+from coordtui.engine.scenario.overlays import setting_path
+from coordtui.engine.scenario.study import Cell, Study
+
+from .fingerprints import Fingerprints
+from .inputs import files_by_key, files_of, plugins_of, text_settings
+
+Identity = dict[str, str]
+COSMETIC = ("title", "description", "view", "claims", "replication")
+_NOT_NUMBERS = (*COSMETIC, "experiment", "plugins", "sizing", "channels")
+
+
+@cache
+def product_version() -> str:
+    return metadata.version("coordtui")
+
+
+def identity(cell: Cell, hashes: Fingerprints) -> Identity:
+    """Returns the hashes from which the names of a new cell's shards are made."""
+    files = files_hash(cell, hashes)
+    stated = with_texts(without_sweep(document_of(cell), (), ()), dict.fromkeys(files_by_key(cell), files))
+    return {"coordtui": product_version(), "scenario": hashes.data(stated), "files": files, **code_hashes(cell, hashes)}
+
+
+def files_hash(cell: Cell, hashes: Fingerprints) -> str:
+    """Returns a hash of the contents of the files that the cell's settings name."""
+    return hashes.data(files_of(cell))
+
+
+def code_of(cell: Cell) -> dict[str, Any]:
+    """Returns the classes and functions that the cell's runs call, whatever the registry has been given since."""
+    return {name: plugin if isroutine(plugin) else type(plugin) for name, plugin in plugins_of(cell)}
+
+
+def plugin_files(cell: Cell) -> list[Path]:
+    """Returns the files, given to `--plugin` or `register_file`, that define the cell's plugins."""
+    modules = {each.__module__ for code in code_of(cell).values() for each in getattr(code, "__mro__", [code])}
+    return [Path(str(sys.modules[name].__file__)) for name in sorted(modules) if name.startswith("coordtui_plugin_")]
+
+
+def code_hashes(cell: Cell, hashes: Fingerprints) -> Identity:
+    """Returns a hash of each plugin's code. Hashes can be compared only within one version of coordtui and Python."""
+    return {name: hashes.code(code) for name, code in sorted(code_of(cell).items())}
+
+
+def code_stamp(cell: Cell, hashes: Fingerprints) -> str:
+    """Returns `VERSIONS: HASH`. The hash is of the plugins' code, their arrays, and files that they seem to name."""
+    arrays = {name: value for name, value in cell.scenario.parameters.items() if isinstance(value, np.ndarray)}
+    files = [Path(text) for text in text_settings(cell) if os.path.isfile(text)]
+    python = f"{sys.version_info.major}.{sys.version_info.minor}"
+    return f"coordtui {product_version()}, Python {python}: {hashes.data([code_hashes(cell, hashes), arrays, files])}"
+
+
+def resolved_hash(cell: Cell, hashes: Fingerprints) -> str:
+    """Returns a hash that is equal for all ways of stating one scenario, such as with and without its defaults.
+
+    It is made of the engine's classes, so it must never be stored.
+    """
+    scenario, experiment = cell.scenario, cell.scenario.experiment
+    parts = {key: value for key, value in attrs.asdict(scenario, recurse=False).items() if key not in _NOT_NUMBERS}
+    parts["experiment"] = attrs.evolve(experiment, runs=1, final=experiment.final_trials)
+    return hashes.data([parts, [name for name, _ in plugins_of(cell)]])
+
+
+def family(study: Study, hashes: Fingerprints) -> str:
+    """Returns a hash of what is stated beside the conditions and the swept keys."""
+    cell = study.cells[0]
+    document = Layers(tuple(layer for layer in stated_layers(study, cell) if "conditions" not in layer.prefix)).merged()
+    return hashes.data([without_sweep(document, cell.settings, cell.scenario.parameters), False])
+
+
+def stated_layers(study: Study, cell: Cell) -> tuple[Layer, ...]:
+    """Returns the cell's layers without the one that its environment supplies, which may follow a swept key."""
+    layers = cell.layers.layers
+    return layers[layers.index(study.files.layers[0]) :]
+
+
+def without_sweep(document: Document, swept: Iterable[str], parameters: Iterable[str]) -> Document:
+    """What is left if all that may differ between the cells of one condition, or between commands, is taken out."""
+    paths = [setting_path(key, set(parameters)) for key in swept]
+    for path in [*paths, ("experiment", "runs"), *((key,) for key in (*COSMETIC, *APPLIED))]:
+        document = _without(document, path)
+    return document
+
+
+def _without(document: Any, path: tuple[str | int, ...]) -> Any:
+    """A table that is left empty goes too."""
+    if not isinstance(document, dict) or path[0] not in document:
+        return document
+    rest = {key: value for key, value in document.items() if key != path[0]}
+    inner = _without(document[path[0]], path[1:]) if path[1:] else {}
+    return rest if isinstance(inner, dict) and not inner else rest | {path[0]: inner}
+
+
+def versions(study: Study) -> dict[str, str]:
+    """Returns the versions of everything that runs the study, for a methods section."""
+    import platform
+
+    found = {"coordtui": product_version(), "python": platform.python_version()}
+    for library in ("numpy", "numba"):
+        with suppress(metadata.PackageNotFoundError):
+            found[library] = metadata.version(library)
+    return found | plugin_versions(study.cells)
+
+
+def plugin_versions(cells: Iterable[Cell]) -> dict[str, str]:
+    """Returns the package and version of each plugin that the cells use, or its file and a hash of the file's text."""
+    found = {}
+    for kind, name in sorted({plugin for cell in cells for plugin in cell.scenario.plugins}):
+        plugin = registry.find(kind, name)
+        found[f"{kind} {name}"] = f"{plugin.distribution} {plugin.version}".strip()
+    return found

@@ -1,0 +1,75 @@
+"""Finds what a cell reads besides its own document: plugins, and the files that their settings name."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from types import MethodType
+from typing import Any
+
+import attrs
+
+from coordtui.engine.errors import KeyPath
+from coordtui.engine.files import user_path
+from coordtui.engine.results.documents import document_of, texts_by_key
+from coordtui.engine.scenario.study import Cell
+
+
+def plugins_of(cell: Cell) -> list[tuple[str, Any]]:
+    """Returns each learner, metric, environment and function that the cell's runs call, after a phrase for it."""
+    scenario = cell.scenario
+    learners = (each for agent in scenario.agents.values() for each in agent.learners)
+    found: list[tuple[str, Any]] = [(f'the learner "{each.use}"', each.learner) for each in learners]
+    found += [(f'the metric "{name}"', metric) for name, metric in scenario.metrics.items()]
+    for name, function in scenario.functions.items():
+        if not isinstance(function, MethodType):
+            found.append((f'the function "{name}"', function))
+        elif not any(plugin is function.__self__ for _, plugin in found):
+            found.append(("the environment", function.__self__))
+    return found
+
+
+def text_settings(cell: Cell) -> list[str | Path]:
+    """Returns `start_from`, and every word or path among the settings of the cell's plugins, defaults included."""
+    return list(_texts([cell.scenario.experiment.start_from, *(plugin for _, plugin in plugins_of(cell))]))
+
+
+def _texts(value: Any) -> Iterator[str | Path]:
+    if isinstance(value, str | Path):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _texts(item)
+    elif isinstance(value, Mapping):
+        yield from _texts(list(value.values()))
+    elif attrs.has(type(value)):
+        yield from _texts([getattr(value, field.name) for field in attrs.fields(type(value)) if field.init])
+
+
+def files_of(cell: Cell) -> list[Path]:
+    """Returns the files that the cell's settings of type `Path` name."""
+    return [setting for setting in text_settings(cell) if isinstance(setting, Path)]
+
+
+def files_by_key(cell: Cell) -> dict[KeyPath, Path]:
+    """Returns the keys of the cell's document that name one of `files_of`, each with its file."""
+    if not (files := files_of(cell)):
+        return {}
+    found = {key: path for key, path in _texts_as_paths(cell).items() if path in files}
+    if start_from := cell.scenario.experiment.start_from:
+        found["experiment", "start_from"] = start_from
+    return found
+
+
+def _texts_as_paths(cell: Cell) -> dict[KeyPath, Path]:
+    """Returns every text of the cell's document as a path, from the folder of the file that states it."""
+    texts = texts_by_key(document_of(cell))
+    return {key: cell.layers.setter(key).source.folder / user_path(text) for key, text in texts if "\0" not in text}
+
+
+def files_read(cells: Iterable[Cell]) -> set[Path]:
+    """Returns the files that state the cells, and every file that any text in them or in a plugin's settings names."""
+    named: set[Path] = set()
+    for cell in cells:
+        named.update(layer.source.folder / Path(layer.source.name).name for layer in cell.layers.layers)
+        named.update(_texts_as_paths(cell).values(), map(Path, text_settings(cell)))
+    return {path for path in named if os.path.isfile(path)}

@@ -1,0 +1,114 @@
+"""`manifest.json` says which experiment a folder holds. It is plain data, and is checked like any other input."""
+
+import json
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NoReturn
+
+import attrs
+from attrs import Factory, frozen
+
+from coordtui.engine.errors import InputError, ScenarioError
+from coordtui.engine.results.cell_result import CellResult
+from coordtui.engine.results.columns import Column
+from coordtui.engine.results.documents import with_numbers
+from coordtui.engine.results.places import place
+from coordtui.engine.running.runs import Block, Records
+from coordtui.engine.scenario.model import Experiment
+from coordtui.engine.scenario.reading import Reader
+
+from .layout import MANIFEST
+
+FORMAT = 1
+_KIND = "coordtui results"
+
+
+@frozen
+class Entry:
+    """One cell."""
+
+    name: str
+    """How its shards' names begin: see `name_of`."""
+    identity: dict[str, str]
+    """A hash of each kind of thing that its numbers depended on when it was first stored."""
+    code_stamp: str
+    """Stands for the code that last gave its numbers. Format 1 keeps it under the key `family`."""
+    scenario: dict[str, Any]
+    condition: str | None = None
+    settings: dict[str, Any] = Factory(dict)
+    windows: dict[str, int] = Factory(dict)
+
+    @property
+    def place(self) -> str:
+        """Which cell of the experiment it is, however its numbers are spelt and its keys are ordered."""
+        return place(self.condition, with_numbers(self.settings))
+
+    def result(self, blocks: list[Block]) -> CellResult:
+        return CellResult(self.condition, self.settings, Records(blocks), self.scenario, self.windows)
+
+
+def name_of(cell: CellResult, identity: dict[str, str]) -> str:
+    """A hash of all that gives a shard its meaning, so that a manifest cannot be changed to say otherwise."""
+    counts = [cell.document["experiment"].get(key) for key in ("seed", "trials", "evaluate_every", "record")]
+    text = json.dumps([place(cell.condition, cell.settings), identity, counts, cell.windows], sort_keys=True)
+    return sha256(text.encode()).hexdigest()[:16]
+
+
+@frozen
+class Manifest:
+    title: str
+    versions: dict[str, str]
+    family: str
+    """A hash of the scenario without the swept keys and the conditions."""
+    columns: dict[str, Column]
+    cells: list[Entry]
+
+    def text(self) -> str:
+        """The tables that every cell has alike are stated once."""
+        first, *rest = (entry.scenario for entry in self.cells)
+        shared = {key: table for key, table in first.items() if all(other.get(key) == table for other in rest)}
+        own = [attrs.evolve(e, scenario={k: v for k, v in e.scenario.items() if k not in shared}) for e in self.cells]
+        data = attrs.asdict(attrs.evolve(self, cells=own), filter=lambda _, value: value is not None)
+        data["cells"] = [_renamed(cell, "code_stamp", "family") for cell in data["cells"]]
+        head = {"kind": _KIND, "format": FORMAT, "title": self.title, "versions": self.versions, "scenario": shared}
+        return json.dumps(head | data, indent=1, allow_nan=False) + "\n"
+
+
+def read(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    try:
+        data = json.loads(path.read_bytes())
+        if not isinstance(data, dict) or data.pop("kind", None) != _KIND:
+            raise InputError(f"{folder} holds no results: its {MANIFEST} is some other program's.")
+        if (found := data.pop("format", None)) != FORMAT:
+            raise InputError(f"{path} is of format {found}, and this coordtui reads format {FORMAT}. Upgrade it.")
+        reader = Reader(_not_a_number, lambda _: Path())
+        shared = reader.value(dict[str, Any], data.pop("scenario", {}), ("scenario",))
+        if isinstance(data.get("cells"), list):
+            data["cells"] = [_renamed(cell, "family", "code_stamp") for cell in data["cells"]]
+        manifest = reader.table(Manifest, data, ())
+        cells = [
+            # The reader sorts keys, and a cell's label follows their order.
+            attrs.evolve(entry, settings=raw.get("settings") or {}, scenario=shared | entry.scenario)
+            for entry, raw in zip(manifest.cells, data["cells"], strict=True)
+        ]
+        if not cells:
+            raise ValueError("it has no cells")
+        for entry in cells:
+            runs = reader.value(Experiment, entry.scenario.get("experiment"), ("scenario", "experiment")).runs
+            if entry.name != name_of(entry.result([]), entry.identity) or runs != entry.result([]).experiment.runs:
+                raise ValueError(f"what it says of the cell {entry.name} has been changed")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+    except (ValueError, RecursionError, ScenarioError) as error:
+        advice = "The shards can still be read as Parquet."
+        raise InputError(f"{path} is damaged: {str(error).rstrip('.')}. {advice}") from None
+    return attrs.evolve(manifest, cells=cells)
+
+
+def _renamed(table: Any, old: str, new: str) -> Any:
+    return {new if key == old else key: value for key, value in table.items()} if isinstance(table, dict) else table
+
+
+def _not_a_number(text: str, path: tuple[str | int, ...], sizes: bool) -> NoReturn:
+    raise ScenarioError(path, f'"{text}" is out of place.')

@@ -1,0 +1,124 @@
+"""Stores runs as they finish. Every file appears whole or not at all, so there is nothing to repair after a kill."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from time import monotonic
+
+from coordtui.engine.errors import InputError
+from coordtui.engine.files import atomically
+from coordtui.engine.running.runs import Block
+from coordtui.engine.scenario.study import Cell, Study
+
+from . import manifest, shards
+from .compatibility import manifest_of
+from .extension import verified_extension
+from .fingerprints import Fingerprints
+from .folder import damage, intact, stored_shards
+from .layout import MANIFEST, SHARDS, draft_name, is_draft, is_results, is_temporary
+from .locking import locked
+from .outputs import check_outside_results
+from .verification import Compute
+
+SHARD_BYTES = 8_000_000
+SHARD_RUNS = 10_000
+SOONEST_SECONDS, LATEST_SECONDS = 1.0, 60.0
+"""Finished runs wait for a tenth of the time so far, within these limits, so that a long job makes few files."""
+_LEFT_BY_SYSTEMS = ("lost+found", ".DS_Store", ".nfs")
+
+
+@contextmanager
+def writing(folder: Path, study: Study, compute: Compute, notify: Callable[[str], None]) -> Iterator["Writer"]:
+    """Opens a folder for the study's runs. However the work ends, the runs that it finished are stored.
+
+    `compute` is given the few stored runs that show whether the folder holds this very experiment.
+    """
+    _make_folder(folder)
+    with locked(folder):
+        writer = Writer(folder, study, compute, notify)
+        try:
+            yield writer
+        finally:
+            writer.flush()
+
+
+def _make_folder(folder: Path) -> None:
+    """Raises `InputError` unless the folder is new, empty or one of results, before a lock is left in it."""
+    if not os.path.isfile(folder):
+        check_outside_results(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        others = [name for name in os.listdir(folder) if not (is_temporary(name) or name.startswith(_LEFT_BY_SYSTEMS))]
+    except (FileExistsError, NotADirectoryError):
+        raise InputError(f"{folder} cannot be a folder, because a file is in the way.") from None
+    except OSError as error:
+        raise InputError(f"{folder} cannot be written: {error.strerror}. Choose another folder.") from None
+    if is_results(folder):
+        manifest.read(folder)
+    elif others:
+        raise InputError(f"{folder} is not empty, and has no {MANIFEST}. Choose a new or an empty folder.")
+
+
+class Writer:
+    """Adds runs to a folder that is locked. `blocks` has each cell's runs so far, both found and added."""
+
+    def __init__(self, folder: Path, study: Study, compute: Compute, notify: Callable[[str], None]) -> None:
+        self._folder, self._notify, hashes = folder, notify, Fingerprints()
+        self._draft = folder.absolute() / draft_name()
+        held = manifest.read(folder) if is_results(folder) else None
+        self.manifest = asked = manifest_of(study, hashes)
+        if held:
+            self.manifest = verified_extension(folder, held, asked, study, compute, hashes, notify)
+        with self._storing():
+            for draft in filter(is_draft, os.listdir(folder)):  # left by a kill
+                (folder / draft).unlink(missing_ok=True)
+            if self.manifest != held:
+                with atomically(folder / MANIFEST, self._draft) as file:
+                    file.write(self.manifest.text().encode())
+            (folder / SHARDS).mkdir(exist_ok=True)
+        self.versions = self.manifest.versions
+        stored = {entry.place: (entry, its) for entry, its in stored_shards(folder, self.manifest)}
+        self._entries: dict[Cell, manifest.Entry] = {}
+        self.blocks: dict[Cell, list[Block]] = {}
+        for cell, entry in zip(study.cells, asked.cells, strict=True):
+            self._entries[cell], its = stored[entry.place]
+            self.blocks[cell] = list(intact(its, self._discard, cell.scenario.experiment.runs))
+        self._cell, self._waiting, self._bytes = study.cells[0], list[Block](), 0
+        self._began = self._flushed = monotonic()
+
+    def _discard(self, shard: shards.Shard, reason: str) -> None:
+        self._notify(f"{damage(shard, reason)} They will be computed again.")
+        shard.path.unlink()
+
+    def keep(self, cell: Cell, block: Block) -> None:
+        if self._waiting and (cell is not self._cell or block.runs.start != self._waiting[-1].runs.stop):
+            self.flush()
+        self._cell, self._bytes = cell, self._bytes + block.size
+        self._waiting.append(block)
+        patience = min(max((self._flushed - self._began) / 10, SOONEST_SECONDS), LATEST_SECONDS)
+        full = self._bytes >= SHARD_BYTES or block.runs.stop - self._waiting[0].runs.start >= SHARD_RUNS
+        if full or block.runs.stop == cell.scenario.experiment.runs or monotonic() - self._flushed >= patience:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._waiting:
+            return
+        entry, folder = self._entries[self._cell], self._folder.absolute()
+        try:
+            with self._storing():
+                block, columns = Block.joined(self._waiting), self.manifest.columns
+                stored = shards.write(folder / SHARDS, self._draft, entry.name, entry.result([]), columns, block)
+        except OSError:
+            self._waiting = []  # Ctrl-C leaves them waiting, and writing them twice makes the same file
+            raise
+        self._waiting, self._bytes, self._flushed = [], 0, monotonic()
+        self.blocks[self._cell].append(stored)
+
+    @contextmanager
+    def _storing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            advice = "What was stored is intact, and the same command will go on from there."
+            raise OSError(f"{self._folder} cannot be written: {error.strerror or error}. {advice}") from None

@@ -1,0 +1,167 @@
+from math import log2
+
+import numpy as np
+import pytest
+
+import coordtui
+from coordtui.engine.replaying import replay
+from coordtui.plugins.interventions.findings import Finding
+from coordtui.plugins.interventions.influence import causal_bits
+from coordtui.plugins.interventions.interventions import intervene
+
+LEWIS = """
+agents.sender.acts = "step == 0"
+agents.receiver = { acts = "step == 1", actions.guess = [0, 1] }
+states.goal = { values = [0, 1] }
+observations.sender.goal = true
+observations.receiver.sound = { speaker = "sender" }
+transition.done = "step == 1"
+reward.all = "step == 1 and receiver.guess == goal"
+learner = { use = "q", epsilon = 0.2 }
+experiment = { runs = 6, trials = 150 }
+"""
+HONEST = {"agents.sender.learner": {"use": "fixed", "action": "goal"}}
+PEEKING = HONEST | {"observations.receiver.goal": True}
+
+
+def receiver(action):
+    return HONEST | {"agents.receiver.learner": {"use": "fixed", "action": action}, "experiment.trials": 1}
+
+
+@pytest.fixture
+def find(scenario):
+    def find(text=LEWIS, set=None, runs=None, **settings):
+        return intervene(scenario(text, set=set, runs=runs), **{"plain": True, "points": 1, "tests": 60} | settings)[0]
+
+    return find
+
+
+def test_a_pair_that_has_learned_a_code_falls_to_chance_without_it(find):
+    finding = find()
+    assert finding.score("intact").mean == 1
+    assert finding.score("mute").mean == pytest.approx(0.5, abs=0.08)
+    assert finding.score("scramble").mean == pytest.approx(0.5, abs=0.08)
+    assert finding.change("scramble").high < 0
+    assert finding.influence.mean() == pytest.approx(1, abs=0.03)
+    assert finding.changed.min() == 1
+    assert finding.verdict() == "used"
+
+
+def test_correlation_cannot_tell_a_listener_from_a_peeker_and_intervening_can(scenario, find):
+    text = LEWIS + 'metrics.bits = { use = "mutual-information", between = ["receiver.heard", "receiver.guess"], '
+    text += 'given = "step", window = 60 }'
+    listening, peeking = receiver("me.heard if step else 0"), receiver("goal")
+    digests = {coordtui.run(scenario(text, set=s, trials=60), plain=True).digest for s in (listening, peeking)}
+    assert len(digests) == 1
+    assert find(text, listening).verdict() == "used"
+    ignored = find(text, peeking)
+    assert ignored.verdict() == "ignored"
+    assert [ignored.change(name).mean for name in ("mute", "scramble", "stranger")] == [0, 0, 0]
+    assert not ignored.influence.any()
+
+
+def test_a_learner_that_sees_the_goal_is_lost_on_new_sounds_and_ignores_those_it_has_met(find):
+    assert find(set=PEEKING).verdict() == "unfamiliar"
+    met = PEEKING | {"observations.receiver.sound.noise": 0.5, "agents.receiver.learner.epsilon": 1}
+    finding = find(set=met)
+    assert (finding.score("scramble").mean, finding.verdict()) == (1, "ignored")
+
+
+def test_a_listener_that_acts_at_random_is_not_influenced(find):
+    finding = find(set={"agents.receiver.learner": {"use": "random"}, "experiment.trials": 1})
+    assert (finding.influence.max(), finding.changed.max()) == (0, 0)
+
+
+def test_influence_of_a_listener_that_merges_symbols_is_the_entropy_of_its_action(find):
+    settings = receiver("me.heard == 3") | {"states.goal": [0, 1, 2, 3], "observations.receiver.sound.symbols": 4}
+    finding = find(set=settings, runs=2, tests=500)
+    assert finding.influence.mean() == pytest.approx(2 - 0.75 * log2(3), abs=0.04)
+    assert finding.changed.mean() == pytest.approx(0.5, abs=0.04)
+
+
+def test_influence_is_averaged_over_situations_and_not_pooled():
+    opposite = np.array([[0, 1], [1, 0], [5, 5], [5, 5]])
+    assert causal_bits(np.array([[0], [1], [2], [2]]), opposite, np.array([0.5, 0.5])) == 0.5
+    assert causal_bits(np.array([[0], [0], [2], [2]]), opposite, np.array([0.5, 0.5])) == 0
+
+
+def test_a_stranger_understands_only_if_the_two_runs_chose_the_same_code(scenario, find):
+    study = scenario(LEWIS, runs=9, set={"experiment.evaluate_every": 150})
+    lasts = [replay(study, run, plain=True) for run in range(8)]
+    codes = [last.steps[0].actions["sender"]["sound"] ^ last.start["goal"] for last in lasts]
+    expected = [float(codes[run] == codes[run ^ 1]) for run in range(8)]
+    assert set(expected) == {0, 1}
+    finding = intervene(study, plain=True, points=1, tests=10)[0]
+    assert finding.scores["stranger"]["return"][:, 0].tolist() == expected
+
+
+def test_testing_along_the_way_does_not_disturb_the_training(find):
+    once, often = find(runs=2), find(runs=2, points=3)
+    assert often.trials == [50, 100, 150]
+    assert often.as_json()["points"][-1] == once.as_json()["points"][-1]
+
+
+def test_the_onset_is_when_the_listener_starts_to_listen(find):
+    late = receiver("me.heard if trial >= 300 else goal") | {"experiment.trials": 400}
+    finding = find(set=late, runs=3, points=4, tests=40)
+    assert (finding.onset(), finding.changed[0].tolist()) == (300, [0, 0, 1, 1])
+
+
+def test_an_effect_that_fades_or_has_no_interval_has_no_onset():
+    def finding(*scrambled):
+        scores = {"intact": {"return": np.ones((len(scrambled), 3))}, "scramble": {"return": np.array(scrambled)}}
+        return Finding(
+            None, {}, "a", "b", [1, 2, 3], scores, *np.ones((3, len(scrambled), 3)), np.arange(len(scrambled))
+        )
+
+    assert finding(*[[0, 1, 0]] * 6).onset() == 3
+    assert finding(*[[0, 1, 0]] * 5).onset() is None
+    assert finding(*[[0, 0, 1]] * 6).onset() is None
+    assert finding([0, 0, 0]).onset() is None
+
+
+def test_compiled_on_two_threads_gives_the_plain_numbers(find):
+    assert find(plain=False, workers=2, points=2).as_json() == find(points=2).as_json()
+
+
+CREW = """
+agents.crew.count = 3
+agents.crew.actions.guess = [0, 1]
+agents.crew.groups.some = { where = "chance(0.5)", learner.alpha = 0.5 }
+states.goal = { values = [0, 1] }
+observations.crew = { sound.speaker = "crew", memory = 1 }
+reward.all = "mean(c.guess == goal for c in crew)"
+experiment = { runs = 2, trials = 20, max_steps = 3 }
+"""
+
+
+def test_a_population_that_talks_to_itself_is_one_finding(scenario):
+    (finding,) = intervene(scenario(CREW), plain=True, points=2, tests=10)
+    assert finding.scores["stranger"]["return"].shape == (2, 2)
+    assert finding.changed.all()
+
+
+def test_a_conversation_has_a_finding_for_each_listener(scenario):
+    both = {"observations.sender.sound": {"speaker": "receiver"}}
+    findings = intervene(scenario(LEWIS, set=both, runs=2, trials=300), plain=True, points=1, tests=40)
+    assert {each.listener: each.changed.mean() for each in findings} == {"receiver": 1, "sender": 0}
+
+
+def test_a_team_cannot_be_parted_so_it_meets_no_stranger(find):
+    team = {"learner": {"use": "centralised"}, "agents.sender.acts": False, "agents.receiver.acts": False}
+    assert list(find(set=team, runs=2, tests=10).scores) == ["intact", "mute", "scramble"]
+
+
+def test_a_sound_that_comes_too_late_is_ignored(find):
+    assert find(set={"transition.done": "True"}, runs=2).verdict() == "ignored"
+
+
+def test_an_error_in_a_run_is_the_users_to_read(find):
+    with pytest.raises(coordtui.InputError, match=r"reward.*trial 7"):
+        find(set={"reward.all": "1 / (trial - 7)"})
+
+
+def test_a_stranger_brings_its_groups_with_its_tables(find):
+    groups = {"agents.receiver.count": 6, "agents.receiver.groups.some.where": "chance(0.5)"}
+    own = {"reward.receiver": "step == 1 and me.guess == goal", "reward.all": 1}
+    assert find(set=HONEST | groups | own, runs=2, tests=20).score("stranger").mean == pytest.approx(8 / 7)
