@@ -5,11 +5,9 @@ from collections import Counter
 from itertools import product
 
 import pytest
-from coordtui.engine.program.probe import Probe
 from pytest import approx
 
 import coordtui
-from coordtui.engine.codegen.program import program_of
 from coordtui.engine.replaying import after, play_trial
 from coordtui.engine.running.run import Run
 from coordtui.engine.scenario.files import built_in
@@ -28,9 +26,9 @@ def trials(cell, count):
 
 
 def after_one_step(cell, expression, number=0):
-    run = Run(program_of(cell), number)
-    run.advance(2)
-    return Probe(run.program, expression)(run.world)
+    run = Run(cell, number)
+    run.run_until(ticks=2)
+    return run.evaluate(expression)
 
 
 def fixed(**actions):
@@ -43,11 +41,11 @@ def test_it_is_cited_and_described_and_draws_inside_its_grid(name):
     study = coordtui.load(name)
     assert study.description
     for cell in {cell.condition: cell for cell in study.cells}.values():
-        view, run = cell.scenario.view, Run(program_of(cell))
-        run.advance(2)
+        view, run = cell.scenario.view, Run(cell)
+        run.run_until(ticks=2)
         spots = []
         for mark in view.marks.values():
-            found = Probe(run.program, mark.at)(run.world)
+            found = run.evaluate(mark.at)
             spots += [found] if found and not isinstance(found[0], list) else found
         assert len(spots) >= 2
         assert all(0 <= row < view.rows and 0 <= col < view.cols for row, col, *_ in spots)

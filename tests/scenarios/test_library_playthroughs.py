@@ -4,6 +4,7 @@ To record them again: python tests/scenarios/test_library_playthroughs.py
 """
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from attrs import evolve
@@ -37,7 +38,13 @@ def playthrough(name):
 
 
 def brief(step):
-    return evolve(step, actions=dict(list(step.actions.items())[:MEMBERS]), state=shared(step.state))
+    return SimpleNamespace(
+        number=step.number,
+        observations=step.observations,
+        actions=dict(list(step.actions.items())[:MEMBERS]),
+        rewards=step.rewards,
+        state=shared(step.state),
+    )
 
 
 def shared(state):

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import coordtui
-from coordtui.engine.codegen.program import program_of
 from coordtui.engine.running.run import Run
 
 ONE = """
@@ -24,9 +23,9 @@ max_steps = 1
 
 
 def learned(study):
-    run = Run(program_of(study.cells[0]))
-    run.advance(10**6)
-    return [tables.arrays["values"].ravel().tolist() for tables in run.tables]
+    run = Run(study.cells[0])
+    run.run_until()
+    return [learner.tables["values"].ravel().tolist() for learner in run.learners]
 
 
 def cell(study):
@@ -208,7 +207,7 @@ def test_what_differs_by_member_or_could_fail_stays_where_it_is(scenario, reward
 
 def test_a_learner_is_told_how_far_its_target_was_discounted(scenario):
     changes = {"agents.one.acts": "step % 3 == 0", "transition.done": "step == 4", "experiment.max_steps": 9}
-    run, told = Run(program_of(scenario(ONE, set=changes, trials=1).cells[0])), []
+    run, told = Run(scenario(ONE, set=changes, trials=1).cells[0]), []
     run.functions["one_learn_"] = lambda tables, experience, rates: told.append(experience.discount)
-    run.advance(99)
+    run.run_until()
     assert told == [0.5**3, 0]

@@ -32,10 +32,11 @@ def test_one_worker_two_workers_and_plain_give_one_digest(name):
 
 def test_a_run_can_change_between_plain_and_compiled_at_any_step():
     study = coordtui.load("dec-tiger", runs=1, trials=50)
-    run, kernel = Run(program_of(study.cells[0])), Compilation(program_of(study.cells[0])).kernel()
+    (cell,) = study.cells
+    run, kernel = Run(cell), Compilation(program_of(cell), cell.scenario).kernel()
     while not run.finished:
         run.kernel = None if run.kernel else kernel
-        run.advance(3)
+        run.run_until(ticks=3)
     assert np.array_equal(run.curves()["return"], coordtui.run(study).cells[0].curves("return")[0])
 
 
@@ -54,9 +55,8 @@ def test_run_k_meets_the_same_goals_in_every_condition():
 
 
 def key(name, **changes):
-    return Compilation(
-        program_of(coordtui.load(name, set=changes, conditions=["noise"] * (name == "block-pushing")).cells[-1])
-    ).key
+    cell = coordtui.load(name, set=changes, conditions=["noise"] if name == "block-pushing" else []).cells[-1]
+    return Compilation(program_of(cell), cell.scenario).key
 
 
 def test_only_a_number_that_sizes_something_recompiles():

@@ -1,21 +1,18 @@
 """Goal, sound, belief and memory against what can be worked out by hand."""
 
 import pytest
-from coordtui.engine.program.probe import Probe
 
 import coordtui
-from coordtui.engine.codegen.program import program_of
 from coordtui.engine.running.run import Run
 
 
 def trace(study, text, steps):
     """An expression after each of the first steps of run 0."""
-    run = Run(program_of(study.cells[0]))
-    probe, found = Probe(run.program, text), []
-    run.advance(1)
+    run, found = Run(study.cells[0]), []
+    run.start_trial()
     for _ in range(steps):
-        run.advance(1)
-        found.append(probe(run.world))
+        run.run_until(ticks=1)
+        found.append(run.evaluate(text))
     return found
 
 

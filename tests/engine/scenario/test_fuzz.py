@@ -11,7 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import coordtui
-from coordtui.engine.codegen.program import program_of
 from coordtui.engine.running.run import Run
 from coordtui.engine.scenario import files
 
@@ -70,7 +69,7 @@ def test_a_changed_scenario_runs_or_is_refused(name, draw):
     table[key] = copy.deepcopy(draw.choice(ODD))
     try:
         for cell in coordtui.load("changed.toml", text=tomlkit.dumps(document)).cells:
-            Run(program_of(cell)).advance(3)
+            Run(cell).run_until(ticks=3)
     except coordtui.InputError as error:
         said = str(error)
         where = ("changed.toml", "the sweep at ", "the environment ", *(f"{name}.toml" for name in NAMES))

@@ -25,7 +25,7 @@ def test_sarsa_values_the_policy_that_it_follows_and_q_the_best_one(scenario):
     def value_of_the_start(use):
         learner = {"learner.use": use, "learner.epsilon": 1, "learner.alpha": "1 / visits"}
         run = after(scenario(TWO_STEPS, set=learner).cells[0], 0, 2000, plain=True)
-        return run.tables[0].arrays["values"][0, :, 0].tolist()
+        return run.learners[0].tables["values"][0, 0].tolist()
 
     assert value_of_the_start("q") == approx([9, 9], abs=0.1)
     assert value_of_the_start("sarsa") == approx([4.5, 4.5], abs=0.5)
@@ -50,7 +50,7 @@ def test_a_centralised_learner_climbs_to_the_optimum():
 def test_a_joint_action_learner_knows_the_payoffs_of_actions_that_it_does_not_prefer():
     settings = {"learner.use": "joint-action", "learner.alpha": 1}
     study = coordtui.load("climbing", conditions="independent", set=settings)
-    first, second = (t.arrays["joint"].reshape(3, 3) for t in after(study.cells[0], 0, 200, plain=True).tables)
+    first, second = (each.tables["joint"].reshape(3, 3) for each in after(study.cells[0], 0, 200, plain=True).learners)
     assert first.tolist() == second.T.tolist() == [[11, -30, 0], [-30, 7, 6], [0, 0, 5]]
 
 

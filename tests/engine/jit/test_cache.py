@@ -46,7 +46,7 @@ def load(tmp_path, monkeypatch):
 
 
 def key(study):
-    return Compilation(program_of(study.cells[0])).key
+    return Compilation(program_of(study.cells[0]), study.cells[0].scenario).key
 
 
 def result(study, **options):
@@ -170,9 +170,10 @@ def test_the_key_is_the_same_in_another_process(load, tmp_path):
     head = "class Prize(enum.Enum):\n    WIN = 1\n@numba.njit\ndef f(word):\n    return word in {'a', 'b', 'c'}"
     expected = key(load(head, "Prize.WIN.value + f('a')"))
     script = (
-        "import sys, coordtui; from coordtui.engine.program import compiler, program;"
+        "import sys, coordtui; from coordtui.engine.codegen import program; from coordtui.engine.jit import compiler;"
         "coordtui.register_file('mine.py');"
-        "print(compiler.Compilation(program.program_of(coordtui.load('s.toml', text=sys.argv[1]).cells[0])).key)"
+        "(cell,) = coordtui.load('s.toml', text=sys.argv[1]).cells;"
+        "print(compiler.Compilation(program.program_of(cell), cell.scenario).key)"
     )
     assert (
         subprocess.check_output([sys.executable, "-c", script, SCENARIO], cwd=tmp_path, text=True).strip() == expected
