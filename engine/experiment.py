@@ -1,5 +1,6 @@
 """`load` and `run`: the two verbs of the Python interface, on which the command line stands."""
 
+import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
@@ -7,10 +8,12 @@ from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
+from . import registry
 from .codegen.program import program_of
 from .errors import InputError
 from .files import user_path
 from .results.cell_result import CellResult
+from .results.folders import Store, folders
 from .results.results import Results
 from .results.spool import Spool
 from .running.probe import probe_of
@@ -21,8 +24,6 @@ from .scenario.study import Study, read
 
 if TYPE_CHECKING:
     from distributed import Client
-
-    from coordtui.plugins.storage.writing import Writer
 
 
 def load(
@@ -42,17 +43,15 @@ def load(
     A folder of results gives the experiment that it holds. `conditions` and `set` then choose among its cells.
     Unless `verify` is false, a stored run of each program is computed again, and must come out the same.
     """
-    if text is None and scenario not in built_in() and user_path(scenario).is_dir():
-        from coordtui.plugins.storage.resume import recall, verify_recalled
-
+    if text is None and names_folder(scenario):
         if sweep or trials is not None or seed is not None:
             advice = "To change them, name the scenario in place of the folder."
             raise InputError(f"{scenario} is a folder, and stored results keep their sweep, trials and seed. {advice}")
-        recalled = recall(user_path(scenario), conditions, set, runs)
+        stored = folders().load_study(user_path(scenario), conditions, set or {}, runs)
         if verify:
             with Threads() as threads:
-                verify_recalled(recalled, threads, warnings.warn)
-        return recalled
+                folders().verify_study(stored, threads, warnings.warn)
+        return stored
     counts = {"experiment.runs": runs, "experiment.trials": trials, "experiment.seed": seed}
     settings = {**(set or {}), **{key: value for key, value in counts.items() if value is not None}}
     study = read(scenario, text=text, conditions=conditions, settings=settings, sweep=sweep)
@@ -60,6 +59,11 @@ def load(
         for name, mark in cell.scenario.view.marks.items() if cell.scenario.view else ():
             probe_of(cell, mark.at, ("view", "marks", name, "at"))
     return study
+
+
+def names_folder(scenario: str | Path) -> bool:
+    """Returns whether a name is that of a folder. One that a built-in scenario hides is written `./NAME`."""
+    return scenario not in built_in() and os.path.isdir(user_path(scenario))
 
 
 def run(
@@ -90,7 +94,7 @@ def run(
         raise InputError("the name of the folder for the results is empty.")
     study = scenario if isinstance(scenario, Study) else load(scenario, verify=False, **options)  # the store verifies
     if out is None:
-        out = getattr(study, "folder", None)
+        out = study.folder
     with (
         _executor(scheduler, workers, plain, notify) as executor,
         _store(out, study, curves, executor, notify) as store,
@@ -119,16 +123,13 @@ def _executor(
 ) -> AbstractContextManager[Executor]:
     if scheduler is None:
         return Threads(workers, plain=plain, notify=notify)
-    from coordtui.plugins.cluster.executor import connected
-
-    return connected(scheduler, plain, notify)
+    cluster: AbstractContextManager[Executor] = registry.service("dask")(scheduler, plain, notify)
+    return cluster
 
 
 def _store(
     out: str | Path | None, study: Study, curves: bool, executor: Executor, notify: Callable[[str], None]
-) -> "AbstractContextManager[Spool | Writer]":
+) -> AbstractContextManager[Store]:
     if out is None:
         return nullcontext(Spool(curves))
-    from coordtui.plugins.storage.writing import writing
-
-    return writing(user_path(out), study, executor, notify)
+    return folders().writing(user_path(out), study, executor, notify)

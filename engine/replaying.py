@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import asdict, frozen
 
-from . import experiment
 from .errors import InputError, suggest
 from .experiment import load
+from .experiment import run as run_study
 from .expressions.domain import Value
 from .results.cell_result import CellResult
-from .results.places import place
+from .results.folders import folders
+from .results.places import place, some_of
 from .running.naming import phrase, shown
 from .running.run import Run
 from .running.step import Step
@@ -51,6 +52,11 @@ class Trial:
         length = "1 step" if len(self.steps) == 1 else f"{len(self.steps)} steps"
         yield f"{'Truncated' if self.truncated else 'Done'} after {length}, with return {shown(self.earned)}."
 
+    def as_json(self) -> dict[str, Any]:
+        names = ("number", "observations", "actions", "rewards", "state")
+        steps = [{name: getattr(step, name) for name in names} for step in self.steps]
+        return asdict(self, recurse=False) | {"steps": steps}
+
     def __str__(self) -> str:
         return "\n".join(self.lines())
 
@@ -64,16 +70,14 @@ def replay(
     notify: Callable[[str], None] = warnings.warn,
     **options: Any,
 ) -> Trial:
-    """A trial, step by step. Runs and trials count from 0, and -1 is the last trial. `options` are those of `load`."""
+    """Returns a trial, step by step. Runs and trials count from 0, and -1 is the last. `options` are as for `load`."""
     if isinstance(scenario, Cell | Study) and options:
         raise InputError(f"give {', '.join(options)} to load(): this scenario is already loaded.")
     loaded = scenario if isinstance(scenario, Cell | Study) else load(scenario, verify=False, **options)
     cell = loaded if isinstance(loaded, Cell) else only_cell(loaded)
-    if hasattr(loaded, "folder") and loaded is not scenario:
-        from coordtui.plugins.storage.resume import verify_recalled
-
+    if isinstance(loaded, Study) and loaded.folder and loaded is not scenario:
         with Threads(plain=plain) as threads:
-            verify_recalled(loaded, threads, notify)
+            folders().verify_study(loaded, threads, notify)
     trials = cell.scenario.experiment.trials
     if not -trials <= trial < trials:
         raise InputError(f"there is no trial {trial}: a run has trials 0 to {trials - 1}, and -1 is the last.")
@@ -81,10 +85,10 @@ def replay(
 
 
 def only_cell(study: Study) -> Cell:
+    """Returns the one cell of a study. Raises `InputError` if there are several to choose from."""
     if len(study.cells) > 1:
-        labels = [cell.label for cell in study.cells[:8]] + ["…"] * (len(study.cells) > 8)
         raise InputError(
-            f"{study.name} has {len(study.cells)} cells ({', '.join(labels)}). "
+            f"{study.name} has {len(study.cells)} cells ({some_of(cell.label for cell in study.cells)}). "
             "Choose one with --condition, and with --set for what is swept."
         )
     return study.cells[0]
@@ -93,17 +97,18 @@ def only_cell(study: Study) -> Cell:
 def outlier(
     study: Study, metric: str, *, highest: bool, plain: bool = False, notify: Callable[[str], None] = warnings.warn
 ) -> tuple[Cell, CellResult, int]:
-    """The run that ends highest or lowest, after its cell and that cell's results. Only a scenario is run for it."""
+    """Returns the cell, the results and the number of the run that ends highest or lowest.
+
+    A folder's runs are read. Any other study is run to find it.
+    """
     cells = {place(cell.condition, cell.settings): cell for cell in study.cells}
     stated = {*STANDARD_METRICS, *(name for cell in study.cells for name in cell.scenario.metrics)}
     if not any(f"{metric}.".startswith(f"{name}.") for name in stated):
         raise InputError(f'unknown metric "{metric}".{suggest(metric, stated)}')
-    if hasattr(study, "folder"):
-        from coordtui.plugins.storage.folder import open_results
-
-        results = open_results(study.folder, notify=notify)
+    if study.folder:
+        results = folders().open_results(study.folder, notify=notify)
     else:
-        results = experiment.run(study, plain=plain, curves=False, notify=notify)
+        results = run_study(study, plain=plain, curves=False, notify=notify)
     ends = [
         (float(value), cell, result, int(run))
         for result in results
@@ -120,7 +125,7 @@ def outlier(
 def after(
     cell: Cell, number: int, trials: int, *, plain: bool = False, notify: Callable[[str], None] | None = None
 ) -> Run:
-    """A run, paused once `trials` trials are over."""
+    """Returns a run, paused once `trials` trials are over."""
     if not 0 <= number < cell.scenario.experiment.runs:
         last = cell.scenario.experiment.runs - 1
         raise InputError(f"there is no run {number}: the experiment has runs 0 to {last}. --runs gives it more.")

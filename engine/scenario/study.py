@@ -45,6 +45,8 @@ class Study:
     cells: tuple[Cell, ...]
     files: Layers = field(repr=False)
     """The file, last, and those that it extends."""
+    folder: Path | None = field(default=None, kw_only=True)
+    """The folder of results that it was loaded from, if it was."""
 
     @property
     def title(self) -> str:

@@ -1,22 +1,20 @@
 """Runs batches on a Dask cluster. Workers are sent all that they need, and send back runs, which are stored here."""
 
-import os
 import threading
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
+from functools import partial
+from math import inf
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from coordtui.engine.running.pacing import Pace
-
-from coordtui.engine.codegen.program import Program, program_of
 from coordtui.engine.errors import InputError
 from coordtui.engine.jit.compiler import Kernel
-from coordtui.engine.running.runs import Block
-from coordtui.engine.running.threads import Batch, Workers
+from coordtui.engine.running.runs import Runs
+from coordtui.engine.running.scheduler import Batch
+from coordtui.engine.running.threads import Threads
 from coordtui.engine.scenario.study import Cell
 from coordtui.plugins.storage.fingerprints import Fingerprints
 
@@ -29,18 +27,16 @@ try:
 except ImportError:
     raise InputError('a scheduler needs Dask, which is an extra: pip install "coordtui[dask]".') from None
 
-BATCH_SECONDS = 1.0
 CONNECT_SECONDS = 10
 RECOUNT_SECONDS = 2.0
-_AHEAD = 4
-"""Batches in flight for each thread of the cluster. Their runs wait there, so memory here stays level."""
 
 
 @contextmanager
 def connected(scheduler: Any, plain: bool, notify: Callable[[str], None]) -> Iterator["Cluster"]:
-    """A client that was given is left open."""
+    """Yields the executor for a Dask client or a scheduler's address. A client that was given is left open."""
     if isinstance(scheduler, distributed.Client):
-        yield Cluster(scheduler, plain, notify)
+        with closing(Cluster(scheduler, plain, notify)) as cluster:
+            yield cluster
         return
     if not (isinstance(scheduler, str) and scheduler.strip()):  # with no address, Dask would start a cluster
         raise InputError("a scheduler is a Dask client, or an address such as tcp://127.0.0.1:8786.")
@@ -48,62 +44,72 @@ def connected(scheduler: Any, plain: bool, notify: Callable[[str], None]) -> Ite
         client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"no Dask scheduler answers at {scheduler}: {str(error).rstrip('.')}.") from None
-    with client:
-        yield Cluster(client, plain, notify)
+    with client, closing(Cluster(client, plain, notify)) as cluster:
+        yield cluster
 
 
 class Cluster:
-    compiling_seconds = 0.0
-    """Each worker compiles for itself, while others run."""
+    """The `Executor` for a Dask cluster. Dask gives the batches of a worker that dies to another."""
 
     def __init__(self, client: distributed.Client, plain: bool, notify: Callable[[str], None]) -> None:
+        self.stop, self.batch_seconds = threading.Event(), 1.0
+        self.compiling_seconds = 0.0
+        """Each worker compiles for itself, while others run."""
         self._client, self._plain, self._notify = client, plain, notify
-        self._told: set[str] = set()
+        self._hashes, self._told = Fingerprints(), set[str]()
+        self._threads, self._counted_at = 0, -inf
+        self._cell: Cell | None = None
+        self._payload: distributed.Future[Payload]
+        """That of `_cell`, whose batches are being submitted."""
+        self._under_way: set[distributed.Future[Any]] = set()
 
-    def blocks(self, wanted: Iterable[tuple[Cell, range]]) -> Generator[tuple[Cell, Block], None, None]:
-        """In order. Dask gives the batches of a worker that dies to another."""
-        pace, hashes, counted = Pace(1, BATCH_SECONDS), Fingerprints(), -RECOUNT_SECONDS
-        waiting: deque[tuple[Cell, distributed.Future[Any]]] = deque()
-        cell, payload, token = None, None, ""
-        try:
-            for batch in pace.batches(wanted):
-                if monotonic() - counted > RECOUNT_SECONDS:  # workers come and go
-                    pace.workers, counted = self._threads(), monotonic()
-                if batch.program.cell is not cell:
-                    cell, token = batch.program.cell, os.urandom(16).hex()
-                    # A task, since Dask can repeat a task but cannot bring back scattered data that was lost.
-                    payload = self._client.submit(_same, pack(cell, hashes), key=f"payload-{token}")
-                key = f"runs-{token}-{batch.runs.start}"
-                waiting.append((cell, self._client.submit(_work, token, payload, batch.runs, self._plain, key=key)))
-                while len(waiting) > _AHEAD * pace.workers:
-                    yield self._collect(*waiting.popleft(), pace)
-            while waiting:
-                yield self._collect(*waiting.popleft(), pace)
-        except distributed.KilledWorker:
-            raise OSError("every Dask worker that tried a batch of runs died. They may need more memory.") from None
-        except (CancelledError, ClosedClientError, CommClosedError):
-            raise OSError("the Dask scheduler was lost, or called the work off.") from None
-        finally:
-            for _, future in waiting:
-                future.release()
+    @property
+    def slots(self) -> int:
+        if monotonic() - self._counted_at > RECOUNT_SECONDS:  # workers come and go
+            with _failures_explained():
+                self._threads, self._counted_at = sum(self._client.nthreads().values()), monotonic()
+            if not self._threads:
+                self._tell_once("The Dask cluster has no workers yet. Waiting for some.")
+        return max(self._threads, 1)
 
-    def _threads(self) -> int:
-        threads = sum(self._client.nthreads().values())
-        if not threads:
-            self._tell("The Dask cluster has no workers yet. Waiting for some.")
-        return max(threads, 1)
+    def submit(self, batch: Batch) -> Callable[[], Runs]:
+        with _failures_explained():
+            if batch.cell is not self._cell:
+                # A task, since Dask can repeat a task but cannot bring back scattered data that was lost.
+                payload = self._client.submit(_same, pack(batch.cell, self._hashes), pure=False)
+                self._cell, self._payload = batch.cell, payload
+            name = f"cell {self._payload.key}"  # Dask would replace the bare key with its task's result
+            future = self._client.submit(_compute, name, self._payload, batch.runs, self._plain, pure=False)
+        self._under_way.add(future)
+        return partial(self._wait_for, future)
 
-    def _collect(self, cell: Cell, future: "distributed.Future[Any]", pace: Pace) -> tuple[Cell, Block]:
-        block, notes = future.result()
+    def close(self) -> None:
+        """Calls off the batches that nobody has waited for."""
+        for future in self._under_way:
+            future.release()
+
+    def _wait_for(self, future: "distributed.Future[tuple[Runs, list[str]]]") -> Runs:
+        with _failures_explained():
+            runs, notes = future.result()
+        self._under_way.remove(future)
         for note in notes:
-            self._tell(note)
-        pace.finished(cell, len(block.runs))
-        return cell, block
+            self._tell_once(note)
+        return runs
 
-    def _tell(self, note: str) -> None:
+    def _tell_once(self, note: str) -> None:
         if note not in self._told:
             self._told.add(note)
             self._notify(note)
+
+
+@contextmanager
+def _failures_explained() -> Iterator[None]:
+    try:
+        yield
+    except distributed.KilledWorker:
+        raise OSError("every Dask worker that tried a batch of runs died. They may need more memory.") from None
+    except (CancelledError, ClosedClientError, CommClosedError):
+        raise OSError("the Dask scheduler was lost, or called the work off.") from None
 
 
 def _same(payload: Payload) -> Payload:
@@ -111,19 +117,22 @@ def _same(payload: Payload) -> Payload:
 
 
 _MOST_PREPARED = 16
-_prepared: dict[str, tuple[Program, Kernel | None, list[str]]] = {}
-_alone = threading.Lock()
+_prepared: dict[str, tuple[Cell, Kernel | None, list[str]]] = {}
+"""On a worker: the latest cells, unpacked and compiled, each with what the compiler had to say."""
+_one_thread = threading.Lock()
 
 
-def _work(token: str, payload: Payload, runs: range, plain: bool) -> tuple[Block, list[str]]:
-    """On a worker."""
-    with _alone:
-        if token not in _prepared:
+def _compute(name: str, payload: Payload, numbers: range, plain: bool) -> tuple[Runs, list[str]]:
+    """Computes a batch on a worker. Returns its runs, and notes for the user."""
+    with _one_thread:
+        if name not in _prepared:
             scratch, notes = Path(distributed.get_worker().local_directory) / "coordtui", list[str]()
-            program = program_of(unpack(payload, scratch))
-            _prepared[token] = program, Workers(plain=plain, notify=notes.append).kernel(program), notes
+            cell = unpack(payload, scratch)
+            _prepared[name] = cell, Threads(plain=plain, notify=notes.append).kernel(cell), notes
             if len(_prepared) > _MOST_PREPARED:
                 del _prepared[next(iter(_prepared))]
-        program, kernel, notes = _prepared[token]
-    with nullcontext() if kernel else _alone:  # plain code may wrap objects with state
-        return Block.of(Workers(1).work(Batch(program, runs), kernel)), notes
+        cell, kernel, notes = _prepared[name]
+    with nullcontext() if kernel else _one_thread:  # plain code may wrap objects with state
+        runs = Threads(1).compute(Batch(cell, numbers), kernel)
+    curves = {metric: runs.read_curves(metric) for metric in runs.final}  # a few arrays travel faster than many
+    return runs.reading(curves.__getitem__), notes

@@ -1,1 +1,1 @@
-"""Where finished runs are kept: in memory, in a folder of shards, or on their way from a cluster."""
+"""Keeps results in folders of Parquet shards, which can be resumed and extended, and exports them as CSV."""

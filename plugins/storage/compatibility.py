@@ -19,7 +19,7 @@ from .fingerprints import Fingerprints
 from .identity import code_stamp, family, identity, resolved_hash, stated_layers, versions, without_sweep
 from .inputs import files_by_key
 from .manifest import Entry, Manifest, name_of
-from .resume import Recalled, rebuilt
+from .resume import StoredStudy, rebuilt
 
 _MOST_REASONS = 3
 
@@ -36,7 +36,7 @@ def manifest_of(study: Study, hashes: Fingerprints) -> Manifest:
         name = name_of(result, its)
         entries.append(Entry(name, its, stamp, result.document, cell.condition, result.settings, result.windows))
     columns = columns_of(entry.settings for entry in entries)
-    if not isinstance(study, Recalled):
+    if not isinstance(study, StoredStudy):
         return Manifest(study.title, versions(study), family(study, hashes), columns, entries)
     pairs = zip(study.stated.cells, entries, strict=True)
     entries = [evolve(new, scenario=_with_ancestors(old.scenario, new.scenario)) for old, new in pairs]

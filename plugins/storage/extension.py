@@ -9,6 +9,7 @@ from attrs import evolve
 from coordtui.engine.errors import InputError
 from coordtui.engine.files import shell_quote
 from coordtui.engine.results.documents import with_texts
+from coordtui.engine.running.scheduler import Executor
 from coordtui.engine.scenario.overlays import setting_path
 from coordtui.engine.scenario.study import Cell, Study
 
@@ -18,8 +19,8 @@ from .folder import intact, stored_shards
 from .identity import code_stamp, plugin_files
 from .inputs import files_by_key, files_of
 from .manifest import Entry, Manifest
-from .resume import Recalled, cell_of, folder_argument, not_reproduced, recall, stored_cells_of
-from .verification import Compute, NotReproduced, StoredCell, Verifier, has_same_files
+from .resume import StoredStudy, cell_of, folder_argument, load_study, not_reproduced, stored_cells_of
+from .verification import NotReproduced, StoredCell, Verifier, has_same_files
 
 
 def verified_extension(
@@ -27,7 +28,7 @@ def verified_extension(
     held: Manifest,
     asked: Manifest,
     study: Study,
-    compute: Compute,
+    executor: Executor,
     hashes: Fingerprints,
     notify: Callable[[str], None],
 ) -> Manifest:
@@ -36,7 +37,7 @@ def verified_extension(
     begun = [(entry, shards) for entry, shards in stored_shards(folder, held) if shards]
     if not begun:
         return asked
-    places, verifier = {entry.place for entry, _ in begun}, Verifier(held.versions, compute, hashes)
+    places, verifier = {entry.place for entry, _ in begun}, Verifier(held.versions, executor, hashes)
     try:
         both = extended(evolve(held, cells=[e for e in held.cells if e.place in places]), asked, study, hashes)
     except DifferentExperiment as how:
@@ -49,7 +50,7 @@ def verified_extension(
         sibling = by_condition.get(entry.condition)
         if cell := cells.get(entry.place) or _cell_left_out(entry, sibling, folder, study, hashes):
             stored.append(StoredCell(entry, list(intact(shards)), cell))
-    if isinstance(study, Recalled) and study.folder.resolve() == folder.resolve() and _is_complete(study, stored):
+    if isinstance(study, StoredStudy) and study.folder.resolve() == folder.resolve() and _is_complete(study, stored):
         return held  # it is only being shown
     if not stored:
         notify(f"No run in {folder} can be computed here, so they are taken on trust: their plugins or files are gone.")
@@ -66,7 +67,7 @@ def _is_complete(study: Study, stored: list[StoredCell]) -> bool:
     found = dict.fromkeys(study.cells, 0)
     for each in (each for each in stored if each.cell in found):
         wanted = each.cell.scenario.experiment.runs
-        found[each.cell] = sum(len(range(block.runs.start, min(block.runs.stop, wanted))) for block in each.blocks)
+        found[each.cell] = sum(int((part.numbers < wanted).sum()) for part in each.parts)
     return all(count == cell.scenario.experiment.runs for cell, count in found.items())
 
 
@@ -97,7 +98,7 @@ def _cell_left_out(entry: Entry, sibling: Cell | None, folder: Path, study: Stud
 def _other_way_to_extend(folder: Path, verifier: Verifier) -> str:
     """Returns a clause with the command that adds runs to the folder's own experiment, if that would be accepted."""
     with suppress(InputError, NotReproduced):
-        study = recall(folder)
+        study = load_study(folder)
         stored = stored_cells_of(study)
         if not any(map(verifier.is_edited, stored)):
             verifier.verify_sample(stored)

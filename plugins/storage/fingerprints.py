@@ -15,7 +15,7 @@ import numpy as np
 from coordtui.engine.expressions.syntax import Expression
 from coordtui.engine.jit.fingerprints import CodeFingerprint, is_installed, is_library
 
-_ENGINE = __name__.rsplit(".", 2)[0]
+_ENGINE = "coordtui.engine"
 _PLACES = ("path", "paths")
 """The engine's fields that say only where in a file something was stated."""
 

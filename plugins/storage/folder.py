@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from coordtui.engine.errors import InputError
 from coordtui.engine.files import shell_quote, user_path
 from coordtui.engine.results.results import Results
-from coordtui.engine.running.runs import Block
+from coordtui.engine.running.runs import Runs
 
 from . import manifest
 from .layout import MANIFEST, SHARDS, is_results
@@ -68,7 +68,7 @@ def stored_shards(folder: Path, held: manifest.Manifest) -> list[tuple[manifest.
 
 def intact(
     shards: list["Shard"], damaged: Callable[["Shard", str], None] | None = None, runs: int = 10**9
-) -> Iterator[Block]:
+) -> Iterator[Runs]:
     """The runs below `runs`, each once, even if shards from two copies of a folder were mixed."""
     from .shards import Damaged
 

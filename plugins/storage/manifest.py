@@ -1,6 +1,7 @@
 """`manifest.json` says which experiment a folder holds. It is plain data, and is checked like any other input."""
 
 import json
+from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NoReturn
@@ -13,7 +14,7 @@ from coordtui.engine.results.cell_result import CellResult
 from coordtui.engine.results.columns import Column
 from coordtui.engine.results.documents import with_numbers
 from coordtui.engine.results.places import place
-from coordtui.engine.running.runs import Block, Records
+from coordtui.engine.running.runs import Runs
 from coordtui.engine.scenario.model import Experiment
 from coordtui.engine.scenario.reading import Reader
 
@@ -43,8 +44,8 @@ class Entry:
         """Which cell of the experiment it is, however its numbers are spelt and its keys are ordered."""
         return place(self.condition, with_numbers(self.settings))
 
-    def result(self, blocks: list[Block]) -> CellResult:
-        return CellResult(self.condition, self.settings, Records(blocks), self.scenario, self.windows)
+    def result(self, parts: Sequence[Runs] = ()) -> CellResult:
+        return CellResult(self.condition, self.settings, Runs.joined(parts), self.scenario, self.windows)
 
 
 def name_of(cell: CellResult, identity: dict[str, str]) -> str:
@@ -96,7 +97,7 @@ def read(folder: Path) -> Manifest:
             raise ValueError("it has no cells")
         for entry in cells:
             runs = reader.value(Experiment, entry.scenario.get("experiment"), ("scenario", "experiment")).runs
-            if entry.name != name_of(entry.result([]), entry.identity) or runs != entry.result([]).experiment.runs:
+            if entry.name != name_of(entry.result(), entry.identity) or runs != entry.result().experiment.runs:
                 raise ValueError(f"what it says of the cell {entry.name} has been changed")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None

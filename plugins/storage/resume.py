@@ -1,6 +1,5 @@
 """The experiment that a folder holds, ready to run again: for more runs, a replay or an intervention."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -9,9 +8,11 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from coordtui.engine.errors import InputError
-from coordtui.engine.files import shell_quote, user_path
+from coordtui.engine.files import shell_quote
 from coordtui.engine.results.documents import document_of
 from coordtui.engine.results.places import chosen
+from coordtui.engine.running.scheduler import Executor
+from coordtui.engine.running.threads import Threads
 from coordtui.engine.scenario import files
 from coordtui.engine.scenario.comparisons import compared_words
 from coordtui.engine.scenario.layers import Document, Layer, Layers, Source
@@ -21,21 +22,16 @@ from . import manifest
 from .fingerprints import Fingerprints
 from .folder import intact, no_results, stored_shards
 from .layout import is_results
-from .verification import Compute, NotReproduced, StoredCell, Verifier, has_same_files
+from .verification import NotReproduced, StoredCell, Verifier, has_same_files
 
 
 @frozen(eq=False)
-class Recalled(Study):
+class StoredStudy(Study):
     """Some or all of the cells of a folder, rebuilt from its manifest."""
 
-    folder: Path
+    folder: Path = field(kw_only=True)
     stated: manifest.Manifest = field(repr=False)
     """The folder's manifest, with just these cells."""
-
-
-def names_folder(scenario: str | Path) -> bool:
-    """A built-in scenario hides a folder of its name, which is then written `./NAME`."""
-    return scenario not in files.built_in() and os.path.isdir(user_path(scenario))
 
 
 def folder_argument(folder: Path) -> str:
@@ -43,10 +39,10 @@ def folder_argument(folder: Path) -> str:
     return f"./{folder}" if str(folder) in files.built_in() else shell_quote(folder)
 
 
-def recall(
+def load_study(
     folder: Path, conditions: Iterable[str] = (), settings: Mapping[str, Any] | None = None, runs: int | None = None
-) -> Recalled:
-    """Returns the chosen cells of a folder. `verify_recalled` tells whether they still give the stored runs."""
+) -> StoredStudy:
+    """Returns the chosen cells of a folder. `verify_study` tells whether they still give the stored runs."""
     if not is_results(folder):
         raise no_results(folder)
     held, hashes = manifest.read(folder), Fingerprints()
@@ -55,38 +51,38 @@ def recall(
     cells, entries = [], []
     for entry in chosen([entry for entry, _ in stored], conditions, settings or {}):
         # A later command may have asked for fewer runs than are stored.
-        most = max([entry.result([]).experiment.runs, *(shard.runs.stop for shard in shards[entry.name])])
+        most = max([entry.result().experiment.runs, *(shard.runs.stop for shard in shards[entry.name])])
         cells.append(cell_of(_with_runs(entry, most if runs is None else runs), folder, hashes))
         entries.append(_with_runs(entry, document_of(cells[-1])["experiment"]["runs"]))
-    return Recalled(str(folder), tuple(cells), cells[0].layers, folder, evolve(held, cells=entries))
+    return StoredStudy(str(folder), tuple(cells), cells[0].layers, evolve(held, cells=entries), folder=folder)
 
 
 def _with_runs(entry: manifest.Entry, runs: int) -> manifest.Entry:
     return evolve(entry, scenario=entry.scenario | {"experiment": entry.scenario["experiment"] | {"runs": runs}})
 
 
-def stored_cells_of(study: Recalled) -> list[StoredCell]:
+def stored_cells_of(study: StoredStudy) -> list[StoredCell]:
     """Returns each cell of the study with the runs that its folder holds."""
     shards = {entry.name: its for entry, its in stored_shards(study.folder, manifest.read(study.folder))}
     pairs = zip(study.stated.cells, study.cells, strict=True)
     return [StoredCell(entry, list(intact(shards.get(entry.name, []))), cell) for entry, cell in pairs]
 
 
-def verify_recalled(study: Recalled, compute: Compute, notify: Callable[[str], None]) -> None:
+def verify_study(study: StoredStudy, executor: Executor, notify: Callable[[str], None]) -> None:
     """Raises `InputError` unless the study still gives the runs that its folder holds."""
     try:
-        Verifier(study.stated.versions, compute, Fingerprints()).verify(stored_cells_of(study), notify)
+        Verifier(study.stated.versions, executor, Fingerprints()).verify(stored_cells_of(study), notify)
     except NotReproduced as reason:
         raise not_reproduced(study.folder, reason, "name the scenario in place of the folder") from None
 
 
-def cells_with_environments(folder: Path, compute: Compute, most: int = 24) -> list[Cell]:
+def cells_with_environments(folder: Path, most: int = 24) -> list[Cell]:
     """Returns the first cells of a folder that have an environment, if they still give their runs, and else none."""
     if any(entry.scenario.get("environment") for entry in manifest.read(folder).cells):
-        with suppress(InputError, NotReproduced):  # such as a plugin that is not installed here
-            study = recall(folder)
+        with suppress(InputError, NotReproduced), Threads() as executor:  # such as a plugin that is not installed here
+            study = load_study(folder)
             stored = [each for each in stored_cells_of(study) if each.entry.scenario.get("environment")][:most]
-            verifier = Verifier(study.stated.versions, compute, Fingerprints())
+            verifier = Verifier(study.stated.versions, executor, Fingerprints())
             verifier.verify_sample(stored)
             return [each.cell for each in stored if not verifier.is_edited(each)]
     return []

@@ -1,23 +1,20 @@
 """Computes stored runs again, to see that the code and data at hand still give their numbers."""
 
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 
 import numpy as np
 from attrs import frozen
-from coordtui.engine.running.shapes import shape_of
 
 from coordtui.engine.codegen.program import program_of
-from coordtui.engine.running.runs import Block
+from coordtui.engine.running.runs import Runs
+from coordtui.engine.running.scheduler import Executor, schedule
 from coordtui.engine.scenario.study import Cell
 
 from .fingerprints import Fingerprints
 from .identity import code_hashes, code_stamp, files_hash, plugin_versions, product_version
 from .inputs import files_of, plugins_of, text_settings
 from .manifest import Entry
-
-Compute = Callable[[Iterable[tuple[Cell, range]]], Generator[tuple[Cell, Block], None, None]]
-"""Runs some runs of some cells, on this machine or on a cluster."""
 
 
 class NotReproduced(Exception):
@@ -29,25 +26,25 @@ class StoredCell:
     """A cell's stored runs, beside the cell as it would be run now."""
 
     entry: Entry
-    blocks: list[Block]
+    parts: list[Runs]
     cell: Cell
 
 
 class Verifier:
     """Checks the runs of one folder. `versions` are those that its manifest records."""
 
-    def __init__(self, versions: Mapping[str, str], compute: Compute, hashes: Fingerprints) -> None:
-        self._versions, self._compute, self._hashes = versions, compute, hashes
+    def __init__(self, versions: Mapping[str, str], executor: Executor, hashes: Fingerprints) -> None:
+        self._versions, self._executor, self._hashes = versions, executor, hashes
 
     def verify(self, cells: Iterable[StoredCell], notify: Callable[[str], None]) -> None:
         """Raises `NotReproduced` unless one run of each program comes out as stored, and every run of edited code.
 
         An edit may show in only a few runs. If it shows in none, the folder holds just what the new code would give.
         """
-        cells = [stored for stored in cells if stored.blocks]
+        cells = [stored for stored in cells if stored.parts]
         self.verify_sample(cells)
         if edited := [stored for stored in cells if self.is_edited(stored)]:
-            wanted = [(stored, block.runs) for stored in edited for block in stored.blocks]
+            wanted = [(stored, part.span) for stored in edited for part in stored.parts]
             count = sum(len(runs) for _, runs in wanted)
             notify(f"A plugin or its data has been edited, so {count:,} stored runs are computed again and compared.")
             self._compare(wanted)
@@ -58,12 +55,9 @@ class Verifier:
             if not has_same_files(stored.entry, stored.cell, self._hashes):
                 names = " or ".join(dict.fromkeys(str(path) for path in files_of(stored.cell)))
                 raise NotReproduced(f"a file that the scenario reads has changed or is missing ({names})")
-        programs: dict[str, tuple[object, ...]] = {}
         groups: dict[tuple[object, ...], list[StoredCell]] = {}
-        for stored in (stored for stored in cells if stored.blocks):
-            if (shape := shape_of(stored.cell)) not in programs:
-                programs[shape] = self._program_key(stored.cell)
-            groups.setdefault(programs[shape], []).append(stored)
+        for stored in (stored for stored in cells if stored.parts):
+            groups.setdefault(self._program_key(stored.cell), []).append(stored)
         self._compare([_most_telling_run(group) for group in groups.values()])
 
     def _program_key(self, cell: Cell) -> tuple[object, ...]:
@@ -72,7 +66,7 @@ class Verifier:
         # A learner's numbers are like parameters: they change no code.
         settings = self._hashes.data([plugin for name, plugin in plugins if not name.startswith("the learner")])
         classes = tuple(type(plugin) for _, plugin in plugins)
-        return program.source, program.bytes, classes, settings, tuple(text_settings(cell))
+        return program.source, program.bytes(cell.scenario), classes, settings, tuple(text_settings(cell))
 
     def is_edited(self, stored: StoredCell) -> bool:
         """Returns whether a plugin or its data is known to have been edited since the runs were last verified."""
@@ -85,11 +79,11 @@ class Verifier:
 
     def _compare(self, wanted: list[tuple[StoredCell, range]]) -> None:
         by_cell = {stored.cell: stored for stored, _ in wanted}
-        with closing(self._compute([(stored.cell, runs) for stored, runs in wanted])) as computed:
-            for cell, block in computed:
-                for run in block.runs:
-                    old = next(old for old in by_cell[cell].blocks if run in old.runs)
-                    if block.digest(run) != old.digest(run) or not block.final.keys() <= old.final.keys():
+        with closing(schedule(self._executor, [(stored.cell, runs) for stored, runs in wanted])) as computed:
+            for cell, new in computed:
+                for run in new.span:
+                    old = next(old for old in by_cell[cell].parts if run in old.span)
+                    if new.digest_of(run) != old.digest_of(run) or not new.final.keys() <= old.final.keys():
                         which = f"run {run} of {cell.label}" if cell.label else f"run {run}"
                         raise NotReproduced(f"{which} now gives other numbers. {self._cause(by_cell[cell])}")
 
@@ -122,10 +116,10 @@ def _most_telling_run(cells: list[StoredCell]) -> tuple[StoredCell, range]:
     """
     candidates = []
     for stored in cells:
-        for block in stored.blocks:
-            finals = np.array(list(block.final.values()))
+        for part in stored.parts:
+            finals = np.array(list(part.final.values()))
             telling = (np.isfinite(finals) & (finals != 0)).sum(axis=0)
-            best = max(zip(telling.tolist(), block.agent_steps.tolist(), block.runs, strict=True))
+            best = max(zip(telling.tolist(), part.agent_steps.tolist(), part.span, strict=True))
             candidates.append((best, stored))
     (_, _, run), stored = max(reversed(candidates), key=lambda candidate: candidate[0])
     return stored, range(run, run + 1)

@@ -8,7 +8,8 @@ from time import monotonic
 
 from coordtui.engine.errors import InputError
 from coordtui.engine.files import atomically
-from coordtui.engine.running.runs import Block
+from coordtui.engine.running.runs import Runs
+from coordtui.engine.running.scheduler import Executor
 from coordtui.engine.scenario.study import Cell, Study
 
 from . import manifest, shards
@@ -19,7 +20,6 @@ from .folder import damage, intact, stored_shards
 from .layout import MANIFEST, SHARDS, draft_name, is_draft, is_results, is_temporary
 from .locking import locked
 from .outputs import check_outside_results
-from .verification import Compute
 
 SHARD_BYTES = 8_000_000
 SHARD_RUNS = 10_000
@@ -29,14 +29,14 @@ _LEFT_BY_SYSTEMS = ("lost+found", ".DS_Store", ".nfs")
 
 
 @contextmanager
-def writing(folder: Path, study: Study, compute: Compute, notify: Callable[[str], None]) -> Iterator["Writer"]:
+def writing(folder: Path, study: Study, executor: Executor, notify: Callable[[str], None]) -> Iterator["Writer"]:
     """Opens a folder for the study's runs. However the work ends, the runs that it finished are stored.
 
-    `compute` is given the few stored runs that show whether the folder holds this very experiment.
+    `executor` is given the few stored runs that show whether the folder holds this very experiment.
     """
     _make_folder(folder)
     with locked(folder):
-        writer = Writer(folder, study, compute, notify)
+        writer = Writer(folder, study, executor, notify)
         try:
             yield writer
         finally:
@@ -61,15 +61,15 @@ def _make_folder(folder: Path) -> None:
 
 
 class Writer:
-    """Adds runs to a folder that is locked. `blocks` has each cell's runs so far, both found and added."""
+    """Adds runs to a folder that is locked. `kept` has each cell's runs so far, both found and added."""
 
-    def __init__(self, folder: Path, study: Study, compute: Compute, notify: Callable[[str], None]) -> None:
+    def __init__(self, folder: Path, study: Study, executor: Executor, notify: Callable[[str], None]) -> None:
         self._folder, self._notify, hashes = folder, notify, Fingerprints()
         self._draft = folder.absolute() / draft_name()
         held = manifest.read(folder) if is_results(folder) else None
         self.manifest = asked = manifest_of(study, hashes)
         if held:
-            self.manifest = verified_extension(folder, held, asked, study, compute, hashes, notify)
+            self.manifest = verified_extension(folder, held, asked, study, executor, hashes, notify)
         with self._storing():
             for draft in filter(is_draft, os.listdir(folder)):  # left by a kill
                 (folder / draft).unlink(missing_ok=True)
@@ -80,25 +80,25 @@ class Writer:
         self.versions = self.manifest.versions
         stored = {entry.place: (entry, its) for entry, its in stored_shards(folder, self.manifest)}
         self._entries: dict[Cell, manifest.Entry] = {}
-        self.blocks: dict[Cell, list[Block]] = {}
+        self.kept: dict[Cell, list[Runs]] = {}
         for cell, entry in zip(study.cells, asked.cells, strict=True):
             self._entries[cell], its = stored[entry.place]
-            self.blocks[cell] = list(intact(its, self._discard, cell.scenario.experiment.runs))
-        self._cell, self._waiting, self._bytes = study.cells[0], list[Block](), 0
+            self.kept[cell] = list(intact(its, self._discard, cell.scenario.experiment.runs))
+        self._cell, self._waiting, self._bytes = study.cells[0], list[Runs](), 0
         self._began = self._flushed = monotonic()
 
     def _discard(self, shard: shards.Shard, reason: str) -> None:
         self._notify(f"{damage(shard, reason)} They will be computed again.")
         shard.path.unlink()
 
-    def keep(self, cell: Cell, block: Block) -> None:
-        if self._waiting and (cell is not self._cell or block.runs.start != self._waiting[-1].runs.stop):
+    def keep(self, cell: Cell, runs: Runs) -> None:
+        if self._waiting and (cell is not self._cell or runs.span.start != self._waiting[-1].span.stop):
             self.flush()
-        self._cell, self._bytes = cell, self._bytes + block.size
-        self._waiting.append(block)
+        self._cell, self._bytes = cell, self._bytes + runs.size
+        self._waiting.append(runs)
         patience = min(max((self._flushed - self._began) / 10, SOONEST_SECONDS), LATEST_SECONDS)
-        full = self._bytes >= SHARD_BYTES or block.runs.stop - self._waiting[0].runs.start >= SHARD_RUNS
-        if full or block.runs.stop == cell.scenario.experiment.runs or monotonic() - self._flushed >= patience:
+        full = self._bytes >= SHARD_BYTES or runs.span.stop - self._waiting[0].span.start >= SHARD_RUNS
+        if full or runs.span.stop == cell.scenario.experiment.runs or monotonic() - self._flushed >= patience:
             self.flush()
 
     def flush(self) -> None:
@@ -107,13 +107,13 @@ class Writer:
         entry, folder = self._entries[self._cell], self._folder.absolute()
         try:
             with self._storing():
-                block, columns = Block.joined(self._waiting), self.manifest.columns
-                stored = shards.write(folder / SHARDS, self._draft, entry.name, entry.result([]), columns, block)
+                runs, columns = Runs.joined(self._waiting), self.manifest.columns
+                stored = shards.write(folder / SHARDS, self._draft, entry.name, entry.result(), columns, runs)
         except OSError:
             self._waiting = []  # Ctrl-C leaves them waiting, and writing them twice makes the same file
             raise
         self._waiting, self._bytes, self._flushed = [], 0, monotonic()
-        self.blocks[self._cell].append(stored)
+        self.kept[self._cell].append(stored)
 
     @contextmanager
     def _storing(self) -> Iterator[None]:

@@ -5,12 +5,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from coordtui.engine.errors import InputError
+from coordtui.engine.experiment import names_folder
 from coordtui.engine.files import user_path
 from coordtui.plugins.storage.export import TABLES, stream_csv, write_csv
 from coordtui.plugins.storage.folder import is_results, open_results
 from coordtui.plugins.storage.inputs import files_read
 from coordtui.plugins.storage.outputs import open_output
-from coordtui.plugins.storage.resume import folder_argument, names_folder
+from coordtui.plugins.storage.resume import folder_argument
 
 from . import options, printing
 

@@ -43,7 +43,7 @@ def settings(options: Namespace) -> dict[str, Any]:
 
 
 def changes(options: Namespace) -> dict[str, Any]:
-    """As keyword arguments for `load`."""
+    """Returns the options that change a scenario, as keyword arguments for `load`."""
     return {
         "conditions": options.condition,
         "set": settings(options),
@@ -54,6 +54,7 @@ def changes(options: Namespace) -> dict[str, Any]:
     }
 
 
-def study(options: Namespace) -> Study:
+def study(options: Namespace, *, verify: bool = True) -> Study:
+    """Returns the study that the options name. `verify` is as for `load`."""
     register_plugins(options)
-    return load(options.scenario, **changes(options))
+    return load(options.scenario, verify=verify, **changes(options))

@@ -6,8 +6,6 @@ SCENARIO may also be a folder of results. --condition and --set then choose amon
 import json
 from argparse import ArgumentParser, Namespace
 
-from attrs import asdict
-
 from coordtui.engine.replaying import replay
 
 from . import options, picking, printing
@@ -24,4 +22,4 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(given: Namespace) -> None:
     cell, run = picking.picked(given)
     trial = replay(cell, run or 0, given.trial, plain=given.plain, notify=printing.note)
-    print(json.dumps(asdict(trial)) if given.json else trial)
+    print(json.dumps(trial.as_json()) if given.json else trial)

@@ -5,10 +5,8 @@ from argparse import ArgumentParser, Namespace
 
 from coordtui.engine.errors import InputError
 from coordtui.engine.evidence.curves import Threshold
-from coordtui.engine.experiment import Threads
 from coordtui.engine.files import user_path
 from coordtui.plugins.storage.folder import open_results
-from coordtui.plugins.storage.outputs import check_report_folder
 from coordtui.plugins.storage.resume import cells_with_environments
 
 from ..report.page import write_report
@@ -26,10 +24,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(given: Namespace) -> None:
     thresholds = [_threshold(text, True) for text in given.falls_to] + [_threshold(t, False) for t in given.rises_to]
     results = open_results(given.results, notify=printing.note)
-    folder = given.out or given.results
-    check_report_folder(folder)
-    cells = cells_with_environments(given.results, Threads().blocks)
-    page = write_report(results, folder, cells=cells, thresholds=thresholds)
+    cells = cells_with_environments(given.results)
+    page = write_report(results, given.out or given.results, cells=cells, thresholds=thresholds)
     print(f"The report is {page}")
     if (figures := page.parent / "figures").is_dir():
         print(f"Its figures are in {figures}, as SVG and PDF.")

@@ -18,7 +18,6 @@ from coordtui.engine.results.results import Results
 from coordtui.engine.running.naming import interval, number
 from coordtui.engine.scenario.resolve import STANDARD_METRICS
 from coordtui.engine.scenario.study import Study
-from coordtui.plugins.storage.resume import Recalled
 
 from . import options, printing, summary
 
@@ -40,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(given: Namespace) -> None:
-    study = options.study(given)
+    study = options.study(given, verify=False)  # a folder is verified when runs are added to it
     summary.check_wanted(given.metric, {*STANDARD_METRICS, *(m for cell in study.cells for m in cell.scenario.metrics)})
     if given.differences and len(study.cells) < 2:
         raise InputError("--differences compares cells, and there is only one. Add a condition or a --sweep.")
@@ -49,7 +48,7 @@ def main(given: Namespace) -> None:
             where = {"out": given.out, "workers": given.workers, "scheduler": given.scheduler}
             results = run(study, plain=given.plain, curves=False, progress=progress, notify=printing.note, **where)
     except KeyboardInterrupt:
-        if folder := given.out or (study.folder if isinstance(study, Recalled) else None):
+        if folder := given.out or study.folder:
             printing.note(f"The finished runs are in {folder}. The same command goes on from there.")
         raise
     differences = _differences(results, given.metric) if given.differences else {}

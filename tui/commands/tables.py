@@ -7,16 +7,17 @@ import json
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 from zipfile import is_zipfile
 
 import numpy as np
+from numpy.typing import NDArray
 
-from coordtui.engine.codegen.program import program_of
 from coordtui.engine.errors import InputError, suggest
 from coordtui.engine.files import shell_quote, user_path
 from coordtui.engine.replaying import after, each_after
-from coordtui.engine.running import checkpoints as trained
-from coordtui.engine.running.learned_tables import Learned, Row
+from coordtui.engine.running.checkpoints import groups_with_tables, learned, opened, save
+from coordtui.engine.running.learned_tables import Learned
 from coordtui.engine.running.naming import phrase
 from coordtui.engine.running.run import Run
 from coordtui.engine.scenario.study import Cell
@@ -53,13 +54,13 @@ def main(given: Namespace) -> None:
         _save(given)
     else:
         run = next(_runs(given, *picking.picked(given)))
-        _show(given, run.number, run.w.trial + 1, trained.learned(run, given.agent))
+        _show(given, run.number, run.trials_over, learned(run, given.agent))
 
 
 def _save(given: Namespace) -> None:
     cell, number = picking.picked(given)
     check_output(given.out, ".npz", files_read([cell]))
-    trained.save(_runs(given, cell, number), given.out, given.agent)
+    save(_runs(given, cell, number), given.out, given.agent)
     # Without its suffix, a name such as 010 would be read as a number.
     name = str(given.out) if given.out.suffix == ".npz" else json.dumps(str(given.out), ensure_ascii=False)
     printing.note(f"Saved {given.out}. Start from it with --set {shell_quote(f'experiment.start_from={name}')}")
@@ -67,7 +68,7 @@ def _save(given: Namespace) -> None:
 
 def _runs(given: Namespace, cell: Cell, number: int | None) -> Iterator[Run]:
     experiment = cell.scenario.experiment
-    trained.minds_of(program_of(cell), given.agent)  # a wrong name is better found before the training
+    groups_with_tables(cell, given.agent)  # a wrong name is better found before the training
     trials = experiment.trials if given.after is None else given.after
     if not 0 <= trials <= experiment.trials:
         raise InputError(f"--after must be from 0 to {experiment.trials}, the number of trials, not {trials}.")
@@ -86,42 +87,48 @@ def _saved(given: Namespace) -> tuple[int, int, list[Learned]]:
         raise InputError(
             f"{given.scenario} is already saved, so only --run, --agent, --table, --rows and --json apply."
         )
-    with trained.opened(user_path(given.scenario)) as file:
+    with opened(user_path(given.scenario)) as file:
         run = file.header.runs[0] if given.run is None else given.run
-        minds = {mind.name: mind for mind in file.learned(run)}
+        learners = {learner.name: learner for learner in file.learned(run)}
     for name in given.agent:
-        if name not in minds:
-            raise InputError(f'{given.scenario} has no tables for "{name}".{suggest(name, minds)}')
-    return run, file.header.trials, [minds[name] for name in given.agent or minds]
+        if name not in learners:
+            raise InputError(f'{given.scenario} has no tables for "{name}".{suggest(name, learners)}')
+    return run, file.header.trials, [learners[name] for name in given.agent or learners]
 
 
-def _show(given: Namespace, run: int, trials: int, minds: list[Learned]) -> None:
-    chosen = [(mind, given.table or mind.main) for mind in minds if given.table in (None, *mind.tables)]
+def _show(given: Namespace, run: int, trials: int, learners: list[Learned]) -> None:
+    chosen = [(learner, given.table or learner.main) for learner in learners if given.table in (None, *learner.tables)]
     if not chosen:
-        known = {name for mind in minds for name in mind.tables}
+        known = {name for learner in learners for name in learner.tables}
         raise InputError(f'there is no table "{given.table}".{suggest(given.table, known)}')
     if given.json:
-        print(json.dumps({"run": run, "trials": trials, "tables": [mind.as_json(name) for mind, name in chosen]}))
+        print(json.dumps({"run": run, "trials": trials, "tables": [learner.as_json(name) for learner, name in chosen]}))
     else:
         printing.show(f"Run {run} after {trials:,} trials.")
-        for mind, name in chosen:
-            _show_table(mind, name, given.rows)
+        for learner, name in chosen:
+            _show_table(learner, name, given.rows)
 
 
-def _show_table(mind: Learned, name: str, most: int) -> None:
-    headings, members = mind.headings(name), ["member"] * (len(mind.meaning.members) > 1)
-    narrow = len(headings) <= WIDEST
-    table = printing.table(*members, "observation", *headings * narrow, "largest")
-    for row in islice(mind.rows(name, flat=False), most):
-        entries = [f"{x:.4g}" for x in row.entries] if narrow else []
-        largest = _largest(row, headings) + ("" if narrow else f" ({row.entries.max():.4g})")
-        table.add_row(*[row.member] * len(members), phrase(row.observation) or "nothing", *entries, largest)
-    rows = mind.tables[name][..., 0].size
-    why = "--rows shows more" if table.row_count == most else "the others prefer nothing"
-    part = f" ({table.row_count:,} of {rows:,} rows; {why})" * (table.row_count < rows)
-    printing.show(f"{mind.name}, {mind.meaning.learner}: {name}{part}", table)
+def _show_table(learner: Learned, name: str, most: int) -> None:
+    headings = learner.headings(name)
+    has_members, narrow = len(learner.meaning.members) > 1, len(headings) <= WIDEST
+    left = ["member", "observation"] if has_members else ["observation"]
+    table = printing.table(*left, *(headings if narrow else []), "largest")
+    for row in islice(learner.rows(name, flat=False), most):
+        texts = [row.member] if has_members else []
+        texts.append(phrase(row.observation) or "nothing")
+        if narrow:
+            texts += [*(f"{x:.4g}" for x in row.entries), _largest(row.entries, headings)]
+        else:
+            texts.append(f"{_largest(row.entries, headings)} ({row.entries.max():.4g})")
+        table.add_row(*texts)
+    title, rows = f"{learner.name}, {learner.meaning.learner}: {name}", learner.tables[name][..., 0].size
+    if table.row_count < rows:
+        why = "--rows shows more" if table.row_count == most else "the others prefer nothing"
+        title += f" ({table.row_count:,} of {rows:,} rows; {why})"
+    printing.show(title, table)
 
 
-def _largest(row: Row, headings: list[str]) -> str:
-    best = np.flatnonzero(row.entries == row.entries.max())
+def _largest(entries: NDArray[Any], headings: list[str]) -> str:
+    best = np.flatnonzero(entries == entries.max())
     return " or ".join(headings[column] for column in best) if len(best) <= 2 else f"{len(best)} tied"

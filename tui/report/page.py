@@ -1,6 +1,5 @@
 """Writes `report.html`, which needs no other file, and each figure beside it as SVG and PDF."""
 
-import os
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
@@ -16,10 +15,11 @@ from coordtui.engine.evidence.curves import Threshold
 from coordtui.engine.evidence.model import Figure, listed, stated_with
 from coordtui.engine.evidence.optima import Optima
 from coordtui.engine.evidence.selection import family, unknown_metric
-from coordtui.engine.files import atomically
+from coordtui.engine.files import atomically, user_path
 from coordtui.engine.results.results import Results
 from coordtui.engine.scenario.study import Cell
 from coordtui.plugins.replication.protocol import Findings
+from coordtui.plugins.storage.outputs import check_report_folder
 
 from . import methods, tables
 from .figures import Artist
@@ -41,7 +41,7 @@ def write_report(
     for threshold in thresholds:
         if threshold.metric not in metrics:
             raise InputError(unknown_metric(threshold.metric, metrics, ()).reason)
-    page, judged = Page(_expanded(folder), results.title or "Results"), []
+    page, judged = Page(user_path(folder), results.title or "Results"), []
     page.consider(cells)
     preface = tag("header", paragraphs(results.description)), _cautions(results)
     try:
@@ -65,7 +65,7 @@ def write_report(
 
 def write_replication(findings: Findings, folder: str | Path) -> Path:
     plan, stated = findings.plan, findings.plan.stated
-    page = Page(_expanded(folder), f"{plan.study.title}: a replication")
+    page = Page(user_path(folder), f"{plan.study.title}: a replication")
     if findings.verdicts:
         page.section("Claims", tables.claims(findings.verdicts))
     for name, results in findings.results.items():
@@ -94,9 +94,10 @@ def write_replication(findings: Findings, folder: str | Path) -> Path:
     return page.write(*_preface(findings))
 
 
-def check_folder(folder: Path) -> None:
-    """A report replaces an earlier one, and nothing else."""
-    folder = _expanded(folder)
+def check_folder(folder: str | Path) -> None:
+    """Raises `InputError` unless a report may be written in a folder. It replaces an earlier one, and nothing else."""
+    folder = user_path(folder)
+    check_report_folder(folder)
     path = folder / "report.html"
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the report.")
@@ -187,10 +188,6 @@ def _numbers(results: Results, name: str, shown: bool) -> Html:
     if shown and len(metrics) * len(results.cells) <= tables.LONG:
         return joined([summary, differences])
     return folded(f"Final values of {name}", summary, differences)
-
-
-def _expanded(folder: str | Path) -> Path:
-    return Path(os.path.expanduser(folder))
 
 
 def _cautions(results: Results) -> Html:

@@ -1,7 +1,7 @@
 import pytest
 
 import coordtui
-from coordtui.engine.running.threads import Workers
+from coordtui.engine.running.threads import Threads
 
 GAME = """
 title = "Noisy match"
@@ -90,11 +90,11 @@ def contents():
 @pytest.fixture
 def computed(monkeypatch):
     """The cell and number of each run that is really run."""
-    seen, work = [], Workers.work
+    seen, work = [], Threads.compute
 
     def counting(self, batch, kernel):
-        seen.extend((batch.program.cell.label, run) for run in batch.runs)
+        seen.extend((batch.cell.label, run) for run in batch.runs)
         return work(self, batch, kernel)
 
-    monkeypatch.setattr(Workers, "work", counting)
+    monkeypatch.setattr(Threads, "compute", counting)
     return seen

@@ -11,7 +11,7 @@ import pandas
 import polars
 import pytest
 
-from coordtui.engine.results.cell_result import CellResult
+from coordtui.engine.running.runs import Runs
 from coordtui.plugins.storage.export import write_csv
 from coordtui.plugins.storage.folder import open_results
 
@@ -28,13 +28,25 @@ def test_a_folder_of_format_1_opens():
     assert (cell.final("return").tolist(), cell.trials("return").tolist()) == ([7.5] * 3, [1, 2, 3, 4])
     assert (cell.curves("doubt").tolist(), cell.trials("doubt").tolist()) == ([[1, 1]] * 3, [2, 4])
     assert cell.document["learner"] == {"use": "coin"}
-    assert CellResult(None, {}, list(cell.records)).digest == cell.digest
+    curves = {metric: cell.curves(metric)[0] for metric in cell.metrics}
+    final = {metric: cell.final(metric)[0] for metric in cell.metrics}
+    assert Runs.of_numbers(0, curves, final, 4).digests == cell.finished.digest_of(0)
 
 
 def test_opening_imports_no_plugin_and_compiles_nothing():
     script = "import sys; from coordtui.plugins.storage.folder import open_results; open_results(sys.argv[1]).as_json()"
-    script += "; print([name for name in sys.modules if name.startswith(('coordtui.plugins', 'numba'))])"
-    assert subprocess.check_output([sys.executable, "-c", script, FOLDER], text=True) == "[]\n"
+    script += "; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script, FOLDER], text=True).split()
+    assert {name.split(".")[2] for name in modules if name.startswith("coordtui.plugins.")} == {"storage"}
+    assert "numba" not in modules
+
+
+def test_a_run_without_a_folder_imports_neither_storage_nor_pyarrow():
+    script = "import sys; from coordtui.tui.cli import main; main(sys.argv[1:]); print(*sys.modules)"
+    command = ["run", "climbing", "--runs", "1", "--trials", "2", "--plain"]
+    output = subprocess.check_output([sys.executable, "-c", script, *command], text=True).split()
+    assert "Digest" in output
+    assert not {"coordtui.plugins.storage", "pyarrow"} & set(output)
 
 
 @pytest.mark.parametrize("library", [pandas, polars])

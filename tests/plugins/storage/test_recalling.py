@@ -5,7 +5,7 @@ import pytest
 
 import coordtui
 from coordtui import InputError
-from coordtui.engine.experiment import Threads
+from coordtui.engine.running.threads import Threads
 from coordtui.engine.scenario import files
 from coordtui.plugins.storage.resume import cells_with_environments
 from coordtui.plugins.storage.writing import writing
@@ -68,7 +68,7 @@ def test_a_replay_is_the_stored_trial_without_the_file_and_after_a_command_that_
 @pytest.mark.parametrize("name", sorted(files.built_in()))
 def test_every_built_in_scenario_comes_back_from_its_folder(name, tmp_path):
     study = coordtui.load(name)
-    with writing(tmp_path / "kept", study, Threads().blocks, print):
+    with writing(tmp_path / "kept", study, Threads(), print):
         pass
     assert [cell.label for cell in coordtui.load(tmp_path / "kept").cells] == [cell.label for cell in study.cells]
 
@@ -150,7 +150,6 @@ def test_an_environment_is_offered_for_a_report_only_while_its_file_is_as_it_was
     monkeypatch.chdir(tmp_path)
     assert main(["export", "dec-tiger", "--out", "tiger.dpomdp"]) == 0
     coordtui.run("tiger.dpomdp", runs=1, trials=2, sweep={"horizon": [2]}, out="kept", plain=True)
-    compute = Threads(plain=True).blocks
-    assert [cell.label for cell in cells_with_environments(Path("kept"), compute)] == ["horizon=2"]
+    assert [cell.label for cell in cells_with_environments(Path("kept"))] == ["horizon=2"]
     assert main(["export", "dec-tiger", "--set", "accuracy=0.6", "--out", "tiger.dpomdp"]) == 0
-    assert cells_with_environments(Path("kept"), compute) == []
+    assert cells_with_environments(Path("kept")) == []

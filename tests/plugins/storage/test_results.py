@@ -15,9 +15,9 @@ from coordtui.engine import InputError, Stream, WindowMetric
 from coordtui.engine.results import spool
 from coordtui.engine.results.cell_result import CellResult
 from coordtui.engine.results.summary import Summary, student
-from coordtui.engine.running import pacing
-from coordtui.engine.running.run import Record
-from coordtui.engine.running.runs import Block, Records
+from coordtui.engine.running import scheduler
+from coordtui.engine.running.runs import Runs
+from coordtui.engine.running.threads import Threads
 from coordtui.plugins.storage.folder import open_results
 
 
@@ -33,14 +33,14 @@ class Latest(WindowMetric):
 
 @pytest.mark.parametrize("freedom", [1, 2, 3, 4, 5, 19, 98, 99, 498, 499, 500, 2999, 10**9])
 def test_students_t_is_scipys(freedom):
-    assert student(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-11)
+    assert student(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-9)  # SciPy 1.15 is off by 2e-11
 
 
 @given(st.lists(st.integers(-1000, 1000), min_size=2, max_size=30, unique=True))
 def test_a_summary_is_scipys(values):
     summary, interval = Summary.of(np.array(values, float)), stats.ttest_1samp(values, 0).confidence_interval()
     assert (summary.mean, summary.median) == pytest.approx((np.mean(values), np.median(values)))
-    assert (summary.low, summary.high) == pytest.approx(tuple(interval), abs=1e-8)
+    assert (summary.low, summary.high) == pytest.approx(tuple(interval), abs=1e-5)  # of widths up to 25,000
 
 
 def test_a_summary_without_spread_or_without_a_number():
@@ -49,12 +49,12 @@ def test_a_summary_without_spread_or_without_a_number():
 
 
 def record(run, *curve):
-    return Record(run, {"m": np.array(curve, float)}, {"m": curve[-1]}, 1)
+    return Runs.of_numbers(run, {"m": np.array(curve, float)}, {"m": curve[-1]}, 1)
 
 
 def test_the_digest_follows_every_number_but_not_the_sign_of_zero_or_of_nan():
     def digest(*records):
-        return CellResult(None, {}, records).digest
+        return CellResult(None, {}, Runs.joined(records)).digest
 
     assert digest(record(0, 0.0, np.nan)) == digest(record(0, -0.0, -np.nan))
     assert digest(record(0, 1.0, 2.0)) != digest(record(0, np.nextafter(1, 2), 2.0))
@@ -63,13 +63,13 @@ def test_the_digest_follows_every_number_but_not_the_sign_of_zero_or_of_nan():
 
 @given(st.sets(st.integers(1, 7)))
 def test_how_runs_are_grouped_makes_no_difference(cuts):
-    records = [Record(i, {f"m.{i % 3}": np.array([i, -i], float)}, {f"m.{i % 3}": -i}, i) for i in range(8)]
-    blocks = [Block.of(records[a:b]) for a, b in pairwise([0, *sorted(cuts), 8])]
-    for cell in (CellResult(None, {}, Records(each)) for each in (blocks, [Block.joined(blocks)])):
-        assert cell.digest == CellResult(None, {}, records).digest
+    records = [Runs.of_numbers(i, {f"m.{i % 3}": np.array([i, -i], float)}, {f"m.{i % 3}": -i}, i) for i in range(8)]
+    blocks = [Runs.joined(records[a:b]) for a, b in pairwise([0, *sorted(cuts), 8])]
+    for cell in (CellResult(None, {}, Runs.joined(each)) for each in (blocks, [Runs.joined(blocks)])):
+        assert cell.digest == CellResult(None, {}, Runs.joined(records)).digest
         np.testing.assert_equal(cell.final("m.1"), [-i if i % 3 == 1 else np.nan for i in range(8)])
         np.testing.assert_equal(cell.curves("m.1")[:, 0], [i if i % 3 == 1 else np.nan for i in range(8)])
-        assert [each.agent_steps for each in cell.records] == list(range(8))
+        assert cell.finished.agent_steps.tolist() == list(range(8))
 
 
 def test_the_trial_at_each_point_is_the_one_that_the_run_itself_counted(play, game):
@@ -142,7 +142,7 @@ def test_curves_that_were_not_kept_are_refused(play):
 @pytest.mark.parametrize("keeping", ["summary", "spool", "folder"])
 def test_memory_does_not_hold_the_curves(play, keeping, tmp_path, monkeypatch):
     monkeypatch.setattr(spool, "MEMORY_BYTES", 100_000)
-    monkeypatch.setattr(pacing, "MOST_BYTES", 400_000)
+    monkeypatch.setattr(scheduler, "MOST_BYTES", 400_000)
     monkeypatch.setattr("coordtui.plugins.storage.writing.SHARD_BYTES", 400_000)
     options = {"plain": False, "workers": 1, "trials": 2000, "conditions": ["calm"], "curves": keeping != "summary"}
 
@@ -161,10 +161,10 @@ def test_memory_does_not_hold_the_curves(play, keeping, tmp_path, monkeypatch):
 @given(st.sets(st.integers(0, 19)), st.integers(1, 4))
 def test_batches_cover_just_what_is_missing(done, workers):
     (cell,) = coordtui.load("climbing", conditions=["independent"], runs=20, trials=5).cells
-    pace, covered = pacing.Pace(workers, 1e6), []
-    for batch in pace.batches((cell, gap) for gap in pacing.gaps([range(i, i + 1) for i in sorted(done)], 20)):
-        covered += batch.runs
-        pace.finished(cell, len(batch.runs))
+    wanted = [(cell, gap) for gap in scheduler.gaps([range(i, i + 1) for i in sorted(done)], 20)]
+    with Threads(plain=True) as threads:
+        threads.slots = workers
+        covered = [number for _, runs in scheduler.schedule(threads, wanted) for number in runs.numbers]
     assert covered == sorted(set(range(20)) - done)
 
 
