@@ -25,7 +25,7 @@ async def screenshot() -> str:
         session.seek(0, 4900)
         while session.player.target is not None:
             await pilot.pause(0.1)
-        while len(session.player.history.steps) < 60 or session.player.run.w.step != 6:
+        while len(session.player.history.steps) < 60 or session.player.run.step_number != 6:
             session.step()
         await pilot.pause(3)
         return app.export_screenshot(title="coordtui block-pushing")

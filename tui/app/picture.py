@@ -42,7 +42,7 @@ class Picture(Widget):
     def __init__(self, draw: Callable[[Canvas], object], id: str, classes: str = "framed") -> None:
         super().__init__(id=id, classes=classes)
         self._draw, self._titles = draw, ("", "")
-        self._margin = (1 if self.has_class("stage") else 2, 1) if self.has_class("framed") else (0, 0)
+        self._margin = (1 if self.has_class("world") else 2, 1) if self.has_class("framed") else (0, 0)
         self._lines: list[list[tuple[str, Ink]]] = []
         self._strips: list[Strip] = []
 

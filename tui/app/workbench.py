@@ -39,7 +39,7 @@ def _theme(palette: Palette) -> Theme:
         error=hues["red"],
         success=hues["green"],
         foreground=palette.text,
-        background=palette.ground,
+        background=palette.background,
         surface=palette.raised,
         panel=blend(palette.raised, palette.line, 0.4),
         dark=palette is DARK,
@@ -48,9 +48,9 @@ def _theme(palette: Palette) -> Theme:
             "text-muted": palette.dim,
             "footer-background": palette.raised,
             "footer-key-foreground": palette.accent,
-            "block-cursor-foreground": palette.ground,
+            "block-cursor-foreground": palette.background,
             "scrollbar": palette.line,
-            "scrollbar-background": palette.ground,
+            "scrollbar-background": palette.background,
         },
     )
 
@@ -104,7 +104,7 @@ class Workbench(App[None]):
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         few_colours = self.console.color_system == "256" and not self.is_headless
-        return [*super().get_line_filters(), *[self._muting] * few_colours]
+        return [*super().get_line_filters(), *([self._muting] if few_colours else [])]
 
     def get_default_screen(self) -> Library:
         return self.library
@@ -128,7 +128,7 @@ class Workbench(App[None]):
             self.session.experiment.stop()
 
     def open(self, request: Request) -> None:
-        """A scenario that does not load is opened in the editor, at its error."""
+        """Runs a scenario, or shows stored results. A scenario that does not load is opened in the editor, at its error."""
 
         def mend(error: Exception) -> None:
             if isinstance(error, ScenarioError) and error.line:
@@ -137,7 +137,7 @@ class Workbench(App[None]):
                 self.page.complain(error)
 
         if request.stored:
-            from .screens.compare import Compare
+            from .screens.compare import Compare  # slow to import, and not needed for the first frame
 
             read = partial(Findings.stored, request.scenario)
             self.page.in_background("load", read, lambda found: self.push_screen(Compare(found)), self.page.complain)
@@ -145,7 +145,7 @@ class Workbench(App[None]):
             self.page.in_background("load", request.load, lambda study: self.begin(request, study), mend)
 
     def rerun(self, request: Request, failed: Callable[[Exception], object]) -> None:
-        """The session goes on until the new one has loaded, and then leaves its curves to it."""
+        """Runs a changed request. The old session goes on until that has loaded, and then leaves its curves to it."""
         before = self.session if any(isinstance(screen, Watch) for screen in self.screen_stack) else None
         self.page.in_background("load", request.load, lambda study: self.begin(request, study, before), failed)
 
@@ -158,7 +158,7 @@ class Workbench(App[None]):
         self.session.experiment.start()
 
     def edit(self, request: Request) -> None:
-        from .screens.edit import Edit
+        from .screens.edit import Edit  # slow to import, and not needed for the first frame
 
         try:
             self.push_screen(Edit(request, Draft(request.path)))

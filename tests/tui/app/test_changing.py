@@ -7,7 +7,7 @@ import pytest
 import coordtui
 from coordtui.engine import InputError
 from coordtui.engine.scenario import files
-from coordtui.tui.app.live.editing import Draft, Stamp
+from coordtui.tui.app.live.editing import Draft, FileWatcher
 from coordtui.tui.app.live.form import Form
 from coordtui.tui.app.live.library import entries
 from coordtui.tui.app.live.request import Request
@@ -46,7 +46,7 @@ def test_saving_keeps_the_link_the_mode_and_the_byte_order_mark():
 
 def test_saving_a_file_that_is_extended_counts_as_a_change():
     Path("child.toml").write_text('extends = "game.toml"')
-    stamp = Stamp(coordtui.load("child.toml"))
+    stamp = FileWatcher(coordtui.load("child.toml"))
     assert not stamp.changed()
     Path("game.toml").write_text("# shorter")
     assert [stamp.changed(), stamp.changed()] == [True, False]

@@ -10,16 +10,17 @@ from rich.style import Style
 
 from coordtui.engine.scenario import files
 from coordtui.engine.scenario.model import View
-from coordtui.tui.app.drawing import mind
+from coordtui.tui.app.drawing import learner
 from coordtui.tui.app.drawing.canvas import Canvas
 from coordtui.tui.app.drawing.chart import Axis, draw_chart
 from coordtui.tui.app.drawing.grid import Frame
 from coordtui.tui.app.drawing.palette import DARK
 from coordtui.tui.app.drawing.signals import draw_rows, signal_rows
-from coordtui.tui.app.drawing.stage import draw_stage
+from coordtui.tui.app.drawing.world import draw_world
+from coordtui.tui.app.live.actions import MemberId
 from coordtui.tui.app.live.curves import Series
 from coordtui.tui.app.live.experiment import Progress
-from coordtui.tui.app.live.inspection import Subject
+from coordtui.tui.app.live.inspection import Inspection
 from coordtui.tui.app.live.player import Player
 from coordtui.tui.app.live.request import Request
 from coordtui.tui.app.live.scene import Spot
@@ -86,10 +87,10 @@ def test_any_numbers_can_be_charted(values, width, height, log):
 
 
 def test_the_policy_map_shows_the_best_action_at_each_observation(session):
-    subject = Subject(session().player.run, ("walker", 0))
-    subject.tables["values"][:] = [[0, 0], [1, 0], [0, 1], [0, 1], [1, 0]]
+    inspection = Inspection(session().player.run, MemberId("walker", 0))
+    inspection.tables["values"][:] = [[0, 0], [1, 0], [0, 1], [0, 1], [1, 0]]
     canvas = Canvas(50, 2, DARK)
-    mind.draw_policy(canvas, subject, "values", ("x", ""), "go", {"left": "←"})
+    learner.draw_policy(canvas, inspection, "values", ("x", ""), "go", {"left": "←"})
     assert str(canvas).split() == ["0", "1", "2", "3", "4", "?", "←", "[right]", "right", "←"]
 
 
@@ -97,7 +98,7 @@ def test_a_game_shows_the_share_of_each_joint_action(session):
     fixed = {"agents.first.learner": {"use": "fixed", "action": "rum"}}
     made = session("game.toml", settings=fixed | {"agents.second.learner": {"use": "fixed", "action": "tea"}})
     made.step()
-    draw_stage(canvas := Canvas(40, 20, DARK), made.player)
+    draw_world(canvas := Canvas(40, 20, DARK), made.player)
     line = next(line for line in str(canvas).split("\n") if "100%" in line)
     assert line.index("100%") < line.index("·")
 
@@ -111,7 +112,7 @@ def test_a_member_that_waits_for_its_turn_has_played_nothing(session):
     player.seek(0, 0)
     while len(player.history.steps) < 4:
         player.step()
-        draw_stage(canvas := Canvas(40, 20, DARK), player)
+        draw_world(canvas := Canvas(40, 20, DARK), player)
     lines = [line.split() for line in str(canvas).split("\n")]
     assert ["first", "rum", "·", "rum", "·"] in lines
     assert ["second", "·", "rum", "·", "rum"] in lines
@@ -125,18 +126,18 @@ def test_every_built_in_can_be_drawn_at_any_size(name):
     player = Player(Progress(Request(name).load().cells[-1]))
     agent = next(agent for agent in player.cell.scenario.agents.values() if agent.parts)
     player.step()
-    subject = Subject(player.run, (agent.name, 0))
-    subject.listen()
+    inspection = Inspection(player.run, MemberId(agent.name, 0))
+    inspection.listen()
     for heat in ["", *player.history.heat_maps]:
         player.history.count(heat)
         player.step()
-        table = next(iter(subject.tables), None)
+        table = next(iter(inspection.tables), None)
         for size in ((86, 44), (3, 2), (40, 20)):
             draw_rows(Canvas(*size, DARK), signal_rows(player, roomy=size[0] > 50))
-            mind.draw_values(Canvas(*size, DARK), subject, table)
-            mind.draw_update(Canvas(*size, DARK), subject, table)
-            axes, part = mind.policy_axes(subject.sees)[0], next(iter(subject.does))
-            mind.draw_policy(Canvas(*size, DARK), subject, table, axes, part, {})
-            draw_stage(canvas := Canvas(*size, DARK), player)
+            learner.draw_values(Canvas(*size, DARK), inspection, table)
+            learner.draw_update(Canvas(*size, DARK), inspection, table)
+            axes, part = learner.policy_axes(inspection.sees)[0], next(iter(inspection.does))
+            learner.draw_policy(Canvas(*size, DARK), inspection, table, axes, part, {})
+            draw_world(canvas := Canvas(*size, DARK), player)
         assert str(canvas).strip()
     assert not player.error

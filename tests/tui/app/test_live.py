@@ -15,9 +15,10 @@ from coordtui.engine.replaying import replay
 from coordtui.engine.scenario.values import parse_value
 from coordtui.tui import cli
 from coordtui.tui.app.live import experiment
-from coordtui.tui.app.live.compiling import Compiler
+from coordtui.tui.app.live.actions import MemberId
+from coordtui.tui.app.live.compiling import CompilerProcess
 from coordtui.tui.app.live.curves import thinned
-from coordtui.tui.app.live.inspection import Subject, observed
+from coordtui.tui.app.live.inspection import Inspection, observed
 from coordtui.tui.app.live.player import SPEEDS
 from coordtui.tui.app.live.request import Request, typed
 from coordtui.tui.app.live.takeover import Takeover
@@ -39,7 +40,7 @@ def test_compiled_in_another_process_and_on_two_workers_the_digest_is_that_of_ru
     made.paused = False
     for _ in range(40):
         made.tick(0.1)
-    assert made.player.run.w.trial > 12 or made.player.run.number  # the time-lapse skips
+    assert made.player.run.trial > 12 or made.player.run.number  # the time-lapse skips
 
 
 def test_side_by_side_a_time_lapse_keeps_both_at_the_same_trial(session):
@@ -48,22 +49,24 @@ def test_side_by_side_a_time_lapse_keeps_both_at_the_same_trial(session):
     for player in made.players:  # any kernel lets it skip, and this one needs no compiler
         player.progress.kernel = lambda *given, run=player.run: run.functions["advance"](*run._plain, *given[3:])
     made.paused = False
-    while made.player.run.w.trial < 150 or any(player.target is not None for player in made.players):
+    while made.player.run.trial < 150 or any(player.target is not None for player in made.players):
         made.tick(0.07)
-    assert made.players[1].run.w.trial == made.player.run.w.trial
+    assert made.players[1].run.trial == made.player.run.trial
 
 
 def test_longer_batches_late_in_an_experiment_change_no_number(session, monkeypatch):
-    monkeypatch.setattr(experiment, "SETTLING_SECONDS", 1e-9)
-    monkeypatch.setattr(experiment, "BATCH_SECONDS", 0)
+    monkeypatch.setattr(experiment, "FIRST_BATCH_SECONDS", 0)
+    monkeypatch.setattr(experiment, "BATCH_GROWTH", 1e9)
     made = session("game.toml", settings={"experiment.runs": 60})
-    assert max(len(block.runs) for block in made.player.progress.blocks) == 6
+    sizes = [len(batch) for batch in made.player.progress.batches]
+    assert sizes[0] == 1
+    assert max(sizes) >= 6
     assert made.experiment.results().digest == coordtui.run("game.toml", runs=60, plain=True).digest
 
 
 def test_a_closed_compiler_starts_no_process(monkeypatch, tmp_path):
     monkeypatch.setenv("COORDTUI_CACHE", str(tmp_path / "cold"))
-    compiler = Compiler()
+    compiler = CompilerProcess()
     compiler.close()
     compiler.prepare(coordtui.load("crowd.toml").cells[0])
     assert compiler.process is None
@@ -118,19 +121,19 @@ def test_the_worst_trial_replays_as_the_worst(session):
     curves = made.experiment.results()["alone"].curves("return")
     for highest, wanted in ((False, curves.min()), (True, curves.max())):
         wind(made, *made.extreme(highest))
-        while not made.player.run.w.over:
+        while not made.player.run.over:
             made.step()
-        assert made.player.run.w.earned == wanted
+        assert made.player.run.trial_return == wanted
 
 
 def test_the_last_update_is_the_q_learning_rule(session):
     made = session()
     wind(made, 1, 10)
-    subject = Subject(made.player.run, ("walker", 0))
-    subject.listen()
-    old = subject.tables["values"].copy()
+    inspection = Inspection(made.player.run, MemberId("walker", 0))
+    inspection.listen()
+    old = inspection.tables["values"].copy()
     made.step()
-    update, x = subject.update, int(observed(subject.run, subject.seat)["x"])
+    update, x = inspection.update, int(observed(inspection.run, inspection.member)["x"])
     before = old[2, update.experience.action]
     assert update.change("values") == (before, pytest.approx(before + 0.5 * (-1 + 0.9 * old[x].max() - before)))
     assert update.rate_behind("values") == "alpha"
@@ -139,11 +142,11 @@ def test_the_last_update_is_the_q_learning_rule(session):
 @pytest.mark.parametrize("learner", ["q", "hysteretic", "centralised", "wolf-phc", "roth-erev", "joint-action"])
 def test_any_learner_can_be_inspected(session, learner):
     made = session("game.toml", settings={"learner.use": learner})
-    subject = Subject(made.player.run, ("second", 0))
-    subject.listen()
+    inspection = Inspection(made.player.run, MemberId("second", 0))
+    inspection.listen()
     made.step()
-    name, table = next(iter(subject.tables.items()))
-    assert subject.update.after[name].tolist() == table[0].tolist()
+    name, table = next(iter(inspection.tables.items()))
+    assert inspection.update.after[name].tolist() == table[0].tolist()
     assert table.shape == (1, 4 if learner == "centralised" else 2)
 
 
@@ -151,33 +154,33 @@ def test_only_the_selected_member_of_a_population_is_recorded(session):
     made = session("crowd.toml")
     for member in range(9):
         wind(made, 0, 0)
-        subject = Subject(made.player.run, ("cell", member))
-        subject.listen()
+        inspection = Inspection(made.player.run, MemberId("cell", member))
+        inspection.listen()
         made.step()
-        subject.leave()
-        assert subject.update.experience.action == made.player.history.steps[-1].actions["cell"][member]
+        inspection.leave()
+        assert inspection.update.experience.action == made.player.history.steps[-1].action_numbers["cell"][member]
 
 
 def test_memory_is_spelled_out(session):
     made = session("dec-tiger", settings={"experiment.runs": 1, "experiment.trials": 2})
-    game = Takeover(made.player.run, ("agent", 0))
+    game = Takeover(made.player.run, MemberId("agent", 0))
     game.begin()
-    assert set(observed(game.run, game.seat).values()) == {"nothing yet"}
+    assert set(observed(game.run, game.member).values()) == {"nothing yet"}
     game.play(0)
-    assert observed(game.run, game.seat)["action_1_ago"] == "listen"
+    assert observed(game.run, game.member)["action_1_ago"] == "listen"
 
 
 def test_playing_earns_the_rewards_and_leaves_the_run_alone(session):
     made = session()
     wind(made, 0, 20)
-    before = [tables.bytes.tobytes() for tables in made.player.run.tables]
-    game = Takeover(made.player.run, ("walker", 0))
+    before = [learner.memory.bytes.tobytes() for learner in made.player.run.learners]
+    game = Takeover(made.player.run, MemberId("walker", 0))
     game.begin()
-    toward = int(game.run.field(game.run.program.world.after[game.run.program.cell.scenario.states["goal"]]))
+    toward = int(game.run.position(game.run.scenario.states["goal"]))
     game.play(toward)
     game.play(toward)
     assert game.returns == [-1 + 10]
-    assert [tables.bytes.tobytes() for tables in (*made.player.run.tables, *game.run.tables)] == before * 2
+    assert [each.memory.bytes.tobytes() for each in (*made.player.run.learners, *game.run.learners)] == before * 2
 
 
 def test_a_player_is_not_shown_what_the_agent_cannot_see(session):
@@ -190,7 +193,7 @@ def test_the_belief_is_the_filters(session):
     made.step()
     wave = replay(made.player.cell, 0, 0, plain=True).steps[0].actions["guide"]["wave"]
     expected = [0.75, 0.25] if wave == "left" else [0.25, 0.75]
-    assert made.player.history.beliefs["walker"].of(made.player.run.world, 0) == pytest.approx(expected)
+    assert made.player.history.beliefs["walker"].of(made.player.run, 0) == pytest.approx(expected)
 
 
 def test_only_those_with_weight_take_part(session):

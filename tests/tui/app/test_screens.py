@@ -8,8 +8,8 @@ import pytest
 import coordtui
 from coordtui.engine import registry
 from coordtui.engine.evidence.claims import verdicts
-from coordtui.tui.app.live.experiment import Experiment
-from coordtui.tui.app.live.library import Entry
+from coordtui.tui.app.live.experiment import LiveExperiment
+from coordtui.tui.app.live.library import LibraryEntry
 from coordtui.tui.app.live.request import Request
 from coordtui.tui.app.screens import library
 from coordtui.tui.app.workbench import Workbench
@@ -55,7 +55,7 @@ def test_a_click_inspects_a_member_and_the_arrows_play_it(drive):
     async def _(user):
         await user.at()
         await user.until("vote: move")
-        await user.pilot.click("#stage0", (36, 3))
+        await user.pilot.click("#world0", (36, 3))
         await user.until("cell[0, 2] observes")
         await user.press("down", "left", "n")
         await user.until("cell[1, 1] observes")
@@ -128,7 +128,7 @@ def test_a_choice_made_in_the_form_is_put_in_the_file(drive):
         await user.at()
         await user.press("f")
         await user.until("flat")
-        user.app.screen.query("Row Select").first().focus()
+        user.app.screen.query("FieldRow Select").first().focus()
         await user.press("enter", "down", "enter")
         await user.until("--set pay=steep")
         await user.press("ctrl+s")
@@ -251,7 +251,7 @@ def test_the_report_is_exported_and_the_palette_runs_commands(drive):
     ids=["watch", "inspect", "play", "change", "edit_in_the_light", "compare"],
 )
 def test_snapshot(snap_compare, monkeypatch, user, keys, wanted):
-    monkeypatch.setattr(Experiment, "seconds", 1.0)
+    monkeypatch.setattr(LiveExperiment, "seconds", 1.0)
 
     async def go(pilot):
         await user(pilot).until("✓ done")
@@ -267,5 +267,7 @@ def test_snapshot(snap_compare, monkeypatch, user, keys, wanted):
 
 
 def test_snapshot_of_the_library(snap_compare, monkeypatch, user):
-    monkeypatch.setattr(library, "entries", lambda _: [Entry("in this folder", "walk.toml"), Entry("built in", "x")])
+    monkeypatch.setattr(
+        library, "entries", lambda _: [LibraryEntry("in this folder", "walk.toml"), LibraryEntry("built in", "x")]
+    )
     assert snap_compare(Workbench(Request()), run_before=lambda pilot: user(pilot).until("observes"))

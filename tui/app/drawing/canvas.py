@@ -21,7 +21,7 @@ class Canvas:
         self._left = self._top = 0
         self._wide_rows: set[int] = set()
         self._chars = [[" "] * width for _ in range(height)]
-        self._inks: list[list[Ink]] = [[(palette.text, palette.ground, False)] * width for _ in range(height)]
+        self._inks: list[list[Ink]] = [[(palette.text, palette.background, False)] * width for _ in range(height)]
 
     def part(self, x: int, y: int, width: int | None = None, height: int | None = None) -> "Canvas":
         """A window onto the same characters."""
@@ -83,7 +83,7 @@ class Canvas:
         palette, inside = self.palette, self.width - 2
         for y in range(1, self.height - 1):
             self._chars[y][0] = self._chars[y][-1] = "│"
-            self._inks[y][0] = self._inks[y][-1] = (palette.line, palette.ground, False)
+            self._inks[y][0] = self._inks[y][-1] = (palette.line, palette.background, False)
         self.put(0, 0, f"╭{'─' * inside}╮", palette.line)
         self.put(0, self.height - 1, f"╰{'─' * inside}╯", palette.line)
         title, subtitle = (f" {clipped(text, inside - 4)} " * bool(text) for text in (title, subtitle))

@@ -19,7 +19,7 @@ OUTCOMES = {"holds": ("✓", "green"), "fails": ("✖", "red"), "undecided": ("?
 
 
 def draw_sheet(canvas: Canvas, sheet: Sheet, top: int, left: int) -> None:
-    """From the row `top` and the column `left`, if there are more than fit."""
+    """Draws a heat map: from the row `top` and the column `left`, if there are more than fit."""
     palette, finite = canvas.palette, [mean for mean in sheet.means.values() if math.isfinite(mean)]
     if not finite:
         canvas.say("no runs yet")
@@ -53,8 +53,8 @@ def draw_sheet(canvas: Canvas, sheet: Sheet, top: int, left: int) -> None:
             square.centre(tall // 2, number(mean), ink)
 
 
-def interval(difference: Difference, among: Sequence[Difference], width: int, palette: Palette) -> Text:
-    """On a scale that all share. It is hollow if it holds zero."""
+def interval_bar(difference: Difference, among: Sequence[Difference], width: int, palette: Palette) -> Text:
+    """Returns a picture of an interval, on a scale that all share. It is hollow if it holds zero."""
     ends = [x for each in among for x in (each.low, each.mean, each.high, 0.0) if math.isfinite(x)]
     least, most = min(ends), max(ends)
 

@@ -6,14 +6,13 @@ from statistics import fmean
 from rich.cells import cell_len
 
 from coordtui.engine.running.naming import member_name
+from coordtui.engine.running.step import Step
 from coordtui.engine.scenario.resolved import ResolvedScenario
 
-from ..live.actions import action_name, first_seats, joint_action, joint_play
-from ..live.history import Step
-from ..live.scene import Seat
+from ..live.actions import MemberId, action_name, first_members, joint_play
 from .canvas import Canvas, clipped, number
 
-MOST_SEATS = 12
+MOST_MEMBERS = 12
 MOST_STATES = 6
 
 
@@ -21,32 +20,37 @@ def draw_game(canvas: Canvas, scenario: ResolvedScenario, steps: Sequence[Step],
     if not steps:
         canvas.say("no step has been taken yet")
         return
-    seats = first_seats(scenario, MOST_SEATS)
-    rows = _timeline_rows(scenario, seats, list(steps)[-(canvas.width // 3 + 1) :])
-    if matrix and len(seats) == 2:
-        down, across = (scenario.agents[name].actions for name, _ in seats)
+    members = first_members(scenario, MOST_MEMBERS)
+    rows = _timeline_rows(scenario, members, list(steps)[-(canvas.width // 3 + 1) :])
+    if matrix and len(members) == 2:
+        down, across = (scenario.agents[name].actions for name, _ in members)
         room = canvas.height - 3 - min(len(rows) + 1, canvas.height // 3)
         if down <= room and 4 * across <= canvas.width - 9:
             tall = min(room // down, 7)
             top = max(0, (canvas.height - down * tall - 4 - len(rows)) // 3)
-            _matrix(canvas.part(0, top), scenario, seats, steps, tall)
+            _matrix(canvas.part(0, top), scenario, members, steps, tall)
             _timeline(canvas.part(0, 2 * top + down * tall + 3 + (canvas.height > down * tall + 3 + len(rows))), rows)
             return
     _timeline(canvas.part(0, max(0, canvas.height - len(rows)) // 2), rows)
 
 
-def _matrix(canvas: Canvas, scenario: ResolvedScenario, seats: list[Seat], steps: Sequence[Step], tall: int) -> None:
-    palette, (first, second) = canvas.palette, (scenario.agents[name] for name, _ in seats)
+def _matrix(
+    canvas: Canvas, scenario: ResolvedScenario, members: list[MemberId], steps: Sequence[Step], tall: int
+) -> None:
+    palette, (first, second) = canvas.palette, (scenario.agents[name] for name, _ in members)
     names = [[action_name(agent, action) for action in range(agent.actions)] for agent in (first, second)]
     margin = min(max(map(cell_len, names[0])), 8) + 1
     wide = min((canvas.width - margin) // second.actions, max(3 * tall, 9))
     left = margin + (canvas.width - margin - wide * second.actions) // 2
-    played = joint_play(steps, seats[0], seats[1])
+    played = joint_play(steps, members[0], members[1])
     most, total = max(map(len, played.values()), default=1), sum(map(len, played.values()))
     this_trial = [step for step in steps if step.trial == steps[-1].trial]
-    latest = joint_action(steps[-1], seats[0], seats[1]) if joint_play(this_trial, seats[0], seats[1]) else None
-    canvas.centre(0, f"{member_name(first, seats[0][1])} ↓   {member_name(second, seats[1][1])} →", bold=True)
-    canvas.centre(2 + tall * first.actions, f"share of the last {total}" + " · reward" * (tall > 1), palette.dim)
+    latest = tuple(member.action_in(steps[-1]) for member in members) if joint_play(this_trial, *members) else None
+    canvas.centre(
+        0, f"{member_name(first, members[0].number)} ↓   {member_name(second, members[1].number)} →", bold=True
+    )
+    caption = f"share of the last {total}"
+    canvas.centre(2 + tall * first.actions, f"{caption} · reward" if tall > 1 else caption, palette.dim)
     for col, name in enumerate(names[1]):
         canvas.part(left + col * wide, 1, wide - 1, 1).centre(0, name, palette.dim)
     for row, name in enumerate(names[0]):
@@ -62,19 +66,19 @@ def _matrix(canvas: Canvas, scenario: ResolvedScenario, seats: list[Seat], steps
 
 
 def _timeline_rows(
-    scenario: ResolvedScenario, seats: list[Seat], steps: list[Step]
+    scenario: ResolvedScenario, members: list[MemberId], steps: list[Step]
 ) -> list[tuple[str, list[tuple[str, int | None]]]]:
-    """A name for each row, and for each step a word and its position in its domain."""
-    rows: list[tuple[str, list[tuple[str, int | None]]]] = [("step", [(str(step.step), None) for step in steps])]
-    for name, member in seats:
-        agent, actions = scenario.agents[name], [int(step.actions[name][member]) for step in steps]
+    """Returns a name for each row, and for each step a word and its position in its domain."""
+    rows: list[tuple[str, list[tuple[str, int | None]]]] = [("step", [(str(step.number), None) for step in steps])]
+    for member in members:
+        agent, actions = scenario.agents[member.agent], [member.action_in(step) for step in steps]
         words: list[tuple[str, int | None]] = [
-            (action_name(agent, action), action) if step.chose((name, member)) else ("·", None)
+            (action_name(agent, action), action) if member.acted_in(step) else ("·", None)
             for step, action in zip(steps, actions, strict=True)
         ]
-        rows.append((member_name(agent, member), words))
+        rows.append((member_name(agent, member.number), words))
     for variable in list(scenario.states.values())[:MOST_STATES]:
-        values, domain = [step.values[variable.label] for step in steps], variable.domain
+        values, domain = [step.after[variable.label].item(0) for step in steps], variable.domain
         rows.append((variable.name, [(number(domain[x]), x) if domain else (number(x), None) for x in values]))
     return [*rows, ("reward", [(number(float(step.reward)), None) for step in steps])]
 

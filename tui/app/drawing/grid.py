@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from attrs import frozen
 from rich.cells import cell_len
 
-from coordtui.engine.expressions.layout import Memory
+from coordtui.engine.running.run import Run
 from coordtui.engine.scenario.model import Mark, View
 
 from ..live.history import History
@@ -75,7 +75,7 @@ def _offset(at: int, whole: int, room: int) -> int:
 def draw_grid(
     canvas: Canvas,
     history: History,
-    world: Memory,
+    run: Run,
     *,
     only: Iterable[str] | None = None,
     selected: Spot | None = None,
@@ -89,23 +89,23 @@ def draw_grid(
     if hot:
         _heat(canvas, frame, history)
     marks = [(name, scene.marks[name]) for name in (scene.marks if only is None else only)]
-    spots = {name: list(filter(frame.holds, scene.spots(name, world))) for name, _ in marks}
+    spots = {name: list(filter(frame.holds, scene.spots(name, run))) for name, _ in marks}
     for name, mark in marks:
         if not hot:
             _paint(canvas, frame, mark, spots[name], list(history.trails.get(name, ()))[:-1])
-        unplayed = world.plain.step < 0 and name not in scene.moving and scene.about_agents(name)
+        unplayed = run.step_number < 0 and name not in scene.moving and scene.about_agents(name)
         if not (unplayed or (hot and len(spots[name]) > CROWD)):
             _write(canvas, frame, mark, spots[name])
     if selected:
         (x, y), wide = frame.middle(selected, frame.size[0]), frame.size[0]
         for dx, bracket in ((0, "["), (wide - 1, "]")) if wide > 2 else ((wide - 1, "◂"),):
-            canvas.put(x + dx, y, bracket, canvas.palette.ground, canvas.palette.accent, bold=True)
+            canvas.put(x + dx, y, bracket, canvas.palette.background, canvas.palette.accent, bold=True)
     return frame
 
 
 def _board(canvas: Canvas, frame: Frame) -> None:
     palette, view, (wide, tall) = canvas.palette, frame.view, frame.size
-    top, shade = 2 * frame.top + (tall % 2 == 0), blend(palette.ground, palette.raised, 0.55)
+    top, shade = 2 * frame.top + (tall % 2 == 0), blend(palette.background, palette.raised, 0.55)
     canvas.shade(frame.left, top, math.ceil(frame.wide * view.cols), 2 * math.ceil(frame.tall * view.rows), shade)
     if frame.wide >= 2 and frame.tall >= 1:
         for row in range(max(0, -frame.top // tall), min(view.rows, (canvas.height - frame.top) // tall + 1)):
@@ -160,10 +160,16 @@ def _glyph(mark: Mark, value: object, width: int) -> str:
     return mark.symbols.get(word) or mark.symbol or word[: max(width - 1, 1)]
 
 
+def _swatch(mark: Mark) -> str:
+    if not mark.fill:
+        return ""
+    return "██" if mark.layer else "░░"
+
+
 def draw_key(canvas: Canvas, scene: Scene, y: int) -> None:
-    """What each mark is."""
+    """Draws a line that says what each mark is."""
     entries = [
-        ("".join(list(mark.symbols.values())[:5]) or mark.symbol or ("██" if mark.layer else "░░") * mark.fill, name)
+        ("".join(list(mark.symbols.values())[:5]) or mark.symbol or _swatch(mark), name)
         for name, mark in reversed(scene.marks.items())
     ]
     x = max(0, (canvas.width + 3 - sum(cell_len(glyph + name) + 4 for glyph, name in entries)) // 2)

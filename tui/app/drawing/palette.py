@@ -12,7 +12,7 @@ OLD_MARKERS = "○△□◇▽+×☆"
 @frozen(eq=False)
 class Palette:
     name: str
-    ground: str
+    background: str
     raised: str
     line: str
     dim: str
@@ -27,11 +27,11 @@ class Palette:
         return self.hues[SERIES[style % len(SERIES)]]
 
     def tint(self, colour: str, amount: float) -> str:
-        return blend(self.ground, colour, round(amount, 2))
+        return blend(self.background, colour, round(amount, 2))
 
     def heat(self, amount: float) -> tuple[str, str]:
         """Ink and paper for a share from 0 to 1."""
-        return self.ground if amount > 0.66 else self.text, self.tint(self.accent, 0.06 + 0.9 * amount)
+        return self.background if amount > 0.66 else self.text, self.tint(self.accent, 0.06 + 0.9 * amount)
 
 
 @lru_cache(maxsize=4096)

@@ -20,10 +20,10 @@ MOST_CELLS = 12
 def preview(study: Study, palette: Palette) -> RenderableType:
     first = study.cells[0]
     scenario, experiment = first.scenario, first.scenario.experiment
-    stated = [variable for variable in scenario.variables if variable.path[0] == "states"]
+    stated = [variable for variable in scenario.variables if variable.is_state]
     states = ", ".join(f"{v.label} ({v.domain.size:,})" if v.domain else f"{v.label} (real)" for v in stated)
     swept = [f"{key} ({len({repr(cell.settings.get(key)) for cell in study.cells})})" for key in first.settings]
-    cells = f"{len(study.cells):,} cells × " * (len(study.cells) > 1)
+    cells = f"{len(study.cells):,} cells × " if len(study.cells) > 1 else ""
     facts = Table.grid(Column(style=palette.dim, no_wrap=True), Column(), padding=(0, 2))
     for name, fact in {
         "agents": "\n".join(map(_agent, scenario.agents.values())),
@@ -32,11 +32,12 @@ def preview(study: Study, palette: Palette) -> RenderableType:
         "metrics": ", ".join([*scenario.metrics, "return", "steps"]),
         **({"sweep": " × ".join(swept)} if swept else {}),
         "runs": f"{cells}{experiment.runs:,} runs × {experiment.trials:,} trials",
-        "memory": f"{decimal(program_of(first).bytes)} a run",
+        "memory": f"{decimal(program_of(first).bytes(scenario))} a run",
     }.items():
         facts.add_row(name, Text(fact))
     heading = Text(study.title, f"bold {palette.accent}")
-    return Group(heading, Text(study.description + "\n" * bool(study.description)), facts, _who_sees(study, palette))
+    description = Text(f"{study.description}\n" if study.description else "")
+    return Group(heading, description, facts, _who_sees(study, palette))
 
 
 def preview_results(findings: Findings, palette: Palette) -> RenderableType:
@@ -60,12 +61,12 @@ def _agent(agent: Agent) -> str:
 
 
 def _who_sees(study: Study, palette: Palette) -> Table:
-    """After the first condition, only what differs from it."""
+    """Returns a table of what each agent observes. After the first condition, it has only what differs from that."""
     cells = list({cell.condition: cell for cell in reversed(study.cells)}.values())
     cells.sort(key=study.cells.index)
     many = len(cells) > 1
     size = Column("table", justify="right", no_wrap=True)
-    table = _table(palette, *["condition"] * many, "agent", "observes", size)
+    table = _table(palette, *(["condition"] if many else []), "agent", "observes", size)
     first: list[tuple[str, str, str]] = []
     for cell in cells[:MOST_CELLS]:
         rows = [
@@ -73,7 +74,8 @@ def _who_sees(study: Study, palette: Palette) -> Table:
             for a in cell.scenario.agents.values()
         ]
         for i, row in enumerate([row for row in rows if row not in first] or [("", "the same", "")]):
-            table.add_row(*[Text(str(cell.condition) * (i == 0), "bold")] * many, *map(Text, row))
+            condition = [Text(str(cell.condition) if i == 0 else "", "bold")] if many else []
+            table.add_row(*condition, *map(Text, row))
         first = first or rows
     if len(cells) > MOST_CELLS:
         table.add_row(f"{len(cells) - MOST_CELLS:,} more")

@@ -20,16 +20,16 @@ MOST_BARS = 6
 
 
 @frozen
-class Row:
+class SignalRow:
     label: str
     draw: Callable[[Canvas], None]
 
 
-def signal_rows(player: Player, roomy: bool) -> list[Row]:
-    """The most telling come first, since a small screen shows only a few."""
+def signal_rows(player: Player, roomy: bool) -> list[SignalRow]:
+    """Returns the rows of the panel. The most telling come first, since a small screen shows only a few."""
     if not player.history.steps:
         return []
-    scenario, rows = player.cell.scenario, list[Row]()
+    scenario, rows = player.cell.scenario, list[SignalRow]()
     for channel in {(c.speaker, c.listener): c for c in reversed(scenario.channels)}.values():
         rows += _sound(player, channel)
     for agent in scenario.agents.values():
@@ -43,7 +43,7 @@ def signal_rows(player: Player, roomy: bool) -> list[Row]:
     return rows
 
 
-def draw_rows(canvas: Canvas, rows: Sequence[Row]) -> None:
+def draw_rows(canvas: Canvas, rows: Sequence[SignalRow]) -> None:
     if not rows:
         canvas.say("no step has been taken yet")
     margin = min(max((cell_len(row.label) for row in rows), default=0), canvas.width // 2 - 1) + 1
@@ -52,7 +52,7 @@ def draw_rows(canvas: Canvas, rows: Sequence[Row]) -> None:
         row.draw(canvas.part(margin, y, height=1))
 
 
-def _sound(player: Player, channel: Channel) -> Iterator[Row]:
+def _sound(player: Player, channel: Channel) -> Iterator[SignalRow]:
     steps, speaker = player.history.steps, player.cell.scenario.agents[channel.speaker]
 
     def tape(symbol: Callable[[int], int], canvas: Canvas) -> None:
@@ -63,38 +63,39 @@ def _sound(player: Player, channel: Channel) -> Iterator[Row]:
             if x < 0:
                 break
             canvas.put(x, 0, f"{said} ", paper=palette.tint(palette.series(said), 0.4), bold=i == len(steps) - 1)
-            x -= steps[i].step == 0
+            x -= steps[i].number == 0
 
     def said(i: int) -> int:
-        return int(action_parts(speaker, int(steps[i].actions[speaker.name][0]))["sound"])
+        return int(action_parts(speaker, int(steps[i].action_numbers[speaker.name][0]))["sound"])
 
     if speaker.members == 1:
-        yield Row(f"{speaker.name} says", partial(tape, said))
-    yield Row(
-        f"{channel.listener} hears", partial(tape, lambda i: steps[i].values[f"{channel.listener}.{channel.sensor}"])
+        yield SignalRow(f"{speaker.name} says", partial(tape, said))
+    yield SignalRow(
+        f"{channel.listener} hears",
+        partial(tape, lambda i: steps[i].after[f"{channel.listener}.{channel.sensor}"].item(0)),
     )
 
 
-def _belief(player: Player, agent: Agent, roomy: bool) -> list[Row]:
+def _belief(player: Player, agent: Agent, roomy: bool) -> list[SignalRow]:
     if not (belief := player.history.beliefs.get(agent.name)):
         return []
     words = [f"{belief.about} {value}" if roomy else str(value) for value in belief.values]
-    chances = belief.of(player.run.world, 0)
+    chances = belief.of(player.run, 0)
     return _distribution(player, f"{agent.name} belief", words, chances, "purple", roomy)
 
 
-def _votes(player: Player, ballot: Ballot, roomy: bool) -> list[Row]:
+def _votes(player: Player, ballot: Ballot, roomy: bool) -> list[SignalRow]:
     weights: dict[str, float] = defaultdict(float)
     domains = ballot.voters.parts.values() if ballot.voters else ()
-    cast = ballot.cast(player.run.world) if player.run.w.step >= 0 else []
+    cast = ballot.cast(player.run) if player.run.step_number >= 0 else []
     for domain in domains:
         if all(option in domain.values for option, _ in cast[:4]) and domain.size <= MOST_BARS:
             weights |= dict.fromkeys(map(number, domain.values), 0.0)
             break
     for option, weight in cast:
         weights[number(option)] += weight
-    total, outcome = sum(weights.values()) or 1.0, number(ballot.outcome(player.run.world)) if cast else ""
-    notes = [number(float(weight)) + " ✓" * (word == outcome) for word, weight in weights.items()]
+    total, outcome = sum(weights.values()) or 1.0, number(ballot.outcome(player.run)) if cast else ""
+    notes = [number(float(weight)) + (" ✓" if word == outcome else "") for word, weight in weights.items()]
     portions = [weight / total for weight in weights.values()]
     return _distribution(player, f"vote: {ballot.name}", list(weights), portions, "orange", roomy, notes)
 
@@ -107,7 +108,7 @@ def _distribution(
     hue: str,
     roomy: bool,
     notes: Sequence[str] = (),
-) -> list[Row]:
+) -> list[SignalRow]:
     glyphs = player.history.scene.glyphs if player.history.scene else {}
     notes = notes or [f"{portion:.0%}" for portion in portions]
 
@@ -127,7 +128,7 @@ def _distribution(
             for i in range(len(words)) if fits else sorted(range(len(words)), key=lambda i: -portions[i]):
                 if x + widths[i] > canvas.width + 1:
                     break
-                x = canvas.put(x, 0, pairs[i][0] + ":" * (pairs[i][0] not in glyphs.values()))
+                x = canvas.put(x, 0, pairs[i][0] if pairs[i][0] in glyphs.values() else f"{pairs[i][0]}:")
                 x = canvas.put(x, 0, pairs[i][1], palette.hues[hue], bold="✓" in pairs[i][1]) + 1
             return
         x = canvas.put(0, 0, clipped(words[0], 4).rjust(3), palette.dim) + 1 if canvas.width > len(words) + 7 else 0
@@ -136,8 +137,9 @@ def _distribution(
             x = canvas.put(
                 x, 0, LEVELS[round(5 * portion / most)] * wide, palette.hues[hue] if portion else palette.line
             )
-        canvas.put(x + 1, 0, words[-1] * (canvas.width > len(words) + 7), palette.dim)
+        if canvas.width > len(words) + 7:
+            canvas.put(x + 1, 0, words[-1], palette.dim)
 
     if roomy and len(words) <= MOST_BARS:
-        return [Row(label * (i == 0), partial(bar, i)) for i in range(len(words))]
-    return [Row(label, line)] if words else []
+        return [SignalRow(label if i == 0 else "", partial(bar, i)) for i in range(len(words))]
+    return [SignalRow(label, line)] if words else []

@@ -1,21 +1,35 @@
-"""Actions by name, and what has been played lately."""
+"""Members and their actions by name, and what has been played lately."""
 
 from collections.abc import Sequence
 from itertools import groupby
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
 from coordtui.engine.contracts.metric import Floats
 from coordtui.engine.running.naming import action_parts, shown
+from coordtui.engine.running.step import Step
 from coordtui.engine.scenario.resolved import Agent, ResolvedScenario
 
-from .history import Step
-from .scene import Seat
+
+class MemberId(NamedTuple):
+    """One member of one agent. An agent that is no population has just the member 0."""
+
+    agent: str
+    number: int
+
+    def acted_in(self, step: Step) -> bool:
+        """Whether it had a turn in a step."""
+        return bool(step.acted[self.agent][self.number])
+
+    def action_in(self, step: Step) -> int:
+        """Returns the number of its action in a step, or of its last one if it had no turn."""
+        return int(step.action_numbers[self.agent][self.number])
 
 
 def numbered(positions: Sequence[int], sizes: Sequence[int]) -> int:
-    """The last varies fastest, as in the engine's numbering of actions and observations."""
+    """Returns the number of an action or observation, given the position of each part. The last varies fastest."""
     return sum(position * prod(sizes[i + 1 :]) for i, position in enumerate(positions))
 
 
@@ -23,32 +37,29 @@ def action_name(agent: Agent, action: int) -> str:
     return " ".join(map(shown, action_parts(agent, int(action)).values()))
 
 
-def first_seats(scenario: ResolvedScenario, most: int) -> list[Seat]:
-    """Of those who have a choice to make."""
+def first_members(scenario: ResolvedScenario, most: int) -> list[MemberId]:
+    """Returns the first few members that have a choice to make."""
     agents = [agent for agent in scenario.agents.values() if agent.actions > 1]
-    return [(agent.name, member) for agent in agents for member in range(min(agent.members, most))][:most]
+    return [MemberId(agent.name, number) for agent in agents for number in range(min(agent.members, most))][:most]
 
 
 def shares(agent: Agent, steps: Sequence[Step]) -> dict[str, Floats]:
-    """For each part of the action, the share of each of its values among the choices that were made."""
-    actions = np.concatenate([step.actions[agent.name][step.turns.get(agent.name, slice(None))] for step in steps])
-    sizes = [domain.size for domain in agent.parts.values()]
+    """Returns, for each part of the action, the share of each of its values among the choices that were made."""
+    chosen = [step.action_numbers[agent.name][step.acted[agent.name]] for step in steps]
+    actions, sizes = np.concatenate(chosen, dtype=np.int64), [domain.size for domain in agent.parts.values()]
     return {
         name: np.bincount(actions // prod(sizes[i + 1 :]) % sizes[i], minlength=sizes[i]) / max(len(actions), 1)
         for i, name in enumerate(agent.parts)
     }
 
 
-def joint_play(steps: Sequence[Step], first: Seat, second: Seat) -> dict[tuple[int, int], list[float]]:
-    """The rewards that each pair of actions brought, once both members had had a turn in the trial."""
+def joint_play(steps: Sequence[Step], first: MemberId, second: MemberId) -> dict[tuple[int, int], list[float]]:
+    """Returns the rewards that each pair of actions brought, once both members had had a turn in the trial."""
     found: dict[tuple[int, int], list[float]] = {}
     for _, trial in groupby(steps, lambda step: step.trial):
         waiting = {first, second}
         for step in trial:
-            if not (waiting := {seat for seat in waiting if not step.chose(seat)}):
-                found.setdefault(joint_action(step, first, second), []).append(step.reward)
+            waiting = {member for member in waiting if not member.acted_in(step)}
+            if not waiting:
+                found.setdefault((first.action_in(step), second.action_in(step)), []).append(step.reward)
     return found
-
-
-def joint_action(step: Step, first: Seat, second: Seat) -> tuple[int, int]:
-    return int(step.actions[first[0]][first[1]]), int(step.actions[second[0]][second[1]])

@@ -15,7 +15,9 @@ from .findings import Findings, Sheet, place
 
 
 @frozen
-class Worked:
+class Comparison:
+    """The contents of each tab."""
+
     headings: list[str]
     rows: dict[str, list[Any]]
     """By the cell's label. Each ends with the mean, the median and the ends of the interval."""
@@ -28,12 +30,13 @@ class Worked:
 
 
 def _figures(summary: Summary) -> list[float]:
-    """The mean, the median and the ends of the interval, which are NaN if there is none."""
+    """Returns the mean, the median and the ends of the interval, which are NaN if there is none."""
     ends = [summary.low, summary.high] if math.isfinite(summary.low) else [math.nan, math.nan]
     return [summary.mean, summary.median, *ends]
 
 
-def work_out(findings: Findings, metric: str, around: str = "", turn: int = 0) -> Worked:
+def work_out(findings: Findings, metric: str, around: str = "", turn: int = 0) -> Comparison:
+    """Compares the cells on a metric. The curves are those `around` a cell's label, and `turn` turns the heat map."""
     axes, results = findings.axes, findings.results
     rows = {
         cell.label: [*(place(cell).get(axis, "") for axis in axes), cell.runs, *_figures(cell.summary(metric))]
@@ -45,4 +48,4 @@ def work_out(findings: Findings, metric: str, around: str = "", turn: int = 0) -
         judged = [Verdict("", "The claims cannot be judged.", (), reason=str(error))]
     headings, series = [*axes, "runs", "mean", "median", "95% from", "to"], findings.series(metric, around)
     sheet, differences = findings.sheet(metric, turn), paired_differences(results, metric)
-    return Worked(headings, rows, series, sheet, differences, judged, results.notes([metric]))
+    return Comparison(headings, rows, series, sheet, differences, judged, results.notes([metric]))

@@ -11,18 +11,20 @@ from contextlib import suppress
 from coordtui.engine import registry
 from coordtui.engine.codegen.program import program_of
 from coordtui.engine.jit.compiler import Compilation
-from coordtui.engine.jit.specialise import Uncompilable
+from coordtui.engine.running.threads import Threads
 from coordtui.engine.scenario.study import Cell
 
 
-class Compiler:
+class CompilerProcess:
+    """The other process. It is started for the first cell that is not in the cache."""
+
     def __init__(self, plugins: Sequence[str] = ()) -> None:
         self._plugins, self._lock, self._closed = plugins, threading.Lock(), False
         self.process: subprocess.Popen[bytes] | None = None
 
     def prepare(self, cell: Cell) -> None:
         """Waits until the cell is in the cache. If that fails, whoever asks for its kernel will find out why."""
-        if Compilation(program_of(cell)).cached:
+        if Compilation(program_of(cell), cell.scenario).cached:
             return
         with suppress(OSError, ValueError, pickle.PicklingError, AttributeError, TypeError):
             message = pickle.dumps(cell)
@@ -53,8 +55,7 @@ def _serve(plugins: Sequence[str]) -> None:
     for file in plugins:
         registry.register_file(file)
     while True:
-        with suppress(Uncompilable):
-            Compilation(program_of(pickle.load(sys.stdin.buffer))).kernel()
+        Threads().kernel(pickle.load(sys.stdin.buffer))
         os.write(answers, b"\n")
 
 

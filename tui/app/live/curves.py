@@ -9,7 +9,7 @@ from coordtui.engine.contracts.metric import Floats
 from coordtui.engine.results.cell_result import MOST_WITHHELD, CellResult
 from coordtui.engine.results.notes import window_advice
 from coordtui.engine.results.summary import Moments
-from coordtui.engine.running.runs import Block
+from coordtui.engine.running.runs import Runs
 from coordtui.engine.running.windows import WINDOW_NEEDED
 
 BINS = 120
@@ -18,6 +18,8 @@ MOST_CURVES = 8
 
 @frozen(eq=False)
 class Series:
+    """One curve of a chart."""
+
     label: str
     x: Floats
     mean: Floats
@@ -28,19 +30,20 @@ class Series:
     final_margin: float = np.nan
     style: int = 0
     old: bool = False
+    """Whether it was kept from before a change."""
     note: str = ""
     """Why it lacks points or an interval, if the reason is not plain to see."""
 
 
 def in_order(metrics: Iterable[str], stated: Iterable[str]) -> list[str]:
-    """As the file lists them, which is the author's order of importance. `m.x` goes where `m` does."""
+    """Returns the metrics in the order in which the file lists them. `m.x` goes where `m` does."""
     order = {name: i for i, name in enumerate([*stated, "return", "steps", "truncated"])}
     measured = (name for name in dict.fromkeys(metrics) if not name.endswith(WINDOW_NEEDED))
     return sorted(measured, key=lambda name: order.get(name, order.get(name.partition(".")[0], 0)))
 
 
 def thinned(values: Floats, bins: int = BINS) -> Floats:
-    """The means of at most `bins` stretches of nearly equal length. NaN is left out of a stretch."""
+    """Returns the means of at most `bins` stretches of nearly equal length. NaN is left out of a stretch."""
     if values.shape[-1] <= bins:
         return values
     edges = np.arange(bins + 1) * values.shape[-1] // bins
@@ -55,36 +58,38 @@ class Band:
     """One metric of one cell, as its runs come in. Each is read once. The last column holds the final values."""
 
     def __init__(self, cell: CellResult, metric: str) -> None:
-        self.metric, self._trials, self._blocks, self._runs = metric, cell.trials(metric).astype(float), 0, 0
+        self.metric, self._trials, self._batches, self._runs = metric, cell.trials(metric).astype(float), 0, 0
         self._cell, self._x = cell, thinned(self._trials)
         self._columns = len(self._x) + 1
         self._independent = Moments(self._columns)
         self._by_ancestor: dict[int, Moments] = {}
         self._withheld, self._window_needed = np.zeros(self._columns), 0.0
 
-    def catch_up(self, blocks: Sequence[Block], most: int | None = None) -> "Band":
-        for block in blocks[self._blocks :][:most]:
-            self._blocks += 1
-            if self.metric in block.final:
-                self._add(block)
+    def catch_up(self, batches: Sequence[Runs], most: int | None = None) -> "Band":
+        """Reads the batches that it has not read yet, or the first `most` of those."""
+        for batch in batches[self._batches :][:most]:
+            self._batches += 1
+            if self.metric in batch.final:
+                self._add(batch)
         return self
 
-    def _add(self, block: Block) -> None:
-        self._runs += len(block.runs)
-        rows = np.column_stack([thinned(block.curves[self.metric]), block.final[self.metric]])
+    def _add(self, batch: Runs) -> None:
+        self._runs += len(batch)
+        rows = np.column_stack([thinned(batch.read_curves(self.metric)), batch.final[self.metric]])
         if self._cell.ancestors is None:
             self._independent.add(rows)
         else:
-            units = self._cell.units_of(np.array(block.runs))
+            units = self._cell.units_of(batch.numbers)
             for unit in set(units.tolist()):
                 self._by_ancestor.setdefault(unit, Moments(self._columns)).add(rows[units == unit])
-        if (name := self.metric + WINDOW_NEEDED) in block.final:
-            needed = np.nan_to_num(np.column_stack([thinned(block.curves[name]), block.final[name]]))
+        if (name := self.metric + WINDOW_NEEDED) in batch.final:
+            curves = batch.read_curves(name)
+            needed = np.nan_to_num(np.column_stack([thinned(curves), batch.final[name]]))
             self._withheld += (needed > 0).sum(axis=0)
-            self._window_needed = max(self._window_needed, float(np.nan_to_num(block.curves[name]).max()))
+            self._window_needed = max(self._window_needed, float(np.nan_to_num(curves).max()))
 
     def series(self, label: str, style: int, glimpse: Floats | None = None) -> Series:
-        """Until a run is finished, it is the `glimpse` of one that is under way."""
+        """Returns the curve so far. Until a run is finished, that is the `glimpse` of one that is under way."""
         if not self._runs:
             mean = np.empty(0) if glimpse is None else glimpse
             x = thinned(self._trials[: len(mean)])

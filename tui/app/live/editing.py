@@ -1,20 +1,26 @@
 """A scenario's text while it is edited. Saving never replaces a built-in, or a change made from outside."""
 
 import os
-import shutil
-import tempfile
 from codecs import BOM_UTF8
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from coordtui.engine.errors import InputError, ScenarioError
+from coordtui.engine.files import atomically
 from coordtui.engine.scenario import files
 from coordtui.engine.scenario.study import Study
 
 from .request import toml
 
 
-class Stamp:
+def free_path(folder: Path, stem: str, suffix: str) -> Path:
+    """Returns a path at which there is nothing yet. If need be, a number follows the stem."""
+    paths = (folder / (f"{stem}-{n}{suffix}" if n > 1 else stem + suffix) for n in count(1))
+    return next(path for path in paths if not os.path.lexists(path))
+
+
+class FileWatcher:
     """Tells when a scenario's file, or one that it extends, has been saved."""
 
     def __init__(self, study: Study) -> None:
@@ -31,12 +37,14 @@ class Stamp:
         return found
 
     def changed(self) -> bool:
-        """Since it was last asked."""
+        """Whether a file has been saved since this was last asked."""
         before, self._seen = self._seen, self._look()
         return before != self._seen and None not in self._seen
 
 
 class Draft:
+    """A scenario's file, as the editor last read or saved it."""
+
     def __init__(self, path: Path) -> None:
         self.path, self._bytes = path, b""
         self.read()
@@ -52,7 +60,7 @@ class Draft:
 
     @property
     def text(self) -> str:
-        """As last read or saved. A file in another format is built on."""
+        """The text as last read or saved. For a file in another format, it is a scenario that extends the file."""
         if files.environment_for(self.path):
             return f"extends = {toml(self.path.name)}\n"
         return self._bytes.decode("utf-8-sig")
@@ -68,23 +76,19 @@ class Draft:
 
     def free_name(self) -> Path:
         folder = Path() if self.built_in else self.path.parent
-        stem = f"my-{files.stem(self.path)}"
-        names = (folder / (f"{stem}-{n}.toml" if n > 1 else f"{stem}.toml") for n in range(1, 10**6))
-        return next(name for name in names if not os.path.lexists(name))
+        return free_path(folder, f"my-{files.stem(self.path)}", ".toml")
 
     def save(self, text: str) -> None:
         if self.needs_name:
             raise InputError(f"{self.path.name} is built in, so it is saved as a copy.")
         if self.changed_outside:
             raise InputError(f"{self.path.name} was changed outside the app, so it is left as it is.")
-        content, target = BOM_UTF8 * self._bytes.startswith(BOM_UTF8) + text.encode(), self.path.resolve()
-        if not target.exists():
+        if not self.path.exists():
             self.save_as(self.path, text)
             return
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as folder:  # all of it is written, or none
-            (Path(folder) / "draft").write_bytes(content)
-            shutil.copymode(target, Path(folder) / "draft")
-            os.replace(Path(folder) / "draft", target)
+        content = text.encode("utf-8-sig" if self._bytes.startswith(BOM_UTF8) else "utf-8")
+        with atomically(self.path) as file:
+            file.write(content)
         self._bytes = content
 
     def save_as(self, path: Path, text: str) -> None:

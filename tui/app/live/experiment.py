@@ -1,33 +1,31 @@
 """The whole experiment, run in the background. The cells take turns, so that all their curves fill in together."""
 
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextlib import closing
 from functools import cached_property, partial
-from itertools import islice
 from time import perf_counter
 
 from attrs import Factory, define, evolve
-from coordtui.engine.running.pacing import Pace
 
-from coordtui.engine.codegen.program import program_of
 from coordtui.engine.contracts.metric import Floats
 from coordtui.engine.jit.compiler import Kernel
 from coordtui.engine.results.cell_result import CellResult
 from coordtui.engine.results.results import Results
 from coordtui.engine.results.spool import Spool
 from coordtui.engine.running.run import Run
-from coordtui.engine.running.runs import Block, Records
-from coordtui.engine.running.threads import Batch, Stopped, Workers
+from coordtui.engine.running.runs import Runs
+from coordtui.engine.running.scheduler import Stopped, schedule
+from coordtui.engine.running.threads import Threads
 from coordtui.engine.scenario.study import Cell, Study
 
 from . import background
-from .compiling import Compiler
+from .compiling import CompilerProcess
 from .request import Request, explain
 
-BATCH_SECONDS = 0.3
-SETTLING_SECONDS = 20
-MOST_JOINED = 5
+FIRST_BATCH_SECONDS, LONGEST_BATCH_SECONDS = 0.3, 1.8
+BATCH_GROWTH = 0.015
+"""Each batch leaves a little in memory, so batches grow by this share of the time so far."""
 GLIMPSE_SECONDS = 0.3
 
 
@@ -37,23 +35,18 @@ class Progress:
 
     cell: Cell
     ready: bool = False
+    """Whether the compiler is done with it. If it has no `kernel` then, it runs plainly."""
     kernel: Kernel | None = None
-    handed_out: int = 0
-    blocks: list[Block] = Factory(list)
-    """Its first runs, with none missing."""
-    early: dict[int, Block] = Factory(dict)
-    """Runs that finished before an earlier one did."""
+    batches: list[Runs] = Factory(list)
+    """Its finished runs, in order."""
     glimpse: dict[str, Floats] = Factory(dict)
-    """The first run's curves, while it is still going."""
-    glimpsed: float = 0.0
+    """The first run's curves, while that run is still going."""
+    glimpsed_at: float = 0.0
 
     @property
     def runs(self) -> int:
+        """How many runs it will have in the end."""
         return self.cell.scenario.experiment.runs
-
-    @property
-    def done(self) -> int:
-        return self.blocks[-1].runs.stop if self.blocks else 0
 
     @cached_property
     def blank(self) -> CellResult:
@@ -61,36 +54,33 @@ class Progress:
         return CellResult.of(self.cell)
 
 
-class Experiment:
+class LiveExperiment:
+    """An experiment that can be read while it runs. One thread has the cells compiled, and another schedules them."""
+
     def __init__(self, study: Study, request: Request) -> None:
         self.cells = {cell: Progress(cell) for cell in study.cells}
         self.notices: list[str] = []
         self.error = ""
         self.total, self.done, self.agent_steps = sum(each.runs for each in self.cells.values()), 0, 0
-        self.wanted: list[Cell] = []
-        """The cells on screen, which are compiled first."""
-        self.compiler = Compiler(request.plugins)
-        self._crew = Workers(request.workers, plain=request.plain, watch=self._glimpse, notify=self.notices.append)
-        self._title, self._spool, self._pace = study.title, Spool(), Pace(self._crew.count, BATCH_SECONDS)
-        self._batches: dict[Cell, Iterator[Batch]] = {
-            cell: self._pace.batches([(cell, range(each.runs))]) for cell, each in self.cells.items()
-        }
-        self._change = threading.Condition()
-        self._busy, self._seconds, self._clock = 0, 0.0, 0.0
+        self.on_screen: list[Cell] = []
+        """These cells are compiled first."""
+        self.compiler = CompilerProcess(request.plugins)
+        self._threads = Threads(request.workers, plain=request.plain, watch=self._glimpse, notify=self.notices.append)
+        self._threads.batch_seconds = FIRST_BATCH_SECONDS
+        self._title, self._spool = study.title, Spool()
+        self._runs_ready, self._seconds, self._clock = 0, 0.0, 0.0
         self._jobs: list[Future[None]] = []
 
     def start(self) -> None:
-        jobs = [self._compile, *[self._work] * self._crew.count]
-        self._jobs = [background.start(partial(self._guarded, job)) for job in jobs]
+        self._jobs = [background.start(partial(self._keeping_errors, job)) for job in (self._compile, self._run)]
 
     def stop(self) -> None:
-        self._crew.stop.set()
+        self._threads.stop.set()
         self.compiler.close()
-        with self._change:
-            self._change.notify_all()
 
-    def wait(self, seconds: float) -> None:
-        wait(self._jobs, seconds)
+    def wait(self, seconds: float) -> bool:
+        """Waits at most that long for its threads to end, and returns whether they have."""
+        return not wait(self._jobs, seconds).not_done
 
     @property
     def finished(self) -> bool:
@@ -98,7 +88,7 @@ class Experiment:
 
     @property
     def running(self) -> bool:
-        return not (self.finished or self._crew.stop.is_set())
+        return not (self.finished or self._threads.stop.is_set())
 
     @property
     def compiling(self) -> int:
@@ -107,20 +97,16 @@ class Experiment:
 
     @property
     def seconds(self) -> float:
-        """Without the time in which every worker waited for the compiler."""
+        """The time that the finished runs took, without that in which every worker waited for the compiler."""
         return self._seconds
 
-    def _count_busy(self, more: int) -> None:
-        now = perf_counter()
-        self._seconds += now - self._clock if self._busy else 0.0
-        self._busy, self._clock = self._busy + more, now
-
     def results(self) -> Results:
-        """The runs that are finished so far."""
-        begun = [evolve(each.blank, records=Records(each.blocks[:])) for each in self.cells.values() if each.done]
-        return Results(begun, self.seconds, self._title)
+        """Returns the runs that are finished so far."""
+        begun = [each for each in self.cells.values() if each.batches]
+        cells = [evolve(each.blank, finished=Runs.joined(each.batches)) for each in begun]
+        return Results(cells, self.seconds, self._title)
 
-    def _guarded(self, job: Callable[[], None]) -> None:
+    def _keeping_errors(self, job: Callable[[], None]) -> None:
         try:
             job()
         except Stopped:
@@ -132,53 +118,36 @@ class Experiment:
     def _compile(self) -> None:
         for following in self.cells:
             while not self.cells[following].ready:
-                cell = next(each for each in (*self.wanted, following) if not self.cells[each].ready)
-                if not self._crew.plain:
+                cell = next(each for each in (*self.on_screen, following) if not self.cells[each].ready)
+                if not self._threads.plain:
                     self.compiler.prepare(cell)
-                if self._crew.stop.is_set():
+                if self._threads.stop.is_set():
                     return
-                self.cells[cell].kernel = self._crew.kernel(program_of(cell))
-                with self._change:
-                    self.cells[cell].ready = True
-                    self._change.notify_all()
+                progress = self.cells[cell]
+                progress.kernel = self._threads.kernel(cell)
+                if self.done == self._runs_ready:  # the workers had nothing to do
+                    self._clock = perf_counter()
+                self._runs_ready += progress.runs
+                progress.ready = True
         self.compiler.close()
 
-    def _take(self) -> Batch | None:
-        with self._change:
-            while not self._crew.stop.is_set():
-                left = [each for each in self.cells.values() if each.handed_out < each.runs]
-                if not left:
-                    break
-                if ready := [each for each in left if each.ready]:
-                    behind = min(ready, key=lambda each: each.handed_out / each.runs)
-                    batch = self._next_batch(behind)
-                    behind.handed_out = batch.runs.stop
-                    self._count_busy(1)
-                    return batch
-                self._change.wait()
-        return None
+    def _run(self) -> None:
+        wanted = [(cell, range(progress.runs)) for cell, progress in self.cells.items()]
+        with self._threads, closing(schedule(self._threads, wanted, lambda cell: self.cells[cell].ready)) as finished:
+            for cell, runs in finished:
+                self._keep(cell, runs)
+                longer = FIRST_BATCH_SECONDS + BATCH_GROWTH * self._seconds
+                self._threads.batch_seconds = min(longer, LONGEST_BATCH_SECONDS)
 
-    def _next_batch(self, progress: Progress) -> Batch:
-        """Each leaves a block to remember, so they grow longer once the curves have taken shape."""
-        batch = next(self._batches[progress.cell])
-        fair = (progress.runs - batch.runs.stop) // (8 * self._crew.count * len(batch.runs))
-        more = list(islice(self._batches[progress.cell], min(int(self._seconds / SETTLING_SECONDS), MOST_JOINED, fair)))
-        return Batch(batch.program, range(batch.runs.start, [batch, *more][-1].runs.stop))
-
-    def _work(self) -> None:
-        while batch := self._take():
-            cell, progress = batch.program.cell, self.cells[batch.program.cell]
-            block = Block.of(self._crew.work(batch, progress.kernel))
-            with self._change:
-                self._pace.finished(cell, len(block.runs))
-                self._spool.keep(cell, block)
-                progress.early[block.runs.start] = self._spool.blocks[cell][-1]
-                while progress.done in progress.early:
-                    progress.blocks.append(progress.early.pop(progress.done))
-                self._count_busy(-1)
-                self.agent_steps += int(block.agent_steps.sum())
-                self.done += len(block.runs)
+    def _keep(self, cell: Cell, runs: Runs) -> None:
+        self._spool.keep(cell, runs)
+        self.cells[cell].batches.append(self._spool.kept[cell][-1])
+        before, self._clock = self._clock, perf_counter()
+        self._seconds += self._clock - before
+        self.agent_steps += int(runs.agent_steps.sum())
+        self.done += len(runs)
 
     def _glimpse(self, run: Run) -> None:
-        if run.number == 0 and perf_counter() - (progress := self.cells[run.program.cell]).glimpsed > GLIMPSE_SECONDS:
-            progress.glimpse, progress.glimpsed = run.curves(), perf_counter()
+        progress = self.cells[run.cell]
+        if run.number == 0 and perf_counter() - progress.glimpsed_at > GLIMPSE_SECONDS:
+            progress.glimpse, progress.glimpsed_at = run.curves(), perf_counter()

@@ -1,19 +1,20 @@
 """Results as the Compare screen needs them, whether they are a session's or were stored."""
 
 import os
-import shlex
 from pathlib import Path
 from typing import Any
 
 from attrs import Factory, frozen
 
 from coordtui.engine.errors import InputError
+from coordtui.engine.files import shell_quote, user_path
 from coordtui.engine.results.cell_result import CellResult
 from coordtui.engine.results.results import Results
 from coordtui.engine.scenario.study import Cell
 from coordtui.plugins.storage.folder import open_results
 
 from .curves import MOST_CURVES, Band, Series, in_order
+from .editing import free_path
 from .request import typed
 from .session import Session
 
@@ -32,6 +33,8 @@ class Sheet:
 
 @frozen(eq=False)
 class Findings:
+    """Results, with the name under which they are exported and the commands that repeat them."""
+
     name: str
     results: Results
     commands: dict[str, str]
@@ -48,11 +51,11 @@ class Findings:
     @classmethod
     def stored(cls, folder: str) -> "Findings":
         notices: list[str] = []
-        folder = os.path.expanduser(folder)
-        results = open_results(folder, notify=notices.append)
-        commands = {f"The {verb}": shlex.join(["coordtui", verb, folder]) for verb in ("report", "export")}
+        path = user_path(folder)
+        results = open_results(path, notify=notices.append)
+        commands = {f"The {verb}": f"coordtui {verb} {shell_quote(path)}" for verb in ("report", "export")}
         stated = list(results.cells[0].document.get("metrics") or ())
-        return cls(Path(folder).resolve().name, results, commands, (), stated, notices)
+        return cls(path.resolve().name, results, commands, (), stated, notices)
 
     @property
     def metrics(self) -> list[str]:
@@ -62,11 +65,11 @@ class Findings:
         return [cell for cell in self.results.cells if metric in cell.metrics]
 
     def series(self, metric: str, around: str) -> list[Series]:
-        """Of many cells, the page that holds the one with that label."""
+        """Returns a curve for each cell: of many, for the page that holds the one with that label."""
         cells = self.having(metric)
         first = next((i for i, cell in enumerate(cells) if cell.label == around), 0) // MOST_CURVES * MOST_CURVES
         return [
-            Band(cell, metric).catch_up(cell.records.blocks).series(cell.label or self.name, style)
+            Band(cell, metric).catch_up(cell.finished.parts or [cell.finished]).series(cell.label or self.name, style)
             for style, cell in enumerate(cells[first : first + MOST_CURVES])
         ]
 
@@ -78,7 +81,7 @@ class Findings:
         return [key for key in keys if len({repr(each.get(key)) for each in places}) > 1]
 
     def sheet(self, metric: str, turn: int) -> Sheet:
-        """One axis runs across, and all the others together run down."""
+        """Returns the cells' means with one axis across, which `turn` chooses, and all the others down."""
         axes = self.axes or [""]
         across = axes[(-1 - turn) % len(axes)]
         down, means = [axis for axis in axes if axis != across], {}
@@ -89,8 +92,7 @@ class Findings:
         return Sheet(across, ", ".join(down), columns, rows, means)
 
     def free_name(self, suffix: str) -> str:
-        names = (f"{self.name}{f'-{n}' * (n > 1)}{suffix}" for n in range(1, 10**6))
-        return next(name for name in names if not os.path.lexists(name))
+        return str(free_path(Path(), self.name, suffix))
 
     def write_report(self, folder: Path) -> Path:
         from coordtui.tui.report.page import write_report
@@ -105,19 +107,20 @@ class Findings:
 
 
 def unused(name: str) -> Path:
-    """An export replaces nothing."""
-    path = Path(os.path.expanduser(name))
+    """Returns the path for an export. Raises `InputError` if something is there, since an export replaces nothing."""
+    path = user_path(name)
     if os.path.lexists(path):
         raise InputError(f"{path} exists, so it is left as it is. Choose another name.")
     return path
 
 
 def place(cell: CellResult) -> dict[str, Any]:
+    """Returns a cell's value on each axis of the study."""
     return ({"condition": cell.condition} if cell.condition else {}) | cell.settings
 
 
 def best_return(cell: Cell) -> tuple[str, float] | None:
-    """The optimum, or a bound on it, where that is cheap to find."""
+    """Returns the label and value of the optimum, or of a bound on it, where that is cheap to find."""
     from coordtui.engine.evidence.optima import Optima
 
     found = Optima([cell])(CellResult.of(cell))

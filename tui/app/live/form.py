@@ -20,7 +20,7 @@ LONGEST_VALUE = 400
 
 
 @frozen
-class Field:
+class FormField:
     key: str
     label: str
     text: str
@@ -43,37 +43,37 @@ class Form:
             table = table.get(key) or {}
         return table
 
-    def parameters(self) -> list[Field]:
+    def parameters(self) -> list[FormField]:
         declared, fields = Resolver(self.cell.layers).declared, []
         for name, value in self._table("parameters").items():
             choices, word = declared[name].choices or [], self.cell.scenario.parameters[name]
             if isinstance(word, str) and word in choices:
-                fields.append(Field(name, name, word, choices=tuple(choices)))
+                fields.append(FormField(name, name, word, choices=tuple(choices)))
             elif isinstance(value, int | float | str | list) and len(str(value)) < LONGEST_VALUE:
-                fields.append(Field(name, name, typed(value)))
+                fields.append(FormField(name, name, typed(value)))
         return fields
 
-    def experiment(self) -> list[Field]:
+    def experiment(self) -> list[FormField]:
         experiment, keys = self.cell.scenario.experiment, ("runs", "trials", "max_steps", "seed")
-        return [Field(f"experiment.{key}", key, str(getattr(experiment, key))) for key in keys]
+        return [FormField(f"experiment.{key}", key, str(getattr(experiment, key))) for key in keys]
 
-    def settings(self, learner: str) -> list[Field]:
+    def settings(self, learner: str) -> list[FormField]:
         """Those that the scenario states come first."""
         stated, fields = self._table("learner"), []
         for setting in settings_of(registry.find("learner", learner).load()):
             text = "" if stated.get(setting.name, False) is False else typed(stated[setting.name])
             hint = "required" if setting.required else "none" if setting.default is None else setting.default
-            fields.append(Field(f"learner.{setting.name}", setting.name, text, str(hint)))
+            fields.append(FormField(f"learner.{setting.name}", setting.name, text, str(hint)))
         return sorted(fields, key=lambda field: not field.text)
 
-    def additions(self, agent: str) -> list[Field]:
+    def additions(self, agent: str) -> list[FormField]:
         fields = []
         for name in ("goal", "sound", "belief"):
             value = self._table("observations", agent).get(name)
             if offered := value or self._table("observations", agent, within=self._donor(agent, name)).get(name):
-                fields.append(Field(f"observations.{agent}.{name}", name, typed(offered), on=bool(value)))
+                fields.append(FormField(f"observations.{agent}.{name}", name, typed(offered), on=bool(value)))
             elif offered := self._suggestion(agent, name):
-                fields.append(Field(f"observations.{agent}.{name}", name, typed(offered), on=False))
+                fields.append(FormField(f"observations.{agent}.{name}", name, typed(offered), on=False))
         return fields
 
     def _donor(self, agent: str, name: str) -> Mapping[str, Any]:
@@ -85,7 +85,7 @@ class Form:
         scenario = self.cell.scenario
         if name == "sound":
             others = [other for other in scenario.agents.values() if other.name != agent] or [scenario.agents[agent]]
-            return {"speaker": others[0].name + "[0]" * (others[0].members > 4), "symbols": 2}
+            return {"speaker": f"{others[0].name}[0]" if others[0].members > 4 else others[0].name, "symbols": 2}
         fixed = [key for key, state in scenario.states.items() if state.domain and not state.next]
         about = "goal" if "goal" in scenario.states else next(iter(fixed), None)
         if name == "goal":
@@ -96,7 +96,9 @@ class Form:
     def conditions(self) -> list[str]:
         return condition_names(self.study.files)
 
-    def filled(self, fields: Mapping[Field, tuple[str, bool | None]], learner: str, only: bool, sweep: str) -> Request:
+    def filled(
+        self, fields: Mapping[FormField, tuple[str, bool | None]], learner: str, only: bool, sweep: str
+    ) -> Request:
         """`fields` gives the text of each, and its switch. With `only`, the other conditions are left out."""
         settings = dict(self.request.settings)
         if learner != self.learner:
@@ -114,7 +116,7 @@ class Form:
         axes = [axis for axis in sweep.split(";") if axis.strip()]
         return evolve(self.request, settings=settings, conditions=conditions, sweep=parse_sweep(axes, "the sweep"))
 
-    def _value(self, field: Field, text: str) -> Any:
+    def _value(self, field: FormField, text: str) -> Any:
         """An empty field removes a setting, but a parameter must have a value."""
         if not text.strip() and field.key in self.cell.scenario.parameters:
             raise InputError(f"{field.key} needs a value.")

@@ -1,47 +1,33 @@
 """What is remembered of the steps that were watched: the latest few, the trail, and the heat maps."""
 
 from collections import Counter, deque
-from collections.abc import Callable
-from typing import Any
 
-import numpy as np
-from attrs import frozen
-from numpy.typing import NDArray
-
-from coordtui.engine.codegen.program import Program
 from coordtui.engine.running.run import Run
+from coordtui.engine.running.step import Step
+from coordtui.engine.scenario.study import Cell
 
-from .scene import Scene, Seat, Spot, ballots, beliefs, view_of
+from .scene import Scene, Spot, ballots, beliefs, view_of
 
-MOST_STEPS = 200
-MOST_ACTIONS = 20_000
-LONGEST_TRAIL = 200
+MOST_STEPS, MOST_BYTES = 200, 2_000_000
+LONGEST_TRAIL, MOST_TRAIL_SPOTS = 200, 20_000
+"""The limits on the steps and on each trail. The latest step is kept, however large it is."""
 
 
-@frozen
-class Step:
-    trial: int
-    step: int
-    actions: dict[str, NDArray[np.int32]]
-    values: dict[str, Any]
-    """Each variable's position in its domain after the step, by label. Of a population's, the first member's."""
-    reward: float
-    """The mean over all members."""
-    turns: dict[str, NDArray[np.bool_]]
-    """Which members chose, of the agents that do not always. The action of the others only stands."""
-
-    def chose(self, seat: Seat) -> bool:
-        return seat[0] not in self.turns or bool(self.turns[seat[0]][seat[1]])
+def bytes_of(step: Step) -> int:
+    """Returns the memory that a step's arrays take."""
+    tables = (step.before, step.after, step.acted, step.action_numbers, step.member_rewards)
+    return sum(array.nbytes for table in tables for array in table.values())
 
 
 class History:
-    def __init__(self, program: Program) -> None:
-        self._program, scenario = program, program.cell.scenario
-        self.scene = Scene(program, view) if (view := view_of(scenario)) else None
-        self.ballots, self.beliefs = ballots(program), beliefs(program)
-        self._members = scenario.members
-        self.steps: deque[Step] = deque(maxlen=max(1, min(MOST_STEPS, MOST_ACTIONS // self._members)))
+    """The steps of one cell that were shown, with what is needed to draw them."""
+
+    def __init__(self, cell: Cell) -> None:
+        self.scene = Scene(cell, view) if (view := view_of(cell.scenario)) else None
+        self.ballots, self.beliefs = ballots(cell), beliefs(cell)
+        self.steps: deque[Step] = deque()
         self.trails: dict[str, deque[list[Spot]]] = {}
+        """By mark: where it stood in each of the latest steps of this trial."""
         self.heat = ""
         """Which of `heat_maps` is being counted."""
         self.counts: Counter[tuple[int, int]] = Counter()
@@ -50,13 +36,17 @@ class History:
 
     @property
     def heat_maps(self) -> list[str]:
+        """The names of the heat maps that this scenario can have."""
         if not self.scene:
             return []
-        shape = (self.scene.view.rows, self.scene.view.cols)
-        on_grid = any(ballot.voters and ballot.voters.shape == shape for ballot in self.ballots[:1])
-        return [*(f"visits of {name}" for name in self.scene.moving), *["taking part", "with the outcome"] * on_grid]
+        names = [f"visits of {name}" for name in self.scene.moving]
+        voters = self.ballots[0].voters if self.ballots else None
+        if voters and voters.shape == (self.scene.view.rows, self.scene.view.cols):
+            names += ["taking part", "with the outcome"]
+        return names
 
     def count(self, heat: str) -> None:
+        """Starts counting a heat map from nothing. Any other name stops the counting."""
         self.heat, self.counts, self.counted = heat if heat in self.heat_maps else "", Counter(), 0
 
     def forget(self) -> None:
@@ -64,35 +54,38 @@ class History:
         self.trails, self._last = {}, (-1, -1)
         self.count(self.heat)
 
-    def watch(self, run: Run, tick: Callable[[], object]) -> None:
-        """Notes the step that `tick` takes."""
-        w, world = run.w, self._program.world
-        turns = {name: run.field(code).copy() for name, code in world.acting.items()}  # the step overwrites them
-        tick()
-        if self._last != (w.trial, w.step - 1):
+    def add(self, step: Step, run: Run) -> None:
+        """Notes the step, or the start of a trial, that the run has just taken."""
+        if self._last != (step.trial, step.number - 1):
             self.trails = {}
-        self._last = (w.trial, w.step)
-        for name in self.scene.trailing if self.scene else ():
-            assert self.scene
-            self.trails.setdefault(name, deque(maxlen=LONGEST_TRAIL)).append(self.scene.spots(name, run.world))
-        if w.step < 0:
+        self._last = (step.trial, step.number)
+        if self.scene:
+            self._extend_trails(self.scene, run)
+        if step.number < 0:
             return
-        actions = {name: run.field(code).copy() for name, code in world.action.items()}
-        values = {variable.label: run.field(code).item(0) for variable, code in world.after.items()}
-        earned = sum(
-            run.field(world.reward[agent.name]).sum() if agent.reward else w.reward * agent.members
-            for agent in world.scenario.participants
-        )
-        self.steps.append(Step(w.trial, w.step, actions, values, earned / self._members, turns))
-        if self.heat:
-            self.counts.update(self._hot(run))
+        if not self.steps:  # all the steps of a cell have one size
+            self.steps = deque(maxlen=_room(MOST_STEPS, MOST_BYTES, bytes_of(step)))
+        self.steps.append(step)
+        if self.scene and self.heat:
+            self.counts.update(self._squares_to_count(self.scene, run))
             self.counted += 1
 
-    def _hot(self, run: Run) -> set[tuple[int, int]]:
-        assert self.scene
+    def _extend_trails(self, scene: Scene, run: Run) -> None:
+        for name in scene.trailing:
+            spots, trail = scene.spots(name, run), self.trails.setdefault(name, deque())
+            trail.append(spots)
+            while len(trail) > _room(LONGEST_TRAIL, MOST_TRAIL_SPOTS, len(spots)):
+                trail.popleft()
+
+    def _squares_to_count(self, scene: Scene, run: Run) -> set[tuple[int, int]]:
         if (mark := self.heat.removeprefix("visits of ")) != self.heat:
-            return {(round(spot.row), round(spot.col)) for spot in self.scene.spots(mark, run.world)}
-        ballot, anything = self.ballots[0], self.heat == "taking part"
-        outcome, cast = ballot.outcome(run.world), enumerate(ballot.cast(run.world))
-        voters = (i for i, (option, weight) in cast if weight > 0 and (anything or option == outcome))
-        return {divmod(i, self.scene.view.cols) for i in voters}
+            return {(round(spot.row), round(spot.col)) for spot in scene.spots(mark, run)}
+        ballot, any_option = self.ballots[0], self.heat == "taking part"
+        outcome, cast = ballot.outcome(run), enumerate(ballot.cast(run))
+        voters = (i for i, (option, weight) in cast if weight > 0 and (any_option or option == outcome))
+        return {divmod(i, scene.view.cols) for i in voters}
+
+
+def _room(most: int, total_size: int, size: int) -> int:
+    """Returns how many things of one size to keep: those that fit in the total, but from 1 to `most`."""
+    return max(1, min(most, total_size // max(size, 1)))

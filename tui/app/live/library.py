@@ -14,20 +14,20 @@ MOST_ENTRIES = 500
 
 
 @frozen
-class Entry:
+class LibraryEntry:
     kind: Literal["in this folder", "stored results", "built in"]
     name: str
     """As it would be typed on the command line."""
 
 
-def entries(folder: Path) -> list[Entry]:
-    found: list[Entry] = []
+def entries(folder: Path) -> list[LibraryEntry]:
+    found: list[LibraryEntry] = []
     with suppress(OSError):
         paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-        found += [Entry("in this folder", str(path)) for path in paths if _is_scenario(path)][:MOST_ENTRIES]
+        found += [LibraryEntry("in this folder", str(path)) for path in paths if _is_scenario(path)][:MOST_ENTRIES]
         stored = (f"./{path}" if str(path) in files.built_in() else str(path) for path in paths if is_results(path))
-        found += [Entry("stored results", name) for name in stored][:MOST_ENTRIES]
-    return found + [Entry("built in", name) for name in sorted(files.built_in())]
+        found += [LibraryEntry("stored results", name) for name in stored][:MOST_ENTRIES]
+    return found + [LibraryEntry("built in", name) for name in sorted(files.built_in())]
 
 
 def _is_scenario(path: Path) -> bool:

@@ -3,12 +3,11 @@
 Its draws depend only on its number, so it is the very run that the experiment records under that number.
 """
 
+from math import inf
 from time import perf_counter
 
 from attrs import frozen
 
-from coordtui.engine.codegen.program import program_of
-from coordtui.engine.replaying import reached
 from coordtui.engine.running.run import Run
 
 from .experiment import Progress
@@ -18,16 +17,20 @@ from .request import explain
 TAIL = 40
 """At speed, up to this many steps before each frame are taken one by one, for the trail and the shares."""
 LONGEST_SHOWN = 48
+"""A time-lapse shows at most this many steps before it skips."""
 HOLD = 6
 """A time-lapse rests for this many frames on the end of a trial."""
 LAPSES = 24
+"""How often a time-lapse skips in one run."""
 
 
 @frozen
 class Speed:
+    """How quickly the run on screen goes."""
+
     label: str
     ticks: float
-    """In a second."""
+    """Steps and starts of trials in a second."""
     lapse: bool = False
     """Whether trials are skipped between those that are shown."""
 
@@ -44,12 +47,13 @@ SPEEDS = (
 
 
 class Player:
+    """Moves the run on screen, and notes in its `history` the steps that are shown."""
+
     def __init__(self, progress: Progress, leading: bool = True) -> None:
         self.leading = leading
         """Whether it decides when a time-lapse skips. The second of a pair follows the first."""
         self.progress, self.cell = progress, progress.cell
-        self.program = program_of(self.cell)
-        self.run, self.history = Run(self.program), History(self.program)
+        self.run, self.history = Run(self.cell), History(self.cell)
         self.error = ""
         self.target: int | None = None
         """The trial that it is winding on to."""
@@ -60,8 +64,9 @@ class Player:
         self._owed, self._shown, self._held = 0.0, 0, 0
 
     def seek(self, number: int, trial: int, forget: bool = True) -> None:
+        """Makes `play` wind on to the start of a trial of the run with that number."""
         trial = min(trial, self.run.experiment.trials - 1)
-        if number != self.run.number or trial <= self.run.w.trial or self.error:
+        if number != self.run.number or trial <= self.run.trial or self.error:
             self.run.restart(number)
         if forget:
             self.history.forget()
@@ -105,37 +110,31 @@ class Player:
                 break
 
     def _seen_enough(self) -> bool:
-        w = self.run.w
-        more = w.trial + 1 < self.run.experiment.trials
-        return more and (self._shown >= LONGEST_SHOWN or (w.over and self._shown >= LONGEST_SHOWN // 6))
+        more = self.run.trial + 1 < self.run.experiment.trials
+        return more and (self._shown >= LONGEST_SHOWN or (self.run.over and self._shown >= LONGEST_SHOWN // 6))
 
     def _next_lapse(self) -> int:
-        """A reported trial, since those are what the curves show; but one that learns, if updates are looked into."""
+        """Returns the trial to skip to: a reported one, as in the curves, but one that learns while it is inspected."""
         experiment = self.run.experiment
-        trial, every = self.run.w.trial + max(1, experiment.trials // LAPSES), experiment.evaluate_every or 1
+        trial, every = self.run.trial + max(1, experiment.trials // LAPSES), experiment.evaluate_every or 1
         return int(min(trial + -(trial + (not self.plainly)) % every, experiment.trials - 1))
 
     def _wind(self, target: int, deadline: float) -> None:
-        self._rush(10**15, target, deadline)
-        if reached(self.run, target):
+        if self._rush(inf, target, deadline):
             self.target, self._shown, self._held = None, 0, 0
             self._tick(plainly=False)
 
-    def _rush(self, ticks: int, trials: int, deadline: float) -> None:
-        """Unwatched, in slices that are sized to end at the deadline."""
-        self.run.kernel, size = self.progress.kernel, 1
-        while ticks > 0 and not reached(self.run, trials):
-            began, size = perf_counter(), min(size, ticks)
-            self.run.advance(size, trials)
-            now, ticks = perf_counter(), ticks - size
-            if now >= deadline:
-                return
-            size = max(1, int(size * min(16, (deadline - now) / max(now - began, 1e-7))))
+    def _rush(self, ticks: float, trials: int, deadline: float) -> bool:
+        """Goes on without showing the steps. Returns whether that many trials are over."""
+        self.run.kernel = self.progress.kernel
+        return self.run.run_until(trials, ticks=ticks, seconds=deadline - perf_counter())
 
     def _tick(self, plainly: bool) -> None:
         run = self.run
         run.kernel = None if plainly else self.progress.kernel
-        if run.w.over and run.w.step == 0 and not self.cell.scenario.states:
-            run.advance(1)  # in a repeated game, the start of a trial has nothing to show
-        self.history.watch(run, lambda: run.advance(1))
+        if run.finished:  # the second of a pair waits here for the first
+            return
+        if run.over and run.step_number == 0 and not run.scenario.states:
+            run.start_trial()  # in a repeated game, the start of a trial has nothing to show
+        self.history.add(run.start_trial() if run.over else run.step(), run)
         self._shown += 1

@@ -1,7 +1,6 @@
 """What the user has asked to run: enough to load it, and to say it again on the command line."""
 
 import json
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ from attrs import Factory, evolve, frozen
 
 from coordtui.engine.errors import InputError
 from coordtui.engine.experiment import load
+from coordtui.engine.files import shell_quote
 from coordtui.engine.scenario import files
 from coordtui.engine.scenario.study import Cell, Study
 from coordtui.engine.scenario.values import Spelt, parse_value
@@ -19,6 +19,8 @@ FLAGS = {"experiment.runs": "--runs", "experiment.trials": "--trials", "experime
 
 @frozen
 class Request:
+    """A scenario or a folder of results, with the options of the command line."""
+
     scenario: str = ""
     conditions: tuple[str, ...] = ()
     settings: dict[str, Any] = Factory(dict)
@@ -28,11 +30,11 @@ class Request:
     plain: bool = False
 
     def load(self, text: str | None = None) -> Study:
-        """With `text`, that is read in place of the file."""
+        """Reads the scenario from its file, or from `text` in place of that."""
         return load(self.scenario, text=text, conditions=self.conditions, set=self.settings, sweep=self.sweep)
 
     def of(self, scenario: str) -> "Request":
-        """Another scenario, on the same workers and plugins."""
+        """Returns the request for another scenario, on the same workers and plugins."""
         return evolve(self, scenario=scenario, conditions=(), settings={}, sweep={})
 
     @property
@@ -46,16 +48,16 @@ class Request:
 
     @property
     def command(self) -> str:
-        return shlex.join(self._words("run"))
+        return self._command("run")
 
     def replay(self, cell: Cell, run: int, trial: int) -> str:
-        """The command that prints one trial."""
+        """Returns the command that prints one trial."""
         conditions = (cell.condition,) if cell.condition else ()
         alone = evolve(self, conditions=conditions, settings=self.settings | cell.settings, sweep={})
-        return shlex.join([*alone._words("replay"), "--run", str(run), "--trial", str(trial)])
+        return f"{alone._command('replay')} --run {run} --trial {trial}"
 
-    def _words(self, verb: str) -> list[str]:
-        words = ["coordtui", verb, f"./{self.scenario}" if self.scenario.startswith("-") else self.scenario]
+    def _command(self, verb: str) -> str:
+        words: list[str | Path] = ["coordtui", verb, _file_name(self.scenario)]
         for name in self.conditions:
             words += ["--condition", name]
         for key, value in self.settings.items():
@@ -64,19 +66,24 @@ class Request:
         for key, values in self.sweep.items():
             words += ["--sweep", f"{key}={listed(values)}"]
         for file in self.plugins:
-            words += ["--plugin", file]
-        return words
+            words += ["--plugin", _file_name(file)]
+        return " ".join(map(shell_quote, words))
+
+
+def _file_name(name: str) -> str | Path:
+    """Returns a name as it was typed, or as a path if it would be taken for an option."""
+    return Path(name) if name.startswith("-") else name
 
 
 def typed(value: Any) -> str:
-    """The text that `parse_value` reads as this value."""
+    """Returns the text that `parse_value` reads as this value."""
     if isinstance(value, Spelt):
         return value.text
     return value if isinstance(value, str) and value and parse_value(value) == value else toml(value)
 
 
 def listed(values: list[Any]) -> str:
-    """The text that `parse_values` reads as these values."""
+    """Returns the text that `parse_values` reads as these values."""
     return ",".join(value.text if isinstance(value, Spelt) else toml(value) for value in values)
 
 
@@ -91,12 +98,12 @@ def toml(value: Any) -> str:
 
 
 def toml_key(*path: str | int) -> str:
-    """A dotted key, with quotes where TOML needs them."""
+    """Returns a dotted key, with quotes where TOML needs them."""
     return ".".join(key if key.isascii() and key.isidentifier() else toml(key) for key in map(str, path))
 
 
 def explain(error: BaseException) -> str:
-    """Bad input explains itself. Anything else came from a plugin or from us, so it needs its place."""
+    """Returns an error as one message. Any but bad input gets the file and line at which it was raised."""
     if isinstance(error, InputError | OSError):
         return str(error)
     place, frame = "", error.__traceback__

@@ -40,6 +40,7 @@ def with_settings(draft: Draft, request: Request) -> str:
         text = text.replace("\n", "\r\n")
     advice = "Nothing was changed. Edit the file yourself, or keep the settings on the command line."
     try:
+        request.of(str(place)).load(text)  # the conditions that are not selected share the file
         written = evolve(request, scenario=str(place), settings={}).load(text)
     except InputError as error:
         raise InputError(f"with these settings in it, the file would be wrong: {error} {advice}") from None

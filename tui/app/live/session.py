@@ -3,40 +3,43 @@
 import numpy as np
 from attrs import evolve
 
-from coordtui.engine.codegen.program import program_of
+from coordtui.engine.contracts.metric import Metric
 from coordtui.engine.errors import InputError
 from coordtui.engine.scenario.study import Cell, Study
 
 from .curves import MOST_CURVES, Band, Series, in_order
-from .editing import Stamp
-from .experiment import Experiment
+from .editing import FileWatcher
+from .experiment import LiveExperiment
 from .player import SPEEDS, Player, Speed
 from .request import Request
 
-BLOCKS_AT_ONCE = 30
+BATCHES_AT_ONCE = 30
+"""A curve reads at most this many new batches for one frame."""
 
 
 class Session:
+    """Everything that the Watch screen shows. A session takes its cells and old curves from the one `before`."""
+
     def __init__(self, request: Request, study: Study, before: "Session | None" = None) -> None:
-        self.request, self.study, self.experiment = request, study, Experiment(study, request)
+        self.request, self.study, self.experiment = request, study, LiveExperiment(study, request)
         self.players: list[Player] = []
         self._stated = [name for name, table in (study.cells[0].layers.merged().get("metrics") or {}).items() if table]
-        self.paused, self.gear = False, next(i for i, speed in enumerate(SPEEDS) if speed.lapse)
+        self.paused, self.speed_index = False, next(i for i, speed in enumerate(SPEEDS) if speed.lapse)
         self.metric = next(iter(self._stated), "return")
         self.before: Session | None = None
-        self.files = Stamp(study)
+        self.files = FileWatcher(study)
         self._bands: dict[tuple[Cell, str], Band] = {}
         watched = [study.cells[0]]
         if before:
             self.before = before if before.experiment.done else before.before
-            before.before, self.gear, self.metric = None, before.gear, before.metric
+            before.before, self.speed_index, self.metric = None, before.speed_index, before.metric
             same = {cell.label: cell for cell in study.cells}
             watched = [same.get(player.cell.label, study.cells[0]) for player in before.players]
         self.show(watched)
 
     @property
     def speed(self) -> Speed:
-        return SPEEDS[self.gear]
+        return SPEEDS[self.speed_index]
 
     @property
     def player(self) -> Player:
@@ -47,15 +50,16 @@ class Session:
         return next(filter(None, [self.experiment.error, *(player.error for player in self.players)]), "")
 
     def shift(self, by: int) -> None:
-        self.gear, self.paused = max(0, min(self.gear + by, len(SPEEDS) - 1)), False
+        """Goes that many speeds faster."""
+        self.speed_index, self.paused = max(0, min(self.speed_index + by, len(SPEEDS) - 1)), False
 
     def show(self, cells: list[Cell]) -> None:
         """Puts these cells on screen, at the run and trial that is there now."""
         run, old = self.player.run if self.players else None, list(self.players)
-        number, trial = (run.number, self.player.target or max(run.w.trial, 0)) if run else (0, 0)
+        number, trial = (run.number, self.player.target or max(run.trial, 0)) if run else (0, 0)
         heat = old[0].history.heat if old else ""
         self.players = [Player(self.experiment.cells[cell], leading=not side) for side, cell in enumerate(cells)]
-        self.experiment.wanted = cells
+        self.experiment.on_screen = cells
         for player in self.players:
             player.history.count(heat)
         self.seek(number, trial)
@@ -73,30 +77,30 @@ class Session:
             player.seek(min(number, player.progress.runs - 1), trial)
 
     def replay(self, number: int, trial: int) -> None:
-        """From the start of that trial, slowly enough to follow."""
+        """Plays from the start of that trial, slowly enough to follow."""
         experiment = self.player.cell.scenario.experiment
         if not (0 <= number < experiment.runs and 0 <= trial < experiment.trials):
             raise InputError("there is no such run and trial.")
         self.seek(number, trial)
-        self.gear, self.paused = min(self.gear, 1), False
+        self.speed_index, self.paused = min(self.speed_index, 1), False
 
     def extreme(self, highest: bool) -> tuple[int, int]:
-        """The run and trial, among the final ones, at which the metric on screen is furthest out."""
+        """Returns the run and trial, among the final ones, at which the metric on screen is furthest out."""
         progress, metric = self.player.progress, self.chosen
         experiment, ends = progress.cell.scenario.experiment, progress.blank.trials(metric)
         final = ends > (experiment.reported - experiment.final_trials) * (experiment.evaluate_every or 1)
         best: tuple[float, int, int] | None = None
-        for block in (block for block in progress.blocks[:] if metric in block.final):
-            values = np.nan_to_num(block.curves[metric][:, final] * (1 if highest else -1), nan=-np.inf)
+        for batch in (batch for batch in progress.batches[:] if metric in batch.final):
+            values = np.nan_to_num(batch.read_curves(metric)[:, final] * (1 if highest else -1), nan=-np.inf)
             run, point = np.unravel_index(values.argmax(), values.shape)
             if best is None or values[run, point] > best[0]:
-                best = (values[run, point], block.runs[run], int(ends[final][point]) - 1)
+                best = (values[run, point], int(batch.numbers[run]), int(ends[final][point]) - 1)
         if best is None:
             raise InputError("no run has finished yet.")
         return best[1:]
 
     def tick(self, seconds: float) -> None:
-        """The run on screen gets little of the processor until the experiment is done with it."""
+        """Moves the runs on screen on by one frame. They get little of the processor while the experiment runs."""
         budget = (0.002 if self.experiment.running else 0.02) / len(self.players)
         winding = [player for player in self.players if player.target is not None]
         brief = any(player.progress.kernel for player in winding)  # then the other waits, to start level with it
@@ -105,7 +109,7 @@ class Session:
         self._keep_level()
 
     def _keep_level(self) -> None:
-        """Side by side, both show the same stage of learning: the second skips when the first does."""
+        """Side by side, both show the same world of learning: the second skips when the first does."""
         trial, self.player.skipped_to = self.player.skipped_to, None
         for other in self.players[1:]:
             if trial is not None and self.speed.lapse and other.progress.kernel:
@@ -118,12 +122,13 @@ class Session:
 
     @property
     def metrics(self) -> list[str]:
-        """The scenario's own first. Some are known only once a run has measured them."""
+        """The metrics that can be charted, the scenario's own first. Some are known only once a run has measured them."""
         names: list[str] = []
         for cell in self.charted:
             progress = self.experiment.cells[cell]
-            names += [*program_of(cell).measures.names, *progress.glimpse]
-            names += progress.blocks[-1].final if progress.blocks else ()
+            per_trial = [name for name, metric in cell.scenario.metrics.items() if isinstance(metric, Metric)]
+            names += ["steps", "return", "truncated", *per_trial, *progress.glimpse]
+            names += progress.batches[-1].final if progress.batches else ()
         return in_order(names, self._stated)
 
     @property
@@ -141,7 +146,7 @@ class Session:
 
     @property
     def charted(self) -> list[Cell]:
-        """Of many cells, the page that holds the one on screen."""
+        """The cells that have a curve: of many, the page that holds the one on screen."""
         first = self.study.cells.index(self.player.cell) // MOST_CURVES * MOST_CURVES
         return list(self.study.cells[first : first + MOST_CURVES])
 
@@ -155,10 +160,11 @@ class Session:
         progress = self.experiment.cells[cell]
         if (cell, metric) not in self._bands:
             self._bands[cell, metric] = Band(progress.blank, metric)
-        band = self._bands[cell, metric].catch_up(progress.blocks, BLOCKS_AT_ONCE)
+        band = self._bands[cell, metric].catch_up(progress.batches, BATCHES_AT_ONCE)
         return band.series(cell.label or self.study.name, style, progress.glimpse.get(metric))
 
     def series(self, metric: str) -> list[Series]:
+        """Returns the curves of the charted cells, and then those from before the last change."""
         found = [self.curve(cell, metric, style) for style, cell in enumerate(self.charted)]
         if self.before:
             labels = [cell.label for cell in self.charted]

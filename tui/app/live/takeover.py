@@ -2,23 +2,24 @@
 
 from collections import deque
 
-from attrs import evolve, frozen
+import numpy as np
+from attrs import frozen
 
-from coordtui.engine.running.checkpoints import inherit, kept_states
 from coordtui.engine.running.run import Run
-from coordtui.engine.runtime.draws import stream
 
-from .actions import action_name
+from .actions import MemberId, action_name
 from .history import History
 from .inspection import observed
-from .scene import Seat
 
 TRIALS = 100_000
 LONGEST_WAIT = 1000
+"""The steps that the others may take in a row before the screen is drawn again."""
 
 
 @frozen
 class Move:
+    """One of the person's turns, with the reward that came before their next."""
+
     trial: int
     step: int
     seen: dict[str, str]
@@ -27,47 +28,45 @@ class Move:
 
 
 class Takeover:
-    def __init__(self, source: Run, seat: Seat) -> None:
-        self.seat, self.trained = seat, max(source.w.trial, 0)
-        self.agent = source.program.cell.scenario.agents[seat[0]]
-        greedy = evolve(source.experiment, trials=TRIALS, record=TRIALS, evaluate_every=1, start_from=None)
-        self.run, self.history = Run(source.program, source.number, greedy), History(source.program)
-        for theirs, ours in zip(source.tables, self.run.tables, strict=True):
-            ours.bytes[...] = theirs.bytes
-        self.run.w.run_key = stream("takeover", int(source.w.run_key))  # not the trials that trained the tables
-        if source.w.trial >= 0 or source.w.inherited:
-            inherit(self.run, kept_states(source))
+    """A fork of the run on screen, in which a person chooses one member's actions."""
+
+    def __init__(self, source: Run, member: MemberId) -> None:
+        self.member, self.agent = member, source.scenario.agents[member.agent]
+        self.trials_trained = max(source.trial, 0)
+        self.run, self.history = source.fork(TRIALS), History(source.cell)
         self.moves: deque[Move] = deque(maxlen=200)
         self.returns: list[float] = []
         self.earned = 0.0
+        """The member's rewards in this trial so far."""
 
     @property
     def over(self) -> bool:
-        return bool(self.run.w.over)
+        return self.run.over
 
     def begin(self) -> None:
+        """Starts a trial, and goes on to the member's first turn."""
         self.earned = 0.0
-        self._tick(None)
-        self._wait()
+        self.history.add(self.run.start_trial(), self.run)
+        self._wait_for_turn()
 
     def play(self, action: int) -> None:
-        seen, before, step = observed(self.run, self.seat), self.earned, self.run.w.step + 1
-        self._tick(action)
-        self._wait()
-        self.moves.append(Move(self.run.w.trial, step, seen, action_name(self.agent, action), self.earned - before))
+        """Plays an action, and goes on to the member's next turn."""
+        seen, before, step = observed(self.run, self.member), self.earned, self.run.step_number + 1
+        self._step(action)
+        self._wait_for_turn()
+        self.moves.append(Move(self.run.trial, step, seen, action_name(self.agent, action), self.earned - before))
 
-    def _wait(self) -> None:
-        """Until its turn comes."""
-        acting = self.run.program.world.acting.get(self.agent.name)
+    def _wait_for_turn(self) -> None:
         for _ in range(LONGEST_WAIT):
-            if self.over or not acting or self.run.field(acting)[self.seat[1]]:
+            if self.over or self.run.acting(self.agent)[self.member.number]:
                 break
-            self._tick(None)
+            self._step()
         if self.over:
             self.returns.append(self.earned)
 
-    def _tick(self, action: int | None) -> None:
-        run, own = self.run, self.run.program.world.reward.get(self.agent.name)
-        self.history.watch(run, lambda: run.play({} if action is None else {self.seat: action}))
-        if run.w.step >= 0:
-            self.earned += float(run.field(own)[self.seat[1]] if own else run.w.reward)
+    def _step(self, action: int = -1) -> None:
+        actions = np.full(self.agent.members, -1)  # -1 leaves a member to its learner
+        actions[self.member.number] = action
+        step = self.run.step({self.agent.name: actions})
+        self.history.add(step, self.run)
+        self.earned += float(step.member_rewards[self.agent.name][self.member.number])

@@ -15,9 +15,9 @@ from textual.widgets import Checkbox, Footer, Input, Label, Select, Static
 
 from coordtui.engine.errors import InputError
 
-from ..drawing.stage import draw_heading
+from ..drawing.world import draw_heading
 from ..live.editing import Draft
-from ..live.form import Field, Form
+from ..live.form import Form, FormField
 from ..live.request import Request, explain
 from ..live.session import Session
 from ..picture import Picture
@@ -34,8 +34,8 @@ class Switch(Checkbox):
         return Content(f"{'[x]' if self.value else '[ ]'} {self.label.plain}")
 
 
-class Row(Horizontal):
-    def __init__(self, field: Field) -> None:
+class FieldRow(Horizontal):
+    def __init__(self, field: FormField) -> None:
         self.field, label = field, Content(field.label)
         self.input: Input | Select[str]
         if field.choices:
@@ -89,20 +89,20 @@ class Change(Page):
             with Container(id="columns"):
                 with Vertical():
                     if parameters := form.parameters():
-                        yield _panel("parameters", *map(Row, parameters))
+                        yield _panel("parameters", *map(FieldRow, parameters))
                     sweep = Horizontal(Label("sweep"), self.sweep, classes="row")
                     only = [self.only] if len(form.conditions) > 1 else []
-                    yield _panel("experiment", *map(Row, form.experiment()), sweep, *only)
+                    yield _panel("experiment", *map(FieldRow, form.experiment()), sweep, *only)
                 use = Horizontal(Label("use"), self.learner, classes="row")
-                yield _panel("learner", use, *map(Row, form.settings(form.learner)), id="learner")
+                yield _panel("learner", use, *map(FieldRow, form.settings(form.learner)), id="learner")
             for agent in form.cell.scenario.agents:
-                yield _panel(f"{agent} also observes", *map(Row, form.additions(agent)))
+                yield _panel(f"{agent} also observes", *map(FieldRow, form.additions(agent)))
         yield Static(id="verdict", markup=False)
         yield Footer(compact=True)
 
     @property
     def asked(self) -> Request:
-        fields = {row.field: (row.text, row.switch.value if row.switch else None) for row in self.query(Row)}
+        fields = {row.field: (row.text, row.switch.value if row.switch else None) for row in self.query(FieldRow)}
         return self.form.filled(fields, str(self.learner.value), self.only.value, self.sweep.value)
 
     def tell(self, news: str | Exception) -> None:
@@ -117,7 +117,7 @@ class Change(Page):
             self.tell(error)
 
     def on_checkbox_changed(self, event: Checkbox.Changed) -> None:
-        if isinstance(row := event.checkbox.parent, Row):
+        if isinstance(row := event.checkbox.parent, FieldRow):
             row.input.disabled = not event.value
             self.only.value = True  # conditions mostly differ in just these, and would all become the same
         self.show_command()
@@ -125,13 +125,13 @@ class Change(Page):
     async def on_select_changed(self) -> None:
         if (learner := str(self.learner.value)) != self._shown:
             try:
-                rows = [Row(field) for field in self.form.settings(learner)]
+                rows = [FieldRow(field) for field in self.form.settings(learner)]
             except InputError as error:
                 self.tell(error)
                 return
             self._shown, panel = learner, self.query_one("#learner")
-            entered = {row.field.key: row.text for row in panel.query(Row)}
-            await panel.query(Row).remove()
+            entered = {row.field.key: row.text for row in panel.query(FieldRow)}
+            await panel.query(FieldRow).remove()
             await panel.mount_all(rows)
             for row in rows:
                 row.input.value = entered.get(row.field.key, row.field.text)

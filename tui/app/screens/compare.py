@@ -13,13 +13,13 @@ from textual.containers import VerticalScroll
 from textual.widget import Widget
 from textual.widgets import DataTable, Footer, Static, TabbedContent, TabPane
 
-from coordtui.engine.running import naming
+from coordtui.engine.running.naming import interval
 
 from ..drawing.canvas import Canvas, number
 from ..drawing.chart import draw_chart
-from ..drawing.evidence import claims, draw_sheet, interval
-from ..drawing.stage import draw_heading
-from ..live.comparison import Worked, work_out
+from ..drawing.evidence import claims, draw_sheet, interval_bar
+from ..drawing.world import draw_heading
+from ..live.comparison import Comparison, work_out
 from ..live.findings import Findings, unused
 from ..live.session import Session
 from ..picture import Picture
@@ -56,7 +56,7 @@ class Compare(Page):
         super().__init__()
         self.findings, self.session = findings, session
         self.metric = session.chosen if session else findings.metrics[0]
-        self.worked: Worked | None = None
+        self.comparison: Comparison | None = None
         self.sorted_by: int | None = None
         self.descending, self.turn, self.corner, self.front = False, 0, (0, 0), ""
 
@@ -79,7 +79,7 @@ class Compare(Page):
     def on_mount(self) -> None:
         for notice in self.findings.notices:
             self.notify(notice, severity="warning", markup=False, timeout=15)
-        self.app.theme_changed_signal.subscribe(self, lambda _: self.show(self.worked) if self.worked else None)
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.show(self.comparison) if self.comparison else None)
         self.set_interval(1.5, self._follow)
         self.action_tab(0)
         self.rework()
@@ -97,33 +97,33 @@ class Compare(Page):
         job = partial(work_out, self.findings, self.metric, self.front, self.turn)
         self.in_background("work", job, self.show, self.complain)
 
-    def show(self, worked: Worked) -> None:
-        self.worked = worked
-        self._fill_table(worked)
+    def show(self, comparison: Comparison) -> None:
+        self.comparison = comparison
+        self._fill_table(comparison)
         notes = self.query_one("#notes", Static)
-        notes.update("\n".join(worked.notes))
-        notes.display = bool(worked.notes)
+        notes.update("\n".join(comparison.notes))
+        notes.display = bool(comparison.notes)
         table = self.query_one("#differences", DataTable).clear(columns=True)
         table.add_columns("difference", "mean", "interval", "", "d", "p")
-        for d in worked.differences:
-            picture = interval(d, worked.differences, max(self.size.width // 2 - 22, 12), self.palette)
-            ends = naming.interval(d.low, d.high, 2, missing="–")
+        for d in comparison.differences:
+            picture = interval_bar(d, comparison.differences, max(self.size.width // 2 - 22, 12), self.palette)
+            ends = interval(d.low, d.high, 2, missing="–")
             p = "–" if d.runs < 2 else "<0.001" if d.p < 0.001 else f"{d.p:.3f}"
             table.add_row(Text(f"{d.first} − {d.second}"), number(d.mean), ends, picture, f"{d.effect:.2f}", p)
-        self.query_one("#claims", Static).update(claims(worked.verdicts, self.palette))
+        self.query_one("#claims", Static).update(claims(comparison.verdicts, self.palette))
         self.redraw()
 
-    def _fill_table(self, worked: Worked) -> None:
-        table, rows = self.query_one("#table", DataTable), list(worked.rows.items())
-        if (by := self.sorted_by) is not None and by < len(worked.headings):
+    def _fill_table(self, comparison: Comparison) -> None:
+        table, rows = self.query_one("#table", DataTable), list(comparison.rows.items())
+        if (by := self.sorted_by) is not None and by < len(comparison.headings):
             rows.sort(key=lambda row: _rank(row[1][by]), reverse=self.descending)
         means = [values[-4] for _, values in rows if math.isfinite(values[-4])]
-        low, high, room = min([*means, 0]), max([*means, 0]), max(self.size.width - 12 * len(worked.headings), 6)
+        low, high, room = min([*means, 0]), max([*means, 0]), max(self.size.width - 12 * len(comparison.headings), 6)
         cursor, arrow = table.cursor_row, " ▼" if self.descending else " ▲"
         table.clear(columns=True)
-        for i, name in enumerate(worked.headings):
+        for i, name in enumerate(comparison.headings):
             words = bool(rows) and isinstance(rows[0][1][i], str)
-            table.add_column(Text(name + arrow * (i == by), justify="left" if words else "right"))
+            table.add_column(Text(name + arrow if i == by else name, justify="left" if words else "right"))
         table.add_column("")
         for label, values in rows:
             cells = [Text(number(x, 4), justify="left" if isinstance(x, str) else "right") for x in values]
@@ -142,12 +142,12 @@ class Compare(Page):
 
     def _draw_curves(self, canvas: Canvas) -> None:
         trials = max((cell.experiment.trials for cell in self.findings.results.cells), default=1)
-        plot = draw_chart(canvas, self.worked.series if self.worked else [], trials, front=self.front)
+        plot = draw_chart(canvas, self.comparison.series if self.comparison else [], trials, front=self.front)
         self.entitle("curves", plot.title(self.metric), "mean and 95% interval over runs")
 
     def _draw_sheet(self, canvas: Canvas) -> None:
-        if sheet := self.worked and self.worked.sheet:
-            axes = [f"{sheet.across} →" * bool(sheet.across), f"{sheet.down} ↓  x turns" * bool(sheet.down)]
+        if sheet := self.comparison and self.comparison.sheet:
+            axes = [f"{sheet.across} →" if sheet.across else "", f"{sheet.down} ↓  x turns" if sheet.down else ""]
             self.entitle("sheet", f"mean {self.metric}", "  ".join(filter(None, axes)))
             draw_sheet(canvas, sheet, *self.corner)
 
@@ -170,13 +170,13 @@ class Compare(Page):
 
     def _sort(self, by: int | None, descending: bool) -> None:
         self.sorted_by, self.descending = by, descending
-        if self.worked:
-            self._fill_table(self.worked)
+        if self.comparison:
+            self._fill_table(self.comparison)
 
     def action_sort(self) -> None:
         """The mean comes first."""
-        if self.worked:
-            count = len(self.worked.headings)
+        if self.comparison:
+            count = len(self.comparison.headings)
             self._sort(count - 4 if self.sorted_by is None else (self.sorted_by + 1) % count, self.descending)
 
     def action_reverse(self) -> None:
@@ -197,7 +197,7 @@ class Compare(Page):
         self.rework()
 
     def action_pan(self, down: int, right: int) -> None:
-        if sheet := self.worked and self.worked.sheet:
+        if sheet := self.comparison and self.comparison.sheet:
             row, column = self.corner[0] + down, self.corner[1] + right
             self.corner = max(0, min(row, len(sheet.rows) - 1)), max(0, min(column, len(sheet.columns) - 1))
             self.redraw()

@@ -107,7 +107,7 @@ class GoTo(Dialog):
         super().__init__()
         self.session, run = session, session.player.run
         self.run_number = Input(str(run.number), type="integer", compact=True)
-        self.trial = Input(str(max(run.w.trial, 0)), type="integer", compact=True)
+        self.trial = Input(str(max(run.trial, 0)), type="integer", compact=True)
 
     def compose(self) -> ComposeResult:
         experiment, metric = self.session.player.cell.scenario.experiment, self.session.chosen

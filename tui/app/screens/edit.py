@@ -1,7 +1,6 @@
 """The scenario's TOML, checked as it is typed."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import ClassVar
 
 from attrs import evolve
@@ -15,10 +14,12 @@ from textual.widgets import Footer, Static, TextArea
 from textual.widgets.text_area import TextAreaTheme
 
 from coordtui.engine.errors import InputError, ScenarioError
+from coordtui.engine.files import user_path
+from coordtui.engine.running.naming import counted
 from coordtui.engine.scenario.study import Study
 
 from ..drawing.palette import DARK, LIGHT, Palette
-from ..drawing.stage import draw_heading
+from ..drawing.world import draw_heading
 from ..live import external_editor
 from ..live.editing import Draft
 from ..live.recovery import recover
@@ -35,8 +36,8 @@ def _theme(palette: Palette) -> TextAreaTheme:
     styles = {name: Style(color=palette.hues[hue]) for name, hue in hues.items()}
     return TextAreaTheme(
         palette.name,
-        base_style=Style(color=palette.text, bgcolor=palette.ground),
-        gutter_style=Style(color=palette.tint(palette.dim, 0.7), bgcolor=palette.ground),
+        base_style=Style(color=palette.text, bgcolor=palette.background),
+        gutter_style=Style(color=palette.tint(palette.dim, 0.7), bgcolor=palette.background),
         cursor_line_style=Style(bgcolor=palette.raised),
         cursor_line_gutter_style=Style(color=palette.text, bgcolor=palette.raised),
         syntax_styles=styles | {"comment": Style(color=palette.dim, italic=True)},
@@ -53,7 +54,7 @@ class Source(TextArea):
         if self.wrong_line != row + 1:
             return strip
         palette = DARK if self.app.current_theme.dark else LIGHT
-        style = Style(color=palette.ground, bgcolor=palette.hues["red"], bold=True)
+        style = Style(color=palette.background, bgcolor=palette.hues["red"], bold=True)
         margin = Strip([Segment(f"{self.wrong_line}✖ ".rjust(self.gutter_width), style)])
         return Strip.join([margin, strip.crop(self.gutter_width, strip.cell_length)])
 
@@ -112,7 +113,8 @@ class Edit(Page):
 
     @property
     def _state(self) -> str:
-        return " · ".join(filter(None, ["● unsaved" * self.unsaved, "saves as a copy" * self.draft.needs_name]))
+        notes = {"● unsaved": self.unsaved, "saves as a copy": self.draft.needs_name}
+        return " · ".join(note for note, holds in notes.items() if holds)
 
     def on_text_area_changed(self) -> None:
         if self._timer:
@@ -132,9 +134,9 @@ class Edit(Page):
         verdict = self.query_one("#verdict", Static).set_class(isinstance(outcome, Exception), "wrong")
         if isinstance(outcome, Exception):
             reason = explain(outcome).removeprefix(f"{self.draft.path}:").strip()
-            verdict.update(f"✖ {'line ' * bool(self._error_at[0])}{reason}")
+            verdict.update(f"✖ line {reason}" if self._error_at[0] else f"✖ {reason}")
         else:
-            verdict.update(f"✓ No errors. {len(outcome.cells):,} cell{'s' * (len(outcome.cells) > 1)}.")
+            verdict.update(f"✓ No errors. {counted(len(outcome.cells), 'cell')}.")
 
     def _follow_disk(self) -> None:
         try:
@@ -163,7 +165,7 @@ class Edit(Page):
 
     def action_save_as(self, then: Callable[[], object] = lambda: None, why: str = "") -> None:
         def save(name: str) -> None:
-            self.draft.save_as(Path(name).expanduser(), self.source.text)
+            self.draft.save_as(user_path(name), self.source.text)
             self.request = evolve(self.request, scenario=str(self.draft.path))
 
         question = Ask("Save as", str(self.draft.free_name()), save, why)

@@ -9,10 +9,10 @@ from textual.widgets import Footer, Static
 
 from ..drawing.canvas import Canvas
 from ..drawing.grid import Frame
-from ..drawing.mind import draw_facts, draw_policy, draw_update, draw_values, policy_axes
-from ..drawing.stage import draw_stage, draw_status, moment
-from ..live.inspection import Subject, observed
-from ..live.scene import Seat
+from ..drawing.learner import draw_facts, draw_policy, draw_update, draw_values, policy_axes
+from ..drawing.world import draw_status, draw_world, moment
+from ..live.actions import MemberId
+from ..live.inspection import Inspection, observed
 from ..live.session import Session
 from ..picture import Picture
 from .play import Play
@@ -36,10 +36,10 @@ class Inspect(Playing):
         Binding("escape,i", "app.pop_screen", "back", key_display="esc", tooltip="Back to the curves"),
     ]
 
-    def __init__(self, session: Session, seat: Seat) -> None:
+    def __init__(self, session: Session, member: MemberId) -> None:
         super().__init__(session)
         self.player = session.player
-        self.subject = Subject(self.player.run, seat)
+        self.inspection = Inspection(self.player.run, member)
         self.turned = dict.fromkeys(("table", "axes", "part"), 0)
         self._frame: Frame | None = None
 
@@ -48,7 +48,7 @@ class Inspect(Playing):
         yield Static(id="error", markup=False)
         with Horizontal():
             with Vertical():
-                yield Picture(self._draw_stage, "stage", "framed stage")
+                yield Picture(self._draw_world, "world", "framed world")
                 yield Picture(self._draw_observed, "observed")
             with Vertical():
                 yield Picture(self._draw_policy, "policy")
@@ -58,85 +58,92 @@ class Inspect(Playing):
 
     def on_mount(self) -> None:
         self.player.plainly = True
-        self.subject.listen()
+        self.inspection.listen()
 
     def on_unmount(self) -> None:
         self.player.plainly = False
-        self.subject.leave()
+        self.inspection.leave()
 
-    def select(self, seat: Seat) -> None:
-        if seat == self.subject.seat:  # its last update would be lost
+    def select(self, member: MemberId) -> None:
+        if member == self.inspection.member:  # its last update would be lost
             return
-        self.subject.leave()
-        self.subject = Subject(self.player.run, seat)
-        self.subject.listen()
+        self.inspection.leave()
+        self.inspection = Inspection(self.player.run, member)
+        self.inspection.listen()
         self.redraw()
 
     @property
     def table(self) -> str | None:
-        names = list(self.subject.tables)
+        names = list(self.inspection.tables)
         return names[self.turned["table"] % len(names)] if names else None
 
-    def _draw_stage(self, canvas: Canvas) -> None:
+    def _draw_world(self, canvas: Canvas) -> None:
         scene = self.player.history.scene
-        spot = scene.seats(self.player.run.world).get(self.subject.seat) if scene else None
+        spot = scene.places(self.player.run).get(self.inspection.member) if scene else None
         large = scene and (scene.view.rows > 2 * canvas.height or scene.view.cols > canvas.width)
-        self._frame = draw_stage(canvas, self.player, spot, spot if large else None)
-        self.entitle("stage", self.player.cell.label or self.session.study.name, moment(self.player, canvas.width))
+        self._frame = draw_world(canvas, self.player, spot, spot if large else None)
+        self.entitle("world", self.player.cell.label or self.session.study.name, moment(self.player, canvas.width))
 
     def _draw_observed(self, canvas: Canvas) -> None:
-        subject = self.subject
-        facts = observed(subject.run, subject.seat)
-        if belief := self.player.history.beliefs.get(subject.agent.name):
-            chances = belief.of(subject.run.world, subject.seat[1])
+        inspection = self.inspection
+        facts = observed(inspection.run, inspection.member)
+        if belief := self.player.history.beliefs.get(inspection.agent.name):
+            chances = belief.of(inspection.run, inspection.member.number)
             facts |= {f"p({belief.about}={value})": f"{p:.2f}" for value, p in zip(belief.values, chances, strict=True)}
-        self.entitle("observed", f"{subject.name} observes", f"learner: {subject.mind.assignment.use}")
+        self.entitle("observed", f"{inspection.name} observes", f"learner: {inspection.learner.assignment.use}")
         draw_facts(canvas, facts, "nothing")
 
     def _draw_policy(self, canvas: Canvas) -> None:
-        subject, scene = self.subject, self.player.history.scene
-        choices, parts = policy_axes(subject.sees), list(subject.does)
+        inspection, scene = self.inspection, self.player.history.scene
+        choices, parts = policy_axes(inspection.sees), list(inspection.does)
         axes, part = choices[self.turned["axes"] % len(choices)], parts[self.turned["part"] % len(parts)]
-        hints = [f"{axes[0]} →" * bool(axes[0]), f"{axes[1]} ↓" * bool(axes[1]), "x turns" * (len(choices) > 1)]
-        self.entitle("policy", f"greedy {part}" + " · b for more" * (len(parts) > 1), "  ".join(filter(None, hints)))
-        draw_policy(canvas, subject, self.table, axes, part, scene.glyphs if scene else {})
+        hints = [f"{axis} {arrow}" for axis, arrow in zip(axes, "→↓", strict=True) if axis]
+        if len(choices) > 1:
+            hints.append("x turns")
+        more = " · b for more" if len(parts) > 1 else ""
+        self.entitle("policy", f"greedy {part}{more}", "  ".join(hints))
+        draw_policy(canvas, inspection, self.table, axes, part, scene.glyphs if scene else {})
 
     def _draw_values(self, canvas: Canvas) -> None:
-        actions, more = self.subject.mind.task.actions, " · v for more" * (len(self.subject.tables) > 1)
+        actions = self.inspection.learner.group.task.actions
+        more = " · v for more" if len(self.inspection.tables) > 1 else ""
         self.query_one("#values").styles.height = actions + 2
-        best = f" · best {canvas.height} of {actions:,}" * (actions > canvas.height)
-        self.entitle("values", f"{self.table or 'values'} here{more}", " ".join(self.subject.does) + best)
-        draw_values(canvas, self.subject, self.table)
+        best = f" · best {canvas.height} of {actions:,}" if actions > canvas.height else ""
+        self.entitle("values", f"{self.table or 'values'} here{more}", " ".join(self.inspection.does) + best)
+        draw_values(canvas, self.inspection, self.table)
 
     def _draw_update(self, canvas: Canvas) -> None:
-        update = self.subject.update
+        update = self.inspection.update
         self.entitle("update", "last update", f"trial {update.trial:,} · step {update.step}" if update else "")
-        draw_update(canvas, self.subject, self.table)
+        draw_update(canvas, self.inspection, self.table)
 
     def action_agent(self) -> None:
         """The members of a small population count as agents here."""
-        agents = [agent for agent in self.subject.scenario.agents.values() if agent.parts]
-        seats = [(a.name, member) for a in agents for member in range(a.members if a.members <= 4 else 1)]
-        seat = self.subject.seat if self.subject.seat in seats else (self.subject.seat[0], 0)
-        self.select(seats[(seats.index(seat) + 1) % len(seats)])
+        agents = [agent for agent in self.inspection.scenario.agents.values() if agent.parts]
+        members = [MemberId(a.name, number) for a in agents for number in range(a.members if a.members <= 4 else 1)]
+        member = (
+            self.inspection.member if self.inspection.member in members else MemberId(self.inspection.member.agent, 0)
+        )
+        self.select(members[(members.index(member) + 1) % len(members)])
 
     def action_member(self, down: int, right: int) -> None:
-        agent, scene = self.subject.agent, self.player.history.scene
+        agent, scene = self.inspection.agent, self.player.history.scene
         if agent.members == 1:
             self.action_agent()
             return
         down = -down if scene and scene.view.origin == "bottom" else down
-        self.select((agent.name, (self.subject.seat[1] + right + down * [*agent.shape, 1][1]) % agent.members))
+        cols = agent.shape[1] if len(agent.shape) == 2 else 1
+        self.select(MemberId(agent.name, (self.inspection.member.number + right + down * cols) % agent.members))
 
     def action_turn(self, what: str) -> None:
         self.turned[what] += 1
         self.redraw()
 
     def action_play(self) -> None:
-        self.app.push_screen(Play(self.player, self.subject.seat))
+        self.app.push_screen(Play(self.player, self.inspection.member))
 
     def on_picture_clicked(self, click: Picture.Clicked) -> None:
-        if click.picture.id == "stage" and (seat := self.seat_at(self.player, self._frame, click)):
-            self.select(seat)
+        if click.picture.id == "world" and (member := self.member_at(self.player, self._frame, click)):
+            self.select(member)
         elif click.picture.id == "observed":
             self.action_agent()

@@ -17,10 +17,10 @@ from coordtui.engine.codegen.program import program_of
 
 from ..drawing.canvas import Canvas
 from ..drawing.preview import preview, preview_results
-from ..drawing.stage import draw_heading, draw_stage
+from ..drawing.world import draw_heading, draw_world
 from ..live.experiment import Progress
 from ..live.findings import Findings
-from ..live.library import Entry, entries
+from ..live.library import LibraryEntry, entries
 from ..live.player import Player
 from ..live.request import explain
 from ..picture import Picture
@@ -43,7 +43,7 @@ class Library(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self.entries: list[Entry] = []
+        self.entries: list[LibraryEntry] = []
         self.sample: Player | None = None
 
     def compose(self) -> ComposeResult:
@@ -52,7 +52,7 @@ class Library(Page):
             yield OptionList(id="entries", classes="panel")
             with VerticalScroll(id="about", classes="panel"):
                 yield Static(id="preview")
-            yield Picture(self._draw_sample, "sample", "framed stage")
+            yield Picture(self._draw_sample, "sample", "framed world")
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
@@ -73,7 +73,7 @@ class Library(Page):
             self.app.push_screen(Watch(self.workbench.session))
 
     @property
-    def entry(self) -> Entry | None:
+    def entry(self) -> LibraryEntry | None:
         option = self.query_one(OptionList).highlighted_option
         return self.entries[int(option.id)] if option and option.id else None
 
@@ -95,8 +95,9 @@ class Library(Page):
                 if request.stored:
                     return preview_results(Findings.stored(request.scenario), palette), None
                 study = request.load()
-                small = program_of(study.cells[0]).bytes < LARGEST_SAMPLE
-                return preview(study, palette), Player(Progress(study.cells[0])) if small else None
+                cell = study.cells[0]
+                small = program_of(cell).bytes(cell.scenario) < LARGEST_SAMPLE
+                return preview(study, palette), Player(Progress(cell)) if small else None
 
             def failed(error: Exception) -> None:
                 self._show((Text(f"✖ {explain(error)}", palette.hues["red"]), None))
@@ -117,7 +118,7 @@ class Library(Page):
     def _draw_sample(self, canvas: Canvas) -> None:
         if self.sample:
             self.entitle("sample", "The first trials", "enter runs it")
-            draw_stage(canvas, self.sample)
+            draw_world(canvas, self.sample)
 
     def on_click(self, event: Click) -> None:
         """One click only selects, so that the preview can be read."""

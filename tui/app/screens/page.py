@@ -5,7 +5,7 @@ from concurrent.futures import CancelledError, Future
 from dataclasses import replace
 from functools import partial
 from threading import Lock
-from typing import TYPE_CHECKING, ClassVar, TypeVar, cast
+from typing import ClassVar, Protocol, TypeVar, cast
 
 from textual.binding import ActiveBinding
 from textual.events import Callback
@@ -13,16 +13,33 @@ from textual.screen import Screen
 
 from ..drawing.palette import DARK, LIGHT, Palette
 from ..live import background
-from ..live.request import explain
+from ..live.request import Request, explain
+from ..live.session import Session
 from ..picture import Picture
-
-if TYPE_CHECKING:
-    from ..workbench import Workbench
 
 T = TypeVar("T")
 
 
+class Navigation(Protocol):
+    """What a screen may ask of the app. `Workbench` provides it."""
+
+    request: Request
+    session: Session | None
+    parting_words: list[str]
+
+    @property
+    def library(self) -> "Page": ...
+
+    def open(self, request: Request) -> None: ...
+
+    def rerun(self, request: Request, failed: Callable[[Exception], object]) -> None: ...
+
+    def edit(self, request: Request) -> None: ...
+
+
 class Page(Screen[None]):
+    """A whole screen, as opposed to a dialog."""
+
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
 
@@ -36,8 +53,8 @@ class Page(Screen[None]):
         self._turns: dict[str, Lock] = {}
 
     @property
-    def workbench(self) -> "Workbench":
-        return cast("Workbench", self.app)
+    def workbench(self) -> Navigation:
+        return cast(Navigation, self.app)
 
     @property
     def palette(self) -> Palette:
@@ -73,7 +90,7 @@ class Page(Screen[None]):
     def in_background(
         self, kind: str, job: Callable[[], T], then: Callable[[T], object], failed: Callable[[Exception], object]
     ) -> None:
-        """Jobs of one kind take turns, and only the latest is answered."""
+        """Runs a job, and hands its result to `then`. Jobs of one kind take turns, and only the latest is answered."""
         self.jobs[kind] = ticket = object()
         turn = self._turns.setdefault(kind, Lock())
 

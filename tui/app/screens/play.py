@@ -15,12 +15,11 @@ from coordtui.engine.running.naming import member_name, shown
 from ..drawing.canvas import Canvas, clipped, number
 from ..drawing.game import draw_game
 from ..drawing.grid import draw_grid
-from ..drawing.mind import draw_facts
-from ..drawing.stage import draw_heading
-from ..live.actions import numbered
+from ..drawing.learner import draw_facts
+from ..drawing.world import draw_heading
+from ..live.actions import MemberId, numbered
 from ..live.inspection import observed, words_of
 from ..live.player import Player
-from ..live.scene import Seat
 from ..live.takeover import Takeover
 from ..picture import Picture
 from .page import Page
@@ -37,9 +36,9 @@ class Play(Page):
         Binding("escape", "app.pop_screen", "back", tooltip="Hand the agent back"),
     ]
 
-    def __init__(self, player: Player, seat: Seat) -> None:
+    def __init__(self, player: Player, member: MemberId) -> None:
         super().__init__()
-        self.game = Takeover(player.run, seat)
+        self.game = Takeover(player.run, member)
         self.words = {part: [shown(v) for v in domain.values] for part, domain in self.game.agent.parts.items()}
         self.choice, self.part = [len(words) // 2 * (len(words) > 5) for words in self.words.values()], 0
         self._buttons: list[tuple[int, range, int]] = []
@@ -50,8 +49,8 @@ class Play(Page):
         """Where the actions are the four directions, an arrow plays one."""
 
     def compose(self) -> ComposeResult:
-        name = member_name(self.game.agent, self.game.seat[1])
-        note = f"partners trained for {self.game.trained:,} trials"
+        name = member_name(self.game.agent, self.game.member.number)
+        note = f"partners trained for {self.game.trials_trained:,} trials"
         yield Picture(lambda canvas: draw_heading(canvas, f"You are {name}", note), "top", "")
         with Horizontal():
             yield Picture(self._draw_sight, "sight")
@@ -69,23 +68,21 @@ class Play(Page):
         game, scene = self.game, self.game.history.scene
         self.entitle("sight", "what happened" if game.over else "what you see")
         if game.over and not scene:
-            steps = [step for step in game.history.steps if step.trial == game.run.w.trial]
-            draw_game(canvas, game.run.program.cell.scenario, steps, matrix=False)
+            steps = [step for step in game.history.steps if step.trial == game.run.trial]
+            draw_game(canvas, game.run.scenario, steps, matrix=False)
             return
         visible = scene.visible_to(game.agent.name) if scene else []
         if scene and (game.over or set(visible) & set(scene.moving)):
-            spot = scene.seats(game.run.world).get(game.seat) if len(game.agent.shape) == 2 else None
-            draw_grid(
-                canvas.part(0, 2), game.history, game.run.world, only=None if game.over else visible, selected=spot
-            )
+            spot = scene.places(game.run).get(game.member) if len(game.agent.shape) == 2 else None
+            draw_grid(canvas.part(0, 2), game.history, game.run, only=None if game.over else visible, selected=spot)
             nothing = "" if game.over else "You observe nothing."
-            draw_facts(canvas.part(0, 0, height=2), observed(game.run, game.seat), nothing)
+            draw_facts(canvas.part(0, 0, height=2), observed(game.run, game.member), nothing)
         else:
             self._draw_gauges(canvas)
 
     def _draw_gauges(self, canvas: Canvas) -> None:
         """Each thing observed, and where it lies among the values that it might have had."""
-        seen, palette, agent = observed(self.game.run, self.game.seat), canvas.palette, self.game.agent
+        seen, palette, agent = observed(self.game.run, self.game.member), canvas.palette, self.game.agent
         if not seen:
             canvas.say("You observe nothing.")
         tall = 3 if 3 * len(seen) <= canvas.height else 1
@@ -106,7 +103,7 @@ class Play(Page):
     def _draw_moves(self, canvas: Canvas) -> None:
         self.entitle("moves", "step: saw → played", "reward")
         for y, move in enumerate(list(self.game.moves)[::-1][: canvas.height]):
-            colour = "" if move.trial == self.game.run.w.trial else canvas.palette.dim
+            colour = "" if move.trial == self.game.run.trial else canvas.palette.dim
             text = f"{move.step:>2}: {' '.join(move.seen.values()) or 'nothing'} → {move.action}"
             canvas.put(0, y, clipped(text, canvas.width - 9), colour)
             canvas.put(canvas.width - 8, y, number(move.reward).rjust(8), colour, bold=not y)
@@ -128,7 +125,7 @@ class Play(Page):
             first = max(0, min(self.choice[y] - room // 2, len(words) - room))
             for i, word in enumerate(words[first : first + room], first):
                 if i == self.choice[y]:
-                    end = canvas.put(x, y, f"[{word}]", palette.ground, palette.accent, bold=True)
+                    end = canvas.put(x, y, f"[{word}]", palette.background, palette.accent, bold=True)
                 else:
                     end = canvas.put(x, y, f" {word} ")
                 self._buttons.append((y, range(x, end), i))

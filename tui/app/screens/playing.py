@@ -7,9 +7,9 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
 from ..drawing.grid import Frame
+from ..live.actions import MemberId
 from ..live.player import Player
 from ..live.request import explain
-from ..live.scene import Seat
 from ..live.session import Session
 from ..picture import Picture
 from .dialogs import GoTo
@@ -74,13 +74,13 @@ class Playing(Page):
     def on_picture_failed(self, message: Picture.Failed) -> None:
         self.fault = message.reason
 
-    def seat_at(self, player: Player, frame: Frame | None, click: Picture.Clicked) -> Seat | None:
-        """The member that was clicked on."""
+    def member_at(self, player: Player, frame: Frame | None, click: Picture.Clicked) -> MemberId | None:
+        """Returns the member that was clicked on."""
         if not (frame and (scene := player.history.scene)):
             return None
         square, agents = frame.square(click.x, click.y), player.cell.scenario.agents
-        there = (s for s, at in scene.seats(player.run.world).items() if (round(at.row), round(at.col)) == square[:2])
-        return next((seat for seat in there if agents[seat[0]].parts), None)
+        there = (s for s, at in scene.places(player.run).items() if (round(at.row), round(at.col)) == square[:2])
+        return next((member for member in there if agents[member.agent].parts), None)
 
     def action_go_to(self) -> None:
         self.app.push_screen(GoTo(self.session))
@@ -99,4 +99,4 @@ class Playing(Page):
 
     def action_trial(self, by: int) -> None:
         player = self.session.player
-        self.session.seek(player.run.number, max((player.target or player.run.w.trial) + by, 0))
+        self.session.seek(player.run.number, max((player.target or player.run.trial) + by, 0))

@@ -14,15 +14,15 @@ from ..drawing.canvas import Canvas
 from ..drawing.chart import Plot, draw_chart
 from ..drawing.grid import Frame
 from ..drawing.signals import draw_rows, signal_rows
-from ..drawing.stage import draw_stage, draw_status, moment
+from ..drawing.world import draw_status, draw_world, moment
+from ..live.actions import MemberId
 from ..live.findings import Findings, best_return
-from ..live.scene import Seat, Spot
+from ..live.scene import Spot
 from ..live.session import Session
 from ..picture import Picture
 from .dialogs import Command
+from .inspect import Inspect
 from .playing import Playing
-
-CAPTION = ("mean, 95% interval", "mean and 95% interval over runs")
 
 
 class Watch(Playing):
@@ -70,7 +70,7 @@ class Watch(Playing):
         yield Static(id="error", markup=False)
         with Horizontal():
             for side in range(2):
-                yield Picture(partial(self._draw_stage, side), f"stage{side}", "framed stage")
+                yield Picture(partial(self._draw_world, side), f"world{side}", "framed world")
             with Vertical(id="side"):
                 yield Picture(self._draw_curves, "curves", "framed slow")
                 yield Picture(self._draw_second, "second", "framed slow")
@@ -80,12 +80,12 @@ class Watch(Playing):
     def on_screen_resume(self) -> None:
         self.set_class(len(self.session.players) > 1, "pair")
 
-    def _draw_stage(self, side: int, canvas: Canvas) -> None:
+    def _draw_world(self, side: int, canvas: Canvas) -> None:
         if side < len(self.session.players):
-            player, picture = self.session.players[side], self.query_one(f"#stage{side}", Picture)
-            self._frames[f"stage{side}"] = draw_stage(canvas, player, around=self.around)
+            player, picture = self.session.players[side], self.query_one(f"#world{side}", Picture)
+            self._frames[f"world{side}"] = draw_world(canvas, player, around=self.around)
             cells, history = self.session.study.cells, player.history
-            place = f" {cells.index(player.cell) + 1}/{len(cells)}" * (len(cells) > 1)
+            place = f" {cells.index(player.cell) + 1}/{len(cells)}" if len(cells) > 1 else ""
             title = (player.cell.label or self.session.study.name) + place
             if history.heat:
                 title += f" · {history.heat}, in the steps shown"
@@ -113,12 +113,13 @@ class Watch(Playing):
             session.trials,
             legend=legend,
             front=player.cell.label,
-            now=max(player.run.w.trial, 0),
+            now=max(player.run.trial, 0),
             level=self._level() if metric == "return" else None,
             log=log,
             waiting="compiling…" if session.experiment.compiling else "no runs yet",
         )
-        self.entitle(panel, plot.title(metric), CAPTION[canvas.width >= 40] * (panel == "curves"))
+        caption = "mean and 95% interval over runs" if canvas.width >= 40 else "mean, 95% interval"
+        self.entitle(panel, plot.title(metric), caption if panel == "curves" else "")
         return plot
 
     def _level(self) -> tuple[str, float] | None:
@@ -195,15 +196,13 @@ class Watch(Playing):
             self.around = Spot(max(0, min(row, view.rows - 1)), max(0, min(col, view.cols - 1)))
             self.redraw()
 
-    def action_inspect(self, seat: Seat | None = None) -> None:
-        from .inspect import Inspect
-
+    def action_inspect(self, member: MemberId | None = None) -> None:
         agents = [agent for agent in self.session.player.cell.scenario.agents.values() if agent.parts]
         if agents:
-            self.app.push_screen(Inspect(self.session, seat or (agents[0].name, agents[0].members // 2)))
+            self.app.push_screen(Inspect(self.session, member or MemberId(agents[0].name, agents[0].members // 2)))
 
     def action_change(self) -> None:
-        from .change import Change
+        from .change import Change  # slow to import, and not needed for the first frame
 
         self.app.push_screen(Change(self.session))
 
@@ -211,7 +210,7 @@ class Watch(Playing):
         self.workbench.edit(self.session.request)
 
     def action_compare(self) -> None:
-        from .compare import Compare
+        from .compare import Compare  # slow to import, and not needed for the first frame
 
         self.app.push_screen(Compare(Findings.of(self.session), self.session))
 
@@ -221,14 +220,14 @@ class Watch(Playing):
 
     def action_command(self) -> None:
         request, player = self.session.request, self.session.player
-        trial = request.replay(player.cell, player.run.number, max(player.run.w.trial, 0))
+        trial = request.replay(player.cell, player.run.number, max(player.run.trial, 0))
         self.app.push_screen(Command({"The experiment": request.command, "The trial on screen": trial}))
 
     def on_picture_clicked(self, click: Picture.Clicked) -> None:
         if (name := click.picture.id or "") in self._frames:
-            if name == "stage1":
+            if name == "world1":
                 self.session.swap()
-            self.action_inspect(self.seat_at(self.session.player, self._frames[name], click))
+            self.action_inspect(self.member_at(self.session.player, self._frames[name], click))
         left, width, _ = self._plot
         if click.picture.id == "curves" and left <= click.x < left + width:
             self.session.seek(self.session.player.run.number, int((click.x - left) / width * self.session.trials))

@@ -10,12 +10,12 @@ from .game import draw_game
 from .grid import TALLEST, Frame, draw_grid, draw_key
 
 
-def draw_stage(
+def draw_world(
     canvas: Canvas, player: Player, selected: Spot | None = None, around: Spot | None = None
 ) -> Frame | None:
     history, run = player.history, player.run
     if player.target is not None and not history.steps:
-        canvas.say(f"to trial {player.target:,}: {max(run.w.trial, 0) / max(player.target, 1):.0%}")
+        canvas.say(f"to trial {player.target:,}: {max(run.trial, 0) / max(player.target, 1):.0%}")
         return None
     if not history.scene:
         draw_game(canvas, player.cell.scenario, history.steps)
@@ -29,23 +29,24 @@ def draw_stage(
     if canvas.height not in (rows, 2 * rows) and canvas.height > rows:  # the key must not cost the grid a size
         draw_key(canvas, history.scene, canvas.height - 1)
         canvas = canvas.part(0, 0, height=canvas.height - 1)
-    return draw_grid(canvas, history, run.world, selected=selected, around=around)
+    return draw_grid(canvas, history, run, selected=selected, around=around)
 
 
 def moment(player: Player, width: int) -> str:
-    w = player.run.w
-    kind = "" if w.learning or width < 48 else " · greedy"
+    """Returns which run, trial and step is on screen, in as many words as the width allows."""
+    run = player.run
+    kind = "" if run.learning or width < 48 else " · greedy"
     if width < 34:
-        return f"trial {max(w.trial, 0):,}"
-    step = f"step {w.step}" if w.step >= 0 else "start"
-    return f"run {player.run.number} · trial {max(w.trial, 0):,} · {step}{kind}"
+        return f"trial {max(run.trial, 0):,}"
+    step = f"step {run.step_number}" if run.step_number >= 0 else "start"
+    return f"run {run.number} · trial {max(run.trial, 0):,} · {step}{kind}"
 
 
 def draw_heading(canvas: Canvas, title: str, note: str = "") -> int:
-    """Returns the column after it."""
+    """Draws the top line of a screen, and returns the first column that is still free."""
     palette = canvas.palette
     canvas.fill(0, 0, canvas.width, 1, palette.raised)
-    x = canvas.put(0, 0, " coordtui ", palette.ground, palette.accent, bold=True)
+    x = canvas.put(0, 0, " coordtui ", palette.background, palette.accent, bold=True)
     x = canvas.put(x + 1, 0, clipped(title, max(canvas.width // 3 - 3, 20)), bold=True)
     return canvas.put(x + 2, 0, note, palette.dim)
 

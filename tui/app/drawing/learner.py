@@ -8,14 +8,14 @@ from rich.cells import cell_len
 from coordtui.engine.running.naming import digits
 
 from ..live.actions import numbered
-from ..live.inspection import Subject, Words
+from ..live.inspection import Inspection, Words
 from .canvas import Canvas, clipped, number
 
 NO_TABLE = "it keeps no table of actions"
 
 
 def draw_facts(canvas: Canvas, facts: dict[str, str], nothing: str) -> None:
-    """Names and values, flowing from line to line."""
+    """Draws names and values, flowing from line to line."""
     if not facts:
         canvas.put(0, 0, nothing, canvas.palette.dim)
     x = y = 0
@@ -25,14 +25,14 @@ def draw_facts(canvas: Canvas, facts: dict[str, str], nothing: str) -> None:
         x = canvas.put(canvas.put(x, y, name, canvas.palette.dim) + 1, y, value, bold=True) + 2
 
 
-def draw_values(canvas: Canvas, subject: Subject, table: str | None) -> None:
-    """At the present observation. Of many actions, the best."""
+def draw_values(canvas: Canvas, inspection: Inspection, table: str | None) -> None:
+    """Draws each action's value at the present observation. Of many actions, it draws the best."""
     if table is None:
         canvas.say(NO_TABLE)
         return
-    palette, row, does = canvas.palette, subject.tables[table][subject.observation].astype(float), subject.does
+    palette, row, does = canvas.palette, inspection.tables[table][inspection.observation].astype(float), inspection.does
     actions = np.arange(len(row)) if len(row) <= canvas.height else np.argsort(-row, kind="stable")[: canvas.height]
-    names = [" ".join(subject.spell(does, action).values()) for action in actions]
+    names = [" ".join(inspection.spell(does, action).values()) for action in actions]
     finite = np.append(row[np.isfinite(row)], [] if np.isfinite(row).any() else [0.0])
     margin, low, high = min(max(map(cell_len, names)), canvas.width // 2) + 3, finite.min(), finite.max()
     for y, (action, name) in enumerate(zip(actions, names, strict=True)):
@@ -43,7 +43,7 @@ def draw_values(canvas: Canvas, subject: Subject, table: str | None) -> None:
 
 
 def policy_axes(sees: Words) -> list[tuple[str, str]]:
-    """The ways to lay a map out, as (across, down), with the one that shows most first."""
+    """Returns the ways to lay a map out, as (across, down), with the one that shows most first."""
     names = sorted(sees, key=lambda name: -len(sees[name]))[:6]
     if len(names) < 2:
         return [(names[0] if names else "", "")]
@@ -52,15 +52,15 @@ def policy_axes(sees: Words) -> list[tuple[str, str]]:
 
 
 def draw_policy(
-    canvas: Canvas, subject: Subject, table: str | None, axes: tuple[str, str], part: str, glyphs: dict[str, str]
+    canvas: Canvas, inspection: Inspection, table: str | None, axes: tuple[str, str], part: str, glyphs: dict[str, str]
 ) -> None:
-    """One part of the best action, over two parts of the observation. The rest stay as they are now."""
+    """Draws one part of the best action, over two parts of the observation. The rest stay as they are now."""
     if table is None:
         canvas.say(NO_TABLE)
         return
-    palette, sees, does = canvas.palette, subject.sees, subject.does
+    palette, sees, does = canvas.palette, inspection.sees, inspection.does
     sizes = [len(values) for values in sees.values()]
-    now = dict(zip(sees, digits(subject.observation, sizes), strict=True))
+    now = dict(zip(sees, digits(inspection.observation, sizes), strict=True))
     across, down = (sees.get(name, [""]) for name in axes)
     labels = [glyphs.get(word, word) for word in does[part]]
     margin = min(max(map(cell_len, down)), 11) + 1
@@ -74,7 +74,7 @@ def draw_policy(
     positions = np.indices([len(words) for words in does.values()])[list(does).index(part)].ravel()
     places = [(row, col) for row in rows for col in cols]
     numbers = [numbered([(now | {axes[0]: c, axes[1]: r})[name] for name in sees], sizes) for r, c in places]
-    values = subject.tables[table][numbers].astype(float)
+    values = inspection.tables[table][numbers].astype(float)
     best, tried = np.nan_to_num(values.max(axis=1), posinf=0, neginf=0), values.max(axis=1) > values.min(axis=1)
     low, high = (best[tried].min(), best[tried].max()) if tried.any() else (0, 0)
     canvas = canvas.part((canvas.width - margin - wide * len(cols)) // 2, (canvas.height - 1 - tall * len(rows)) // 2)
@@ -90,9 +90,9 @@ def draw_policy(
         ink, paper = (ink, paper) if tried[i] else (palette.dim, palette.raised)
         favourites = set(positions[values[i] == values[i].max()].tolist())
         label = labels[favourites.pop()][: wide - 1] if len(favourites) == 1 else "?"
-        if here := numbers[i] == subject.observation:
+        if here := numbers[i] == inspection.observation:
             ink, paper, label = (
-                palette.ground,
+                palette.background,
                 palette.hues["orange"],
                 f"[{label}]" if len(label) + 2 <= wide else label,
             )
@@ -105,15 +105,15 @@ def _window(size: int, room: int, at: int) -> range:
     return range(first, min(first + max(room, 0), size))
 
 
-def draw_update(canvas: Canvas, subject: Subject, table: str | None) -> None:
-    update, palette = subject.update, canvas.palette
+def draw_update(canvas: Canvas, inspection: Inspection, table: str | None) -> None:
+    update, palette = inspection.update, canvas.palette
     if update is None:
-        canvas.say("none seen yet: n takes a step" if subject.run.w.learning else "none: this trial is greedy")
+        canvas.say("none seen yet: n takes a step" if inspection.run.learning else "none: this trial is greedy")
         return
     experience = update.experience
     reward, target = number(float(experience.reward), 4), number(float(experience.target), 4)
-    seen = ", ".join(f"{name} {word}" for name, word in subject.spell(subject.sees, update.observation).items())
-    done = ", ".join(f"{name} {word}" for name, word in subject.spell(subject.does, experience.action).items())
+    seen = ", ".join(f"{name} {word}" for name, word in inspection.spell(inspection.sees, update.observation).items())
+    done = ", ".join(f"{name} {word}" for name, word in inspection.spell(inspection.does, experience.action).items())
     lines = [("chose", f"{done}  at  {seen}" if seen else done, "")]
     if experience.done or not update.worth:
         lines.append(("target", f"reward {reward}" + (", and the task is done" if experience.done else " + 0"), target))
@@ -130,7 +130,8 @@ def draw_update(canvas: Canvas, subject: Subject, table: str | None) -> None:
     for y, (name, working, result) in enumerate(lines):
         canvas.put(0, y, name, palette.dim)
         x = canvas.put(margin, y, working)
-        canvas.put(canvas.put(x, y, " = " * bool(result)), y, result, palette.hues["green"], bold=True)
+        if result:
+            canvas.put(canvas.put(x, y, " = "), y, result, palette.hues["green"], bold=True)
 
 
 def _term(text: str) -> str:
