@@ -21,6 +21,8 @@ class Dependencies:
     """Every name and attribute that it reads, directly or through definitions and functions."""
     before: frozenset[str]
     """Those of `names` that are read other than as `next.x` or `x.values`."""
+    after: frozenset[str]
+    """The `x` of every `next.x` that it reads."""
     member: bool
     """Whether it reads `me`, or by its bare name a state or a function that belongs to a member."""
     random: bool
@@ -40,6 +42,7 @@ def dependencies(tree: ast.expr, scenario: ResolvedScenario) -> Dependencies:
         free=frozenset(own.free),
         names=frozenset(everything.free | everything.attributes),
         before=frozenset(everything.before),
+        after=frozenset(everything.after),
         member="me" in in_place.free or bool(per_member & (in_place.free | in_place.after)),
         random=bool(in_place.free & (DRAWS.keys() | scenario.functions.keys())),
     )
