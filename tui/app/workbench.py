@@ -137,7 +137,7 @@ class Workbench(App[None]):
                 self.page.complain(error)
 
         if request.stored:
-            from .screens.compare import Compare  # slow to import, and not needed for the first frame
+            from .screens.compare import Compare  # here, so that the app starts sooner
 
             read = partial(Findings.stored, request.scenario)
             self.page.in_background("load", read, lambda found: self.push_screen(Compare(found)), self.page.complain)
@@ -158,7 +158,7 @@ class Workbench(App[None]):
         self.session.experiment.start()
 
     def edit(self, request: Request) -> None:
-        from .screens.edit import Edit  # slow to import, and not needed for the first frame
+        from .screens.edit import Edit  # here, so that the app starts sooner
 
         try:
             self.push_screen(Edit(request, Draft(request.path)))

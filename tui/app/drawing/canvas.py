@@ -76,7 +76,7 @@ class Canvas:
 
     def bar(self, x: int, y: int, width: int, share: float, colour: str) -> None:
         halves = round(2 * width * min(max(share, 0.0), 1.0)) if math.isfinite(share) else 0
-        end = self.put(x, y, "━" * (halves // 2) + "╸" * (halves % 2), colour)
+        end = self.put(x, y, "━" * (halves // 2) + ("╸" if halves % 2 else ""), colour)
         self.put(end, y, "─" * (x + width - end), self.palette.line)
 
     def frame(self, title: str, subtitle: str) -> None:
@@ -86,7 +86,7 @@ class Canvas:
             self._inks[y][0] = self._inks[y][-1] = (palette.line, palette.background, False)
         self.put(0, 0, f"╭{'─' * inside}╮", palette.line)
         self.put(0, self.height - 1, f"╰{'─' * inside}╯", palette.line)
-        title, subtitle = (f" {clipped(text, inside - 4)} " * bool(text) for text in (title, subtitle))
+        title, subtitle = (f" {clipped(text, inside - 4)} " if text else "" for text in (title, subtitle))
         self.put(2, 0, title, bold=True)
         self.put(inside - cell_len(subtitle), self.height - 1, subtitle, palette.dim)
 
@@ -118,7 +118,9 @@ def _mended(row: list[str]) -> list[str]:
 
 
 def clipped(text: str, width: int) -> str:
-    return text if cell_len(text) <= width else set_cell_size(text, max(width - 1, 0)) + "…" * (width > 0)
+    if cell_len(text) <= width:
+        return text
+    return set_cell_size(text, width - 1) + "…" if width > 0 else ""
 
 
 def number(x: object, digits: int = 3) -> str:

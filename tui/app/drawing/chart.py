@@ -28,7 +28,7 @@ class Plot(NamedTuple):
     log: bool = False
 
     def title(self, metric: str) -> str:
-        return metric + " · log scale" * self.log
+        return f"{metric} · log scale" if self.log else metric
 
 
 @frozen

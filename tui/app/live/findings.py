@@ -12,6 +12,7 @@ from coordtui.engine.results.cell_result import CellResult
 from coordtui.engine.results.results import Results
 from coordtui.engine.scenario.study import Cell
 from coordtui.plugins.storage.folder import open_results
+from coordtui.plugins.storage.outputs import check_report_folder
 
 from .curves import MOST_CURVES, Band, Series, in_order
 from .editing import free_path
@@ -97,6 +98,7 @@ class Findings:
     def write_report(self, folder: Path) -> Path:
         from coordtui.tui.report.page import write_report
 
+        check_report_folder(folder)
         return write_report(self.results, folder, cells=self.cells)
 
     def write_data(self, path: Path, table: str) -> Path:

@@ -85,7 +85,8 @@ class Form:
         scenario = self.cell.scenario
         if name == "sound":
             others = [other for other in scenario.agents.values() if other.name != agent] or [scenario.agents[agent]]
-            return {"speaker": f"{others[0].name}[0]" if others[0].members > 4 else others[0].name, "symbols": 2}
+            speaker = others[0]
+            return {"speaker": f"{speaker.name}[0]" if speaker.members > 4 else speaker.name, "symbols": 2}
         fixed = [key for key, state in scenario.states.items() if state.domain and not state.next]
         about = "goal" if "goal" in scenario.states else next(iter(fixed), None)
         if name == "goal":

@@ -1,10 +1,9 @@
 """Keeps the text of an editor that was closed before the user could save it."""
 
 import tempfile
-from itertools import count
 from pathlib import Path
 
-from .editing import Draft
+from .editing import Draft, free_path
 
 
 def recover(draft: Draft, text: str) -> str:
@@ -18,11 +17,7 @@ def recover(draft: Draft, text: str) -> str:
 
 
 def _write_new(folder: Path, stem: str, text: str) -> Path:
-    path, numbers = folder / f"{stem}.toml", count(2)
-    while True:
-        try:
-            with path.open("xb") as file:
-                file.write(text.encode())
-            return path
-        except FileExistsError:
-            path = folder / f"{stem}-{next(numbers)}.toml"
+    path = free_path(folder, stem, ".toml")
+    with path.open("xb") as file:
+        file.write(text.encode())
+    return path

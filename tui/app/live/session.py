@@ -100,7 +100,7 @@ class Session:
         return best[1:]
 
     def tick(self, seconds: float) -> None:
-        """Moves the runs on screen on by one frame. They get little of the processor while the experiment runs."""
+        """Moves the runs on screen by one frame. They get little of the processor while the experiment runs."""
         budget = (0.002 if self.experiment.running else 0.02) / len(self.players)
         winding = [player for player in self.players if player.target is not None]
         brief = any(player.progress.kernel for player in winding)  # then the other waits, to start level with it

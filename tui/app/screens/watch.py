@@ -202,7 +202,7 @@ class Watch(Playing):
             self.app.push_screen(Inspect(self.session, member or MemberId(agents[0].name, agents[0].members // 2)))
 
     def action_change(self) -> None:
-        from .change import Change  # slow to import, and not needed for the first frame
+        from .change import Change  # here, so that the app starts sooner
 
         self.app.push_screen(Change(self.session))
 
@@ -210,7 +210,7 @@ class Watch(Playing):
         self.workbench.edit(self.session.request)
 
     def action_compare(self) -> None:
-        from .compare import Compare  # slow to import, and not needed for the first frame
+        from .compare import Compare  # here, so that the app starts sooner
 
         self.app.push_screen(Compare(Findings.of(self.session), self.session))
 
