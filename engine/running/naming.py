@@ -14,6 +14,11 @@ def member_name(agent: Agent, member: int) -> str:
     return f"{agent.name}[{member}]" if agent.shape else agent.name
 
 
+def member_identifier(agent: Agent, member: int) -> str:
+    """Returns a member's name as one word, for other programs and their files: `leader`, `cell_2`."""
+    return f"{agent.name}_{member}" if agent.shape else agent.name
+
+
 def digits(index: int, bases: list[int]) -> list[int]:
     """The digits of an index in these bases. The last varies fastest."""
     found = []

@@ -59,6 +59,11 @@ class RunState:
         """The world as generated code sees it."""
 
     @property
+    def key(self) -> int:
+        """The random key from which all the run's draws are derived."""
+        return int(self.w.run_key)
+
+    @property
     def trial(self) -> int:
         """The trial that is under way or has just ended, from 0. It is -1 before the first."""
         return int(self.w.trial)
