@@ -9,12 +9,11 @@ import numpy as np
 from attrs import evolve
 from numpy.typing import NDArray
 
-from coordtui.plugins.enumeration.outcomes import member_name
-
-from ..codegen.program import program_of
 from ..contracts.metric import Metric
 from ..errors import InputError, suggest
+from ..running.naming import member_identifier
 from ..running.run import Run
+from ..running.step import Step
 from ..scenario.layers import Layers
 from ..scenario.model import Experiment
 from ..scenario.resolve import Resolver
@@ -54,7 +53,7 @@ def parallel_env(
         raise InputError("give condition and set to load(): this scenario is already loaded.")
     cells = scenario.cells if isinstance(scenario, Study) else (scenario,)
     if len(cells) > 1:
-        labels = ", ".join([*(cell.label for cell in cells[:12]), *["…"] * (len(cells) > 12)])
+        labels = ", ".join(cell.label for cell in cells[:12]) + (", …" if len(cells) > 12 else "")
         raise InputError(f"this scenario has {len(cells):,} cells ({labels}). Choose one with condition= or set=.")
     return ScenarioEnv(cells[0], observations)
 
@@ -68,11 +67,10 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no typ
         self._cell, self._encoding, scenario = cell, encoding, cell.scenario
         agents = {name: evolve(agent, learners=[]) for name, agent in scenario.agents.items()}
         metrics = {name: metric for name, metric in scenario.metrics.items() if isinstance(metric, Metric)}
-        self._program = program_of(evolve(cell, scenario=evolve(scenario, agents=agents, metrics=dict(metrics))))
-        self._run: Run | None = None
-        self._forget_episodes()
+        self._without_learners = evolve(cell, scenario=evolve(scenario, agents=agents, metrics=dict(metrics)))
+        self._start_run(seed=0)  # which gives the shapes. The first reset starts another.
         members = [(agent, i) for agent in scenario.participants for i in range(agent.members)]
-        names = [member_name(agent, i) for agent, i in members]
+        names = [member_identifier(agent, i) for agent, i in members]
         if len({*names}) < len(names):
             names = [f"{agent.name}[{i}]" if agent.shape else agent.name for agent, i in members]
         self._members = dict(zip(names, members, strict=True))
@@ -84,11 +82,11 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no typ
             name: encodings.observation_space(encoding, _observed_sizes(agent), name)
             for name, (agent, _) in self._members.items()
         }
-        self._states = [variable for variable in scenario.variables if variable.path[0] == "states"]
+        self._states = [variable for variable in scenario.variables if variable.is_state]
         ends = [
             (0, v.domain.size - 1) if v.domain else (-np.inf, np.inf)
             for v in self._states
-            for _ in range(agents[v.owner].members if v.owner else 1)
+            for _ in range(self._run.position(v).size)
         ]
         low, high = np.array(ends or [(0, 0)], np.float64).T
         self.state_space = spaces.Box(low, high, dtype=np.float64)
@@ -104,88 +102,72 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no typ
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observations, Infos]:
-        if seed is not None or self._run is None:
-            seed = secrets.randbits(63) if seed is None else int(seed)
-            max_steps = self._cell.scenario.experiment.max_steps
-            self._run = Run(
-                self._program, 0, Experiment(trials=ENDLESS, record=ENDLESS, max_steps=max_steps, seed=seed)
-            )
-            self._forget_episodes()
-        elif not self._run.w.over:
-            self._abandon(self._run)
-        self._run.play({})
+        if seed is not None or self._run.trial < 0:
+            self._start_run(secrets.randbits(63) if seed is None else int(seed))
+        start = self._run.start_trial()
         self.agents = self.possible_agents[:]
-        return self._observations(self._run), self._infos(self._run)
+        return self._observations(start), self._infos()
 
-    def _forget_episodes(self) -> None:
-        self._episodes = 0
-        self._metrics = dict.fromkeys(self._program.measures.names, 0.0)
-
-    def _abandon(self, run: Run) -> None:
-        """Ends a trial early, and forgets what its metrics have gathered."""
-        run.w.over = True
-        for name, field in self._program.world.layout.fields.items():
-            if field.numpy and "_memory" in name:
-                run.field(name)[...] = 0
+    def _start_run(self, seed: int) -> None:
+        max_steps = self._cell.scenario.experiment.max_steps
+        experiment = Experiment(trials=ENDLESS, record=ENDLESS, max_steps=max_steps, seed=seed)
+        self._run, self._episodes = Run(self._without_learners, experiment=experiment), 0
 
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
-        run, world = self._run, self._program.world
-        if run is None or run.w.over:
+        if self._run.over:
             raise InputError("no episode is under way. Call reset() first.")
-        run.play(self._checked(run, actions))
-        rewards = {
-            name: float(run.field(world.reward[agent.name])[i] if agent.reward else run.w.reward)
-            for name, (agent, i) in self._members.items()
-        }
-        terminations = dict.fromkeys(self.agents, run.w.done)
-        truncations = dict.fromkeys(self.agents, run.w.over and not run.w.done)
-        if run.w.over:
+        step = self._run.step(self._checked(actions))
+        rewards = {name: float(step.member_rewards[agent.name][i]) for name, (agent, i) in self._members.items()}
+        terminations, truncations = dict.fromkeys(self.agents, step.done), dict.fromkeys(self.agents, step.truncated)
+        if self._run.over:
             self.agents = []
             self._episodes += 1
-            self._metrics = {name: float(run.w.measured[column]) for column, name in enumerate(self._metrics)}
-        return self._observations(run), rewards, terminations, truncations, self._infos(run)
+        return self._observations(step), rewards, terminations, truncations, self._infos()
 
-    def _checked(self, run: Run, actions: Mapping[str, Any]) -> dict[tuple[str, int], int]:
-        """The actions of those whose turn it is."""
+    def _checked(self, actions: Mapping[str, Any]) -> dict[str, list[int]]:
+        """Returns the actions as `Run.step` takes them. Raises `InputError` if one is wrong or missing."""
         if unknown := [name for name in actions if name not in self._members]:
             raise InputError(f"there is no agent {unknown[0]!r}.")
-        chosen = {}
+        chosen = {agent.name: [-1] * agent.members for agent in self._cell.scenario.participants}
+        has_turn = self._turns()
         for name, (agent, i) in self._members.items():
-            if self._acts(run, name) and (name in actions or agent.actions > 1):
+            if has_turn[name] and (name in actions or agent.actions > 1):
                 action = np.ravel(actions.get(name, []))
                 if not (action.size == 1 and action.dtype.kind in "iu" and 0 <= action[0] < agent.actions):
                     given = f"not {actions[name]!r}" if name in actions else "and was given none"
                     raise InputError(f"{name} needs an action from 0 to {agent.actions - 1}, {given}.")
-                chosen[agent.name, i] = int(action[0])
+                chosen[agent.name][i] = int(action[0])
         return chosen
 
-    def _acts(self, run: Run, name: str) -> bool:
-        agent, i = self._members[name]
-        return not agent.acts or bool(run.field(self._program.world.acting[agent.name])[i])
+    def _turns(self) -> dict[str, bool]:
+        """Returns whether each member takes a turn in the coming step."""
+        if self._run.over:
+            return dict.fromkeys(self._members, False)
+        acting = {agent.name: self._run.acting(agent).tolist() for agent in self._cell.scenario.participants}
+        return {name: acting[agent.name][i] for name, (agent, i) in self._members.items()}
 
-    def _observations(self, run: Run) -> Observations:
-        after = self._program.world.after
+    def _observations(self, step: Step) -> Observations:
         observations = {}
         for name, (agent, i) in self._members.items():
-            positions = [int(run.field(after[v])[i if v.owner else ()]) for v in agent.sees] or [0]
+            positions = [int(step.after[v.label][i if v.owner else ()]) for v in agent.sees] or [0]
             observations[name] = encodings.encode(self._encoding, _observed_sizes(agent), positions)
         return observations
 
-    def _infos(self, run: Run) -> Infos:
+    def _infos(self) -> Infos:
         """The metrics outlast their episode, since vector environments overwrite its last info with the reset's."""
-        shared = {"episodes": self._episodes} | {f"metric_{name}": value for name, value in self._metrics.items()}
-        if run.w.over:
-            return {name: Info({"acts": False} | shared, metrics=self._metrics) for name in self._members}
-        return {name: Info({"acts": self._acts(run, name)} | shared) for name in self._members}
+        metrics = self._run.measured
+        shared = {"episodes": self._episodes} | {f"metric_{name}": value for name, value in metrics.items()}
+        at_the_end = metrics if self._run.over else None
+        return {name: Info({"acts": acts} | shared, at_the_end) for name, acts in self._turns().items()}
 
     def state(self) -> NDArray[np.float64]:
-        """Every state variable in name order: its position in its domain, or its value if it is real."""
-        if self._run is None:
+        """Returns every state variable in name order: its position in its domain, or its value if it is real."""
+        if self._run.trial < 0:
             raise InputError("there is no state yet. Call reset() first.")
-        fields = [np.ravel(self._run.field(self._program.world.after[variable])) for variable in self._states]
-        return np.concatenate(fields or [np.zeros(1)], dtype=np.float64)
+        positions = [np.ravel(self._run.position(variable)) for variable in self._states]
+        return np.concatenate(positions or [np.zeros(1)], dtype=np.float64)
 
     def render(self) -> None:
         """There are no render modes. The app draws scenarios."""

@@ -4,16 +4,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from math import inf
 from time import monotonic
-from typing import Literal
+from typing import Any, Literal, TypeAlias
 
 from attrs import define
 
 from ..errors import InputError
-from ..exact.tables import Tables
 
 REPORT_SECONDS = 0.2
 
 Limit = Literal["time", "memory"]
+ExactTables: TypeAlias = Any
+"""An `engine.exact.tables.Tables`. The core only passes these on, and does not import them."""
 
 
 @define(frozen=True)
@@ -80,7 +81,7 @@ class Watch:
 class Solver(ABC):
     def solve(
         self,
-        tables: Tables,
+        tables: ExactTables,
         horizon: int,
         discount: float | None = None,
         *,
@@ -102,5 +103,5 @@ class Solver(ABC):
         return self.run(tables, horizon, discount, Watch(progress, time_limit))
 
     @abstractmethod
-    def run(self, tables: Tables, horizon: int, discount: float, watch: Watch) -> Solution:
+    def run(self, tables: ExactTables, horizon: int, discount: float, watch: Watch) -> Solution:
         """Works on checked arguments. It reports to `watch` often, and returns its bounds once that has expired."""

@@ -89,14 +89,6 @@ class Verdict:
         return f"{settling[0]}{more}. {self.reason}" if self.reason else settling[0] + more
 
 
-def check(study: Study) -> None:
-    """Raises `InputError` if the claims or the protocol that the file itself states are wrong."""
-    from coordtui.plugins.replication.protocol import plan  # which stands on this module
-
-    if {"claims", "replication"} & set(study.files.layers[-1].document):
-        plan(study)
-
-
 def verdicts(study: Study | None, results: Results) -> list[Verdict]:
     """On the claims that name no part of the protocol, and whose cells and metrics are among these results.
 

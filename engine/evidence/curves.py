@@ -3,34 +3,14 @@
 from itertools import pairwise
 
 import numpy as np
-from attrs import frozen
 from numpy.typing import NDArray
 
 from ..contracts.metric import Floats
 from ..results.cell_result import CellResult
-from ..results.units import Units, count, unit_means
-from .statistics import Estimate, median_of, share_of
+from ..results.units import Units, count
 
 STRETCHES = 50
 """A single trial is too noisy to mark a threshold or a dip, so these are read off stretches of a curve."""
-
-
-@frozen
-class Threshold:
-    metric: str
-    value: float
-    falling: bool
-
-    def __str__(self) -> str:
-        return f"{self.metric} {'falls' if self.falling else 'rises'} to {self.value:g}"
-
-
-@frozen
-class Reached:
-    share: Estimate
-    """Of the runs."""
-    median: Estimate
-    """The trial by which half of all runs had reached it: infinite if half never did."""
 
 
 def mean_along(values: Floats, axis: int) -> Floats:
@@ -80,14 +60,3 @@ def whole_curves(cell: CellResult, metric: str, points: NDArray[np.bool_] | slic
     if np.broadcast_to(cell.withheld(metric, curves=True), curves.shape[1])[points].any():
         curves = np.full_like(curves, np.nan)
     return curves[:, points]
-
-
-def reached(cell: CellResult, threshold: Threshold) -> Reached:
-    """Runs that never reach it count as later than all that do, so they are not dropped from the median."""
-    trials = cell.trials(threshold.metric).astype(float)
-    times = times_to_reach(whole_curves(cell, threshold.metric), trials, threshold.value, threshold.falling)
-    never = 3 * trials[-1]  # even averaged with a real time, it lies past the end
-    ranked = median_of(np.minimum(times, never), units=cell.units)
-    value, low, high = (np.inf if time > trials[-1] else time for time in (ranked.value, ranked.low, ranked.high))
-    shares = unit_means(np.where(np.isnan(times), np.nan, np.isfinite(times)), cell.units)
-    return Reached(share_of(float(shares.sum()), len(shares)), Estimate(value, low, high, ranked.runs))

@@ -14,7 +14,7 @@ from ..results.results import Results
 from ..results.summary import LEVEL, Estimate, Moments, mean_of, middle, sign_test
 from ..results.units import Units, linked, unit_means, unit_medians
 
-__all__ = ["LEVEL", "STATISTICS", "Difference", "Estimate", "mean_of", "median_of", "paired_differences", "share_of"]
+__all__ = ["LEVEL", "STATISTICS", "Difference", "Estimate", "mean_of", "median_of", "paired_differences"]
 
 MOST_PAIRED = 8
 """Beyond this many cells, each is compared with the first alone."""
@@ -50,18 +50,6 @@ def median_of(values: Floats, level: float = LEVEL, units: Units | None = None) 
 
 
 STATISTICS = {"mean": mean_of, "median": median_of}
-
-
-def share_of(happened: float, runs: int, level: float = LEVEL) -> Estimate:
-    """Clopper and Pearson's exact interval for a share of runs. A unit of several runs may count as a fraction."""
-    from scipy.special import betaincinv
-
-    if runs < 2:
-        return Estimate(happened if runs else math.nan, -math.inf, math.inf, runs)
-    tail, missed = (1 - level) / 2, runs - happened
-    low = float(betaincinv(happened, missed + 1, tail)) if happened else 0.0
-    high = float(betaincinv(happened + 1, missed, 1 - tail)) if missed else 1.0
-    return Estimate(happened / runs, low, high, runs)
 
 
 def paired(first: CellResult, minuends: Floats, second: CellResult, subtrahends: Floats) -> tuple[Floats, Units]:

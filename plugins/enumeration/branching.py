@@ -12,11 +12,9 @@ from typing import Any, NoReturn, TypeVar
 
 from attrs import frozen
 
-from coordtui.engine.codegen.program import Program
 from coordtui.engine.errors import InputError
 from coordtui.engine.jit.specialise import Specialiser, Uncompilable
-from coordtui.engine.runtime import draws
-from coordtui.engine.runtime.namespace import PLAIN
+from coordtui.engine.runtime.draws import uniform
 
 T = TypeVar("T")
 MAX_OUTCOMES = 1_000_000
@@ -52,6 +50,8 @@ Drawn = tuple[tuple[Key, Span], ...]
 
 
 class Branching:
+    """Stands in for the random draws, and gives each possible answer in turn."""
+
     def __init__(self) -> None:
         self._spans: dict[Key, Span] = {}
         self._forks: list[list[tuple[int, Span, float]]] = []
@@ -61,7 +61,7 @@ class Branching:
         """Orders the answers to a draw, which are followed from the last."""
 
     def every(self, run: Callable[[], T], drawn: Drawn = ()) -> Iterator[tuple[float, T]]:
-        """Each result of `run`, with its probability. It must draw the same way when it is given the same answers."""
+        """Yields each result of `run` with its probability. Given the same answers, it must draw the same way."""
         forks = self._forks = []
         while True:
             self._spans, self._depth, self._probability = dict(drawn), 0, 1.0
@@ -79,7 +79,7 @@ class Branching:
         return drawn
 
     def _pick(self, key: Key, edges: Callable[[], Sequence[float]]) -> int:
-        """Between which two edges the key's number lies."""
+        """Returns between which two edges the key's number lies."""
         if self._depth == len(self._forks):
             low, high = self._spans.get(key, (0.0, 1.0))
             spans = enumerate((max(low, a), min(high, b)) for a, b in pairwise(edges()))
@@ -105,13 +105,13 @@ class Branching:
             return -1
         return self._pick(key, lambda: [total / sums[-1] for total in sums])
 
-    def functions(self, program: Program) -> dict[str, Any]:
-        """The program's plain functions, in which every draw, the environment's too, comes here."""
-        ours: dict[Any, Any] = {draws.chance: self.chance, draws.below: self.below, draws.weighted: self.weighted}
-        ours |= {draws.mix: _derive, draws.split: _derive, draws.normal: _continuous, draws.uniform: _continuous}
-        namespace = program.plain()
-        namespace |= _redirected(PLAIN | program.module.imports, ours)
-        return namespace
+    def take_over(self, functions: dict[str, Any]) -> None:
+        """Sends here every draw of a run's plain functions, the environment's too."""
+        by_name: dict[str, Any] = {"chance": self.chance, "below": self.below, "weighted": self.weighted}
+        by_name |= {"mix": _derive, "split": _derive, "normal": _continuous}
+        replacements = {functions[name]: ours for name, ours in by_name.items()} | {uniform: _continuous}
+        imported = {name: f for name, f in functions.items() if getattr(f, "__globals__", None) is not functions}
+        functions |= _redirected(imported, replacements)
 
 
 def _derive(key: Key | int, counter: int) -> Key:
@@ -128,7 +128,7 @@ def _check_width(outcomes: int) -> None:
 
 
 def _redirected(things: dict[str, Any], replacements: dict[Any, Any]) -> dict[str, Any]:
-    """Copies of the functions and of all that they call. The originals may be running on other threads."""
+    """Returns copies of functions that call the replacements. The originals may be running on other threads."""
     specialiser = Specialiser()
     try:
         things = {name: specialiser.specialise(thing) for name, thing in things.items()}

@@ -10,21 +10,22 @@ from attrs import evolve
 from numpy.typing import NDArray
 
 from coordtui.engine.exact.tables import Floats, Tables, check_size
+from coordtui.engine.running.naming import member_identifier
 from coordtui.engine.scenario.study import Cell, located
 
 from .branching import MAX_OUTCOMES, Inexact
-from .outcomes import Outcomes, Seen, State, action_names, member_name, observation_name
-from .pruning import essentials, refusal
+from .outcomes import Outcomes, Seen, State, action_names, observation_name
+from .pruning import prune, refusal
 from .supplied import supplied
 
-Sights = dict[tuple[Seen, ...], float]
+ObservationChances = dict[tuple[Seen, ...], float]
 """The probability of each joint observation."""
 SAMPLE = 10_000  # outcomes that are followed before the whole work is judged
 WANDER = 4_000  # steps of random trials, which look for states that the search has yet to reach
 
 
 def tables_of(cell: Cell, horizon: int | None = None, seconds: float = inf) -> Tables:
-    """Tables that hold for `horizon` steps, by default `max_steps`. Raises `InputError` to say why there are none."""
+    """Returns tables that hold for `horizon` steps, by default `max_steps`, or raises `InputError` to say why not."""
     own, scenario = supplied(cell), cell.scenario
     if own and own.whole:
         return own.tables
@@ -34,14 +35,14 @@ def tables_of(cell: Cell, horizon: int | None = None, seconds: float = inf) -> T
     actions = [agent.actions for agent in agents for _ in range(agent.members)]
     check_size(1, actions, [1] * len(actions), so_far=True)
     with located(cell.layers):
-        outcomes = Outcomes(cell, essentials(evolve(scenario, done=None) if own and own.ends else scenario))
-        walk = _Walk(outcomes, actions, horizon or scenario.experiment.max_steps, monotonic() + seconds)
-        walk.explore()
-    return walk.tables(own.tables.discount if own else 1.0)
+        outcomes = Outcomes(cell, prune(evolve(scenario, done=None) if own and own.ends else scenario))
+        search = _Search(outcomes, actions, horizon or scenario.experiment.max_steps, monotonic() + seconds)
+        search.explore()
+    return search.tables(own.tables.discount if own else 1.0)
 
 
-def lasting(tables: Tables, horizon: int) -> int:
-    """For how many of `horizon` steps anything can be earned or lost."""
+def paying_steps(tables: Tables, horizon: int) -> int:
+    """Returns for how many of `horizon` steps anything can be earned or lost."""
     live, reached = ~ended(tables), tables.start > 0
     leads = np.asarray(tables.transition.any(axis=0))
     for step in range(1, min(horizon, len(tables.states) + 1)):  # a longer path has a cycle
@@ -52,12 +53,12 @@ def lasting(tables: Tables, horizon: int) -> int:
 
 
 def ended(tables: Tables) -> NDArray[np.bool_]:
-    """Which states are never left, and pay nothing."""
+    """Returns which states are never left, and pay nothing."""
     stays = np.einsum("ass->as", tables.transition) == 1
     return np.asarray((stays & (tables.reward == 0)).all(axis=0))
 
 
-class _Walk:
+class _Search:
     """Breadth first, so that a state is left unexplored only if no trial can act in it."""
 
     def __init__(self, outcomes: Outcomes, actions: list[int], horizon: int, deadline: float) -> None:
@@ -66,10 +67,10 @@ class _Walk:
         self.numbers: dict[State | None, int] = {}
         self.depths: list[int] = []
         self.observations: list[set[Seen]] = [set() for _ in actions]
-        self.starts: dict[int, Sights] = defaultdict(lambda: defaultdict(float))
-        self.moves: dict[tuple[int, int], dict[int, Sights]] = {}
+        self.starts: dict[int, ObservationChances] = defaultdict(lambda: defaultdict(float))
+        self.moves: dict[tuple[int, int], dict[int, ObservationChances]] = {}
         self.rewards: dict[tuple[int, int], float] = {}
-        self.followed = self.ahead = 0
+        self.followed = self.wandered = 0
 
     def explore(self) -> None:
         for probability, (state, seen, _) in self.outcomes.starts():
@@ -98,7 +99,7 @@ class _Walk:
             raise Inexact("the time ran out while they were being worked out.")
 
     def _follow(self, number: int, state: State, joint: int, actions: tuple[int, ...]) -> None:
-        moves: dict[int, Sights] = defaultdict(lambda: defaultdict(float))
+        moves: dict[int, ObservationChances] = defaultdict(lambda: defaultdict(float))
         expected, scale = [0.0] * len(actions), 0.0
         for probability, (after, seen, rewards) in self.outcomes.after(state, actions):
             self._check_time()
@@ -109,16 +110,16 @@ class _Walk:
             scale = max(scale, abs(rewards[0]))
         self._check_shared(expected, scale)
         self.moves[joint, number], self.rewards[joint, number] = moves, expected[0]
-        for sights in moves.values():
-            self._notice(sights)
+        for chances in moves.values():
+            self._notice(chances)
         self._check_size(len(self.states))
         if self.followed > SAMPLE:
             self._check_work()
 
     def _check_work(self) -> None:
         """Judges the whole from the part done, so that what is too large is refused early."""
-        self.ahead = self.ahead or len(self.outcomes.wander(WANDER, self.horizon))
-        states = max(len(self.states), self.ahead)
+        self.wandered = self.wandered or len(self.outcomes.wander(WANDER, self.horizon))
+        states = max(len(self.states), self.wandered)
         self._check_size(states)
         if (projected := self.followed * states * prod(self.actions) // len(self.moves)) > MAX_OUTCOMES:
             raise Inexact(
@@ -126,8 +127,8 @@ class _Walk:
                 f"to follow, and the limit is {MAX_OUTCOMES:,}."
             )
 
-    def _notice(self, sights: Sights) -> None:
-        for seen in sights:
+    def _notice(self, chances: ObservationChances) -> None:
+        for seen in chances:
             for known, own in zip(self.observations, seen, strict=False):
                 known.add(own)
 
@@ -135,7 +136,7 @@ class _Walk:
         members = self.outcomes.members
         for member, reward in zip(members, expected, strict=True):
             if not isclose(reward, expected[0], rel_tol=0, abs_tol=1e-12 * scale):
-                first, other = member_name(*members[0]), member_name(*member)
+                first, other = member_identifier(*members[0]), member_identifier(*member)
                 raise refusal(
                     ("reward", (member if member[0].reward else members[0])[0].name),
                     f"rewards differ by agent, and a Dec-POMDP has one for the team. In one step {first} "
@@ -152,36 +153,37 @@ class _Walk:
         copies = {(number, 0): number for number in range(len(self.states))}
         arrivals = {}
         for (joint, number), moves in self.moves.items():
-            for arrival, sights in moves.items():
-                known, total = ways[joint, arrival], sum(sights.values())
-                way = known.setdefault(frozenset((seen, f"{p / total:.12e}") for seen, p in sights.items()), len(known))
+            for arrival, chances in moves.items():
+                known, total = ways[joint, arrival], sum(chances.values())
+                way_seen = frozenset((seen, f"{p / total:.12e}") for seen, p in chances.items())
+                way = known.setdefault(way_seen, len(known))
                 arrivals[joint, number, arrival] = copies.setdefault((arrival, way), len(copies))
         return [number for number, _ in copies], arrivals
 
     def tables(self, discount: float) -> Tables:
-        informative = len({seen for sights in self.starts.values() for seen in sights}) > 1
-        for sights in self.starts.values():
+        informative = len({seen for chances in self.starts.values() for seen in chances}) > 1
+        for chances in self.starts.values():
             if informative or not all(self.observations):
-                self._notice(sights)
+                self._notice(chances)
         originals, arrivals = self._copies()
         self._check_size(len(originals))
         observations = [sorted(seen) for seen in self.observations]
         columns = {seen: column for column, seen in enumerate(product(*observations))}
 
-        def row(sights: Sights) -> Floats:
+        def row(chances: ObservationChances) -> Floats:
             found = np.zeros(len(columns))
-            found[[columns.get(seen, 0) for seen in sights]] = list(sights.values())
+            found[[columns.get(seen, 0) for seen in chances]] = list(chances.values())
             return np.asarray(found / found.sum())
 
         size, joints = len(originals), prod(self.actions)
         start, transition, reward = np.zeros(size), np.zeros((joints, size, size)), np.zeros((joints, size))
         first, observation = np.zeros((size, len(columns))), np.zeros((joints, size, len(columns)))
         first[:, 0] = observation[..., 0] = 1  # for rows that are never used, which must also sum to 1
-        for number, sights in self.starts.items():
-            start[number], first[number] = sum(sights.values()), row(sights)
+        for number, chances in self.starts.items():
+            start[number], first[number] = sum(chances.values()), row(chances)
         for (joint, number, arrival), copy in arrivals.items():
-            sights = self.moves[joint, number][arrival]
-            transition[joint, number, copy], observation[joint, copy] = sum(sights.values()), row(sights)
+            chances = self.moves[joint, number][arrival]
+            transition[joint, number, copy], observation[joint, copy] = sum(chances.values()), row(chances)
             reward[joint, number] = self.rewards[joint, number]
         if None in self.numbers:
             transition[:, self.numbers[None], self.numbers[None]] = 1
@@ -189,7 +191,7 @@ class _Walk:
         names = [self.outcomes.state_name(state) if state else "ended" for state in self.states]
         members = self.outcomes.members
         return Tables(
-            agents=tuple(member_name(*member) for member in members),
+            agents=tuple(member_identifier(*member) for member in members),
             states=tuple(names[number] for number in originals),
             actions=tuple(action_names(agent) for agent, _ in members),
             observations=tuple(

@@ -2,7 +2,7 @@
 
 from coordtui.engine.scenario.study import Cell
 
-from .enumeration import lasting, tables_of
+from .enumeration import paying_steps, tables_of
 from .supplied import trial_length
 from .writer import write
 
@@ -10,5 +10,5 @@ from .writer import write
 def dpomdp_text(cell: Cell) -> str:
     """Raises `InputError`, with the reason, if the scenario has no exact tables."""
     tables = tables_of(cell)
-    steps = lasting(tables, trial_length(cell)) + (tables.first_observation is not None)
+    steps = paying_steps(tables, trial_length(cell)) + (tables.first_observation is not None)
     return f"# Written by coordtui. Horizon {steps} covers one whole trial.\n{write(tables)}"

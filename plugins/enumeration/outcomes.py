@@ -8,20 +8,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from attrs import evolve
 
-from coordtui.engine.codegen.program import program_of
 from coordtui.engine.exact.tables import Names
 from coordtui.engine.expressions.domain import Domain
-from coordtui.engine.expressions.layout import Memory
-from coordtui.engine.runtime.rules import Fault
+from coordtui.engine.running.failures import explained
+from coordtui.engine.running.naming import member_identifier
+from coordtui.engine.running.run import Run
+from coordtui.engine.scenario.model import Experiment
 from coordtui.engine.scenario.resolved import Agent, Variable
 from coordtui.engine.scenario.study import Cell
 
 from .branching import Branching, Drawn
-from .pruning import Essentials, refusal
+from .pruning import Pruned, refusal
 
 Seen = tuple[int, ...]
 """One member's observation: the position of each variable that it sees, and then whether its turn has come."""
-Slot = tuple[Any, int]
+Index = tuple[int, ...]
+Slot = tuple[Any, Index]
+"""One entry of a run's memory, as a memoryview and an index. That reads far more quickly than NumPy does."""
 _TURN = Domain(("no", "yes"))
 
 
@@ -43,63 +46,62 @@ class Outcome(NamedTuple):
 
 
 class Outcomes:
-    def __init__(self, cell: Cell, essentials: Essentials) -> None:
-        scenario, self._timed = essentials.scenario, essentials.timed
-        self._program, self._branching = program_of(evolve(cell, scenario=scenario)), Branching()
-        self._functions, world = self._branching.functions(self._program), self._program.world
-        self._memory, self._data = Memory(world.layout), Memory(self._program.module.data).plain
-        self._w = self._memory.plain
-        self._w.trial, self._w.over = 0, False
-        self.members = [(agent, i) for agent in scenario.agents.values() for i in range(agent.members)]
-        self._carried = [
-            (v, i) for v in essentials.carried for i in range(scenario.agents[v.owner].members if v.owner else 1)
-        ]
-        self._before = [self._slot(world.before[variable], i) for variable, i in self._carried]
-        self._after = [self._slot(world.after[variable], i) for variable, i in self._carried]
-        self._actions = [self._slot(world.action[agent.name], i) for agent, i in self.members]
-        self._rewards = [
-            self._slot(world.reward[agent.name], i) if agent.reward else self._slot("w.reward", 0)
-            for agent, i in self.members
-        ]
-        self._turns = [self._slot(world.acting[agent.name], i) if agent.acts else None for agent, i in self.members]
-        self._sees = [
-            [*(self._slot(world.after[v], i if v.owner else 0) for v in agent.sees), *filter(None, [turn])]
-            for (agent, i), turn in zip(self.members, self._turns, strict=True)
-        ]
+    """Puts a run in any state, and calls its plain functions once for each way in which their draws can fall."""
 
-    def _slot(self, code: str, index: int) -> Slot:
-        return self._memory.arrays[code.removeprefix("w.")].reshape(-1).data, index
+    def __init__(self, cell: Cell, pruned: Pruned) -> None:
+        scenario, self._timed = pruned.scenario, pruned.timed
+        run = self._run = Run(evolve(cell, scenario=scenario), experiment=Experiment())
+        run.w.trial, run.w.over = 0, False
+        self._branching = Branching()
+        self._branching.take_over(run.functions)
+        self.members = [(agent, i) for agent in scenario.agents.values() for i in range(agent.members)]
+        self._carried = [(v, index) for v in pruned.carried for index in np.ndindex(run.position(v).shape)]
+        self._before: list[Slot] = [(run.position(v, before=True).data, index) for v, index in self._carried]
+        self._after: list[Slot] = [(run.position(v).data, index) for v, index in self._carried]
+        self._actions: list[Slot] = [(run.actions(agent).data, (i,)) for agent, i in self.members]
+        self._rewards: list[Slot] = [(run.rewards(agent).data, (i,)) for agent, i in self.members]
+        self._turns: list[Slot] = [(run.acting(agent).data, (i,)) for agent, i in self.members]
+        self._take_turns = any(agent.acts for agent in scenario.agents.values())
+        self._sees = [self._seen_by(agent, i) for agent, i in self.members]
+
+    def _seen_by(self, agent: Agent, member: int) -> list[Slot]:
+        slots: list[Slot] = [(self._run.position(v).data, (member,) if v.owner else ()) for v in agent.sees]
+        if agent.acts:
+            slots.append((self._run.acting(agent).data, (member,)))
+        return slots
 
     def starts(self) -> Iterator[tuple[float, Outcome]]:
+        """Yields each way in which a trial can start, with its probability."""
         kept: dict[int, int] = {}
 
-        def begin() -> Outcome:
-            self._w.step = -1
-            self._call("begin")
+        def reset() -> Outcome:
+            self._run.w.step = -1
+            self._call("reset")
             for at, ((variable, _), value) in enumerate(zip(self._carried, _read(self._after), strict=True)):
                 if variable.keep and kept.setdefault(at, value) != value:
                     raise refusal(variable.path, f'"{variable.name}" is drawn once a run, so runs are not all alike.')
-            return self._look(0)
+            return self._observe(0)
 
-        return self._branching.every(begin)
+        return self._branching.every(reset)
 
     def after(self, state: State, actions: Sequence[int]) -> Iterator[tuple[float, Outcome]]:
-        w = self._w
+        """Yields each outcome of one step from a state, with its probability. `actions` has one for each member."""
+        w = self._run.w
         if state.standing:
             actions = [own if stands is None else stands for own, stands in zip(actions, state.standing, strict=True)]
         w.step = state.step
-        for (view, i), value in zip((*self._before, *self._actions), (*state.values, *actions), strict=True):
-            view[i] = value
+        for (view, index), value in zip((*self._before, *self._actions), (*state.values, *actions), strict=True):
+            view[index] = value
 
-        def move() -> Outcome:
-            self._call("move")
+        def transition() -> Outcome:
+            self._call("transition")
             rewards = _read(self._rewards)
-            return Outcome(None, (), rewards) if w.done or w.cut else self._look(state.step + 1, rewards)
+            return Outcome(None, (), rewards) if w.done or w.truncated else self._observe(state.step + 1, rewards)
 
-        return self._branching.every(move, state.drawn)
+        return self._branching.every(transition, state.drawn)
 
     def wander(self, steps: int, horizon: int) -> set[State]:
-        """The states met in some random trials. This goes deep at once, where a full search goes wide."""
+        """Returns the states met in some random trials. This goes deep at once, where a full search goes wide."""
         rng, met = Random(0), set[State]()
         in_order, self._branching.shuffle = self._branching.shuffle, rng.shuffle
         while steps > 0:
@@ -111,48 +113,43 @@ class Outcomes:
         self._branching.shuffle = in_order
         return met
 
-    def _look(self, step: int, rewards: tuple[float, ...] = ()) -> Outcome:
+    def _observe(self, step: int, rewards: tuple[float, ...] = ()) -> Outcome:
         state = State(_read(self._after), step if self._timed else 0)
-        if any(self._turns):
+        if self._take_turns:
             self._branching.settle()
-            self._call("look")
-            turns = zip(self._turns, _read(self._actions), strict=True)
-            standing = tuple(action if turn and not turn[0][turn[1]] else None for turn, action in turns)
+            self._call("observe")
+            turns = zip(_read(self._turns), _read(self._actions), strict=True)
+            standing = tuple(None if has_turn else action for has_turn, action in turns)
             state = state._replace(standing=standing, drawn=self._branching.settle())
         return Outcome(state, tuple(map(_read, self._sees)), rewards)
 
     def _call(self, name: str) -> None:
-        try:
-            with np.errstate(all="ignore"):
-                self._functions[name](self._w, self._data)
-        except Fault as fault:
-            error = self._program.explain(self._program.module, fault.args[0], self._w, 0)
-            moment = self._program.moment(self._w, 0)
-            error.reason = error.reason.replace(moment, "This can happen within a trial.")
-            raise error from None
+        run = self._run
+        with explained(run, run.program.module, run.program.source, moment="This can happen within a trial."):
+            run.functions[name](run.w, run.data.plain)
 
     def state_name(self, state: State) -> str:
-        def label(variable: Variable, i: int) -> str:
-            owner = self._program.cell.scenario.agents.get(variable.owner or "")
-            return f"{member_name(owner, i)}.{variable.name}" if owner else variable.name
-
+        """Returns a state in the scenario's words, such as `tiger=left step=2`."""
         values = zip(self._carried, state.values, strict=True)
-        words = [f"{label(v, i)}={v.domain[value]}" for (v, i), value in values if v.domain]
-        words += [f"step={state.step}"] * self._timed
+        words = [f"{self._entry_name(v, index)}={v.domain[value]}" for (v, index), value in values if v.domain]
+        if self._timed:
+            words.append(f"step={state.step}")
         words += [
-            f"{member_name(agent, i)}={action_names(agent)[action]}"
+            f"{member_identifier(agent, i)}={action_names(agent)[action]}"
             for (agent, i), action in zip(self.members, state.standing, strict=False)
             if action is not None
         ]
         return " ".join(words) or "playing"
 
+    def _entry_name(self, variable: Variable, index: Index) -> str:
+        name = variable.name
+        if variable.owner:
+            name, index = f"{member_identifier(self._run.scenario.agents[variable.owner], index[0])}.{name}", index[1:]
+        return "_".join([name, *map(str, index)])
+
 
 def _read(slots: list[Slot]) -> tuple[Any, ...]:
     return tuple([view[i] for view, i in slots])
-
-
-def member_name(agent: Agent, index: int) -> str:
-    return f"{agent.name}_{index}" if agent.shape else agent.name
 
 
 def action_names(agent: Agent) -> Names:
@@ -161,10 +158,15 @@ def action_names(agent: Agent) -> Names:
 
 
 def observation_name(agent: Agent, seen: Seen) -> str:
-    return _name([*((v.name, v.domain) for v in agent.sees if v.domain), *[("turn", _TURN)] * bool(agent.acts)], seen)
+    parts = [(variable.name, variable.domain) for variable in agent.sees if variable.domain]
+    if agent.acts:
+        parts.append(("turn", _TURN))
+    return _name(parts, seen)
 
 
 def _name(parts: list[tuple[str, Domain]], positions: Sequence[int]) -> str:
-    """A lone part goes by its value."""
-    named = zip(parts, positions, strict=True)
-    return " ".join(f"{f'{name}=' * (len(parts) > 1)}{domain[at]}" for (name, domain), at in named) or "nothing"
+    """Returns `name=value` for each part, or just the value of a lone part."""
+    values = [(name, domain[at]) for (name, domain), at in zip(parts, positions, strict=True)]
+    if len(values) == 1:
+        return str(values[0][1]) or "nothing"
+    return " ".join(f"{name}={value}" for name, value in values) or "nothing"

@@ -3,18 +3,18 @@
 Learners, metrics and whatever only they read are left out. So is `memory`: a policy already has its whole history.
 """
 
-import ast
+from collections import defaultdict
 
 from attrs import evolve, frozen
 
 from coordtui.engine.errors import KeyPath, ScenarioError
 from coordtui.engine.expressions.syntax import Definition, Expression
-from coordtui.engine.scenario.dependencies import dependencies
-from coordtui.engine.scenario.resolved import ResolvedScenario, Variable
+from coordtui.engine.scenario.dependencies import called, dependencies
+from coordtui.engine.scenario.resolved import ResolvedScenario, Variable, VariableKind
 
 
 @frozen
-class Essentials:
+class Pruned:
     scenario: ResolvedScenario
     carried: list[Variable]
     """The variables that one step hands to the next. A sensor that no rule reads is not among them."""
@@ -22,18 +22,18 @@ class Essentials:
     """Whether a rule reads `step`."""
 
 
-def essentials(scenario: ResolvedScenario) -> Essentials:
-    """Raises `ScenarioError` at the rule or variable that puts exact tables out of reach."""
+def prune(scenario: ResolvedScenario) -> Pruned:
+    """Returns the part that matters. Raises `ScenarioError` at a rule or variable that rules out exact tables."""
     agents = scenario.agents.values()
-    sees = {agent.name: [v for v in agent.sees if v.path[-1] != "memory"] for agent in agents}
+    sees = {agent.name: [v for v in agent.sees if v.kind is not VariableKind.MEMORY] for agent in agents}
     seen = [variable for variables in sees.values() for variable in variables]
     rules, read = _reached(scenario, seen)
     needed = [variable for variable in scenario.variables if variable in seen or variable.name in read]
     for variable in needed:
         _check_variable(variable)
-    own = {*scenario.definitions, *scenario.functions, *(name for agent in agents for name in agent.definitions)}
+    defined = {*scenario.definitions, *scenario.functions, *(name for agent in agents for name in agent.definitions)}
     for rule in rules:
-        _check_rule(rule, own)
+        _check_rule(rule, scenario, defined)
 
     def kept(definitions: dict[str, Definition]) -> dict[str, Definition]:
         return {name: definition for name, definition in definitions.items() if name in read}
@@ -56,41 +56,45 @@ def essentials(scenario: ResolvedScenario) -> Essentials:
     )
     earlier = {name for rule in rules for name in dependencies(rule.tree, scenario).before}
     timed = any("step" in dependencies(rule.tree, scenario).free for rule in rules)
-    return Essentials(bare, [v for v in needed if v.name in earlier or not v.next], timed)
+    return Pruned(bare, [v for v in needed if v.name in earlier or not v.next], timed)
 
 
 def _reached(scenario: ResolvedScenario, seen: list[Variable]) -> tuple[list[Expression], set[str]]:
-    """Every rule that matters, and every name in them. Going by name alone may keep too much, but never too little."""
+    """Returns every rule that matters to what agents see and earn, and every name that those rules read."""
     agents = scenario.agents.values()
-    behind = [(variable.name, rule) for variable in scenario.variables for rule in (variable.start, variable.next)]
-    behind += [
-        (name, d.body) for its in (scenario.definitions, *(a.definitions for a in agents)) for name, d in its.items()
-    ]
-    roots = [scenario.done, scenario.truncated, scenario.reward, *(rule for a in agents for rule in (a.acts, a.reward))]
-    rules = [rule for rule in (*roots, *(rule for v in seen for rule in (v.start, v.next))) if rule]
-    read: set[str] = set()
+    by_name: dict[str, list[Expression | None]] = defaultdict(list)
+    for variable in scenario.variables:
+        by_name[variable.name] += [variable.start, variable.next]
+    for definitions in (scenario.definitions, *(agent.definitions for agent in agents)):
+        for name, definition in definitions.items():
+            by_name[name].append(definition.body)
+    roots = [scenario.done, scenario.truncated, scenario.reward]
+    roots += [rule for agent in agents for rule in (agent.acts, agent.reward)]
+    roots += [rule for variable in seen for rule in (variable.start, variable.next)]
+    rules, read = [rule for rule in roots if rule], set[str]()
     for rule in rules:  # grows as it is read
-        fresh = rule.names - read
-        read |= fresh
-        rules += [other for name, other in behind if other and name in fresh and other not in rules]
+        for name in sorted(dependencies(rule.tree, scenario).names - read):
+            read.add(name)
+            rules += [other for other in by_name[name] if other]
     return rules, read
 
 
 def refusal(path: KeyPath, reason: str, near: str = "") -> ScenarioError:
+    """Returns the error for a key of the scenario that rules out exact tables."""
     return ScenarioError(path, f"no exact tables: {reason}", near)
 
 
 def _check_variable(variable: Variable) -> None:
     if variable.domain is None:
-        what = "a belief is" if variable.path[-1] == "belief" else f'"{variable.name}" is'
+        what = "a belief is" if variable.kind is VariableKind.BELIEF else f'"{variable.name}" is'
         raise refusal(variable.path, f"{what} continuous, so its values cannot be listed.")
     if variable.keep and variable.next:
         raise refusal(variable.path, f'"{variable.name}" is carried across trials, so they are not all alike.')
 
 
-def _check_rule(rule: Expression, own: set[str]) -> None:
-    for node in ast.walk(rule.tree):
-        if isinstance(node, ast.Name) and node.id in ("trial", "total_steps"):
-            raise refusal(rule.path, f"this reads {node.id}, so trials are not all alike.", node.id)
-        if isinstance(node, ast.Call) and ast.unparse(node.func) == "normal" and "normal" not in own:
-            raise refusal(rule.path, "normal() is a continuous draw, whose outcomes cannot be listed.", "normal")
+def _check_rule(rule: Expression, scenario: ResolvedScenario, defined: set[str]) -> None:
+    """`defined` are the scenario's own functions and definitions, which hide the built-in ones."""
+    for name in sorted(dependencies(rule.tree, scenario).free & {"trial", "total_steps"}):
+        raise refusal(rule.path, f"this reads {name}, so trials are not all alike.", name)
+    if "normal" in called(rule.tree) - defined:
+        raise refusal(rule.path, "normal() is a continuous draw, whose outcomes cannot be listed.", "normal")

@@ -4,18 +4,16 @@ At steps drawn from undisturbed play, the world is copied, each symbol is forced
 Every copy has the same draws, so a listener that ignores the sound scores exactly 0, even if it acts at random.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import astuple, frozen
 from numpy.typing import NDArray
 
-from coordtui.engine.codegen.learner_layout import LearnerGroup
 from coordtui.engine.contracts.metric import Floats
-from coordtui.engine.running.learned_tables import by_member
 from coordtui.engine.running.run import Run
-from coordtui.engine.scenario.resolved import Channel
+from coordtui.engine.scenario.resolved import Agent, Channel
 
 Counts = NDArray[np.int64]
 NO_TURN = -1
@@ -33,21 +31,34 @@ class Influence:
     """The symbol that is heard most."""
 
 
-def influence(run: Run, channels: list[Channel], steps: Counts, check: Callable[[], None]) -> Influence:
-    """`channels` are one listener's. `steps` are rising values of `all_steps`, at each of which a sound is forced."""
-    fork, w = _Fork(run, channels), run.w
-    found = []
+@frozen
+class _Sample:
+    """One step, with a row for each member of the listener that has the next turn."""
+
+    situations: Counts
+    """The member's index, and all that it observes other than the sound."""
+    heard: Counts
+    actions: Counts
+    observations: Counts
+    """Both have a column for things as they are, and then one for each forced symbol."""
+
+
+def influence(run: Run, channels: list[Channel], steps: Counts, watch: Callable[[Run], None]) -> Influence:
+    """Returns the influence of one listener's channels. A sound is forced after each of these rising step counts."""
+    samples = []
     for step in steps.tolist():
-        check()
-        while w.all_steps < step or w.over:
-            run.advance(max(step - w.all_steps, 1))
-        found += fork.step()
-    if not found:
+        watch(run)
+        while run.steps_taken < step or run.over:
+            run.run_until(ticks=max(step - run.steps_taken, 1), watch=watch)
+        if sample := _sample(run, channels):
+            samples.append(astuple(sample, recurse=False))
+    if not samples:
         return Influence()
-    situations, heard, choices = (np.concatenate(part) for part in zip(*found, strict=True))
-    actions, familiar = choices[..., 0], _familiar(run, channels[0].listener, situations[:, :1], choices[..., 1])
-    frequency = np.bincount(heard.ravel(), minlength=fork.symbols) / heard.size
-    other = (heard[:, :, None] != np.arange(fork.symbols)).any(axis=1)
+    situations, heard, actions, observations = (np.concatenate(part) for part in zip(*samples, strict=True))
+    familiar = _familiar(run, channels[0].listener, situations[:, :1], observations)
+    symbols = _symbols(run, channels[0])
+    frequency = np.bincount(heard.ravel(), minlength=symbols) / heard.size
+    other = (heard[:, :, None] != np.arange(symbols)).any(axis=1)
     changed = other & (actions[:, 1:] != actions[:, :1])
     lost = changed & familiar[:, :1] & ~familiar[:, 1:]
     bits, cases = causal_bits(situations, actions[:, 1:], frequency), max(int(other.sum()), 1)
@@ -55,22 +66,18 @@ def influence(run: Run, channels: list[Channel], steps: Counts, check: Callable[
 
 
 def _familiar(run: Run, listener: str, members: Counts, observations: Counts) -> NDArray[np.bool_]:
-    """Whether any of the listener's entries for an observation has moved from its first value."""
+    """Returns whether any of the listener's entries for each observation has moved from its first value."""
     familiar = np.zeros(observations.shape, bool)
-    for mind, memory in zip(run.program.minds, run.tables, strict=True):
-        for name, table in mind.layout.fields.items() if _decides_for(mind, listener) else ():
-            entries = by_member(mind, memory.arrays[name])[0 if mind.team else members, observations]
-            first = np.ravel(0 if table.start is None else table.start).astype(entries.dtype)
-            familiar |= (entries != first).any(axis=-1)
+    for learner in run.learners:
+        if listener in learner.group.agents:
+            for name, table in learner.tables.items():
+                entries = table[0 if learner.group.team else members, observations]
+                familiar |= (entries != learner.starts[name]).any(axis=-1)
     return familiar
 
 
-def _decides_for(mind: LearnerGroup, listener: str) -> bool:
-    return any(agent.name == listener for agent in mind.agents)
-
-
 def causal_bits(situations: Counts, actions: Counts, frequency: Floats) -> float:
-    """I(symbol; action | situation). `situations` is `[sample, part]`, and `actions` is `[sample, symbol]`."""
+    """Returns I(symbol; action | situation). `situations` is `[sample, part]`, and `actions` `[sample, symbol]`."""
     situation = np.unique(situations, axis=0, return_inverse=True)[1].reshape(-1, 1)
     _, cell = np.unique(situation * (actions.max() + 2) + actions - NO_TURN, return_inverse=True)
     counts = np.zeros((cell.max() + 1, len(frequency)))
@@ -81,48 +88,46 @@ def causal_bits(situations: Counts, actions: Counts, frequency: Floats) -> float
     return max(0.0, round(float(bits), 12))
 
 
-class _Fork:
-    def __init__(self, run: Run, channels: list[Channel]) -> None:
-        world, listener = run.program.world, run.program.cell.scenario.agents[channels[0].listener]
-        sensors = [listener.variables[channel.sensor] for channel in channels]
-        self.symbols = world.scenario.agents[channels[0].speaker].parts["sound"].size
-        self._run, self._members = run, np.arange(listener.members)
-        self._forced = run.field(world.parameters[channels[0].forced])
-        self._action = run.field(world.action[listener.name])
-        self._acting = run.field(world.acting[listener.name]) if listener.acts else np.ones(listener.members, bool)
-        mind = next(mind for mind in run.program.minds if _decides_for(mind, listener.name))
-        self._observation = run.field(mind.fields["observation"])
-        self._heard = [run.field(world.after[sensor]) for sensor in sensors]
-        self._sees = [self._members, *(run.field(world.after[v]) for v in listener.sees if v not in sensors)]
+def _sample(run: Run, channels: list[Channel]) -> _Sample | None:
+    """Takes the coming step as it is, and then with each symbol forced. The run is left where it was."""
+    channel, listener = channels[0], run.scenario.agents[channels[0].listener]
+    sensors = [listener.variables[each.sensor] for each in channels]
+    with run.undone_afterwards():
+        run.run_until(ticks=1)
+        if run.over or not run.acting(listener).any():
+            return None
+        has_turn = run.acting(listener).copy()
+        others = [run.position(variable) for variable in listener.sees if variable not in sensors]
+        situations = _columns([np.arange(listener.members), *others], listener.members)
+        heard = _columns([run.position(sensor) for sensor in sensors], listener.members)
+        choices = [_next_choice(run, listener)]
+    for symbol in range(_symbols(run, channel)):
+        with run.undone_afterwards():
+            run.disturb(channel, symbol=symbol)
+            run.run_until(ticks=1)
+            choices.append(_next_choice(run, listener))
+    actions, observations = (_columns(part, listener.members) for part in zip(*choices, strict=True))
+    return _Sample(situations[has_turn], heard[has_turn], actions[has_turn], observations[has_turn])
 
-    def step(self) -> list[tuple[Counts, Counts, Counts]]:
-        """Takes one step. For each member that then has a turn, it gives its index with what else it observes, what it
-        hears, and its choices: first as things are, then on each symbol. A choice is an action and its observation.
-        """
-        run, memory = self._run, self._run.world.bytes
-        before = memory.copy()
-        run.advance(1)
-        if run.w.over or not self._acting.any():
-            return []
-        after, turn = memory.copy(), self._acting.copy()
-        situation, heard = self._columns(self._sees), self._columns(self._heard)
-        choices = np.empty((len(turn), 1 + self.symbols, 2), np.int64)
-        self._choose(choices[:, 0])
-        for symbol in range(self.symbols):
-            memory[:] = before
-            self._forced[...] = symbol
-            run.advance(1)
-            self._choose(choices[:, 1 + symbol])
-        memory[:] = after
-        return [(situation[turn], heard[turn], choices[turn])]
 
-    def _choose(self, choice: Counts) -> None:
-        acting = False if self._run.w.over else self._acting.copy()
-        self._run.advance(1)
-        choice[:, 0], choice[:, 1] = np.where(acting, self._action, NO_TURN), self._observation
+def _next_choice(run: Run, listener: Agent) -> tuple[Counts, Counts]:
+    """Takes a step, and returns each member's action, or `NO_TURN`, and the observation that it chose on."""
+    actions = np.full(listener.members, NO_TURN)
+    if not run.over:
+        has_turn = run.acting(listener).copy()
+        run.run_until(ticks=1)
+        actions[has_turn] = run.actions(listener)[has_turn]
+    learner = next(learner for learner in run.learners if listener.name in learner.group.agents)
+    return actions, run.observations(learner, before=True).copy()
 
-    def _columns(self, fields: list[NDArray[Any]]) -> Counts:
-        columns = np.empty((len(self._members), len(fields)), np.int64)
-        for i, field in enumerate(fields):
-            columns[:, i] = field
-        return columns
+
+def _symbols(run: Run, channel: Channel) -> int:
+    return run.scenario.agents[channel.speaker].parts["sound"].size
+
+
+def _columns(arrays: Sequence[NDArray[Any]], members: int) -> Counts:
+    """Returns a copy of the arrays as `[member, array]`. An array with one entry holds for every member."""
+    columns = np.empty((members, len(arrays)), np.int64)
+    for i, array in enumerate(arrays):
+        columns[:, i] = array
+    return columns

@@ -3,32 +3,30 @@
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import asdict, evolve, frozen
 
-from coordtui.engine.codegen.program import Program, program_of
 from coordtui.engine.contracts.metric import Floats, Metric
 from coordtui.engine.errors import InputError
 from coordtui.engine.experiment import load
 from coordtui.engine.jit.compiler import Kernel
-from coordtui.engine.replaying import reached
 from coordtui.engine.results.cell_result import CellResult
 from coordtui.engine.running.run import Run
-from coordtui.engine.running.threads import Stopped, Workers
+from coordtui.engine.running.threads import Threads
 from coordtui.engine.scenario.resolved import Channel
 from coordtui.engine.scenario.study import Cell, Study
 
-from .evaluation import Rehearsal
 from .findings import INTACT, MUTE, SCRAMBLE, STRANGER, Finding
 from .influence import Influence, influence
+from .strangers import can_swap_listener, swap_listener
 
 _FORCING = "forcing"
-_Numbers = dict[tuple[str, str], list[Floats]]
-"""By listener and intervention: some numbers for each point."""
+_Measurements = dict[tuple[str, str], list[dict[str, float]]]
+"""Of one run, by listener and intervention: what was measured at each point."""
 
 
 def intervene(
@@ -42,7 +40,7 @@ def intervene(
     notify: Callable[[str], None] = warnings.warn,
     **options: Any,
 ) -> list[Finding]:
-    """A finding for each listener of each cell that has a sound. `options` are those of `load`.
+    """Returns a finding for each listener of each cell that has a sound. `options` are those of `load`.
 
     Training is stopped at `points` even intervals, and each intervention gets `tests` greedy trials.
     """
@@ -56,23 +54,25 @@ def intervene(
     if not cells:
         example = 'sound = { speaker = "…" }'
         raise InputError(f"{study.name}: no agent that acts hears a sound. Give one {example} under [observations].")
-    crew, findings = Workers(workers, plain=plain, notify=notify), []
-    done, total = 0, sum(cell.scenario.experiment.runs for cell in cells)
-    for cell in cells:
-        program, trials = program_of(_without_windows(cell)), cell.scenario.experiment.trials
-        stops = sorted({-(-trials * point // points) for point in range(1, points + 1)})
-        protocol, runs = _Protocol(program, crew.kernel(program), stops, tests, crew), []
-        for pair in protocol.pairs():
-            runs += pair
-            done += len(pair)
-            if progress:
-                progress(done, total)
-        findings += [protocol.finding(channels[0], runs) for channels in _listeners(cell)]
+    done, total, findings = 0, sum(cell.scenario.experiment.runs for cell in cells), []
+    with Threads(workers, plain=plain, notify=notify) as threads:
+        for cell in map(_without_windows, cells):
+            experiment, kernel = cell.scenario.experiment, threads.kernel(cell)
+            stops = sorted({-(-experiment.trials * point // points) for point in range(1, points + 1)})
+            tester, numbers = _Tester(cell, kernel, stops, tests, threads.check), range(experiment.runs)
+            pairs = [threads.call(partial(tester.train, numbers[first : first + 2]), kernel) for first in numbers[::2]]
+            runs: list[_Measurements] = []
+            for wait in pairs:
+                runs += wait()
+                if progress:
+                    progress(done + len(runs), total)
+            done += len(runs)
+            findings += [tester.finding(channels[0], runs) for channels in _listeners(cell)]
     return findings
 
 
 def _listeners(cell: Cell) -> list[list[Channel]]:
-    """The channels of each agent that could act on what it hears."""
+    """Returns the channels of each agent that could act on what it hears."""
     found = defaultdict(list)
     for channel in cell.scenario.channels:
         if cell.scenario.agents[channel.listener].parts:
@@ -81,7 +81,7 @@ def _listeners(cell: Cell) -> list[list[Channel]]:
 
 
 def _without_windows(cell: Cell) -> Cell:
-    """Window metrics have no mean over trials, and leaving them out changes no other number."""
+    """Returns the cell without its window metrics, which have no mean over trials. No other number changes."""
     metrics = {name: metric for name, metric in cell.scenario.metrics.items() if isinstance(metric, Metric)}
     if len(metrics) == len(cell.scenario.metrics):
         return cell
@@ -89,85 +89,88 @@ def _without_windows(cell: Cell) -> Cell:
 
 
 @frozen
-class _Protocol:
-    program: Program
+class _Tester:
+    """Trains the runs of one cell, and tests forks of them after each number of trials in `stops`.
+
+    A fork plays trials that its run has yet to meet, so every intervention meets the same fresh draws.
+    """
+
+    cell: Cell
     kernel: Kernel | None
     stops: list[int]
     tests: int
-    crew: Workers
+    watch: Callable[[Run], None]
 
-    def pairs(self) -> Iterator[list[_Numbers]]:
-        """Runs 0 and 1 are trained side by side, so that they can swap listeners, then 2 and 3, and so on."""
-        runs = range(self.program.cell.scenario.experiment.runs)
-        with ThreadPoolExecutor(self.crew.count) as pool:
-            try:
-                yield from pool.map(self._train, (runs[first : first + 2] for first in runs[::2]))
-            except BaseException:
-                self.crew.stop.set()
-                raise
-
-    def _check(self) -> None:
-        if self.crew.stop.is_set():
-            raise Stopped
-
-    def _train(self, numbers: range) -> list[_Numbers]:
-        runs = [Run(self.program, number) for number in numbers]
-        for run in runs:
-            run.kernel = self.kernel
-        rehearsals = [Rehearsal(run, self.tests, self._check) for run in runs]
-        found: list[_Numbers] = [defaultdict(list) for _ in runs]
+    def train(self, numbers: range) -> list[_Measurements]:
+        """Trains two runs side by side, so that they can swap listeners, or one. Returns what was measured in each."""
+        runs = [Run(self.cell, number, kernel=self.kernel) for number in numbers]
+        found: list[_Measurements] = [defaultdict(list) for _ in runs]
         for stop in self.stops:
             for run in runs:
-                while not reached(run, stop):
-                    self._check()
-                    run.advance(1 << 14 if self.kernel else 64, stop)
-            for rehearsal, partner, its in zip(rehearsals, reversed(runs), found, strict=True):
-                for channels in _listeners(self.program.cell):
-                    for name, numbers_ in self._test(rehearsal, channels, partner):
-                        its[channels[0].listener, name].append(numbers_)
+                run.run_until(stop, watch=self.watch)
+            for run, partner, its in zip(runs, reversed(runs), found, strict=True):
+                for channels in _listeners(self.cell):
+                    for name, measured in self._test(run, channels, partner):
+                        its[channels[0].listener, name].append(measured)
         return found
 
-    def _test(self, rehearsal: Rehearsal, channels: list[Channel], partner: Run) -> Iterator[tuple[str, Floats]]:
+    def _test(self, run: Run, channels: list[Channel], partner: Run) -> Iterator[tuple[str, dict[str, float]]]:
         channel = channels[0]
-        rehearsal.take_tables()
-        rehearsal.rewind()
-        yield INTACT, rehearsal.play()
-        forcing = self._force(rehearsal, channels)
-        yield _FORCING, np.array([forcing.bits, forcing.changed, forcing.unfamiliar])
+        yield INTACT, self._score(run.fork(self.tests))
+        forcing = self._force(run, channels)
+        yield _FORCING, asdict(forcing)
         # Not silence: a listener that has never met silence would be lost in it, whether or not it listens.
-        rehearsal.rewind({channel.forced: forcing.commonest})
-        yield MUTE, rehearsal.play()
-        rehearsal.rewind({channel.noise: 1.0})
-        yield SCRAMBLE, rehearsal.play()
-        rehearsal.rewind()
-        if partner is not rehearsal.original and rehearsal.seat(partner, channel):
-            yield STRANGER, rehearsal.play()
+        fork = run.fork(self.tests)
+        fork.disturb(channel, symbol=forcing.commonest)
+        yield MUTE, self._score(fork)
+        fork = run.fork(self.tests)
+        fork.disturb(channel, noise=1.0)
+        yield SCRAMBLE, self._score(fork)
+        if partner is not run and can_swap_listener(run, channel):
+            fork = run.fork(self.tests)
+            swap_listener(fork, partner, channel)
+            yield STRANGER, self._score(fork)
 
-    def _force(self, rehearsal: Rehearsal, channels: list[Channel]) -> Influence:
-        """On other trials than the scores, or the commonest symbol would be the one that suits those trials."""
-        rehearsal.rewind(others=True)
-        rehearsal.play()
-        w = rehearsal.run.w
-        random = np.random.default_rng([w.run_key, w.trial])
-        steps = np.sort(random.choice(w.all_steps, min(w.all_steps, 2 * self.tests), replace=False))
-        rehearsal.rewind(others=True)
-        return influence(rehearsal.run, channels, steps, self._check)
+    def _score(self, fork: Run) -> dict[str, float]:
+        """Plays a fork's trials, and returns the mean of each metric, in the scenario's order."""
+        fork.run_until(watch=self.watch)
+        means = fork.finals()
+        return {metric: means[metric] for metric in fork.measured}
 
-    def finding(self, channel: Channel, runs: list[_Numbers]) -> Finding:
-        def numbers(name: str) -> Floats:
-            """`[number, run, point]`."""
-            key = channel.listener, name
-            return np.array([run[key] for run in runs if key in run]).transpose(2, 0, 1)
+    def _force(self, run: Run, channels: list[Channel]) -> Influence:
+        """Returns the influence on other trials than are scored, or the commonest symbol would suit those trials."""
+        fork = run.fork(self.tests, skip=self.tests)
+        fork.run_until(watch=self.watch)
+        random, taken = np.random.default_rng([fork.key, fork.trial]), fork.steps_taken
+        steps = np.sort(random.choice(taken, min(taken, 2 * self.tests), replace=False))
+        return influence(run.fork(self.tests, skip=self.tests), channels, steps, self.watch)
 
-        cell, metrics = self.program.cell, self.program.measures.names
+    def finding(self, channel: Channel, runs: list[_Measurements]) -> Finding:
+        """Returns what all the runs found about a channel's listener."""
+
+        def arrays(name: str) -> dict[str, Floats]:
+            """Returns each quantity that an intervention measured, as `[run, point]`."""
+            series = [run[channel.listener, name] for run in runs if (channel.listener, name) in run]
+            return {key: np.array([[point[key] for point in run] for run in series]) for key in series[0][0]}
+
         made = [name for name in (INTACT, MUTE, SCRAMBLE, STRANGER) if (channel.listener, name) in runs[0]]
-        units = CellResult.of(cell).units_of(np.arange(len(runs)))
-        found = {name: numbers(name) for name in made}
-        if STRANGER in found:
+        scores, forcing = {name: arrays(name) for name in made}, arrays(_FORCING)
+        units = CellResult.of(self.cell).units_of(np.arange(len(runs)))
+        if STRANGER in scores:
             related = (units[: len(runs) - 1 : 2] == units[1::2]).repeat(2)
-            found[STRANGER][:, related] = np.nan
+            for values in scores[STRANGER].values():
+                values[related] = np.nan
             if related.all():
-                del found[STRANGER]
-        scores = {name: dict(zip(metrics, values, strict=True)) for name, values in found.items()}
-        who, (bits, changed, unfamiliar) = (channel.speaker, channel.listener), numbers(_FORCING)
-        return Finding(cell.condition, cell.settings, *who, self.stops, scores, bits, changed, unfamiliar, units)
+                del scores[STRANGER]
+        return Finding(
+            self.cell.condition,
+            self.cell.settings,
+            channel.speaker,
+            channel.listener,
+            self.stops,
+            scores,
+            influence=forcing["bits"],
+            changed=forcing["changed"],
+            unfamiliar=forcing["unfamiliar"],
+            units=units,
+        )

@@ -102,6 +102,12 @@ def plan(
     return Plan(study, stated, parts, quick, dict(changes or {}))
 
 
+def check_protocol(study: Study) -> None:
+    """Raises `InputError` if the claims or the protocol that the file itself states are wrong."""
+    if {"claims", "replication"} & set(study.files.layers[-1].document):
+        plan(study)
+
+
 def conclude(plan: Plan, results: dict[str, Results]) -> Findings:
     """`results` has those of each part of the plan."""
     stated, verdicts = plan.stated, []

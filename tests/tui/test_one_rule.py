@@ -8,7 +8,6 @@ import pytest
 from attrs import astuple, evolve
 
 import coordtui
-from coordtui.engine.evidence import curves
 from coordtui.engine.evidence.claims import judge
 from coordtui.engine.evidence.model import Claim
 from coordtui.engine.results.cell_result import CellResult
@@ -21,6 +20,7 @@ from coordtui.tui.app.live.findings import Findings
 from coordtui.tui.cli import main
 from coordtui.tui.commands import summary
 from coordtui.tui.report import tables
+from coordtui.tui.report.thresholds import Threshold, reached
 
 NONE = (-math.inf, math.inf)
 T_1, T_2 = 12.7062047362, 4.3026527297  # Student's 97.5% points, from a table
@@ -91,9 +91,9 @@ def test_a_difference_counts_pairs_that_share_an_ancestor_in_either_cell_once(fi
 
 
 def test_the_share_that_reaches_a_threshold_counts_ancestors_and_leaves_out_runs_without_values():
-    threshold, runs = curves.Threshold("x", 1, falling=False), [[0, 1], [0, 0], [0, 1], [0, 1], [math.nan] * 2]
-    assert curves.reached(cell_of(runs), threshold).share.value == 3 / 4
-    assert astuple(curves.reached(cell_of(runs, [0]), threshold).share) == (3 / 4, *NONE, 1)
+    threshold, runs = Threshold("x", 1, falling=False), [[0, 1], [0, 0], [0, 1], [0, 1], [math.nan] * 2]
+    assert reached(cell_of(runs), threshold).share.value == 3 / 4
+    assert astuple(reached(cell_of(runs, [0]), threshold).share) == (3 / 4, *NONE, 1)
 
 
 @pytest.mark.parametrize(("statistic", "outcome"), [("mean", "undecided"), ("median", "holds")])

@@ -10,9 +10,9 @@ from scipy import stats
 
 import coordtui
 from coordtui.engine.evidence.model import Figure
-from coordtui.engine.evidence.optima import Optima, stored_cells
 from coordtui.plugins.storage.folder import open_results
 from coordtui.tui.cli import main
+from coordtui.tui.optima import Optima, stored_cells
 from coordtui.tui.report import marks, panels
 from coordtui.tui.report.figures import Artist
 from coordtui.tui.report.page import write_report

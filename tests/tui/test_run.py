@@ -112,7 +112,7 @@ def test_bad_options_are_the_users_to_mend(run, options):
 
 def test_a_summary_imports_no_heavy_library(tmp_path):
     (tmp_path / "game.toml").write_text(GAME + "metrics.luck.mean = 'normal(0, 1)'")
-    heavy = "{'scipy', 'pyarrow', 'rich', 'filelock', 'distributed', 'numba', 'coordtui.engine.exact.reference'}"
+    heavy = "{'scipy', 'pyarrow', 'rich', 'filelock', 'distributed', 'numba', 'coordtui.plugins.enumeration.reference'}"
     script = "import sys; from coordtui.tui.cli import main; main(['run', 'game.toml', '--plain', '--json'])"
     command = [sys.executable, "-c", f"{script}; print({heavy} & set(sys.modules))"]
     assert subprocess.check_output(command, cwd=tmp_path, text=True).endswith("}\nset()\n")

@@ -6,8 +6,8 @@ from math import prod
 from rich.filesize import decimal
 
 from coordtui.engine.codegen.program import Program, program_of
-from coordtui.engine.evidence import claims
 from coordtui.engine.running.run import Run
+from coordtui.plugins.replication.protocol import check_protocol
 
 from . import options, printing
 
@@ -26,7 +26,7 @@ def main(given: Namespace) -> None:
         for program in programs:
             print(f"# {study.name!r} {program.cell.label!r}\n{program.source}")
         return
-    claims.check(study)
+    check_protocol(study)
     for program in programs:
         if not program.heavy:  # a start or a first step that must fail is better found now
             Run(program).advance(2, trials=1)

@@ -5,11 +5,11 @@ SCENARIO may also be a folder of results. --condition and --set then choose amon
 
 import json
 import math
-import shlex
 from argparse import ArgumentParser, Namespace
 
 from coordtui.engine.contracts.metric import Metric
 from coordtui.engine.errors import InputError, suggest
+from coordtui.engine.files import shell_quote
 from coordtui.engine.results import units
 from coordtui.engine.results.summary import Summary
 from coordtui.engine.running.naming import counted, number
@@ -89,7 +89,7 @@ def _verdict(finding: Finding, metric: str) -> str:
         case "ignored":
             return f"Ignored: at the end, no symbol changes what {finding.listener} does."
         case "unfamiliar":
-            noisy = shlex.quote(f"observations.{finding.listener}.sound.noise=0.1")
+            noisy = shell_quote(f"observations.{finding.listener}.sound.noise=0.1")
             return (
                 f"Unfamiliar: other symbols mostly give {finding.listener} observations that it has learned nothing "
                 "about, so it may be lost without having listened.\n"

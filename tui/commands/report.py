@@ -4,12 +4,12 @@ import math
 from argparse import ArgumentParser, Namespace
 
 from coordtui.engine.errors import InputError
-from coordtui.engine.evidence.curves import Threshold
 from coordtui.engine.files import user_path
 from coordtui.plugins.storage.folder import open_results
 from coordtui.plugins.storage.resume import cells_with_environments
 
 from ..report.page import write_report
+from ..report.thresholds import Threshold
 from . import printing
 
 

@@ -61,7 +61,7 @@ def main(given: Namespace) -> None:
 
 
 def _show(study: Study, results: Results, metrics: list[str]) -> None:
-    from coordtui.engine.evidence.optima import Optima
+    from coordtui.tui.optima import Optima
 
     optimum, best = Optima(study.cells, OPTIMUM_SECONDS), {}
     for cell in results.cells if not metrics or "return" in metrics else ():

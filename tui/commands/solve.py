@@ -10,9 +10,10 @@ from typing import Any
 from attrs import asdict
 
 from coordtui.engine.contracts.solver import Progress, Solution
-from coordtui.engine.exact.policies import Choice, choices
-from coordtui.engine.exact.solving import Problem, Values, distinct_problems, solve
+from coordtui.engine.exact.solving import Problem, Values, solve
 from coordtui.engine.scenario.study import Cell, read
+from coordtui.plugins.enumeration.policies import Choice, choices
+from coordtui.plugins.enumeration.problems import distinct_problems
 
 from . import options, printing
 

@@ -12,7 +12,7 @@ from coordtui.engine.results.summary import Summary
 from coordtui.engine.running.naming import interval, number
 
 if TYPE_CHECKING:
-    from coordtui.engine.exact.reference import Reference
+    from coordtui.plugins.enumeration.reference import Reference
 
 __all__ = ["check_wanted", "lines", "number"]
 

@@ -16,8 +16,8 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from coordtui.engine.contracts.metric import Floats
 from coordtui.engine.evidence.model import Figure, listed
-from coordtui.engine.evidence.optima import Optima
 from coordtui.engine.results.cell_result import CellResult
+from coordtui.tui.optima import Optima
 
 from . import marks
 from .panels import MOST_ACROSS, MOST_PANELS, MOST_SERIES, Panel, abbreviations, arrange

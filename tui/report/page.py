@@ -11,20 +11,20 @@ from attrs import Factory, define
 
 from coordtui.engine.errors import InputError, ScenarioError
 from coordtui.engine.evidence.claims import verdicts
-from coordtui.engine.evidence.curves import Threshold
 from coordtui.engine.evidence.model import Figure, listed, stated_with
-from coordtui.engine.evidence.optima import Optima
 from coordtui.engine.evidence.selection import family, unknown_metric
 from coordtui.engine.files import atomically, user_path
 from coordtui.engine.results.results import Results
 from coordtui.engine.scenario.study import Cell
 from coordtui.plugins.replication.protocol import Findings
 from coordtui.plugins.storage.outputs import check_report_folder
+from coordtui.tui.optima import Optima
 
 from . import methods, tables
 from .figures import Artist
 from .markup import Html, folded, joined, number, paragraphs, tag
 from .panels import usual_figures
+from .thresholds import Threshold
 
 SIGNATURE = tag("meta", name="generator", content="coordtui")
 MOST_LABELS = 30

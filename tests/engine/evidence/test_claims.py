@@ -6,7 +6,7 @@ import coordtui
 from coordtui import InputError
 from coordtui.engine.evidence import claims
 from coordtui.engine.evidence.model import Claim, Other, stated_by
-from coordtui.plugins.replication.protocol import Tally, conclude, plan, tally
+from coordtui.plugins.replication.protocol import Tally, check_protocol, conclude, plan, tally
 
 WOBBLE = np.array([-1.0, 1] * 5)  # its mean is 0 ± 0.754
 GAME = """
@@ -137,7 +137,7 @@ def test_verdicts_leave_out_claims_whose_cells_were_not_run(scenario):
 )
 def test_a_wrong_claim_or_protocol_is_found_before_anything_runs(scenario, text, message):
     with pytest.raises(InputError, match=message):
-        claims.check(scenario(GAME + text))
+        check_protocol(scenario(GAME + text))
 
 
 def test_a_file_with_claims_of_its_own_inherits_none(scenario):
@@ -154,7 +154,7 @@ def test_a_scenario_that_changes_the_experiment_is_told_whose_claims_it_tests(sc
 
 def test_inherited_claims_do_not_stop_a_scenario_that_drops_their_conditions(scenario):
     study = scenario('extends = "block-pushing"\nconditions.full = false')
-    claims.check(study)
+    check_protocol(study)
     with pytest.raises(InputError, match='unknown condition "full"'):
         plan(study)
 

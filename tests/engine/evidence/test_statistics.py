@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from coordtui.engine.evidence import curves
-from coordtui.engine.evidence.statistics import holm, mean_of, median_of, paired_differences, share_of
+from coordtui.engine.evidence.statistics import holm, mean_of, median_of, paired_differences
+from coordtui.tui.report.thresholds import Threshold, reached, share_of
 
 # Student's own example (1908): the hours of sleep that ten patients gained from each of two drugs.
 FIRST = [0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0]
@@ -104,9 +105,9 @@ def test_a_thinned_curve_has_the_mean_of_each_stretch_at_its_last_trial():
 
 def test_runs_that_never_reach_a_threshold_count_as_the_slowest(made):
     runs = [[9] * (when - 1) + [1] * (11 - when) for when in (2, 3, 4, 5, 6, 11, 11)]
-    found = curves.reached(made(a=runs).cells[0], curves.Threshold("x", 1, falling=True))
+    found = reached(made(a=runs).cells[0], Threshold("x", 1, falling=True))
     assert (found.share.value, found.median.value, found.median.low, found.median.high) == (5 / 7, 5, 2, math.inf)
-    assert curves.reached(made(a=runs[3:]).cells[0], curves.Threshold("x", 1, True)).median.value == math.inf
+    assert reached(made(a=runs[3:]).cells[0], Threshold("x", 1, True)).median.value == math.inf
 
 
 def test_one_lucky_trial_does_not_reach_a_threshold():

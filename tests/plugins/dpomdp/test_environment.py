@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 import coordtui
 from coordtui.engine import InputError
-from coordtui.engine.exact.reference import reference
 from coordtui.engine.exact.solving import problem_of, solve
 from coordtui.engine.exact.tables import Tables
 from coordtui.plugins.enumeration.enumeration import tables_of
 from coordtui.plugins.enumeration.export import dpomdp_text
+from coordtui.plugins.enumeration.reference import reference
 from coordtui.plugins.enumeration.writer import write
 from coordtui.plugins.environments.dpomdp.reader import parse
 

@@ -123,7 +123,7 @@ def place(cell: CellResult) -> dict[str, Any]:
 
 def best_return(cell: Cell) -> tuple[str, float] | None:
     """Returns the label and value of the optimum, or of a bound on it, where that is cheap to find."""
-    from coordtui.engine.evidence.optima import Optima
+    from coordtui.tui.optima import Optima
 
     found = Optima([cell])(CellResult.of(cell))
     return (found.label, found.value) if found else None

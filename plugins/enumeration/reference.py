@@ -4,9 +4,9 @@ from time import monotonic
 
 from attrs import frozen
 
-from ..errors import InputError
-from ..scenario.study import Cell
-from .solving import problem_of, solve
+from coordtui.engine.errors import InputError
+from coordtui.engine.exact.solving import problem_of, solve
+from coordtui.engine.scenario.study import Cell
 
 
 @frozen

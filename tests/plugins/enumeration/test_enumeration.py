@@ -10,12 +10,12 @@ import coordtui
 from coordtui import engine
 from coordtui.engine import Environment, InputError, below, registry, uniform
 from coordtui.engine.bridges.parallel import parallel_env
-from coordtui.engine.exact.policies import choices
-from coordtui.engine.exact.reference import Reference, reference
 from coordtui.engine.exact.solving import problem_of, solve
 from coordtui.engine.scenario.study import read
-from coordtui.plugins.enumeration.enumeration import lasting, tables_of
+from coordtui.plugins.enumeration.enumeration import paying_steps, tables_of
 from coordtui.plugins.enumeration.export import dpomdp_text
+from coordtui.plugins.enumeration.policies import choices
+from coordtui.plugins.enumeration.reference import Reference, reference
 from coordtui.plugins.environments.dpomdp.reader import parse
 from coordtui.plugins.solvers.optimum import Optimum
 
@@ -237,8 +237,8 @@ def test_the_reference_is_the_optimum_or_else_a_bound():
 
 
 def test_lasting_stops_at_the_longest_trial():
-    assert lasting(tables_of(cell(GUESS)), 1000) == 2
-    assert lasting(tables_of(cell(ONE + "reward.all = 1")), 10**9) == 10**9
+    assert paying_steps(tables_of(cell(GUESS)), 1000) == 2
+    assert paying_steps(tables_of(cell(ONE + "reward.all = 1")), 10**9) == 10**9
 
 
 TERMS = st.sampled_from(["s", "a.x", "b.x", "step", "coin", "chance(0.3)", "choice([0, 1, 1])"])

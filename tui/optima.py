@@ -6,17 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 
+from coordtui.engine.errors import InputError
+from coordtui.engine.results.cell_result import CellResult
+from coordtui.engine.results.places import place
+from coordtui.engine.scenario.layers import Document, Source
+from coordtui.engine.scenario.study import Cell
+from coordtui.plugins.enumeration.reference import Reference, reference
 from coordtui.plugins.storage import manifest
 from coordtui.plugins.storage.fingerprints import Fingerprints
 from coordtui.plugins.storage.identity import identity
 from coordtui.plugins.storage.resume import rebuilt
-
-from ..errors import InputError
-from ..exact.reference import Reference, reference
-from ..results.cell_result import CellResult
-from ..results.places import place
-from ..scenario.layers import Document, Source
-from ..scenario.study import Cell
 
 _NOT_THE_PROBLEM = ("learner", "metrics", "experiment", "claims", "replication")
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from attrs import frozen
 
-from coordtui.plugins.enumeration.enumeration import ended
+from coordtui.engine.contracts.solver import Policy
+from coordtui.engine.exact.tables import Floats, Tables
 
-from ..contracts.solver import Policy
-from .tables import Floats, Tables
+from .enumeration import ended
 
 MOST_SEEN = 16
 MOST_HISTORIES = 10**15  # counting stops here, where JSON's numbers are still exact
