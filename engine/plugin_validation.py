@@ -1,4 +1,4 @@
-"""Slips in a plugin's class that Python lets through, most of which would quietly run the parent's rule instead."""
+"""Finds mistakes in a plugin's class that Python lets through. Most would quietly run the parent's rule instead."""
 
 import ast
 import inspect
@@ -13,19 +13,19 @@ from .contracts.environment import Environment
 from .contracts.settings import hints_of
 
 
-def first_slip(cls: type) -> str | None:
-    """The built-in classes are left out, because reading source takes time."""
-    bodies = {each: _body(each) for each in cls.__mro__[:-1] if not each.__module__.startswith("coordtui.")}
+def first_mistake(cls: type) -> str | None:
+    """Returns what is wrong with a class, if anything. Built-in classes are not read, because that takes time."""
+    bodies = {each: class_body(each) for each in cls.__mro__[:-1] if not each.__module__.startswith("coordtui.")}
     nodes = [node for body in bodies.values() for statement in body for node in ast.walk(statement)]
     used = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
     used |= {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
     for each, body in bodies.items():
-        for slip in (*_in_settings(cls, each, body), *_in_methods(each, body, used)):
-            return slip
-    return next(_missing(cls), None)
+        for mistake in (*_mistakes_in_settings(cls, each, body), *_mistakes_in_methods(each, body, used)):
+            return mistake
+    return next(_missing_methods(cls), None)
 
 
-def _missing(cls: type) -> Iterator[str]:
+def _missing_methods(cls: type) -> Iterator[str]:
     for name in dir(cls):
         method = inspect.getattr_static(cls, name, None)
         ours = inspect.isfunction(method) and str(method.__module__).startswith("coordtui.engine.contracts.")
@@ -39,14 +39,15 @@ def _missing(cls: type) -> Iterator[str]:
             yield f'functions names "{name}", which is not a method of {cls.__name__}.'
 
 
-def _body(cls: type) -> list[ast.stmt]:
+def class_body(cls: type) -> list[ast.stmt]:
+    """Returns the statements of a class, or none if its source cannot be read."""
     try:
         return getattr(ast.parse(textwrap.dedent(inspect.getsource(cls))).body[0], "body", [])
     except (OSError, TypeError, SyntaxError):
         return []
 
 
-def _in_settings(plugin: type, cls: type, body: list[ast.stmt]) -> Iterator[str]:
+def _mistakes_in_settings(plugin: type, cls: type, body: list[ast.stmt]) -> Iterator[str]:
     fields = attrs.fields_dict(plugin) if attrs.has(plugin) else {}
     for name in inspect.get_annotations(cls):
         hint = hints_of(plugin)[name]
@@ -62,29 +63,29 @@ def _in_settings(plugin: type, cls: type, body: list[ast.stmt]) -> Iterator[str]
         yield 'a setting cannot be named "use", which is the key that names the plugin.'
 
 
-def _in_methods(cls: type, body: list[ast.stmt], used: set[str]) -> Iterator[str]:
+def _mistakes_in_methods(cls: type, body: list[ast.stmt], used: set[str]) -> Iterator[str]:
     inherited = {name: thing for parent in reversed(cls.__mro__[1:-1]) for name, thing in vars(parent).items()}
-    hooks = {name: thing for name, thing in inherited.items() if _is_method(thing) and not name.startswith("_")}
+    overridable = {name: thing for name, thing in inherited.items() if _is_method(thing) and not name.startswith("_")}
     for method in (statement for statement in body if isinstance(statement, ast.FunctionDef)):
         name, own = method.name, vars(cls).get(method.name)
         if name.startswith("_") or not _is_method(own):
             continue
-        if name in hooks:
-            yield from _in_override(f"{cls.__name__}.{name}()", method, own, hooks[name])
-        elif name not in used and (near := get_close_matches(name, hooks.keys() - vars(cls).keys(), 1, 0.8)):
+        if name in overridable:
+            yield from _mistakes_in_override(f"{cls.__name__}.{name}()", method, own, overridable[name])
+        elif name not in used and (near := get_close_matches(name, overridable.keys() - vars(cls).keys(), 1, 0.8)):
             yield f'nothing calls {cls.__name__}.{name}(). Did you mean "{near[0]}"?'
 
 
-def _in_override(who: str, source: ast.FunctionDef, own: Any, hook: Any) -> Iterator[str]:
-    wanted = _signature(hook)
+def _mistakes_in_override(who: str, source: ast.FunctionDef, own: Any, inherited: Any) -> Iterator[str]:
+    wanted = _signature(inherited)
     try:
         _signature(own).bind(*wanted.parameters)
     except (TypeError, ValueError):
-        first = "" if isinstance(hook, staticmethod) else "self, "
+        first = "" if isinstance(inherited, staticmethod) else "self, "
         under = "" if first else ", under @staticmethod"
         yield f"{who} must take ({first}{', '.join(wanted.parameters)}){under}."
-    gives = wanted.return_annotation not in (None, "None", wanted.empty)
-    if gives and not any(isinstance(node, ast.Return | ast.Raise) for node in ast.walk(source)):
+    has_result = wanted.return_annotation not in (None, "None", wanted.empty)
+    if has_result and not any(isinstance(node, ast.Return | ast.Raise) for node in ast.walk(source)):
         yield f"{who} must give a result, but has no return statement."
 
 
@@ -93,5 +94,5 @@ def _is_method(thing: object) -> bool:
 
 
 def _signature(method: Any) -> inspect.Signature:
-    """As its caller sees it, without `self`."""
+    """Returns a method's signature as its caller sees it, without `self`."""
     return inspect.signature(method.__get__(object()))

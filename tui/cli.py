@@ -13,7 +13,7 @@ from .termination import Terminated, handling_termination, interrupt_once
 COMMANDS = {
     "run": "run a scenario and print its results",
     "check": "find a scenario's errors, or show its sizes",
-    "list": "list the built-in scenarios",
+    "list": "list the built-in and installed scenarios",
     "new": "write a scenario or a plugin package to start from",
     "plugins": "list the installed plugins, or check one",
     "schema": "print the JSON Schema of scenario files, for editors",

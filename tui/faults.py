@@ -4,8 +4,9 @@ import os
 import traceback
 from pathlib import Path
 
-from coordtui.engine.authoring import blame
 from coordtui.engine.errors import InputError, InternalError
+
+from .authoring.plugin_errors import explain_plugin_error
 
 DEBUG = "COORDTUI_DEBUG"
 HOW_TO_TRACE = f"For the traceback, set {DEBUG}=1 and run the command again."
@@ -23,7 +24,7 @@ def _message(error: Exception) -> str:
         return str(error)
     if isinstance(error, InternalError):
         return f"{error}\n{HOW_TO_TRACE}"
-    if plugins_fault := blame.explain(error):
+    if plugins_fault := explain_plugin_error(error):
         return plugins_fault
     if isinstance(error, MemoryError):
         return f"There is not enough memory. Try fewer --workers. {error}".strip()

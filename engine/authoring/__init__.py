@@ -1,1 +1,1 @@
-"""For those who write scenarios and plugins: files to start from, a schema for editors, and checks."""
+"""For those who write plugins: checks that a plugin keeps its contract."""

@@ -23,6 +23,8 @@ class Metric:
 
     size: ClassVar[int] = 1
     """The length of `memory`, which is all zeros when a trial begins."""
+    takes_words: ClassVar[bool] = True
+    """If false, a stream that gives a word is refused. Otherwise the word arrives as its position in its domain."""
 
     def fold(self, memory: Floats, values: Any) -> None:
         """Takes in one step. `values` has a float for each stream, or a tuple for each list, by setting name."""

@@ -3,12 +3,13 @@
 import os
 import platform
 import shutil
-import tempfile
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
 import platformdirs
+
+from ..files import atomically
 
 MAX_PROGRAMS = 400
 
@@ -23,7 +24,7 @@ def has(key: str) -> bool:
 
 
 def store(key: str, source: str, processor: str) -> Path | None:
-    """The source as a file, beside which Numba keeps the machine code. None if nothing can be written.
+    """Returns the source as a file, beside which Numba keeps the machine code, or None if nothing can be written.
 
     Each processor has a file of its own. Numba numbers the variants of one file as they come, without a lock, so two
     that were compiled at once could be swapped.
@@ -32,9 +33,8 @@ def store(key: str, source: str, processor: str) -> Path | None:
     try:
         if not file.exists():
             file.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=file.parent, delete=False) as draft:
-                draft.write(source)
-            os.replace(draft.name, file)
+            with atomically(file) as draft:
+                draft.write(source.encode())
             _trim()
         os.utime(file.parent)
     except OSError:
@@ -52,7 +52,7 @@ def discard(key: str) -> None:
 
 
 def _ready_mark(key: str) -> Path:
-    """Named after the machine, because naming the processor would mean importing the compiler."""
+    """Returns a file that is named after the machine, since naming the processor would mean importing Numba."""
     return folder() / key / f"ready_{_short_hash(platform.node())}"
 
 

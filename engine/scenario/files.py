@@ -1,15 +1,14 @@
 """Finds and parses scenario files, and follows `extends`."""
 
-import os
 import re
 import unicodedata
-from importlib import resources
 from pathlib import Path
 
 import tomli
 
 from .. import registry
 from ..errors import InputError, ScenarioError, suggest
+from ..files import user_path
 from .layers import Layer, Layers, Source
 
 MAX_BYTES = 4_000_000
@@ -36,17 +35,20 @@ ARCHIVES = ("gz", "bz2", "xz", "zst", "zip", "tar", "tgz", "7z")
 
 
 def built_in() -> dict[str, Path]:
-    """The built-in scenarios, by name."""
-    folder = Path(str(resources.files("coordtui"))) / "scenarios"
-    return {path.stem: path for path in sorted(folder.glob("*.toml"), key=lambda path: path.stem)}
+    """Returns the scenarios that coordtui and other packages ship. Two of one name are each `distribution:name`."""
+    return {scenario.use: scenario.importer() for scenario in registry.plugins("scenario")}
 
 
 def find(name: str | Path, folder: Path = Path()) -> Path:
-    """The file of a built-in name or a path, whose `.toml` may be left out. A bare name means a built-in first."""
+    """Returns the file that a name or a path means. A shipped scenario comes first, and `.toml` may be left out."""
     known = built_in()
-    if isinstance(name, str) and name in known:
-        return known[name]
-    path = folder / os.path.expanduser(name)
+    if isinstance(name, str):
+        if name in known:
+            return known[name]
+        if namesakes := [scenario.importer() for scenario in registry.plugins("scenario") if scenario.is_named(name)]:
+            beside = [path for path in namesakes if path.parent == folder]  # a package extends its own scenario
+            return Path(beside[0] if beside else registry.find("scenario", name).importer())
+    path = folder / user_path(name)
     try:
         for candidate in (path, Path(f"{path}.toml")):
             if candidate.is_file():
@@ -54,11 +56,13 @@ def find(name: str | Path, folder: Path = Path()) -> Path:
         nearby = [other.name for other in path.parent.glob("*.toml")]
     except (OSError, ValueError):
         nearby = []
+    if not known:
+        raise InputError(f'there is no file "{name}", and the built-in scenarios are missing. Install coordtui again.')
     raise InputError(f'there is no file or built-in scenario "{name}".{suggest(Path(name).name, [*known, *nearby])}')
 
 
 def stem(path: Path) -> str:
-    """A file's name without the suffix of its format: `tiger` for `tiger.dpomdp.gz`."""
+    """Returns a file's name without the suffix of its format: `tiger` for `tiger.dpomdp.gz`."""
     return _unpacked(path).stem
 
 
@@ -67,7 +71,7 @@ def _unpacked(path: Path) -> Path:
 
 
 def environment_for(path: Path) -> str | None:
-    """The environment plugin that a file's suffix names, in capitals or not, and before any `.gz`."""
+    """Returns the environment plugin that a file's suffix names, in capitals or not, and before any `.gz`."""
     suffix = _unpacked(path).suffix[1:].lower()
     return next((plugin.name for plugin in registry.plugins("environment") if plugin.name.lower() == suffix), None)
 
@@ -84,19 +88,27 @@ def parse(source: Source) -> Layer:
     try:
         return Layer(tomli.loads(source.text or ""), source)
     except tomli.TOMLDecodeError as error:
-        found = error.doc[error.pos : error.pos + 1]
-        hint = f" The character there is a {unicodedata.name(found, 'control code').lower()}." if found > "~" else ""
-        hint = " Remove the Markdown fence." if error.doc.startswith("```", error.pos) else hint
-        hint = " A closing quote may be missing." if found == "\n" and "character" in error.msg else hint
-        problem = ScenarioError((), f"this is not valid TOML: {error.msg}.{hint}")
+        problem = ScenarioError((), f"this is not valid TOML: {error.msg}.{_likely_cause(error)}")
         problem.file, problem.line, problem.column = source.name, error.lineno, error.colno
         raise problem from None
     except (ValueError, RecursionError) as error:  # a number with thousands of digits, or very deep lists
         raise InputError(f"{source.name}: this cannot be read as TOML: {error}.") from None
 
 
+def _likely_cause(error: tomli.TOMLDecodeError) -> str:
+    """Returns a sentence to follow the parser's own message, or nothing."""
+    found = error.doc[error.pos : error.pos + 1]
+    if found == "\n" and "character" in error.msg:
+        return " A closing quote may be missing."
+    if error.doc.startswith("```", error.pos):
+        return " Remove the Markdown fence."
+    if found > "~":
+        return f" The character there is a {unicodedata.name(found, 'control code').lower()}."
+    return ""
+
+
 def read(path: Path) -> Layer:
-    """One file. A file whose suffix names an environment plugin is that environment's `file`."""
+    """Reads one file. A file whose suffix names an environment plugin is that environment's `file`."""
     if environment := environment_for(path):
         file = f"./{path.name}" if path.name.startswith("~") else path.name
         return Layer({"environment": {"use": environment, "file": file}}, Source(str(path), folder=path.parent))
@@ -114,7 +126,7 @@ def read(path: Path) -> Layer:
 
 
 def with_ancestors(layer: Layer) -> Layers:
-    """A file, after everything that it extends."""
+    """Returns a file, after everything that it extends."""
     chain, seen = [layer], list[Path]()
     while (parent := chain[0].document.get("extends", False)) is not False:
         try:
@@ -135,5 +147,5 @@ def with_ancestors(layer: Layer) -> Layers:
 
 
 def key_path(key: str) -> tuple[str, ...]:
-    """The keys of a dotted path, some of which may be quoted."""
+    """Returns the keys of a dotted path, some of which may be quoted."""
     return tuple(part.strip().strip("\"'") for part in re.findall(r"""(?:"[^"]*"|'[^']*'|[^.])+""", key))

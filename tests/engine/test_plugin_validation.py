@@ -5,7 +5,7 @@ from attrs import frozen
 
 import coordtui
 from coordtui.engine import Environment, InputError, Metric, registry
-from coordtui.engine.authoring.blame import explain
+from coordtui.tui.authoring.plugin_errors import explain_plugin_error
 
 HEAD = """
 from attrs import frozen
@@ -81,7 +81,7 @@ def test_an_error_in_a_hook_is_told_with_the_authors_line_alone(run, tmp_path, l
 def test_an_error_before_the_runs_is_told_with_the_authors_line_alone(run, tmp_path):
     with pytest.raises(ValueError, match="boom") as caught:
         run("def tables(self, task):\n    raise ValueError('boom')\n    return {}")
-    assert explain(caught.value).splitlines()[:-1] == [
+    assert explain_plugin_error(caught.value).splitlines()[:-1] == [
         "A plugin raised ValueError: boom",
         f"  {tmp_path / 'mine.py'}:8, in tables: raise ValueError('boom')",
     ]
@@ -97,7 +97,7 @@ def test_an_error_elsewhere_is_not_blamed_on_a_plugin():
     try:
         exec("1 / 0", {"__name__": "coordtui.plugins.learners.q"})
     except ZeroDivisionError as error:
-        assert explain(error.with_traceback(error.__traceback__.tb_next)) is None
+        assert explain_plugin_error(error.with_traceback(error.__traceback__.tb_next)) is None
 
 
 @pytest.mark.parametrize(

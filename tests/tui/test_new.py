@@ -5,9 +5,9 @@ import pytest
 import tomli
 
 import coordtui
-from coordtui.engine.authoring import scaffolds
 from coordtui.engine.codegen.program import program_of
 from coordtui.engine.scenario import files, study
+from coordtui.tui.authoring import scaffolds
 from coordtui.tui.cli import main
 
 
@@ -89,3 +89,5 @@ def test_a_package_has_three_plugins_and_asks_no_installer_for_coordtui(name):
     for kind in ("learner", "metric", "environment"):
         module, cls = project["entry-points"][f"coordtui.{kind}s"][f"my-rule-{kind}"].split(":")
         assert f"class {cls}(" in Path(name, "src", *module.split(".")).with_suffix(".py").read_text(encoding="utf-8")
+    (folder,) = project["entry-points"]["coordtui.scenarios"].values()
+    assert Path(name, "src", *folder.split("."), "my-rule-raft.toml").is_file()

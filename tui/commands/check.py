@@ -1,13 +1,13 @@
 """Finds a scenario's errors, or shows the sizes of its tuple and the memory that a run needs."""
 
 from argparse import ArgumentParser, Namespace
-from math import prod
 
 from rich.filesize import decimal
 
-from coordtui.engine.codegen.program import Program, program_of
+from coordtui.engine.codegen.program import program_of
+from coordtui.engine.evidence import claims
 from coordtui.engine.running.run import Run
-from coordtui.plugins.replication.protocol import check_protocol
+from coordtui.engine.scenario.study import Cell
 
 from . import options, printing
 
@@ -21,31 +21,37 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(given: Namespace) -> None:
     study = options.study(given)
-    programs = [program_of(cell) for cell in study.cells[:MOST_SHOWN]]
+    cells = study.cells[:MOST_SHOWN]
     if given.source:
-        for program in programs:
-            print(f"# {study.name!r} {program.cell.label!r}\n{program.source}")
+        for cell in cells:
+            print(f"# {study.name!r} {cell.label!r}\n{program_of(cell).source}")
         return
-    check_protocol(study)
-    for program in programs:
-        if not program.heavy:  # a start or a first step that must fail is better found now
-            Run(program).advance(2, trials=1)
-    printing.show(f"{study.title}: no errors.", *map(_sizes, programs))
+    claims.check(study)
+    for cell in cells:
+        if not program_of(cell).heavy:  # a start or a first step that must fail is better found now
+            Run(cell).run_until(1, ticks=2)
+    printing.show(f"{study.title}: no errors.", *map(_sizes, cells))
     if len(study.cells) > MOST_SHOWN:
         printing.show(f"… and {len(study.cells) - MOST_SHOWN:,} more cells.")
 
 
-def _sizes(program: Program) -> object:
-    scenario = program.cell.scenario
-    stated = [variable for variable in scenario.variables if variable.path[0] == "states"]
-    copies = [scenario.agents[variable.owner].members if variable.owner else 1 for variable in stated]
-    count = prod(v.domain.size ** min(n, 64) for v, n in zip(stated, copies, strict=True) if v.domain)
-    states = (
-        "real-valued" if any(v.domain is None for v in stated) else f"{count:,}" if count < 10**15 else "over 10^15"
-    )
-    title = f"{states} states, {decimal(program.bytes)} a run"
-    if program.cell.label:
-        title = f"{program.cell.label}: {title}"
+def _state_count(cell: Cell) -> str:
+    """Returns how many combinations the scenario's `[states]` have, as text."""
+    count = 1
+    for variable in cell.scenario.variables:
+        if variable.path[0] == "states":
+            if variable.domain is None:
+                return "real-valued"
+            copies = cell.scenario.agents[variable.owner].members if variable.owner else 1
+            count *= variable.domain.size ** min(copies, 64)
+    return f"{count:,}" if count < 10**15 else "over 10^15"
+
+
+def _sizes(cell: Cell) -> object:
+    scenario = cell.scenario
+    title = f"{_state_count(cell)} states, {decimal(program_of(cell).bytes(scenario))} a run"
+    if cell.label:
+        title = f"{cell.label}: {title}"
     table = printing.table("agent", "members", "actions", "observations", "observes", "learner", title=title)
     for agent in scenario.agents.values():
         sees = ", ".join(variable.name for variable in agent.sees) or "nothing"

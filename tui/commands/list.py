@@ -1,7 +1,8 @@
-"""Lists the built-in scenarios."""
+"""Lists the scenarios that coordtui and the installed packages ship."""
 
 from argparse import ArgumentParser, Namespace
 
+from coordtui.engine.errors import InputError
 from coordtui.engine.scenario import files
 
 from . import printing
@@ -15,6 +16,9 @@ def main(given: Namespace) -> None:
     table = printing.table("name", "title", "description")
     table.columns[0].no_wrap = True
     for name, path in files.built_in().items():
-        document = files.with_ancestors(files.read(path)).merged()
-        table.add_row(name, document.get("title", ""), document.get("description", ""))
+        try:
+            document = files.with_ancestors(files.read(path)).merged()
+        except InputError as error:  # one package's fault hides no other scenario
+            document = {"title": "BROKEN", "description": error}
+        table.add_row(name, str(document.get("title", "")), str(document.get("description", "")))
     printing.show(table)

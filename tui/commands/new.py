@@ -2,8 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from coordtui.engine.authoring.scaffolds import new_plugin, new_scenario
 from coordtui.engine.files import shell_quote
+
+from ..authoring.scaffolds import new_plugin, new_scenario
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -11,7 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     scenario = kinds.add_parser("scenario", help="a commented file that runs", allow_abbrev=False)
     scenario.add_argument("name", metavar="NAME", help="it writes NAME.toml")
     scenario.add_argument("--from", dest="source", metavar="BUILTIN", help="copy this built-in scenario")
-    plugin = kinds.add_parser("plugin", help="a package with a learner, a metric, an environment and their tests")
+    plugin = kinds.add_parser("plugin", help="a package with a learner, a metric, an environment, a scenario and tests")
     plugin.add_argument("name", metavar="NAME", help="it writes the folder NAME")
 
 

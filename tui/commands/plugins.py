@@ -4,11 +4,10 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from coordtui.engine import registry
-from coordtui.engine.authoring import catalogue
-from coordtui.engine.authoring.catalogue import Entry, Setting
 from coordtui.engine.contracts.settings import Kind
 from coordtui.engine.errors import InputError
 
+from ..authoring.catalogue import PluginInfo, Setting, all_plugins, describe
 from . import options, printing
 
 
@@ -31,25 +30,25 @@ def main(given: Namespace) -> int:
     if given.action == "check":
         return _check(given)
     if given.action == "show":
-        for entry in catalogue.named(given.name, given.kind):
-            _show(entry)
+        for plugin in registry.named(given.name, given.kind):
+            _show(describe(plugin))
     else:
-        _list(catalogue.entries(given.kind))
+        _list(all_plugins(given.kind))
     return 0
 
 
-def _list(entries: list[Entry]) -> None:
-    for kind in dict.fromkeys(entry.plugin.kind for entry in entries):
+def _list(infos: list[PluginInfo]) -> None:
+    for kind in dict.fromkeys(info.plugin.kind for info in infos):
         table = printing.table("name", "distribution", "version", "settings", title=f"{kind.capitalize()}s")
-        for entry in (entry for entry in entries if entry.plugin.kind == kind):
-            settings = "BROKEN" if entry.fault else " ".join(map(_stated, entry.settings))
-            table.add_row(entry.plugin.name, entry.plugin.distribution, entry.plugin.version, settings)
+        for info in (info for info in infos if info.plugin.kind == kind):
+            settings = "BROKEN" if info.fault else " ".join(map(_stated, info.settings))
+            table.add_row(info.plugin.name, info.plugin.distribution, info.plugin.version, settings)
         printing.show(table)
-    for entry in entries:
-        if entry.fault:
-            print(f"Broken: {entry.fault}")
-        if entry.clashes:
-            print(f'Shared name: more than one {entry.plugin.kind} is "{entry.plugin.name}". Write "{entry.use}".')
+    for info in infos:
+        if info.fault:
+            print(f"Broken: {info.fault}")
+        if info.plugin.use != info.plugin.name:
+            print(f'Shared name: more than one {info.plugin.kind} is "{info.plugin.name}". Write "{info.plugin.use}".')
     print("coordtui plugins show NAME says what one does, and what its settings mean.")
 
 
@@ -63,20 +62,20 @@ def _default(setting: Setting) -> str:
     return repr(setting.default) if isinstance(setting.default, float) else json.dumps(setting.default, default=str)
 
 
-def _heading(entry: Entry) -> str:
-    return f'The {entry.plugin.kind} "{entry.plugin.name}" from {entry.plugin.distribution} {entry.plugin.version}'
+def _heading(plugin: registry.Plugin) -> str:
+    return f'The {plugin.kind} "{plugin.name}" from {plugin.distribution} {plugin.version}'
 
 
-def _show(entry: Entry) -> None:
-    if entry.fault:
-        raise InputError(entry.fault)
+def _show(info: PluginInfo) -> None:
+    if info.fault:
+        raise InputError(info.fault)
     table = printing.table("setting", "default", "limits", "meaning")
-    for setting in entry.settings:
+    for setting in info.settings:
         kind = f"({setting.kind.name.capitalize()})" if setting.kind and setting.kind is not Kind.SIZE else ""
         table.add_row(
             setting.name, _default(setting), str(setting.limits or ""), f"{setting.description} {kind}".strip()
         )
-    printing.show(_heading(entry), entry.summary, table if entry.settings else "It has no settings.")
+    printing.show(_heading(info.plugin), info.summary, table if info.settings else "It has no settings.")
 
 
 def _check(given: Namespace) -> int:
@@ -86,9 +85,9 @@ def _check(given: Namespace) -> int:
     for check in checks(given.name, kind=given.kind, set=options.settings(given), scenario=given.scenario):
         if check.plugin is not shown:
             print(_heading(shown := check.plugin))
-        outcome = check.outcome()
-        failed += outcome.verdict == "failed"
-        verdict = "FAILED" if outcome.verdict == "failed" else outcome.verdict
-        said = f"{check.claim}. {outcome.detail}" if outcome.verdict == "passed" else outcome.detail
-        print(f"  {verdict:<8}{check.name:<23}{said}".rstrip(), flush=True)
+        verdict = check.verdict()
+        failed += verdict.status == "failed"
+        status = "FAILED" if verdict.status == "failed" else verdict.status
+        said = f"{check.claim}. {verdict.detail}" if verdict.status == "passed" else verdict.detail
+        print(f"  {status:<8}{check.name:<23}{said}".rstrip(), flush=True)
     return 1 if failed else 0

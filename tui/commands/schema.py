@@ -3,8 +3,7 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from coordtui.engine.authoring.schema import schema
-
+from ..authoring.schema import schema
 from . import options
 
 

@@ -5,6 +5,6 @@ def test_conforms(check):
     check()
 """
 
-from .kit import Check, Outcome, checks
+from .kit import Check, Verdict, checks
 
-__all__ = ["Check", "Outcome", "checks"]
+__all__ = ["Check", "Verdict", "checks"]

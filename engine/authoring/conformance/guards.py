@@ -12,21 +12,23 @@ from unittest.mock import patch
 
 import numpy as np
 
-from ...codegen.learner_layout import LearnerGroup
-from ...contracts.environment import Environment
-from ...contracts.metric import Metric, Window, WindowMetric
+from ...codegen.plugin_calls import plugin_calls
+from ...contracts.metric import Window, WindowMetric
+from ...registry import Plugin
 from ...running.run import Run
 
-Hook = Callable[..., Any]
+Function = Callable[..., Any]
 
 
 class Breach(Exception):
+    """A plugin has failed the check that is named."""
+
     def __init__(self, check: str, reason: str) -> None:
         super().__init__(reason)
         self.check = check
 
 
-class Fenced(np.ndarray[Any, Any]):
+class GuardedArray(np.ndarray[Any, Any]):
     """An array that refuses an index outside its shape, or outside the part that is one member's."""
 
     name = ""
@@ -34,12 +36,12 @@ class Fenced(np.ndarray[Any, Any]):
     own: tuple[range, ...] = ()
 
     @classmethod
-    def around(cls, array: Any, name: str, **own: range) -> "Fenced":
-        fenced: Fenced = array.view(cls)
-        fenced.name, fenced.axes, fenced.own = name, tuple(own), tuple(own.values())
-        return fenced
+    def around(cls, array: Any, name: str, **own: range) -> "GuardedArray":
+        view: GuardedArray = array.view(cls)
+        view.name, view.axes, view.own = name, tuple(own), tuple(own.values())
+        return view
 
-    def _look(self, index: Any) -> None:
+    def _check(self, index: Any) -> None:
         parts = index if isinstance(index, tuple) else (index,)
         missing = self.axes[len(parts) :]
         advice = f" The index has no {missing[-1]}: write [{', '.join(self.axes)}]." if missing else ""
@@ -64,35 +66,27 @@ class Fenced(np.ndarray[Any, Any]):
         return str(self.view(np.ndarray))
 
     def __getitem__(self, index: Any) -> Any:
-        self._look(index)
+        self._check(index)
         return self.view(np.ndarray)[index]
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        self._look(index)
+        self._check(index)
         self.view(np.ndarray)[index] = value
 
 
 @contextmanager
-def guarded(run: Run, cls: type) -> Iterator[None]:
-    """Wraps every function of the plugin that the run's plain code calls."""
-    scenario, imports = run.program.cell.scenario, run.program.module.imports
-
-    def wrap(function: Hook, guard: Hook) -> None:
-        for name, thing in imports.items():
-            if callable(thing) and thing == function:
-                run.functions[name] = partial(guard, function)
-
-    # Minds may share a function, so its tables are what tell them apart.
-    minds = {id(tables.plain): mind for tables, mind in zip(run.tables, run.program.minds, strict=True)}
-    for learner in (mind.assignment.learner for mind in run.program.minds):
-        for hook in ("act", "worth", "learn") if isinstance(learner, cls) else ():
-            wrap(getattr(learner, hook), partial(_learner, minds, hook))
-    for metric in scenario.metrics.values():
-        for hook in ("fold", "result") if isinstance(metric, cls) and isinstance(metric, Metric) else ():
-            wrap(getattr(metric, hook), partial(_metric, hook))
-    if issubclass(cls, Environment):
-        for name, function in scenario.functions.items():
-            wrap(function, partial(_environment, name, get_type_hints(function), cls.compiled))
+def guarded(run: Run, plugin: Plugin) -> Iterator[None]:
+    """Wraps every method of the plugin that the run's plain code calls."""
+    cls = plugin.load()
+    for name, call in plugin_calls(run.program.module, run.scenario).items():
+        if call.kind == plugin.kind and plugin.is_named(call.plugin):
+            if call.kind == "learner":
+                run.functions[name] = partial(_learner, run, call.method, call.function)
+            elif call.kind == "metric":
+                run.functions[name] = partial(_metric, call.method, call.function)
+            else:
+                hints = get_type_hints(call.function)
+                run.functions[name] = partial(_environment, call.method, hints, cls.compiled, call.function)
     if issubclass(cls, WindowMetric):
         with patch.object(cls, "measure", _measure(inspect.getattr_static(cls, "measure"))):
             yield
@@ -100,41 +94,36 @@ def guarded(run: Run, cls: type) -> Iterator[None]:
         yield
 
 
-def _learner(minds: dict[int, LearnerGroup], hook: str, function: Hook, tables: Any, event: Any, rates: Any) -> Any:
-    mind = minds[id(tables)]
-    observations, arrays = mind.task.observations, {k: v for k, v in vars(tables).items() if isinstance(v, np.ndarray)}
-    first = event.row - event.row % observations
-    rows, lane = range(first, first + observations), range(event.lane, event.lane + 1)
-    fenced = {
-        key: Fenced.around(array, f"tables.{key}", row=rows, column=range(array.shape[1]), lane=lane)
+def _learner(run: Run, method: str, function: Function, tables: Any, event: Any, rates: Any) -> Any:
+    """Calls a learner's method. The event is a `Turn` or an `Experience`."""
+    learner = next(learner for learner in run.learners if learner.memory.plain is tables)
+    task, arrays = learner.group.task, learner.memory.arrays
+    first = event.row - event.row % task.observations
+    rows, lane = range(first, first + task.observations), range(event.lane, event.lane + 1)
+    views = {
+        key: GuardedArray.around(array, f"tables.{key}", row=rows, column=range(array.shape[1]), lane=lane)
         for key, array in arrays.items()
     }
-    before = {key: array.tobytes() for key, array in arrays.items() if not getattr(event, "learning", True)}
-    result = function(SimpleNamespace(**fenced), event, rates)
-    for key, array in arrays.items():
-        if key in before and before[key] != array.tobytes():
-            raise Breach("still-when-evaluated", f"{hook}() changed tables.{key} while turn.learning was false.")
-        if hook == "learn" and np.isnan(array[event.row, :, event.lane]).any():
-            raise Breach("numbers", f"learn() left NaN in tables.{key}.")
-    if hook == "learn" and {"values", "best", "ties"} <= arrays.keys():
-        row, best = arrays["values"][event.row, :, event.lane], arrays["best"][event.row, 0, event.lane]
-        if row.max() != best:
-            raise Breach("numbers", "learn() left tables.best out of date. Change tables.values only with set_value.")
-    if hook == "act" and not (isinstance(result, Integral) and 0 <= int(result) < mind.task.actions):
-        raise Breach("legal-actions", f"act() gave {result}, not a whole number from 0 to {mind.task.actions - 1}.")
-    if hook == "worth" and not (isinstance(result, Real) and math.isfinite(result)):
+    before = {} if run.learning else {key: array.tobytes() for key, array in arrays.items()}
+    result = function(SimpleNamespace(**views), event, rates)
+    for key, contents in before.items():
+        if contents != arrays[key].tobytes():
+            raise Breach("still-when-evaluated", f"{method}() changed tables.{key} while turn.learning was false.")
+    if method == "act" and not (isinstance(result, Integral) and 0 <= int(result) < task.actions):
+        raise Breach("legal-actions", f"act() gave {result}, not a whole number from 0 to {task.actions - 1}.")
+    if method == "worth" and not (isinstance(result, Real) and math.isfinite(result)):
         raise Breach("numbers", f"worth() gave {result}, not a finite number.")
     return result
 
 
-def _metric(hook: str, function: Hook, memory: Any, given: Any) -> Any:
-    result = function(Fenced.around(memory, "memory", entry=range(len(memory))), given)
-    if hook == "result" and not _is_a(result, float):
+def _metric(method: str, function: Function, memory: Any, given: Any) -> Any:
+    result = function(GuardedArray.around(memory, "memory", entry=range(len(memory))), given)
+    if method == "result" and not _is_a(result, float):
         raise Breach("numbers", f"result() gave {result!r}, not a number.")
     return result
 
 
-def _measure(method: Any) -> Hook:
+def _measure(method: Any) -> Function:
     def measure(metric: WindowMetric, window: Window) -> Any:
         result = method.__get__(metric)(window)
         labelled = result if isinstance(result, dict) else {"": result}
@@ -145,7 +134,7 @@ def _measure(method: Any) -> Hook:
     return measure
 
 
-def _environment(name: str, hints: dict[str, Any], pure: bool, function: Hook, *arguments: Any) -> Any:
+def _environment(name: str, hints: dict[str, Any], pure: bool, function: Function, *arguments: Any) -> Any:
     if missing := [key for key in (*inspect.signature(function).parameters, "return") if key not in hints]:
         raise Breach("annotations", f"{name}() has no annotation for {', '.join(missing)}.")
     result, call = function(*arguments), f"{name}({', '.join(map(str, arguments))})"

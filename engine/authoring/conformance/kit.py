@@ -8,20 +8,21 @@ from unittest import SkipTest
 
 import attrs
 
-from ...codegen.program import Program, program_of
+from ... import registry
+from ...codegen.program import program_of
 from ...contracts.environment import Environment
 from ...contracts.learner import Learner
-from ...contracts.metric import Metric, WindowMetric
+from ...contracts.metric import Metric
 from ...jit.compiler import Compilation, Kernel
 from ...jit.specialise import Uncompilable
-from .. import catalogue
+from ...scenario.study import Cell
 from .guards import Breach
-from .subject import Subject, blamed, difference, numbers
+from .short_runs import PluginUnderTest, errors_as_breaches, first_difference, results_of
 
 
 @attrs.frozen
-class Outcome:
-    verdict: Literal["passed", "failed", "skipped"]
+class Verdict:
+    status: Literal["passed", "failed", "skipped"]
     detail: str = ""
 
 
@@ -29,7 +30,7 @@ class Outcome:
 class Check:
     """Calling it raises `AssertionError` if it fails, or `SkipTest`, which pytest honours, if it cannot be made yet."""
 
-    plugin: catalogue.Entry = attrs.field(repr=False)
+    plugin: registry.Plugin = attrs.field(repr=False)
     name: str
     claim: str
     _test: Callable[[], str | None] = attrs.field(repr=False)
@@ -43,13 +44,14 @@ class Check:
         except Breach as breach:
             raise AssertionError(f"{self}: {breach}") from breach.__cause__
 
-    def outcome(self) -> Outcome:
+    def verdict(self) -> Verdict:
+        """Makes the check, and returns how it went without raising anything."""
         try:
-            return Outcome("passed", self._test() or "")
+            return Verdict("passed", self._test() or "")
         except Breach as breach:
-            return Outcome("failed", str(breach))
+            return Verdict("failed", str(breach))
         except SkipTest as reason:
-            return Outcome("skipped", str(reason))
+            return Verdict("skipped", str(reason))
 
 
 def checks(
@@ -59,88 +61,91 @@ def checks(
     set: Mapping[str, Any] | None = None,
     scenario: str | Path | None = None,
 ) -> list[Check]:
-    """The checks for an installed or registered plugin. None of them runs until it is called.
+    """Returns the checks for an installed or registered plugin. None of them runs until it is called.
 
     `set` gives the plugin's settings. With `scenario`, the plugin is tried there in place of the kit's own
     scenarios, and `set` changes that scenario as it does in `coordtui.load`.
     """
     found = []
-    for entry in catalogue.named(name, kind):
-        subject = Subject(entry, set or {}, scenario)
-        found += [Check(entry, its, _CHECKS[its][0], partial(_CHECKS[its][1], subject, its)) for its in _names(entry)]
+    for plugin in registry.named(name, kind):
+        found.append(Check(plugin, "loads", "it imports, and its settings can be read", partial(_loads, plugin)))
+        if found[-1].verdict().status == "passed" and plugin.kind != "solver":
+            subject = PluginUnderTest(plugin, set or {}, scenario)
+            for check in _checks_for(plugin.load()):
+                claim, test = _CHECKS[check]
+                found.append(Check(plugin, check, claim, partial(test, subject, check)))
     return found
 
 
-def _names(entry: catalogue.Entry) -> list[str]:
-    cls: type = object if entry.fault else entry.plugin.load()
-    compiled = ["compiles", "plain-equals-compiled"] if getattr(cls, "compiled", True) else []
-    own = {
-        Learner: ["in-range", "own-entries", "legal-actions", "numbers", "still-when-evaluated"],
-        Metric: ["in-range", "numbers"],
-        WindowMetric: ["in-range", "numbers"],
-        Environment: ["in-range", "annotations", *["pure-functions"] * bool(compiled)],
-    }
-    for contract, names in own.items():
-        if issubclass(cls, contract):
-            return ["loads", "runs", *names, "repeatable", *compiled * (contract is not WindowMetric)]
-    return ["loads"]
+def _checks_for(cls: type) -> list[str]:
+    """Returns the names of the checks that run a plugin of this class."""
+    compiled = getattr(cls, "compiled", True)
+    if issubclass(cls, Learner):
+        own = ["own-entries", "legal-actions", "numbers", "still-when-evaluated"]
+    elif issubclass(cls, Environment):
+        own = ["annotations", "pure-functions"] if compiled else ["annotations"]
+    else:
+        own, compiled = ["numbers"], compiled and issubclass(cls, Metric)
+    names = ["runs", "in-range", *own, "repeatable"]
+    return [*names, "compiles", "plain-equals-compiled"] if compiled else names
 
 
-def _loads(subject: Subject, check: str) -> None:
-    if subject.entry.fault:
-        raise Breach(check, subject.entry.fault)
+def _loads(plugin: registry.Plugin) -> None:
+    try:
+        plugin.load()
+    except registry.PluginError as error:
+        raise Breach("loads", str(error)) from None
 
 
-def _guarded(subject: Subject, check: str) -> None:
-    """The guarded runs stop at the first breach, so then nothing else is known."""
+def _guarded(subject: PluginUnderTest, check: str) -> None:
+    """Looks at the guarded runs. They stop at the first breach, and then nothing is known about the other checks."""
     if subject.breach and subject.breach.check == check:
         raise subject.breach
     if subject.breach:
         raise SkipTest(f"not checked until {subject.breach.check} passes.")
 
 
-def _runs(subject: Subject, check: str) -> str:
+def _runs(subject: PluginUnderTest, check: str) -> str:
     _guarded(subject, check)
-    refused = ", ".join(subject.refusals)
-    return f"In {', '.join(subject.programs)}." + (f" It does not suit {refused}." if refused else "")
+    where = f"In {', '.join(subject.suitable)}."
+    return f"{where} It does not suit {', '.join(subject.unsuitable)}." if subject.unsuitable else where
 
 
-def _repeatable(subject: Subject, check: str) -> None:
+def _repeatable(subject: PluginUnderTest, check: str) -> None:
     _guarded(subject, check)
-    for ground, program in subject.programs.items():
-        with blamed(check, ground):
-            first = numbers(program)
-            for again in (program, program_of(subject.grounds[ground]())):
-                if what := difference(first, numbers(again)):
+    for name, cell in subject.suitable.items():
+        with errors_as_breaches(check, name):
+            first = results_of(cell)
+            for again in (cell, subject.loaders[name]()):
+                if what := first_difference(first, results_of(again)):
                     raise Breach(check, f"{what} changed when the run was repeated. Draw from key, and keep no state.")
 
 
-def _compiled(subject: Subject, check: str) -> tuple[str, Program, Kernel]:
-    """Only once the guarded runs are clean, since they say more about a fault than compiled code can."""
+def _compiled(subject: PluginUnderTest, check: str) -> tuple[str, Cell, Kernel]:
+    """Compiles the first scenario that suits. The guarded runs must pass first, since they say more about a fault."""
     _guarded(subject, check)
-    ground, program = next(iter(subject.programs.items()))
+    name, cell = next(iter(subject.suitable.items()))
     try:
-        return ground, program, Compilation(program).kernel()
+        return name, cell, Compilation(program_of(cell), cell.scenario).kernel()
     except Uncompilable as error:
         if check == "compiles":
             raise Breach(check, f"it works, but only as plain Python: {error}") from None
         raise SkipTest("not checked until compiles passes.") from None
 
 
-def _compiles(subject: Subject, check: str) -> None:
+def _compiles(subject: PluginUnderTest, check: str) -> None:
     _compiled(subject, check)
 
 
-def _agrees(subject: Subject, check: str) -> str:
-    ground, program, kernel = _compiled(subject, check)
-    with blamed(check, ground):
-        if what := difference(numbers(program), numbers(program, kernel)):
+def _agrees(subject: PluginUnderTest, check: str) -> str:
+    name, cell, kernel = _compiled(subject, check)
+    with errors_as_breaches(check, name):
+        if what := first_difference(results_of(cell), results_of(cell, kernel)):
             raise Breach(check, f"{what} is not the same plain and compiled.")
-    return f"In {ground}."
+    return f"In {name}."
 
 
-_CHECKS: dict[str, tuple[str, Callable[[Subject, str], str | None]]] = {
-    "loads": ("it imports, and its settings can be read", _loads),
+_CHECKS: dict[str, tuple[str, Callable[[PluginUnderTest, str], str | None]]] = {
     "runs": ("a short plain run raises no error", _runs),
     "in-range": ("every index is in range", _guarded),
     "own-entries": ("each member keeps to its own rows and lane", _guarded),

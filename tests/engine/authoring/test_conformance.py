@@ -22,10 +22,10 @@ from coordtui.engine import (
     registry,
     write,
 )
-from coordtui.engine.authoring import catalogue
 from coordtui.engine.authoring.conformance import checks
 from coordtui.engine.jit.compiler import Compilation
 from coordtui.plugins.learners.q import QLearning
+from coordtui.tui.authoring import catalogue
 
 
 @pytest.fixture(autouse=True)
@@ -33,13 +33,13 @@ def registry_of_its_own(monkeypatch):
     monkeypatch.setattr(registry, "_added", {})
 
 
-def outcomes(plugin, *, compiling=True, **options):
+def verdicts(plugin, *, compiling=True, **options):
     name = plugin if isinstance(plugin, str) else coordtui.register(plugin, "tried").name
-    return {c.name: c.outcome() for c in checks(name, **options) if compiling or "compile" not in c.name}
+    return {c.name: c.verdict() for c in checks(name, **options) if compiling or "compile" not in c.name}
 
 
 def failures(plugin, **options):
-    return {name: o.detail for name, o in outcomes(plugin, **options).items() if o.verdict == "failed"}
+    return {name: o.detail for name, o in verdicts(plugin, **options).items() if o.status == "failed"}
 
 
 @frozen
@@ -352,7 +352,7 @@ BROKEN = [
     (BypassesSetValue, "numbers", "only with set_value"),
     (CountsFromOne, "legal-actions", "not a whole number from 0 to"),
     (FractionalAction, "legal-actions", "act() gave 0.0"),
-    (MeanOfNothing, "numbers", "NaN in tables.earned"),
+    (MeanOfNothing, "numbers", 'NaN in its table "earned"'),
     (ForgotToReturn, "numbers", "worth() gave None"),
     (AlwaysCounting, "still-when-evaluated", "act() changed tables.earned"),
     (OwnDice, "repeatable", "draws from random"),
@@ -389,8 +389,8 @@ def test_a_broken_plugin_fails_one_check_and_is_told_why(plugin, check, reason):
 
 @pytest.mark.parametrize("sound", [Tally, Total, Median, Ring])
 def test_every_check_passes_on_a_sound_plugin_and_has_a_broken_one_above(sound):
-    found = outcomes(sound)
-    assert {outcome.verdict for outcome in found.values()} == {"passed"}
+    found = verdicts(sound)
+    assert {verdict.status for verdict in found.values()} == {"passed"}
     shared = {"loads", "runs"} if sound is Median else {"loads"}
     assert set(found) - shared <= {check for plugin, check, _ in BROKEN if issubclass(plugin, sound)}
 
@@ -404,8 +404,8 @@ def test_settings_that_cannot_be_read_fail_for_any_kind(sound):
 
 def test_a_learner_that_strays_out_of_range_is_never_compiled(monkeypatch):
     monkeypatch.setattr(Compilation, "kernel", lambda self: pytest.fail("it was compiled"))
-    found = outcomes(PastTheEnd)
-    assert found["plain-equals-compiled"].verdict == "skipped"
+    found = verdicts(PastTheEnd)
+    assert found["plain-equals-compiled"].status == "skipped"
     assert f"test_conformance.py line {PastTheEnd.learn.__code__.co_firstlineno + 1}" in found["in-range"].detail
 
 
@@ -426,8 +426,8 @@ def test_a_learner_is_tried_only_where_it_says_that_it_suits():
                 raise Unsuitable("it is for one state.")
             return {"earned": Table(task.actions)}
 
-    runs = outcomes(OneState, compiling=False)["runs"]
-    assert runs.verdict == "passed"
+    runs = verdicts(OneState, compiling=False)["runs"]
+    assert runs.status == "passed"
     assert runs.detail == "In a poll, a matrix game. It does not suit a noisy walk, a game of turns."
 
 
@@ -456,7 +456,7 @@ def test_an_environment_that_keeps_state_says_so_and_is_not_asked_to_compile():
     class Wrapper(Ring):
         compiled: ClassVar = False
 
-    assert list(outcomes(Wrapper)) == ["loads", "runs", "in-range", "annotations", "repeatable"]
+    assert list(verdicts(Wrapper)) == ["loads", "runs", "in-range", "annotations", "repeatable"]
 
 
 def _needs_no_help(entry):
@@ -464,7 +464,9 @@ def _needs_no_help(entry):
     return entry.plugin.distribution == "coordtui" and not needed
 
 
-@pytest.mark.parametrize("entry", list(filter(_needs_no_help, catalogue.entries())), ids=lambda entry: entry.use)
+@pytest.mark.parametrize(
+    "entry", list(filter(_needs_no_help, catalogue.all_plugins())), ids=lambda entry: entry.plugin.use
+)
 def test_the_built_in_plugins_conform_plainly(entry):
-    settings = {"shares": {"values": [0, 1]}}.get(entry.use)
-    assert not failures(entry.use, kind=entry.plugin.kind, set=settings, compiling=False)
+    settings = {"shares": {"values": [0, 1]}}.get(entry.plugin.use)
+    assert not failures(entry.plugin.use, kind=entry.plugin.kind, set=settings, compiling=False)

@@ -5,11 +5,11 @@ import shutil
 from pathlib import Path
 from string import Template
 
+from coordtui.engine import registry
+from coordtui.engine.errors import InputError, suggest
+from coordtui.engine.files import user_path
+from coordtui.engine.scenario.files import built_in, find
 from coordtui.plugins.storage.outputs import check_outside_results
-
-from ..errors import InputError, suggest
-from ..files import user_path
-from ..scenario import files
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _PACKAGE = {
@@ -20,6 +20,7 @@ _PACKAGE = {
     "learner.py": "src/$module/learner.py",
     "metric.py": "src/$module/metric.py",
     "environment.py": "src/$module/environment.py",
+    "raft.toml": "src/$module/scenarios/$name-raft.toml",
     "test_plugins.py": "tests/test_plugins.py",
 }
 
@@ -36,19 +37,18 @@ def new_scenario(name: str | Path, source: str | None = None) -> Path:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)
     except OSError as error:
-        raise _refusal(path, error) from None
+        raise _write_error(path, error) from None
     return path
 
 
 def _copy(source: str) -> str:
-    known = files.built_in()
-    if source not in known:
-        raise InputError(f'there is no built-in scenario "{source}".{suggest(source, known)}')
-    return Template(_template("copy.toml")).substitute(source=source) + known[source].read_text(encoding="utf-8")
+    if not any(scenario.is_named(source) for scenario in registry.plugins("scenario")):
+        raise InputError(f'there is no built-in scenario "{source}".{suggest(source, built_in())}')
+    return Template(_template("copy.toml")).substitute(source=source) + find(source).read_text(encoding="utf-8-sig")
 
 
 def plugin_prefix(folder: Path) -> str:
-    """What the names of a new package's plugins begin with."""
+    """Returns what the names of a new package's plugins begin with."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", folder.name) or len(folder.name) > 40:
         raise InputError(
             f'"{folder.name or folder}" cannot be the name of a package. '
@@ -58,7 +58,7 @@ def plugin_prefix(folder: Path) -> str:
 
 
 def new_plugin(name: str | Path) -> Path:
-    """Writes the folder `NAME`: a package with a learner, a metric, an environment and their tests."""
+    """Writes the folder `NAME`: a package with a learner, a metric, an environment, a scenario and their tests."""
     folder = user_path(name)
     prefix = plugin_prefix(folder)
     check_outside_results(folder)
@@ -67,7 +67,7 @@ def new_plugin(name: str | Path) -> Path:
     try:
         folder.mkdir()
     except OSError as error:
-        raise _refusal(folder, error) from None
+        raise _write_error(folder, error) from None
     try:
         for template, place in _PACKAGE.items():
             file = folder / Template(place).substitute(words)
@@ -83,7 +83,7 @@ def _template(name: str) -> str:
     return (_TEMPLATES / f"{name}.txt").read_text(encoding="utf-8")
 
 
-def _refusal(path: Path, error: OSError) -> InputError:
+def _write_error(path: Path, error: OSError) -> InputError:
     if isinstance(error, FileExistsError):
         return InputError(f"{path} already exists, and was left as it is. Choose another name.")
     if isinstance(error, FileNotFoundError):

@@ -1,16 +1,19 @@
 """The small scenarios in which a plugin is tried."""
 
 from collections.abc import Mapping
+from itertools import cycle
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
-from ...contracts.settings import Kind
+import attrs
+
+from ...contracts.settings import Kind, marks
 from ...errors import InputError, suggest
+from ...registry import Plugin
 from ...scenario.layers import Layer, Layers, Source
-from ...scenario.resolve import Resolver
+from ...scenario.reading import keys_of
 from ...scenario.settings import DEFAULT_LEARNER
-from ...scenario.study import Cell, located, read
-from ..catalogue import Entry, Setting
+from ...scenario.study import Cell, read, resolve
 
 Document = dict[str, Any]
 
@@ -49,15 +52,9 @@ _GAME: Document = {
 _STREAMS = ("x", "pilot.move", "next.x", "wind")
 
 
-def trial_grounds(entry: Entry, settings: Mapping[str, Any]) -> dict[str, Document]:
-    """By what an error calls each."""
-    kind, table = entry.plugin.kind, {"use": entry.use, **_stand_ins(entry), **settings}
-    known, who = {setting.name: setting for setting in entry.settings}, f'the {kind} "{entry.use}"'
-    for key in (*settings, *known):
-        if key not in known:
-            raise InputError(f'{who} has no setting "{key}".{suggest(key, known)}')
-        if known[key].required and key not in table:
-            raise InputError(f'{who} needs the setting "{key}". Set it, or give a scenario that does.')
+def scenarios_for(plugin: Plugin, settings: Mapping[str, Any]) -> dict[str, Document]:
+    """Returns the kit's scenarios for a plugin with these settings, by what an error would call each."""
+    kind, table = plugin.kind, _table(plugin, settings)
     wander = {"use": DEFAULT_LEARNER, "epsilon": 1.0}
     if kind == "environment":
         return {"its own scenario": {kind: table, "learner": wander, "experiment": {"max_steps": 40}}}
@@ -65,35 +62,36 @@ def trial_grounds(entry: Entry, settings: Mapping[str, Any]) -> dict[str, Docume
     if kind == "metric":
         return {"a noisy walk": _WALK | short | {"learner": wander, "metrics": {"checked": table}}}
     named = {"a noisy walk": _WALK, "a game of turns": _TURNS, "a poll": _POLL, "a matrix game": _GAME}
-    return {name: ground | short | {kind: table} for name, ground in named.items()}
+    return {name: document | short | {kind: table} for name, document in named.items()}
 
 
-def _stand_ins(entry: Entry) -> Document:
-    """Expressions for the settings that need one, which only the scenario's author could otherwise give."""
-    needed = [setting for setting in entry.settings if setting.required]
-    streams = [setting for setting in needed if setting.kind is Kind.STREAM]
-    actions = {setting.name: 0 for setting in needed if setting.kind is Kind.ACTION}
-    return actions | {setting.name: _stream(setting, at) for at, setting in enumerate(streams)}
+def _table(plugin: Plugin, settings: Mapping[str, Any]) -> Document:
+    """Returns the table that names the plugin. Required streams and actions that are not set get stand-ins."""
+    known, who = keys_of(plugin.load()), f'the {plugin.kind} "{plugin.use}"'
+    for key in settings:
+        if key not in known:
+            raise InputError(f'{who} has no setting "{key}".{suggest(key, known)}')
+    table, streams = {"use": plugin.use, **settings}, cycle(_STREAMS)
+    for key, (field, hint) in known.items():
+        if key in table or field.default is not attrs.NOTHING:
+            continue
+        if Kind.ACTION in marks(hint):
+            table[key] = 0
+        elif Kind.STREAM in marks(hint):
+            is_list = any(get_origin(each) is list for each in (hint, *get_args(hint)))
+            table[key] = [next(streams), next(streams)] if is_list else next(streams)
+        else:
+            raise InputError(f'{who} needs the setting "{key}". Set it, or give a scenario that does.')
+    return table
 
 
-def _stream(setting: Setting, at: int) -> str | list[str]:
-    two = [_STREAMS[(at + i) % len(_STREAMS)] for i in range(2)]
-    return two if any(get_origin(hint) is list for hint in (setting.hint, *get_args(setting.hint))) else two[0]
+def cell_of(name: str, document: Document) -> Cell:
+    return resolve(name, Layers((Layer(document, Source(name)),))).cells[0]
 
 
-def cell_of(name: str, ground: Document) -> Cell:
-    layers = Layers((Layer(ground, Source(name)),))
-    with located(layers):
-        resolver = Resolver(layers).with_environment()
-    with located(resolver.layers):
-        return Cell(None, {}, resolver.resolve(), resolver.layers)
-
-
-def own_cell(entry: Entry, scenario: str | Path, settings: Mapping[str, Any]) -> Cell:
-    """The first cell of the author's scenario that uses the plugin."""
-    plugin = entry.plugin
-    names = {(plugin.kind, plugin.name), (plugin.kind, f"{plugin.distribution}:{plugin.name}")}
+def authors_cell(plugin: Plugin, scenario: str | Path, settings: Mapping[str, Any]) -> Cell:
+    """Returns the first cell of the author's scenario that uses the plugin."""
     for cell in read(scenario, settings=settings).cells:
-        if names & cell.scenario.plugins:
+        if any(kind == plugin.kind and plugin.is_named(name) for kind, name in cell.scenario.plugins):
             return cell
-    raise InputError(f'{scenario} does not use the {plugin.kind} "{entry.use}".')
+    raise InputError(f'{scenario} does not use the {plugin.kind} "{plugin.use}".')

@@ -12,9 +12,11 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import attrs
 
-from ..contracts.settings import Between, Kind
-from ..scenario import files, model
-from .catalogue import Entry, Setting, entries, settings_of, summary_of
+from coordtui.engine.contracts.settings import Between, Kind
+from coordtui.engine.scenario import model
+from coordtui.engine.scenario.files import built_in
+
+from .catalogue import PluginInfo, Setting, all_plugins, settings_of, summary_of
 
 Schema = dict[str, Any]
 _REMOVED: Schema = {"const": False}
@@ -93,22 +95,22 @@ class _Writer:
 
     def plugin(self, kind: str) -> Schema:
         """With `use`, that plugin's settings. Without, another layer names the plugin, so any plugin's."""
-        usable = [entry for entry in entries(kind) if not entry.fault]
-        keys = {entry.use: {setting.name: self.setting(setting) for setting in entry.settings} for entry in usable}
+        usable = [info for info in all_plugins(kind) if not info.fault]
+        keys = {info.plugin.use: {setting.name: self.setting(setting) for setting in info.settings} for info in usable}
         anyones: dict[str, list[Schema]] = {}
         for its in keys.values():
             for key, shape in its.items():
                 anyones[key] = _distinct([*anyones.get(key, ()), shape])
-        for entry in usable if kind == "metric" else ():  # { mean = "x" } stands for { use = "mean", of = "x" }
-            if "of" in keys[entry.use]:
-                anyones.setdefault(entry.use, []).append({"description": entry.summary, "type": _NOT_A_TABLE})
-        uses = [{"enum": _spellings(entry), "description": entry.summary} for entry in usable]
+        for info in usable if kind == "metric" else ():  # { mean = "x" } stands for { use = "mean", of = "x" }
+            if "of" in keys[info.plugin.use]:
+                anyones.setdefault(info.plugin.use, []).append({"description": info.summary, "type": _NOT_A_TABLE})
+        uses = [{"enum": _spellings(info), "description": info.summary} for info in usable]
         cases = [
             {
-                "if": {"properties": {"use": {"enum": _spellings(entry)}}, "required": ["use"]},
-                "then": _closed({"use": {}} | keys[entry.use]),
+                "if": {"properties": {"use": {"enum": _spellings(info)}}, "required": ["use"]},
+                "then": _closed({"use": {}} | keys[info.plugin.use]),
             }
-            for entry in usable
+            for info in usable
         ]
         table = _closed({"use": {"anyOf": [*uses, _REMOVED]}} | {key: _either(its) for key, its in anyones.items()})
         return table | ({"allOf": cases} if cases else {})
@@ -121,12 +123,12 @@ def _special(cls: type, key: str) -> Schema | None:
     if cls is model.Scenario and key in ("conditions", "metrics", "parameters"):
         return _each(_reference(key.removesuffix("s")))
     if cls is model.Scenario and key == "extends":
-        return _TEXT | {"examples": list(files.built_in())}
+        return _TEXT | {"examples": list(built_in())}
     return None
 
 
-def _spellings(entry: Entry) -> list[str]:
-    return list(dict.fromkeys([entry.use, f"{entry.plugin.distribution}:{entry.plugin.name}"]))
+def _spellings(info: PluginInfo) -> list[str]:
+    return list(dict.fromkeys([info.plugin.use, info.plugin.full_name]))
 
 
 def _ends(limits: Between) -> list[tuple[str, float]]:

@@ -2,18 +2,16 @@
 
 import ast
 import inspect
-import textwrap
-from collections import Counter
 from functools import cache
 from itertools import pairwise
 from typing import Any
 
 import attrs
 
-from .. import registry
-from ..contracts.settings import Between, Kind, marks
-from ..errors import suggest
-from ..scenario.reading import keys_of
+from coordtui.engine import registry
+from coordtui.engine.contracts.settings import Between, Kind, marks
+from coordtui.engine.plugin_validation import class_body
+from coordtui.engine.scenario.reading import keys_of
 
 
 @attrs.frozen
@@ -38,52 +36,33 @@ class Setting:
 
 
 @attrs.frozen
-class Entry:
+class PluginInfo:
     plugin: registry.Plugin
-    use: str
-    """How a scenario names it: with its distribution, if another plugin has the same name."""
     summary: str = ""
     settings: tuple[Setting, ...] = ()
     fault: str = ""
     """Why it cannot be used."""
 
-    @property
-    def clashes(self) -> bool:
-        return self.use != self.plugin.name
+
+def all_plugins(kind: str | None = None) -> list[PluginInfo]:
+    """Imports and describes every plugin, or every one of a kind."""
+    return [describe(plugin) for plugin in registry.plugins(kind)]
 
 
-def entries(kind: str | None = None) -> list[Entry]:
-    """Imports every plugin. One that is broken gets an entry that says so."""
-    found = registry.plugins(kind)
-    count = Counter((plugin.kind, plugin.name) for plugin in found)
-    return [_entry(plugin, clashes=count[plugin.kind, plugin.name] > 1) for plugin in found]
-
-
-def named(name: str, kind: str | None = None) -> list[Entry]:
-    """The plugin of that name, or one of each kind that has it."""
-    offered = registry.plugins(kind)
-    kinds = sorted({p.kind for p in offered if name in (p.name, f"{p.distribution}:{p.name}")})
-    if not kinds:
-        near = suggest(name, (plugin.name for plugin in offered))
-        raise registry.PluginError(f'no {kind or "plugin"} named "{name}" is installed.{near}')
-    found = [registry.find(its, name) for its in kinds]
-    return [_entry(plugin, clashes=name != plugin.name) for plugin in found]
-
-
-def _entry(plugin: registry.Plugin, *, clashes: bool) -> Entry:
-    use = f"{plugin.distribution}:{plugin.name}" if clashes else plugin.name
+def describe(plugin: registry.Plugin) -> PluginInfo:
+    """Imports a plugin, and returns its summary and settings, or else why it is broken."""
     try:
         cls = plugin.load()
-        return Entry(plugin, use, summary_of(cls), settings_of(cls))
+        return PluginInfo(plugin, summary_of(cls), settings_of(cls))
     except registry.PluginError as error:
-        return Entry(plugin, use, fault=str(error))
+        return PluginInfo(plugin, fault=str(error))
     except Exception as error:  # annotations and default factories are the plugin's own code
         who = f'the {plugin.kind} "{plugin.name}" from {plugin.distribution}'
-        return Entry(plugin, use, fault=f"{who} has settings that cannot be read: {type(error).__name__}: {error}")
+        return PluginInfo(plugin, fault=f"{who} has settings that cannot be read: {type(error).__name__}: {error}")
 
 
 def summary_of(cls: type) -> str:
-    """The first paragraph of its own docstring."""
+    """Returns the first paragraph of a class's own docstring."""
     return " ".join(inspect.cleandoc(cls.__doc__ or "").partition("\n\n")[0].split())
 
 
@@ -103,13 +82,9 @@ def _default(stated: Any) -> Any:
 
 @cache
 def _docstrings(cls: type) -> dict[str, str]:
-    """The string under each field, which Python itself does not keep."""
-    try:
-        definition = ast.parse(textwrap.dedent(inspect.getsource(cls))).body[0]
-    except (OSError, TypeError, SyntaxError):
-        return {}
+    """Returns the string under each field, which Python itself does not keep."""
     found = {}
-    for pair in pairwise(getattr(definition, "body", ())):
+    for pair in pairwise(class_body(cls)):
         match pair:
             case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
                 found[name] = " ".join(text.split())

@@ -11,10 +11,10 @@ from jsonschema import Draft7Validator
 
 import coordtui
 from coordtui.engine import Between, Learner, registry
-from coordtui.engine.authoring.scaffolds import new_scenario
-from coordtui.engine.authoring.schema import schema
 from coordtui.engine.scenario import files
 from coordtui.engine.scenario.layers import merge
+from coordtui.tui.authoring.scaffolds import new_scenario
+from coordtui.tui.authoring.schema import schema
 from coordtui.tui.cli import main
 
 SOUND = """
