@@ -70,9 +70,9 @@ def test_it_is_listed_run_and_extended_by_name_and_nothing_is_imported(ship, cap
 
 
 def test_it_reads_the_files_beside_it_wherever_it_is_extended_or_stored(ship):
-    text = 'environment = { use = "dpomdp", file = "flat.dpomdp", horizon = 2 }\nexperiment = { runs = 1, trials = 2 }'
-    ship("one", {"flat.toml": text, "flat.dpomdp": FLAT})
-    Path("mine.toml").write_text('extends = "flat"\nenvironment.horizon = 3')
+    text = 'environment = { use = "dpomdp", file = "flat.dpomdp" }\nexperiment = { runs = 1, trials = 2 }'
+    ship("one", {"flat.toml": f"{text}\nparameters.horizon = 2", "flat.dpomdp": FLAT})
+    Path("mine.toml").write_text('extends = "flat"\nparameters.horizon = 3')
     assert (earned("flat", out="stored"), earned("mine.toml"), earned("stored", runs=2)) == (14, 21, 14)
 
 
