@@ -5,9 +5,9 @@ from argparse import ArgumentParser, Namespace
 from rich.filesize import decimal
 
 from coordtui.engine.codegen.program import program_of
-from coordtui.engine.evidence import claims
 from coordtui.engine.running.run import Run
 from coordtui.engine.scenario.study import Cell
+from coordtui.plugins.replication.protocol import check_protocol
 
 from . import options, printing
 
@@ -26,7 +26,7 @@ def main(given: Namespace) -> None:
         for cell in cells:
             print(f"# {study.name!r} {cell.label!r}\n{program_of(cell).source}")
         return
-    claims.check(study)
+    check_protocol(study)
     for cell in cells:
         if not program_of(cell).heavy:  # a start or a first step that must fail is better found now
             Run(cell).run_until(1, ticks=2)
