@@ -78,7 +78,9 @@ def run(
     notify: Callable[[str], None] = warnings.warn,
     **options: Any,
 ) -> Results:
-    """Runs every cell. `options` are those of `load`; `progress` is told how many runs are done, and of how many.
+    """Runs every cell, and returns the results.
+
+    `options` are those of `load`; `progress` is told how many runs are done, and of how many.
 
     With `out`, runs are stored in that folder as they finish, and those that are there already are not run again.
     If `scenario` is a folder of results, `out` is that folder by default.
@@ -93,11 +95,13 @@ def run(
     if out == "":
         raise InputError("the name of the folder for the results is empty.")
     study = scenario if isinstance(scenario, Study) else load(scenario, verify=False, **options)  # the store verifies
-    if out is None:
-        out = study.folder
+    folder = study.folder if out is None else user_path(out)
+    is_own_folder = folder and study.folder and folder.resolve() == study.folder.resolve()
+    if is_own_folder and (stored := folders().finished_results(study)):
+        return stored  # nothing is added, so it does not matter whether the runs could be computed again
     with (
         _executor(scheduler, workers, plain, notify) as executor,
-        _store(out, study, curves, executor, notify) as store,
+        _store(folder, study, curves, executor, notify) as store,
     ):
         wanted = [
             (cell, runs)
@@ -128,8 +132,8 @@ def _executor(
 
 
 def _store(
-    out: str | Path | None, study: Study, curves: bool, executor: Executor, notify: Callable[[str], None]
+    folder: Path | None, study: Study, curves: bool, executor: Executor, notify: Callable[[str], None]
 ) -> AbstractContextManager[Store]:
-    if out is None:
+    if folder is None:
         return nullcontext(Spool(curves))
-    return folders().writing(user_path(out), study, executor, notify)
+    return folders().writing(folder, study, executor, notify)

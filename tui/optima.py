@@ -1,21 +1,17 @@
 """The optimum of each cell of some results, for the gap in a summary and the line on a figure."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 from time import monotonic
 
 from coordtui.engine.errors import InputError
 from coordtui.engine.results.cell_result import CellResult
 from coordtui.engine.results.places import place
+from coordtui.engine.results.rebuilding import cell_from_document
 from coordtui.engine.scenario.layers import Document, Source
 from coordtui.engine.scenario.study import Cell
 from coordtui.plugins.enumeration.reference import Reference, reference
-from coordtui.plugins.storage import manifest
-from coordtui.plugins.storage.fingerprints import Fingerprints
-from coordtui.plugins.storage.identity import identity
-from coordtui.plugins.storage.resume import rebuilt
 
 _NOT_THE_PROBLEM = ("learner", "metrics", "experiment", "claims", "replication")
 
@@ -38,25 +34,14 @@ class Optima:
         if problem not in self.found and self._seconds_left > 0:
             began, cell = monotonic(), self._cells.get(place(result.condition, result.settings))
             if not (cell or result.document.get("environment")):  # an environment may read a file that has changed
-                cell = _rebuilt(result.document, Path())
+                cell = _rebuilt(result.document)
             best = reference(cell, min(1.0, self._seconds_left)) if cell else None
             self.found[problem] = Reference(round(best.value, 12) + 0.0, best.exact) if best else None  # 0, not -1e-17
             self._seconds_left -= monotonic() - began
         return self.found.get(problem)
 
 
-def stored_cells(folder: Path, most: int = 24) -> Iterator[Cell]:
-    """Those with an environment, if what it reads is here or beside the folder, and is just as it was."""
-    hashes = Fingerprints()
-    for entry in [entry for entry in manifest.read(folder).cells if entry.scenario.get("environment")][:most]:
-        for beside in dict.fromkeys([Path.cwd(), folder.resolve().parent]):
-            cell = _rebuilt(entry.scenario, beside)
-            if cell and identity(cell, hashes)["scenario"] == entry.identity.get("scenario"):
-                yield Cell(entry.condition, entry.settings, cell.scenario, cell.layers)
-                break
-
-
-def _rebuilt(document: Document, folder: Path) -> Cell | None:
+def _rebuilt(document: Document) -> Cell | None:
     with suppress(InputError):  # such as a plugin that is not installed here
-        return rebuilt(document, Source("the results", folder=folder))
+        return cell_from_document(document, Source("the results"))
     return None

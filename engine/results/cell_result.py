@@ -81,7 +81,7 @@ class CellResult:
         return self.units_of(self.numbers)
 
     def units_of(self, numbers: NDArray[np.int64]) -> Units:
-        """The units of the runs with these numbers. If their ancestors were not recorded, all may share one."""
+        """Returns the units of the runs with these numbers. If their ancestors were not recorded, all may share one."""
         if self.ancestors is None:
             return numbers
         return np.take(np.array(self.ancestors or [0], np.int64), numbers % len(self.ancestors or [0]))
@@ -91,19 +91,19 @@ class CellResult:
         return [metric for metric in self.finished.final if not metric.endswith(WINDOW_NEEDED)]
 
     def final(self, metric: str) -> Floats:
-        """One number for each run. It is NaN for a run, or a whole cell, that did not measure it."""
+        """Returns a metric's final value in each run. It is NaN for a run, or a whole cell, that did not measure it."""
         if self.stated and self.stated.isdisjoint((metric, metric.partition(".")[0])):
             raise KeyError(f'unknown metric "{metric}".{suggest(metric, self.stated)}')
         return self.finished.final_of(metric).copy()
 
     def curves(self, metric: str) -> Floats:
-        """`[run, point]`."""
+        """Returns a metric's curves, as `[run, point]`."""
         if metric not in self.metrics:
             raise KeyError(f'unknown metric "{metric}".{suggest(metric, self.metrics)}')
         return self.finished.read_curves(metric)
 
     def trials(self, metric: str) -> NDArray[np.int64]:
-        """How many trials, of both kinds, were over at each point of a curve."""
+        """Returns how many trials, of both kinds, were over at each point of a curve."""
         experiment = self.experiment
         window = next((size for name, size in self.windows.items() if f"{metric}.".startswith(f"{name}.")), None)
         if window:
@@ -113,7 +113,7 @@ class CellResult:
         return reported * (experiment.evaluate_every or 1)
 
     def window_needed(self, metric: str, *, curves: bool = False) -> Floats:
-        """For each run, or each run and point: the window that would do where the figure was withheld, and else 0."""
+        """Returns the window that would do where a figure was withheld, and else 0: by run, or by run and point."""
         name = metric + WINDOW_NEEDED
         if not curves:
             return np.nan_to_num(self.finished.final_of(name))
@@ -122,15 +122,15 @@ class CellResult:
         return np.zeros((self.runs, 1))
 
     def withheld(self, metric: str, *, curves: bool = False) -> NDArray[np.bool_]:
-        """Whether too many runs withheld the final figure, or each point of the curve, for the cell to give one."""
+        """Returns whether too many runs withheld the final figure, or each point, for the cell to give one."""
         return np.asarray((self.window_needed(metric, curves=curves) > 0).sum(axis=0) > MOST_WITHHELD * self.runs)
 
     def usable_final(self, metric: str) -> Floats:
-        """`final`, as statistics may use it: all NaN if the cell's figure is withheld."""
+        """Returns `final` as statistics may use it: all NaN if the cell's figure is withheld."""
         return np.where(self.withheld(metric), np.nan, self.final(metric))
 
     def usable_curves(self, metric: str) -> Floats:
-        """`curves`, as statistics may use them: all NaN at each point where the cell's figure is withheld."""
+        """Returns `curves` as statistics may use them: all NaN at each point where the figure is withheld."""
         curves, withheld = self.curves(metric), self.withheld(metric, curves=True)
         return np.where(withheld, np.nan, curves) if withheld.any() else curves
 

@@ -25,7 +25,7 @@ Columns = dict[str, Column]
 
 
 def columns_of(settings: Iterable[dict[str, Any]]) -> Columns:
-    """A parameter that shares its name with one of the tables' own columns goes by its full path."""
+    """Returns each swept key's column. A parameter named like one of the tables' own columns goes by its full path."""
     numbers: dict[str, bool] = {}
     for each in settings:
         for key, value in each.items():

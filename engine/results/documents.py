@@ -18,7 +18,7 @@ APPLIED = ("extends", "conditions", "sweep")
 
 
 def document_of(cell: Cell) -> Document:
-    """Every overlay is applied, and `[experiment]` has all its numbers worked out."""
+    """Returns a cell's scenario as plain data, with every overlay applied and `[experiment]` worked out."""
     document = {key: value for key, value in cell.layers.merged().items() if key not in APPLIED}
     experiment = attrs.asdict(cell.scenario.experiment, filter=lambda _, value: value is not None)
     found: Document = plain(document | {"experiment": experiment})
@@ -54,7 +54,7 @@ def with_numbers(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def plain(value: Any) -> Any:
-    """As strict JSON can hold it."""
+    """Returns a value as strict JSON can hold it."""
     match value:
         case dict():
             return {str(key): plain(item) for key, item in value.items()}

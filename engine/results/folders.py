@@ -34,6 +34,9 @@ class Folders(Protocol):
     ) -> Study:
         """Returns the chosen cells of the experiment that a folder holds, ready to run again."""
 
+    def finished_results(self, study: Study) -> Results | None:
+        """Returns the stored results of a study from `load_study`, or None if its folder lacks some of the runs."""
+
     def verify_study(self, study: Study, executor: Executor, notify: Notify) -> None:
         """Raises `InputError` unless a study from `load_study` still gives the runs that its folder holds."""
 

@@ -13,7 +13,7 @@ MOST_NAMED = 3
 
 
 def notes_on(cells: Sequence[CellResult], metrics: Iterable[str], *, curves: bool = False) -> list[str]:
-    """What a reader of these metrics must know. With `curves`, it covers every point and not only the final values."""
+    """Returns what a reader of these metrics must know. `curves` covers every point, and not only final values."""
     found, measured = list(_on_ancestors(cells)), {cell: set(cell.metrics) for cell in cells}
     for metric in metrics:
         having = [cell for cell in cells if metric in measured[cell]]
@@ -23,7 +23,7 @@ def notes_on(cells: Sequence[CellResult], metrics: Iterable[str], *, curves: boo
 
 
 def window_advice(metric: str, window: float) -> str:
-    """What to do about windows that were too sparse, given the number of trials that would do."""
+    """Returns what to do about windows that were too sparse, given the number of trials that would do."""
     if window >= LONGEST_WINDOW:
         return "No practical window would do: measure fewer things together, or use coarser bins."
     setting = f"metrics.{metric.partition('.')[0]}.window={window:.0f}"

@@ -31,14 +31,14 @@ class Place(str):
 
 
 def place(condition: str | None, settings: dict[str, Any]) -> Place:
-    """Which cell of an experiment this is, whatever the order of its keys and the spelling of its numbers."""
+    """Returns which cell of an experiment this is, whatever the order of its keys and the spelling of its numbers."""
     found = Place(json.dumps([condition, plain(settings)], sort_keys=True))
     found.meaning = _meaning([condition, settings])
     return found
 
 
 def _meaning(value: Any) -> str:
-    """A text that is the same for equal values, however their numbers are spelt. `true` is not the number 1."""
+    """Returns a text that is the same for equal values, however their numbers are spelt. `true` is not the number 1."""
 
     def whole_if_it_can_be(text: str) -> float:
         return int(float(text)) if float(text).is_integer() else float(text)
@@ -58,7 +58,7 @@ _C = TypeVar("_C", bound=_Placed)
 
 
 def chosen(cells: Sequence[_C], conditions: Iterable[str], settings: Mapping[str, Any]) -> list[_C]:
-    """Those of any of these conditions that have all of these settings. There is at least one."""
+    """Returns the cells of any of these conditions that have all of these settings. There is at least one."""
     wanted = [conditions] if isinstance(conditions, str) else list(conditions)
     known = {cell.condition for cell in cells if cell.condition}
     for name in wanted:
@@ -77,6 +77,7 @@ def chosen(cells: Sequence[_C], conditions: Iterable[str], settings: Mapping[str
 
 
 def some_of(texts: Iterable[str]) -> str:
+    """Returns the first few different texts, as a list for a message."""
     different = list(dict.fromkeys(texts))
     return ", ".join([*different[:8], "…"] if len(different) > 8 else different)
 

@@ -50,7 +50,7 @@ class Results:
         return sha256(b"".join(cell.digest for cell in ordered)).hexdigest()[:32]
 
     def __getitem__(self, name: str | None) -> CellResult:
-        """The cell with this label, or the one cell of this condition."""
+        """Returns the cell with this label, or the one cell of this condition."""
         found = [cell for cell in self.cells if cell.label == name] or [c for c in self.cells if c.condition == name]
         if len(found) != 1:
             labels = some_of(repr(cell.label) for cell in found or self.cells)
@@ -61,11 +61,11 @@ class Results:
         return iter(self.cells)
 
     def where(self, conditions: Iterable[str] = (), set: Mapping[str, Any] | None = None) -> "Results":
-        """Only the cells of these conditions, at these values of swept keys."""
+        """Returns results with only the cells of these conditions, at these values of swept keys."""
         return attrs.evolve(self, cells=chosen(self.cells, conditions, set or {}))
 
     def notes(self, metrics: Iterable[str] | None = None, *, curves: bool = False) -> list[str]:
-        """Why figures or intervals are missing, or rest on fewer runs than there are. `curves` covers every point."""
+        """Returns why figures or intervals are missing, or rest on fewer runs. `curves` covers every point."""
         if metrics is None:
             metrics = sorted({metric for cell in self.cells for metric in cell.metrics})
         return notes_on(self.cells, metrics, curves=curves)
@@ -88,7 +88,7 @@ class Results:
         return found | {"notes": notes} if notes else found
 
     def to_arrow(self, table: str = "final") -> "pyarrow.Table":
-        """A tidy table: `final` has a row for each run and metric, `curves` for each point, `summary` for each cell."""
+        """Returns a tidy table. For each metric, `final` has a row per run, `curves` per point, `summary` per cell."""
         from .tables import whole  # PyArrow is slow to import
 
         return whole(self.cells, table)

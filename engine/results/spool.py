@@ -16,7 +16,7 @@ MEMORY_BYTES = 16_000_000
 
 
 class Spool:
-    """With `curves=False` they are only hashed, which is all that a summary needs."""
+    """The `Store` of an experiment with no folder. With `curves=False` it drops curves, which no summary needs."""
 
     def __init__(self, curves: bool = True) -> None:
         self.kept: dict[Cell, list[Runs]] = {}

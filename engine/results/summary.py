@@ -50,7 +50,7 @@ class Summary:
 
 
 def mean_of(values: Floats, level: float = LEVEL, units: Units | None = None) -> Estimate:
-    """The mean of one value for each run, with its interval. Without `units`, every run is independent."""
+    """Returns the mean of one value for each run, with its interval. Without `units`, every run is independent."""
     moments = Moments(1)
     moments.add(unit_means(values, units)[:, None])
     mean, margin, count = float(moments.mean[0]), float(moments.margin(level)[0]), int(moments.count[0])
@@ -60,7 +60,7 @@ def mean_of(values: Floats, level: float = LEVEL, units: Units | None = None) ->
 
 
 def middle(ordered: Floats) -> float:
-    """The median of sorted values, or NaN if there are none."""
+    """Returns the median of sorted values, or NaN if there are none."""
     count = len(ordered)
     return float(ordered[(count - 1) // 2]) / 2 + float(ordered[count // 2]) / 2 if count else math.nan
 
@@ -99,7 +99,7 @@ class Moments:
             return np.where(agree, 0.0, np.sqrt(self._squares / np.maximum(self.count - 1, 1)))
 
     def margin(self, level: float = LEVEL) -> Floats:
-        """Half the width of each mean's interval. It is infinite where there is no interval."""
+        """Returns half the width of each mean's interval. It is infinite where there is no interval."""
         columns = zip(self.count.tolist(), self.deviation.tolist(), strict=True)
         return np.array([_margin(count, deviation, level) for count, deviation in columns])
 
@@ -113,13 +113,13 @@ def _margin(count: int, deviation: float, level: float) -> float:
 
 
 def sign_test(count: int) -> float:
-    """The two-sided p value of so many values that all lie on one side."""
+    """Returns the two-sided p value of so many values that all lie on one side."""
     return 2.0 ** (1 - count)
 
 
 @cache
 def student(freedom: int, level: float = LEVEL) -> float:
-    """The t that Student's |t| stays below with chance `level`. Importing SciPy would outlast many an experiment."""
+    """Returns the t that Student's |t| stays below with chance `level`. SciPy would take too long to import."""
     if freedom >= _MANY:
         z = NormalDist().inv_cdf((1 + level) / 2)  # Abramowitz and Stegun, 26.7.5
         terms = (
@@ -137,7 +137,7 @@ def student(freedom: int, level: float = LEVEL) -> float:
 
 
 def _within(angle: float, freedom: int) -> float:
-    """The chance that |t| < sqrt(freedom) * tan(angle) (Abramowitz and Stegun, 26.7.3 and 26.7.4)."""
+    """Returns the chance that |t| < sqrt(freedom) * tan(angle) (Abramowitz and Stegun, 26.7.3 and 26.7.4)."""
     odd, cosine = freedom % 2, math.cos(angle)
     term, series = math.sin(angle) * cosine**odd, 0.0
     for power in range(odd, freedom - 1, 2):

@@ -21,7 +21,7 @@ _ROWS = 1 << 17
 
 
 def headed(columns: Columns, cell: CellResult, own: dict[str, Any]) -> pa.Table:
-    """A table whose first columns say which cell it is of."""
+    """Returns a table of the columns in `own`, after those that say which cell it is of."""
     rows = len(next(iter(own.values())))
     head = {"cell": pa.scalar(cell.label), "condition": pa.scalar(cell.condition, pa.string())}
     for key, column in columns.items():
@@ -39,7 +39,7 @@ def repeated(words: Sequence[str], times: int) -> pa.Array:
 
 
 def pieces(cells: Sequence[CellResult], table: str) -> Iterator[pa.Table]:
-    """The first has no rows, so that there is always a schema."""
+    """Yields a table piece by piece. The first piece has no rows, so that there is always a schema."""
     if table not in _OWN:
         raise InputError(f'there is no table "{table}".{suggest(table, _OWN)}')
     columns = columns_of(cell.settings for cell in cells)
@@ -64,7 +64,8 @@ def _summary(cell: CellResult) -> Iterator[Sequence[Any]]:
     for metric in cell.metrics:
         summary = cell.summary(metric)
         ends = (summary.low, summary.high) if np.isfinite(summary.low) else (None, None)
-        rows.append((cell.runs, metric, summary.mean, summary.median, *ends))
+        runs = int(np.isfinite(cell.usable_final(metric)).sum())
+        rows.append((runs, metric, summary.mean, summary.median, *ends))
     yield list(zip(*rows, strict=True))
 
 
@@ -79,9 +80,7 @@ def _curves(cell: CellResult) -> Iterator[Sequence[Any]]:
         trials = cell.trials(metric)
         stride = max(1, _ROWS // len(trials))
         for part in cell.finished.parts:
-            curves = (
-                part.read_curves(metric) if metric in part.final else np.full((len(part.numbers), len(trials)), np.nan)
-            )
-            for first in range(0, len(part.numbers), stride):
+            curves = part.read_curves(metric) if metric in part.final else np.full((len(part), len(trials)), np.nan)
+            for first in range(0, len(part), stride):
                 runs, values = part.numbers[first : first + stride], curves[first : first + stride].ravel()
                 yield np.repeat(runs, len(trials)), repeated([metric], len(values)), np.tile(trials, len(runs)), values

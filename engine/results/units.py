@@ -13,12 +13,12 @@ Units = NDArray[np.int64]
 
 
 def count(units: Units) -> int:
-    """How many different units there are."""
+    """Returns how many different units there are."""
     return len(set(units.tolist()))
 
 
 def linked(first: Units, second: Units) -> Units:
-    """The unit of each pair of runs, as in a difference. Pairs that share a unit, even by a chain, are one."""
+    """Returns the unit of each pair of runs, as in a difference. Pairs that share a unit, even by a chain, are one."""
     if np.array_equal(first, second):
         return first
     parents: dict[int, int] = {}
@@ -36,19 +36,19 @@ def linked(first: Units, second: Units) -> Units:
 
 
 def unit_means(values: Floats, units: Units | None) -> Floats:
-    """The mean of the finite values of each unit that has any."""
+    """Returns the mean of the finite values of each unit that has any."""
     values, groups = _grouped(values, units)
     return np.array([group.mean() for group in groups]) if groups else values
 
 
 def unit_medians(values: Floats, units: Units | None) -> Floats:
-    """The median of the finite values of each unit that has any."""
+    """Returns the median of the finite values of each unit that has any."""
     values, groups = _grouped(values, units)
     return np.array([np.median(group) for group in groups]) if groups else values
 
 
 def _grouped(values: Floats, units: Units | None) -> tuple[Floats, list[Floats]]:
-    """The finite values, and those of each unit. There are no groups if no two values share a unit."""
+    """Returns the finite values, and those of each unit. There are no groups if no two values share a unit."""
     known = np.isfinite(values)
     values = values[known]
     if units is None or count(units[known]) == len(values):

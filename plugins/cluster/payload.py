@@ -25,6 +25,7 @@ class File:
     data: bytes
 
     def placed(self, scratch: Path) -> Path:
+        """Writes the file under `scratch`, unless it is there already, and returns its path."""
         path = scratch / sha256(self.data).hexdigest()[:32] / self.name
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -43,6 +44,7 @@ class Payload:
 
 
 def pack(cell: Cell, hashes: Fingerprints) -> Payload:
+    """Returns all that a worker needs to run the cell."""
     files: list[Path] = []
 
     class Packer(pickle.Pickler):
@@ -78,7 +80,7 @@ def _read(path: Path) -> File:
 
 
 def unpack(payload: Payload, scratch: Path) -> Cell:
-    """Refuses unless the cell means here just what it meant where it was packed."""
+    """Returns the cell. Raises `InputError` unless it means here just what it meant where it was packed."""
 
     class Unpacker(pickle.Unpickler):
         def persistent_load(self, path: int | str) -> Path:
@@ -98,7 +100,7 @@ def unpack(payload: Payload, scratch: Path) -> Cell:
 
 
 def _register(file: File, scratch: Path) -> None:
-    """A worker outlives an experiment, so it may hold an earlier version of the file."""
+    """Registers a plugin file. A worker outlives an experiment, so it may hold an earlier version of it."""
     wanted = file.name, sha256(file.data).hexdigest()[:12]
     if wanted not in {(plugin.distribution, plugin.version) for plugin in registry.plugins()}:
         registry.register_file(file.placed(scratch))

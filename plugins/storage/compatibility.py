@@ -11,15 +11,16 @@ from coordtui.engine.errors import InputError
 from coordtui.engine.results.cell_result import CellResult
 from coordtui.engine.results.columns import columns_of
 from coordtui.engine.results.documents import with_texts
-from coordtui.engine.scenario import overlays
+from coordtui.engine.results.rebuilding import cell_from_document
 from coordtui.engine.scenario.layers import Document, Layer, Layers, Source, nest
+from coordtui.engine.scenario.overlays import condition_layers, condition_names, setting_path
 from coordtui.engine.scenario.study import Cell, Study, label, resolve
 
 from .fingerprints import Fingerprints
 from .identity import code_stamp, family, identity, resolved_hash, stated_layers, versions, without_sweep
 from .inputs import files_by_key
-from .manifest import Entry, Manifest, name_of
-from .resume import StoredStudy, rebuilt
+from .manifest import Manifest, ManifestEntry, name_of
+from .resume import StoredStudy
 
 _MOST_REASONS = 3
 
@@ -34,13 +35,15 @@ def manifest_of(study: Study, hashes: Fingerprints) -> Manifest:
     for cell in study.cells:
         result, its, stamp = CellResult.of(cell), identity(cell, hashes), code_stamp(cell, hashes)
         name = name_of(result, its)
-        entries.append(Entry(name, its, stamp, result.document, cell.condition, result.settings, result.windows))
+        entries.append(
+            ManifestEntry(name, its, stamp, result.document, cell.condition, result.settings, result.windows)
+        )
     columns = columns_of(entry.settings for entry in entries)
     if not isinstance(study, StoredStudy):
         return Manifest(study.title, versions(study), family(study, hashes), columns, entries)
-    pairs = zip(study.stated.cells, entries, strict=True)
+    pairs = zip(study.manifest.cells, entries, strict=True)
     entries = [evolve(new, scenario=_with_ancestors(old.scenario, new.scenario)) for old, new in pairs]
-    return evolve(study.stated, versions=versions(study), cells=entries)
+    return evolve(study.manifest, versions=versions(study), cells=entries)
 
 
 def _with_ancestors(stored: Document, fresh: Document) -> Document:
@@ -103,7 +106,7 @@ def _comparable(document: Document, cell: Cell, swept: Iterable[str]) -> Documen
     return without_sweep(renamed, swept, cell.scenario.parameters)
 
 
-def _same_document(stored: Entry, entry: Entry, cell: Cell, hashes: Fingerprints) -> bool:
+def _same_document(stored: ManifestEntry, entry: ManifestEntry, cell: Cell, hashes: Fingerprints) -> bool:
     """Returns whether two cells are stated in the same words, but for swept values that differ."""
     if set(stored.settings) != set(entry.settings):
         return False
@@ -113,32 +116,33 @@ def _same_document(stored: Entry, entry: Entry, cell: Cell, hashes: Fingerprints
     return there == here
 
 
-def _same_meaning(stored: Entry, cell: Cell, hashes: Fingerprints) -> bool:
+def _same_meaning(stored: ManifestEntry, cell: Cell, hashes: Fingerprints) -> bool:
     """Returns whether the stored document, read by this version and with the cell's files, is the cell's scenario."""
     files = {key: str(path.absolute()) for key, path in files_by_key(cell).items()}
     source = Source("the results", folder=cell.layers.setter(("environment",)).source.folder)
     with suppress(InputError):
-        return resolved_hash(rebuilt(with_texts(stored.scenario, files), source), hashes) == resolved_hash(cell, hashes)
+        rebuilt = cell_from_document(with_texts(stored.scenario, files), source)
+        return resolved_hash(rebuilt, hashes) == resolved_hash(cell, hashes)
     return False
 
 
-def _would_state(study: Study, cell: Cell, stored: Entry, hashes: Fingerprints) -> bool:
+def _would_state(study: Study, cell: Cell, stored: ManifestEntry, hashes: Fingerprints) -> bool:
     """Returns whether the study would give the stored cell, if asked for its condition and its swept values."""
     if set(stored.settings) != set(cell.settings):
         return False
     parameters, files = set(cell.scenario.parameters), study.files.layers
 
     def setting(key: str, value: Any) -> Layer:
-        return Layer(nest(overlays.setting_path(key, parameters), value), Source("the sweep"))
+        return Layer(nest(setting_path(key, parameters), value), Source("the sweep"))
 
     def at_stored_value(layer: Layer) -> Layer:
         keys = [key for key, value in cell.settings.items() if layer.document == setting(key, value).document]
         return setting(keys[0], stored.settings[keys[0]]) if keys else layer
 
     with suppress(InputError):
-        if stored.condition and stored.condition not in overlays.condition_names(study.files):
+        if stored.condition and stored.condition not in condition_names(study.files):
             return False
-        condition = overlays.condition_layers(study.files, stored.condition) if stored.condition else []
+        condition = condition_layers(study.files, stored.condition) if stored.condition else []
         later = stated_layers(study, cell)[len(files) :]
         # What has no text is the sweep and `--set`. The rest is the cell's own condition.
         settings = [at_stored_value(layer) for layer in later if layer.source.text is None]
@@ -147,7 +151,7 @@ def _would_state(study: Study, cell: Cell, stored: Entry, hashes: Fingerprints) 
     return False
 
 
-def _contrast(there: Entry, here: Entry, cell: Cell, held: Manifest, asked: Manifest) -> str:
+def _contrast(there: ManifestEntry, here: ManifestEntry, cell: Cell, held: Manifest, asked: Manifest) -> str:
     """Returns a phrase that says how a stored cell and one of the study's differ."""
     if held.title != asked.title and there.place != here.place:
         return f'it is "{held.title}", and this is "{asked.title}"'

@@ -15,11 +15,12 @@ from coordtui.engine.scenario.study import Cell, Study
 
 from .compatibility import DifferentExperiment, extended
 from .fingerprints import Fingerprints
-from .folder import intact, stored_shards
 from .identity import code_stamp, plugin_files
 from .inputs import files_by_key, files_of
-from .manifest import Entry, Manifest
-from .resume import StoredStudy, cell_of, folder_argument, load_study, not_reproduced, stored_cells_of
+from .layout import folder_argument
+from .manifest import Manifest, ManifestEntry
+from .resume import cell_of, load_study, not_reproduced, stored_cells_of
+from .shards import intact_runs, shards_by_cell
 from .verification import NotReproduced, StoredCell, Verifier, has_same_files
 
 
@@ -34,7 +35,7 @@ def verified_extension(
 ) -> Manifest:
     """Returns the folder's manifest with the study's cells. Raises `InputError` unless they are one experiment."""
     # A cell with no runs binds nobody: its scenario may have failed, and been mended since.
-    begun = [(entry, shards) for entry, shards in stored_shards(folder, held) if shards]
+    begun = [(entry, shards) for entry, shards in shards_by_cell(folder, held) if shards]
     if not begun:
         return asked
     places, verifier = {entry.place for entry, _ in begun}, Verifier(held.versions, executor, hashes)
@@ -49,9 +50,7 @@ def verified_extension(
     for entry, shards in begun:
         sibling = by_condition.get(entry.condition)
         if cell := cells.get(entry.place) or _cell_left_out(entry, sibling, folder, study, hashes):
-            stored.append(StoredCell(entry, list(intact(shards)), cell))
-    if isinstance(study, StoredStudy) and study.folder.resolve() == folder.resolve() and _is_complete(study, stored):
-        return held  # it is only being shown
+            stored.append(StoredCell(entry, intact_runs(shards), cell))
     if not stored:
         notify(f"No run in {folder} can be computed here, so they are taken on trust: their plugins or files are gone.")
     try:
@@ -62,16 +61,9 @@ def verified_extension(
     return evolve(both, cells=[evolve(e, code_stamp=stamps.get(e.place, e.code_stamp)) for e in both.cells])
 
 
-def _is_complete(study: Study, stored: list[StoredCell]) -> bool:
-    """Returns whether every run that the study asks for is stored."""
-    found = dict.fromkeys(study.cells, 0)
-    for each in (each for each in stored if each.cell in found):
-        wanted = each.cell.scenario.experiment.runs
-        found[each.cell] = sum(int((part.numbers < wanted).sum()) for part in each.parts)
-    return all(count == cell.scenario.experiment.runs for cell, count in found.items())
-
-
-def _cell_left_out(entry: Entry, sibling: Cell | None, folder: Path, study: Study, hashes: Fingerprints) -> Cell | None:
+def _cell_left_out(
+    entry: ManifestEntry, sibling: Cell | None, folder: Path, study: Study, hashes: Fingerprints
+) -> Cell | None:
     """Returns a stored cell that the study does not ask for, or None if a plugin or file that only it needs is gone.
 
     It reads the files of `sibling`, a cell of its condition, unless they are swept. They may have been renamed.
@@ -99,9 +91,7 @@ def _other_way_to_extend(folder: Path, verifier: Verifier) -> str:
     """Returns a clause with the command that adds runs to the folder's own experiment, if that would be accepted."""
     with suppress(InputError, NotReproduced):
         study = load_study(folder)
-        stored = stored_cells_of(study)
-        if not any(map(verifier.is_edited, stored)):
-            verifier.verify_sample(stored)
+        if len(verifier.unchanged(stored_cells_of(study))) == len(study.cells):
             plugins = sorted({path for cell in study.cells for path in plugin_files(cell)})
             options = "".join(f" --plugin {shell_quote(path)}" for path in plugins)
             return f", or add to it with `coordtui run {folder_argument(folder)} --runs N{options}`"

@@ -12,27 +12,24 @@ from typing import Any
 import attrs
 import numpy as np
 
+from coordtui.engine.errors import KeyPath
 from coordtui.engine.expressions.syntax import Expression
 from coordtui.engine.jit.fingerprints import CodeFingerprint, is_installed, is_library
 
-_ENGINE = "coordtui.engine"
-_PLACES = ("path", "paths")
-"""The engine's fields that say only where in a file something was stated."""
-
 
 class Fingerprints:
-    """Files and code are read once, so use a new one for each experiment."""
+    """Hashes data and code. It reads each file and function only once, so use a new one for each experiment."""
 
     def __init__(self) -> None:
         self._files: dict[Path, str] = {}
         self._code: dict[Any, str] = {}
 
     def data(self, value: Any) -> str:
-        """A plugin stands for its settings, and a path for the contents of its file."""
+        """Returns a hash of a value. A plugin stands for its settings, and a path for the contents of its file."""
         return _hash(self._plain(value))
 
     def code(self, thing: Any) -> str:
-        """Of a class or a function, and of all the code and constants that it reaches, short of libraries."""
+        """Returns a hash of a class or a function, with the code and constants that it reaches outside libraries."""
         if thing not in self._code:
             packages = {each.__module__.partition(".")[0] for each in getattr(thing, "__mro__", [thing])}
             self._code[thing] = CodeFingerprint(thing, partial(_is_own, packages), exact=False).digest[:16]
@@ -79,8 +76,13 @@ class Fingerprints:
 
 @cache
 def _fields(kind: type[Any]) -> list[str]:
-    skipped = _PLACES if kind.__module__.startswith(_ENGINE) else ()
-    return sorted(field.name for field in attrs.fields(kind) if field.init and field.name not in skipped)
+    """Returns the names of a class's fields, without those in which the engine notes where something was stated."""
+    skipped = (KeyPath, dict[str, KeyPath]) if _is_engine(kind.__module__) else ()
+    return sorted(field.name for field in attrs.fields(kind) if field.init and field.type not in skipped)
+
+
+def _is_engine(module: str) -> bool:
+    return f"{module}.".startswith("coordtui.engine.")
 
 
 @lru_cache(maxsize=4096)
@@ -93,7 +95,7 @@ def _hash(plain: Any) -> str:
 
 
 def _is_own(packages: set[str], module: str) -> bool:
-    """Whether a module is part of a plugin from these packages, and not the engine or a library that it uses."""
-    if f"{module}.".startswith(f"{_ENGINE}.") or is_library(module):
+    """Returns whether a module is part of a plugin from these packages, and not of the engine or a library."""
+    if _is_engine(module) or is_library(module):
         return False
     return module.partition(".")[0] in packages or not is_installed(module)

@@ -4,6 +4,7 @@ What a manifest keeps is made of plain data, so that it does not change with the
 """
 
 import os
+import platform
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -13,8 +14,8 @@ from inspect import isroutine
 from pathlib import Path
 from typing import Any
 
-import attrs
 import numpy as np
+from attrs import evolve
 
 from coordtui.engine import registry
 from coordtui.engine.results.documents import APPLIED, document_of, with_texts
@@ -27,7 +28,7 @@ from .inputs import files_by_key, files_of, plugins_of, text_settings
 
 Identity = dict[str, str]
 COSMETIC = ("title", "description", "view", "claims", "replication")
-_NOT_NUMBERS = (*COSMETIC, "experiment", "plugins", "sizing", "channels")
+"""The keys of a document that change no number."""
 
 
 @cache
@@ -74,19 +75,19 @@ def code_stamp(cell: Cell, hashes: Fingerprints) -> str:
 def resolved_hash(cell: Cell, hashes: Fingerprints) -> str:
     """Returns a hash that is equal for all ways of stating one scenario, such as with and without its defaults.
 
-    It is made of the engine's classes, so it must never be stored.
+    It is made of the engine's classes, so it must never be stored. Every field counts unless it is blanked here.
     """
-    scenario, experiment = cell.scenario, cell.scenario.experiment
-    parts = {key: value for key, value in attrs.asdict(scenario, recurse=False).items() if key not in _NOT_NUMBERS}
-    parts["experiment"] = attrs.evolve(experiment, runs=1, final=experiment.final_trials)
-    return hashes.data([parts, [name for name, _ in plugins_of(cell)]])
+    experiment = evolve(cell.scenario.experiment, runs=1, final=cell.scenario.experiment.final_trials)
+    scenario = evolve(cell.scenario, title="", description="", view=None, experiment=experiment)
+    scenario = evolve(scenario, plugins=set(), sizing=set(), channels=[])  # these only describe the rest
+    return hashes.data([scenario, [name for name, _ in plugins_of(cell)]])
 
 
 def family(study: Study, hashes: Fingerprints) -> str:
     """Returns a hash of what is stated beside the conditions and the swept keys."""
     cell = study.cells[0]
     document = Layers(tuple(layer for layer in stated_layers(study, cell) if "conditions" not in layer.prefix)).merged()
-    return hashes.data([without_sweep(document, cell.settings, cell.scenario.parameters), False])
+    return hashes.data([without_sweep(document, cell.settings, cell.scenario.parameters), False])  # as format 1 has it
 
 
 def stated_layers(study: Study, cell: Cell) -> tuple[Layer, ...]:
@@ -96,7 +97,7 @@ def stated_layers(study: Study, cell: Cell) -> tuple[Layer, ...]:
 
 
 def without_sweep(document: Document, swept: Iterable[str], parameters: Iterable[str]) -> Document:
-    """What is left if all that may differ between the cells of one condition, or between commands, is taken out."""
+    """Returns a document without all that may differ between the cells of one condition, or between commands."""
     paths = [setting_path(key, set(parameters)) for key in swept]
     for path in [*paths, ("experiment", "runs"), *((key,) for key in (*COSMETIC, *APPLIED))]:
         document = _without(document, path)
@@ -104,7 +105,7 @@ def without_sweep(document: Document, swept: Iterable[str], parameters: Iterable
 
 
 def _without(document: Any, path: tuple[str | int, ...]) -> Any:
-    """A table that is left empty goes too."""
+    """Returns a document without the key at `path`. A table that is left empty goes too."""
     if not isinstance(document, dict) or path[0] not in document:
         return document
     rest = {key: value for key, value in document.items() if key != path[0]}
@@ -114,8 +115,6 @@ def _without(document: Any, path: tuple[str | int, ...]) -> Any:
 
 def versions(study: Study) -> dict[str, str]:
     """Returns the versions of everything that runs the study, for a methods section."""
-    import platform
-
     found = {"coordtui": product_version(), "python": platform.python_version()}
     for library in ("numpy", "numba"):
         with suppress(metadata.PackageNotFoundError):

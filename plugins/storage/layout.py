@@ -4,6 +4,9 @@ import os
 import re
 from pathlib import Path
 
+from coordtui.engine.files import shell_quote
+from coordtui.engine.scenario.files import built_in
+
 MANIFEST = "manifest.json"
 SHARDS = "shards"
 LOCK = ".lock"
@@ -38,3 +41,8 @@ def is_part_of_results(path: Path) -> bool:
             if (name in (MANIFEST, SHARDS) or is_temporary(name)) and is_results(place.parent):
                 return True
     return False
+
+
+def folder_argument(folder: Path) -> str:
+    """Returns a folder's name as a command must be given it."""
+    return f"./{folder}" if str(folder) in built_in() else shell_quote(folder)

@@ -1,6 +1,7 @@
 """`manifest.json` says which experiment a folder holds. It is plain data, and is checked like any other input."""
 
 import json
+import os
 from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
@@ -10,6 +11,7 @@ import attrs
 from attrs import Factory, frozen
 
 from coordtui.engine.errors import InputError, ScenarioError
+from coordtui.engine.files import shell_quote
 from coordtui.engine.results.cell_result import CellResult
 from coordtui.engine.results.columns import Column
 from coordtui.engine.results.documents import with_numbers
@@ -18,15 +20,15 @@ from coordtui.engine.running.runs import Runs
 from coordtui.engine.scenario.model import Experiment
 from coordtui.engine.scenario.reading import Reader
 
-from .layout import MANIFEST
+from .layout import MANIFEST, is_results
 
 FORMAT = 1
 _KIND = "coordtui results"
 
 
 @frozen
-class Entry:
-    """One cell."""
+class ManifestEntry:
+    """What a manifest says of one cell."""
 
     name: str
     """How its shards' names begin: see `name_of`."""
@@ -45,11 +47,12 @@ class Entry:
         return place(self.condition, with_numbers(self.settings))
 
     def result(self, parts: Sequence[Runs] = ()) -> CellResult:
+        """Returns the cell's results, with these runs."""
         return CellResult(self.condition, self.settings, Runs.joined(parts), self.scenario, self.windows)
 
 
 def name_of(cell: CellResult, identity: dict[str, str]) -> str:
-    """A hash of all that gives a shard its meaning, so that a manifest cannot be changed to say otherwise."""
+    """Returns a hash of all that gives a shard its meaning, so that a manifest cannot be changed to say otherwise."""
     counts = [cell.document["experiment"].get(key) for key in ("seed", "trials", "evaluate_every", "record")]
     text = json.dumps([place(cell.condition, cell.settings), identity, counts, cell.windows], sort_keys=True)
     return sha256(text.encode()).hexdigest()[:16]
@@ -62,10 +65,10 @@ class Manifest:
     family: str
     """A hash of the scenario without the swept keys and the conditions."""
     columns: dict[str, Column]
-    cells: list[Entry]
+    cells: list[ManifestEntry]
 
     def text(self) -> str:
-        """The tables that every cell has alike are stated once."""
+        """Returns the manifest as JSON. The tables that every cell has alike are stated once."""
         first, *rest = (entry.scenario for entry in self.cells)
         shared = {key: table for key, table in first.items() if all(other.get(key) == table for other in rest)}
         own = [attrs.evolve(e, scenario={k: v for k, v in e.scenario.items() if k not in shared}) for e in self.cells]
@@ -75,7 +78,10 @@ class Manifest:
         return json.dumps(head | data, indent=1, allow_nan=False) + "\n"
 
 
-def read(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> Manifest:
+    """Returns a folder's manifest. Raises `InputError` if it has none, or one that is damaged."""
+    if not is_results(folder):
+        raise _no_results(folder)
     path = folder / MANIFEST
     try:
         data = json.loads(path.read_bytes())
@@ -105,6 +111,13 @@ def read(folder: Path) -> Manifest:
         advice = "The shards can still be read as Parquet."
         raise InputError(f"{path} is damaged: {str(error).rstrip('.')}. {advice}") from None
     return attrs.evolve(manifest, cells=cells)
+
+
+def _no_results(folder: Path) -> InputError:
+    if parts := sorted(shell_quote(path.parent) for path in folder.glob(f"results/*/{MANIFEST}")):  # a replication
+        return InputError(f"{folder} has results for each of its parts. Name one: {', '.join(parts)}")
+    reason = f"it has no {MANIFEST}" if os.path.isdir(folder) else "there is no such folder"
+    return InputError(f"{folder} holds no results: {reason}. `coordtui run SCENARIO --out DIR` stores some.")
 
 
 def _renamed(table: Any, old: str, new: str) -> Any:

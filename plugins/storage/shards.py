@@ -24,12 +24,19 @@ from coordtui.engine.results.columns import Columns
 from coordtui.engine.results.tables import headed, repeated
 from coordtui.engine.running.runs import Runs
 
+from .layout import SHARDS
+from .manifest import Manifest, ManifestEntry
+
 _NAME = re.compile(r"([0-9a-f]{16})-([0-9]{9})-([0-9]{9})-([0-9a-f]{16})\.parquet")
 _GROUP_BYTES = 1 << 20
 
 
 class Damaged(Exception):
-    """Says what is wrong with a shard."""
+    """A shard cannot be read. The message says why, and which runs it held."""
+
+    def __init__(self, shard: "Shard", reason: str) -> None:
+        super().__init__(f"{shard.path} is damaged: {reason}. It held runs {shard.runs[0]:,} to {shard.runs[-1]:,}.")
+        self.path = shard.path
 
 
 @frozen
@@ -41,6 +48,7 @@ class Shard:
 
     @classmethod
     def named(cls, path: Path) -> "Shard | None":
+        """Returns the shard at a path, or None if that is not a shard's name."""
         found = _NAME.fullmatch(path.name)
         return cls(path, found[1], range(int(found[2]), int(found[3]) + 1), found[4]) if found else None
 
@@ -48,7 +56,7 @@ class Shard:
         """Returns some of its runs. It checks every byte, but leaves the curves on the disk."""
         data = self.path.read_bytes()
         if _checksum(_stem(self.cell, self.runs), data) != self.checksum:
-            raise Damaged("its checksum is wrong")
+            raise Damaged(self, "its checksum is wrong")
         count = len(self.runs)
         wanted = slice(runs.start - self.runs.start, runs.stop - self.runs.start)
         try:
@@ -64,7 +72,7 @@ class Shard:
                 self.curve_reader(metrics, wanted),
             )
         except (pa.ArrowException, OSError, LookupError, TypeError, ValueError) as error:
-            raise Damaged("it does not hold what its name says") from error
+            raise Damaged(self, "it does not hold what its name says") from error
 
     def curve_reader(self, metrics: list[str], wanted: slice = slice(None)) -> Callable[[str], Floats]:
         """Returns a function that reads one metric's curves. `metrics` are all the shard's, in order."""
@@ -82,7 +90,41 @@ class Shard:
             raise InputError(f"{self.path} has gone or been damaged since the results were opened.") from error
 
 
-def write(folder: Path, draft: Path, name: str, cell: CellResult, columns: Columns, runs: Runs) -> Runs:
+def shards_by_cell(folder: Path, manifest: Manifest) -> list[tuple[ManifestEntry, list[Shard]]]:
+    """Returns each cell of a folder, with its shards in order.
+
+    A manifest may list one cell under two spellings, such as `k=0` and `k=0.0`. The first gets the shards of both.
+    """
+    by_name: dict[str, list[Shard]] = {}
+    for shard in filter(None, map(Shard.named, sorted((folder.absolute() / SHARDS).glob("*.parquet")))):
+        by_name.setdefault(shard.cell, []).append(shard)
+    cells: dict[tuple[str, str | None], tuple[ManifestEntry, list[Shard]]] = {}
+    for entry in manifest.cells:
+        _, shards = cells.setdefault((entry.place, entry.identity.get("scenario")), (entry, []))
+        shards += by_name.get(entry.name, [])
+        shards.sort(key=lambda shard: shard.runs.start)
+    return list(cells.values())
+
+
+def intact_runs(
+    shards: list[Shard], below: int = 10**9, on_damage: Callable[[Damaged], None] | None = None
+) -> list[Runs]:
+    """Returns a cell's runs whose numbers are `below` a limit. Each comes once, even if shards overlap."""
+    parts, reached = [], 0
+    for shard in shards:
+        if wanted := range(max(shard.runs.start, reached), min(shard.runs.stop, below)):
+            try:
+                parts.append(shard.read(wanted))
+                reached = wanted.stop
+            except Damaged as error:
+                if on_damage:
+                    on_damage(error)
+            except FileNotFoundError:  # a writer has just removed it as damaged
+                continue
+    return parts
+
+
+def write_shard(folder: Path, draft: Path, name: str, cell: CellResult, columns: Columns, runs: Runs) -> Runs:
     """Writes a shard, and returns the same runs, with their curves on the disk."""
     metrics, count = list(runs.final), len(runs)
     curves = [runs.read_curves(metric) for metric in metrics]
@@ -124,7 +166,7 @@ def _stem(cell: str, runs: range) -> str:
 
 
 def _checksum(stem: str, data: bytes | memoryview) -> str:
-    """It covers the name too, so a shard cannot pass for other runs."""
+    """Returns a hash that covers the name too, so that a shard cannot pass for other runs."""
     digest = sha256(stem.encode())
     digest.update(data)
     return digest.hexdigest()[:16]

@@ -14,7 +14,7 @@ from coordtui.engine.scenario.study import Cell
 from .fingerprints import Fingerprints
 from .identity import code_hashes, code_stamp, files_hash, plugin_versions, product_version
 from .inputs import files_of, plugins_of, text_settings
-from .manifest import Entry
+from .manifest import ManifestEntry
 
 
 class NotReproduced(Exception):
@@ -25,7 +25,7 @@ class NotReproduced(Exception):
 class StoredCell:
     """A cell's stored runs, beside the cell as it would be run now."""
 
-    entry: Entry
+    entry: ManifestEntry
     parts: list[Runs]
     cell: Cell
 
@@ -42,14 +42,19 @@ class Verifier:
         An edit may show in only a few runs. If it shows in none, the folder holds just what the new code would give.
         """
         cells = [stored for stored in cells if stored.parts]
-        self.verify_sample(cells)
-        if edited := [stored for stored in cells if self.is_edited(stored)]:
+        self._verify_sample(cells)
+        if edited := [stored for stored in cells if self._is_edited(stored)]:
             wanted = [(stored, part.span) for stored in edited for part in stored.parts]
             count = sum(len(runs) for _, runs in wanted)
             notify(f"A plugin or its data has been edited, so {count:,} stored runs are computed again and compared.")
             self._compare(wanted)
 
-    def verify_sample(self, cells: list[StoredCell]) -> None:
+    def unchanged(self, cells: list[StoredCell]) -> list[Cell]:
+        """Returns the cells whose plugins have not been edited. Raises `NotReproduced` if a sample of runs differs."""
+        self._verify_sample(cells)
+        return [stored.cell for stored in cells if not self._is_edited(stored)]
+
+    def _verify_sample(self, cells: list[StoredCell]) -> None:
         """Raises `NotReproduced` unless the files are as they were, and one run of each program comes out as stored."""
         for stored in cells:
             if not has_same_files(stored.entry, stored.cell, self._hashes):
@@ -68,7 +73,7 @@ class Verifier:
         classes = tuple(type(plugin) for _, plugin in plugins)
         return program.source, program.bytes(cell.scenario), classes, settings, tuple(text_settings(cell))
 
-    def is_edited(self, stored: StoredCell) -> bool:
+    def _is_edited(self, stored: StoredCell) -> bool:
         """Returns whether a plugin or its data is known to have been edited since the runs were last verified."""
         then, now = stored.entry.code_stamp, code_stamp(stored.cell, self._hashes)
         if then.partition(":")[0] == now.partition(":")[0]:
@@ -89,19 +94,21 @@ class Verifier:
 
     def _cause(self, stored: StoredCell) -> str:
         """Returns a sentence that says what has changed, as far as that is known."""
-        if self.is_edited(stored):
+        if self._is_edited(stored):
             code = code_hashes(stored.cell, self._hashes)
             changed = [name for name in code if stored.entry.identity.get(name) != code[name]]
             if changed and "files" in stored.entry.identity:  # without that key, the hashes are of another kind
                 return f"It may be because the code of {' or '.join(changed)} has changed"
             return "A plugin has changed, or a file that it opens"
+        if stored.entry.result().ancestors == []:
+            return "It starts from saved tables, and was stored by a version that gave such runs other random numbers"
         cause = "Something that it depends on has changed: a file that a plugin opens, a library, or coordtui itself"
         if (version := self._versions.get("coordtui")) != product_version():
             cause += f", which is {version} there and {product_version()} here"
         return cause
 
 
-def has_same_files(entry: Entry, cell: Cell, hashes: Fingerprints) -> bool:
+def has_same_files(entry: ManifestEntry, cell: Cell, hashes: Fingerprints) -> bool:
     """Returns whether the cell's files are those of the stored cell, or just exist if the entry has no hash of them."""
     if "files" in entry.identity:
         return entry.identity["files"] == files_hash(cell, hashes)

@@ -12,14 +12,14 @@ from coordtui.engine.running.runs import Runs
 from coordtui.engine.running.scheduler import Executor
 from coordtui.engine.scenario.study import Cell, Study
 
-from . import manifest, shards
 from .compatibility import manifest_of
 from .extension import verified_extension
 from .fingerprints import Fingerprints
-from .folder import damage, intact, stored_shards
 from .layout import MANIFEST, SHARDS, draft_name, is_draft, is_results, is_temporary
 from .locking import locked
+from .manifest import ManifestEntry, read_manifest
 from .outputs import check_outside_results
+from .shards import Damaged, intact_runs, shards_by_cell, write_shard
 
 SHARD_BYTES = 8_000_000
 SHARD_RUNS = 10_000
@@ -55,7 +55,7 @@ def _make_folder(folder: Path) -> None:
     except OSError as error:
         raise InputError(f"{folder} cannot be written: {error.strerror}. Choose another folder.") from None
     if is_results(folder):
-        manifest.read(folder)
+        read_manifest(folder)
     elif others:
         raise InputError(f"{folder} is not empty, and has no {MANIFEST}. Choose a new or an empty folder.")
 
@@ -66,7 +66,7 @@ class Writer:
     def __init__(self, folder: Path, study: Study, executor: Executor, notify: Callable[[str], None]) -> None:
         self._folder, self._notify, hashes = folder, notify, Fingerprints()
         self._draft = folder.absolute() / draft_name()
-        held = manifest.read(folder) if is_results(folder) else None
+        held = read_manifest(folder) if is_results(folder) else None
         self.manifest = asked = manifest_of(study, hashes)
         if held:
             self.manifest = verified_extension(folder, held, asked, study, executor, hashes, notify)
@@ -78,20 +78,21 @@ class Writer:
                     file.write(self.manifest.text().encode())
             (folder / SHARDS).mkdir(exist_ok=True)
         self.versions = self.manifest.versions
-        stored = {entry.place: (entry, its) for entry, its in stored_shards(folder, self.manifest)}
-        self._entries: dict[Cell, manifest.Entry] = {}
+        stored = {entry.place: (entry, its) for entry, its in shards_by_cell(folder, self.manifest)}
+        self._entries: dict[Cell, ManifestEntry] = {}
         self.kept: dict[Cell, list[Runs]] = {}
         for cell, entry in zip(study.cells, asked.cells, strict=True):
             self._entries[cell], its = stored[entry.place]
-            self.kept[cell] = list(intact(its, self._discard, cell.scenario.experiment.runs))
+            self.kept[cell] = intact_runs(its, cell.scenario.experiment.runs, self._discard)
         self._cell, self._waiting, self._bytes = study.cells[0], list[Runs](), 0
         self._began = self._flushed = monotonic()
 
-    def _discard(self, shard: shards.Shard, reason: str) -> None:
-        self._notify(f"{damage(shard, reason)} They will be computed again.")
-        shard.path.unlink()
+    def _discard(self, error: Damaged) -> None:
+        self._notify(f"{error} They will be computed again.")
+        error.path.unlink()
 
     def keep(self, cell: Cell, runs: Runs) -> None:
+        """Takes some runs. They wait for more of their cell, until there are enough for a shard or time is up."""
         if self._waiting and (cell is not self._cell or runs.span.start != self._waiting[-1].span.stop):
             self.flush()
         self._cell, self._bytes = cell, self._bytes + runs.size
@@ -102,13 +103,14 @@ class Writer:
             self.flush()
 
     def flush(self) -> None:
+        """Writes the waiting runs as one shard."""
         if not self._waiting:
             return
         entry, folder = self._entries[self._cell], self._folder.absolute()
         try:
             with self._storing():
                 runs, columns = Runs.joined(self._waiting), self.manifest.columns
-                stored = shards.write(folder / SHARDS, self._draft, entry.name, entry.result(), columns, runs)
+                stored = write_shard(folder / SHARDS, self._draft, entry.name, entry.result(), columns, runs)
         except OSError:
             self._waiting = []  # Ctrl-C leaves them waiting, and writing them twice makes the same file
             raise

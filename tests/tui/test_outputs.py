@@ -8,6 +8,7 @@ import pytest
 
 import coordtui
 from coordtui.tui.cli import main
+from coordtui.tui.report.page import write_report
 
 SMALL = "--plain --runs 1 --trials 4"
 
@@ -71,6 +72,15 @@ def test_a_refused_command_changes_no_file(contents, capsys, reason):
         assert main(line.split()) == 2, line
         assert reason in capsys.readouterr().err, line
         assert contents() == before, line
+
+
+def test_a_report_from_python_follows_the_same_rule_and_knows_the_home_folder(contents, monkeypatch):
+    monkeypatch.setenv("HOME", os.getcwd())
+    before = contents()
+    for folder, reason in (("~/kept/shards", "part of the results"), ("~/old", "exists and is not a")):
+        with pytest.raises(coordtui.InputError, match=reason):
+            write_report(coordtui.open_results("kept"), folder)
+    assert contents() == before
 
 
 def test_python_follows_the_same_rule(contents):

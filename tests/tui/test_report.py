@@ -11,8 +11,9 @@ from scipy import stats
 import coordtui
 from coordtui.engine.evidence.model import Figure
 from coordtui.plugins.storage.folder import open_results
+from coordtui.plugins.storage.resume import cells_with_environments
 from coordtui.tui.cli import main
-from coordtui.tui.optima import Optima, stored_cells
+from coordtui.tui.optima import Optima
 from coordtui.tui.report import marks, panels
 from coordtui.tui.report.figures import Artist
 from coordtui.tui.report.page import write_report
@@ -139,9 +140,9 @@ def test_an_environments_file_gives_the_optimum_only_while_it_is_unchanged(tmp_p
     (tmp_path / "coin.dpomdp").write_text(COIN)
     settings = {"experiment.max_steps": 2}
     results = coordtui.run(tmp_path / "coin.dpomdp", set=settings, runs=1, trials=2, out=tmp_path / "r", plain=True)
-    assert Optima(stored_cells(tmp_path / "r"))(results.cells[0]).value == 14
+    assert Optima(cells_with_environments(tmp_path / "r"))(results.cells[0]).value == 14
     (tmp_path / "coin.dpomdp").write_text(COIN.replace(": 7", ": 8"))
-    assert Optima(stored_cells(tmp_path / "r"))(results.cells[0]) is None
+    assert Optima(cells_with_environments(tmp_path / "r"))(results.cells[0]) is None
 
 
 def test_a_band_is_students_interval(folder):

@@ -10,8 +10,8 @@ from coordtui.engine.files import user_path
 from coordtui.plugins.storage.export import TABLES, stream_csv, write_csv
 from coordtui.plugins.storage.folder import is_results, open_results
 from coordtui.plugins.storage.inputs import files_read
+from coordtui.plugins.storage.layout import folder_argument
 from coordtui.plugins.storage.outputs import open_output
-from coordtui.plugins.storage.resume import folder_argument
 
 from . import options, printing
 

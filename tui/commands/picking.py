@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser, default: str) -> None:
 
 
 def picked(given: Namespace) -> tuple[Cell, int | None]:
-    """The run is None if no option names one."""
+    """Returns the cell and the number of the run that the options pick. The number is None if they name no run."""
     study, metric = options.study(given), given.highest or given.lowest
     if not metric:
         return only_cell(study), given.run

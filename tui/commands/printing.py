@@ -31,7 +31,7 @@ def note(text: str) -> None:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """On standard error, and only in a terminal."""
+    """Yields a function that moves a progress bar. The bar is on standard error, and only if that is a terminal."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return

@@ -7,6 +7,7 @@ import json
 import math
 import shutil
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from typing import Any
 
 from attrs import asdict
@@ -17,7 +18,7 @@ from coordtui.engine.experiment import run
 from coordtui.engine.results.results import Results
 from coordtui.engine.running.naming import interval, number
 from coordtui.engine.scenario.resolve import STANDARD_METRICS
-from coordtui.engine.scenario.study import Study
+from coordtui.engine.scenario.study import Cell, Study
 
 from . import options, printing, summary
 
@@ -63,7 +64,12 @@ def main(given: Namespace) -> None:
 def _show(study: Study, results: Results, metrics: list[str]) -> None:
     from coordtui.tui.optima import Optima
 
-    optimum, best = Optima(study.cells, OPTIMUM_SECONDS), {}
+    cells: Sequence[Cell] = study.cells
+    if study.folder and results.reused == sum(cell.runs for cell in results):  # nothing has been verified
+        from coordtui.plugins.storage.resume import cells_with_environments  # PyArrow is slow to import
+
+        cells = cells_with_environments(study.folder)
+    optimum, best = Optima(cells, OPTIMUM_SECONDS), {}
     for cell in results.cells if not metrics or "return" in metrics else ():
         if not (found := optimum(cell)):  # the others are seldom easier
             break
@@ -72,7 +78,7 @@ def _show(study: Study, results: Results, metrics: list[str]) -> None:
 
 
 def _differences(results: Results, wanted: list[str]) -> dict[str, list[Difference]]:
-    """Of the metrics asked for. By default, of all that have no labels."""
+    """Returns the paired differences in the metrics asked for, or else in all that have no labels."""
     metrics = sorted({metric for cell in results for metric in cell.metrics})
     kept = [m for m in metrics if m in wanted or m.partition(".")[0] in wanted or not (wanted or "." in m)]
     return {metric: found for metric in kept if (found := paired_differences(results, metric))}

@@ -22,13 +22,14 @@ _FIGURES = ["mean", "95% interval", "median"]
 
 
 def lines(results: Results, references: References, wanted: Sequence[str] = (), width: int = 80) -> Iterator[str]:
-    """One cell has a row for each metric. Several have a table for each metric, since cells are what one compares."""
+    """Yields the summary. One cell has a row for each metric, and several cells have a table for each metric."""
     cells, (metrics, folded) = results.cells, _shown(results, wanted)
     title = ", ".join(filter(None, [results.title, cells[0].label if len(cells) == 1 else ""]))
     yield from textwrap.wrap(_printable(f"{title}: {_size(cells)}"), width)
     notes = []
     if len(cells) == 1:
         rows = [([metric], _figures(cells[0].summary(metric))) for metric in metrics]
+        yield ""
         yield from _table(["metric"], _FIGURES, rows, width)
         if (best := references.get(cells[0])) and "return" in metrics:
             gap = number(_gap(cells[0], best))
@@ -51,7 +52,7 @@ def lines(results: Results, references: References, wanted: Sequence[str] = (), 
 
 
 def _shown(results: Results, wanted: Sequence[str]) -> tuple[list[str], dict[str, int]]:
-    """The metrics to show, and how many labels each has of those that have too many."""
+    """Returns the metrics to show, and how many labels each has of those that have too many."""
     metrics = sorted({metric for cell in results.cells for metric in cell.metrics}, key=_naturally)
     if wanted:
         return [metric for metric in metrics if any(_within(metric, name) for name in wanted)], {}
@@ -62,7 +63,7 @@ def _shown(results: Results, wanted: Sequence[str]) -> tuple[list[str], dict[str
 
 
 def check_wanted(wanted: Sequence[str], known: set[str]) -> None:
-    """Before anything runs, when labels are not yet known."""
+    """Raises `InputError` for an unknown metric. It is called before anything runs, when labels are not yet known."""
     for name in wanted:
         if not any(_within(name, metric) for metric in known):
             raise InputError(f'--metric: unknown metric "{name}".{suggest(name, known)}')
@@ -96,17 +97,21 @@ def _effort(results: Results) -> str:
 
 def _comparison(cells: list[CellResult], metric: str, references: References, width: int) -> Iterator[str]:
     keys = list(dict.fromkeys(key for cell in cells for key in cell.settings))
-    named = any(cell.condition for cell in cells)
+    has_conditions = any(cell.condition for cell in cells)
     kinds = {best.label for best in references.values()}
     rows = []
     for cell in cells:
         settings = (cell.settings.get(key, "") for key in keys)
-        names = [cell.condition or ""] * named + [x if isinstance(x, str) else json.dumps(x) for x in settings]
-        best = references.get(cell)
-        gap = [number(best.value), number(_gap(cell, best))] if best else [""] * 2 * bool(kinds)
-        rows.append((names, _figures(cell.summary(metric)) + gap))
-    figures = _FIGURES + ([max(kinds), "gap"] if kinds else [])  # an optimum is an upper bound too
-    yield from list(_table(["condition"] * named + keys, figures, rows, width))[1:]
+        names = [cell.condition or ""] if has_conditions else []
+        names += [x if isinstance(x, str) else json.dumps(x) for x in settings]
+        figures = _figures(cell.summary(metric))
+        if best := references.get(cell):
+            figures += [number(best.value), number(_gap(cell, best))]
+        elif kinds:
+            figures += ["", ""]
+        rows.append((names, figures))
+    headings = _FIGURES + ([max(kinds), "gap"] if kinds else [])  # an optimum is an upper bound too
+    yield from _table(["condition", *keys] if has_conditions else keys, headings, rows, width)
 
 
 def _gap(cell: CellResult, best: "Reference") -> float:
@@ -114,11 +119,10 @@ def _gap(cell: CellResult, best: "Reference") -> float:
 
 
 def _table(names: list[str], figures: list[str], rows: list[tuple[list[str], list[str]]], width: int) -> Iterator[str]:
-    """Names to the left and figures to the right. Names that leave no room for the figures go above them."""
+    """Yields lines with names to the left and figures to the right. Names that leave no room go above the figures."""
     texts = [[_printable(text) for text in (*left, *right)] for left, right in [(names, figures), *rows]]
     widths, split = [max(map(len, column)) for column in zip(*texts, strict=True)], len(names)
     fits = sum(widths) + 2 * len(widths) <= width
-    yield ""
     for i, row in enumerate(texts if rows else ()):
         padded = [
             text.ljust(n) if j < split else text.rjust(n) for j, (text, n) in enumerate(zip(row, widths, strict=True))
@@ -138,5 +142,5 @@ def _figures(summary: Summary) -> list[str]:
 
 
 def _printable(text: str) -> str:
-    """A stranger's title must not steer the terminal."""
+    """Returns text with its control characters escaped, so that a stranger's title cannot steer the terminal."""
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

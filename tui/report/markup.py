@@ -13,7 +13,7 @@ class Html(str):
 
 
 def tag(name: str, /, *children: object, **attributes: str) -> Html:
-    """An attribute named `class_` is written `class`."""
+    """Returns an element. An attribute named `class_` is written `class`."""
     stated = "".join(f' {key.rstrip("_")}="{html.escape(value)}"' for key, value in attributes.items())
     return Html(f"<{name}{stated}>" if name in ("img", "meta") else f"<{name}{stated}>{joined(children)}</{name}>")
 
@@ -27,7 +27,7 @@ def paragraphs(text: str) -> Html:
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], words: int = 1) -> Html:
-    """The first `words` columns are text, and the rest numbers."""
+    """Returns a table. The first `words` columns are text, and the rest numbers."""
 
     def row(name: str, cells: Sequence[object]) -> Html:
         return tag("tr", *(tag(name, cell, **({"class_": "n"} if i >= words else {})) for i, cell in enumerate(cells)))
@@ -41,7 +41,7 @@ def folded(summary: object, *children: object, shown: bool = False) -> Html:
 
 
 def number(value: float) -> str:
-    """Three figures, typeset."""
+    """Returns a number to three figures, with a true minus sign."""
     return _typeset(naming.number(value, 3, missing="–"))
 
 

@@ -37,9 +37,10 @@ Where it was not found in time, an upper bound is drawn."""
 
 
 def experiment(results: Results) -> Html:
-    """What was run."""
+    """Returns a paragraph on what was run, and the scenario of each cell."""
     each = [cell.experiment for cell in results.cells]
-    text = f"{len(each):,} cells, each of " * (len(each) > 1) + f"{_span(cell.runs for cell in results.cells)} runs"
+    text = f"{len(each):,} cells, each of " if len(each) > 1 else ""
+    text += f"{_span(cell.runs for cell in results.cells)} runs"
     text += f" of {_span(e.trials for e in each)} trials, from seed {_span(e.seed for e in each)}."
     text += f" The cap on a trial's steps is {_span(e.max_steps for e in each)}."
     if every := [e.evaluate_every for e in each if e.evaluate_every]:
@@ -57,7 +58,7 @@ def experiment(results: Results) -> Html:
 
 def _span(values: Iterable[int]) -> str:
     ordered = sorted(values)
-    return f"{ordered[0]:,}" + f" to {ordered[-1]:,}" * (ordered[0] != ordered[-1])
+    return f"{ordered[0]:,}" if ordered[0] == ordered[-1] else f"{ordered[0]:,} to {ordered[-1]:,}"
 
 
 def _toml(document: Document) -> str:

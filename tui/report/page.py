@@ -107,7 +107,7 @@ def check_folder(folder: str | Path) -> None:
 
 @define
 class Page:
-    """Nothing is written until everything is drawn."""
+    """A report that is being put together. Nothing is written until everything is drawn."""
 
     folder: Path
     title: str
@@ -120,7 +120,7 @@ class Page:
         check_folder(self.folder)
 
     def consider(self, cells: Iterable[Cell]) -> None:
-        """The figures that follow are of these cells."""
+        """Takes the cells whose optima are drawn in the figures that follow."""
         self._artist.reference = Optima(cells)
 
     def section(self, title: str, *children: Html) -> None:
@@ -170,7 +170,7 @@ def _metrics(results: Results) -> list[str]:
 
 
 def _families(metrics: list[str]) -> list[str]:
-    """The scenario's own metrics say most, so they come before those that are always there."""
+    """Returns the metrics' names without labels. The scenario's own come before those that are always there."""
     always = ("return", "steps", "truncated")
     return sorted(dict.fromkeys(metric.partition(".")[0] for metric in metrics), key=lambda name: name in always)
 
@@ -191,7 +191,7 @@ def _numbers(results: Results, name: str, shown: bool) -> Html:
 
 
 def _cautions(results: Results) -> Html:
-    """Why figures or intervals are missing. A metric with many labels has no table, and is left out here too."""
+    """Returns a box on why figures or intervals are missing. It leaves out metrics with too many labels for a table."""
     metrics = _metrics(results)
     labelled = (family(name, metrics) for name in _families(metrics))
     notes = results.notes([metric for its in labelled if len(its) <= MOST_LABELS for metric in its], curves=True)

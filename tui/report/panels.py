@@ -43,7 +43,7 @@ class Panel:
 
 
 def abbreviations(cells: Sequence[CellResult]) -> dict[str, str]:
-    """For swept values too long for a legend, such as a table of payoffs."""
+    """Returns a short name for each swept value that is too long for a legend, such as a table of payoffs."""
     values = dict.fromkeys(str(value) for cell in cells for value in cell.settings.values())
     return {value: f"#{i}" for i, value in enumerate((value for value in values if len(value) > LONGEST_VALUE), 1)}
 
@@ -63,7 +63,7 @@ def lines_of(figure: Figure, cells: Sequence[CellResult]) -> list[Line]:
 
 
 def arrange(figure: Figure, cells: Sequence[CellResult]) -> list[Panel]:
-    """Row by row."""
+    """Returns a figure's panels, row by row."""
     lines = lines_of(figure, cells)
     telling = _telling(lines, [*figure.rows, *figure.columns, *listed(figure.along)])
     panels: dict[tuple[str, str], Panel] = {}
@@ -75,7 +75,7 @@ def arrange(figure: Figure, cells: Sequence[CellResult]) -> list[Panel]:
 
 
 def usual_figures(cells: Sequence[CellResult]) -> dict[str, Figure]:
-    """For results whose scenario asks for no figures: each metric over trials, and at the end."""
+    """Returns the figures for a scenario that asks for none: each metric over trials, and at the end."""
     figures = {}
     for metric in dict.fromkeys(name.partition(".")[0] for cell in cells for name in cell.metrics):
         figure = Figure(metric=metric, caption=f"{metric}, over trials.")
@@ -91,7 +91,7 @@ def usual_figures(cells: Sequence[CellResult]) -> dict[str, Figure]:
 
 
 def _constant(lines: list[Line]) -> bool:
-    """Such as the steps of a one-step game: the table says all that there is to say."""
+    """Returns whether every curve stays at one value, as `steps` does in a one-step game."""
     first = lines[0].cell.final(lines[0].metric)[0]
     return all((line.cell.curves(line.metric) == first).all() for line in lines)
 
@@ -110,14 +110,14 @@ def _faceted(figure: Figure, lines: list[Line]) -> Figure:
 
 
 def _numeric(lines: list[Line]) -> str | None:
-    """The swept number with the most values, if it has enough to make an axis."""
+    """Returns the swept number with the most values, if it has enough to make an axis."""
     keys = [key for key in _telling(lines, []) if all(type(line.factors.get(key)) in (int, float) for line in lines)]
     counts = {key: len({line.factors[key] for line in lines}) for key in keys}
     return max(counts, key=lambda key: counts[key]) if max(counts.values(), default=0) > 2 else None
 
 
 def _telling(lines: list[Line], fixed: list[str]) -> list[str]:
-    """The factors that differ between lines which agree on `fixed`."""
+    """Returns the factors that differ between lines which agree on `fixed`."""
 
     def kinds(factors: list[str]) -> int:
         return len({line.name(factors) for line in lines})

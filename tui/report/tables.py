@@ -92,7 +92,7 @@ def _claim(verdict: Verdict) -> Html:
         ]
         for c in verdict.comparisons
     ]
-    headers = ["", "of", "claimed", verdict.statistic, f"{'joint ' * (count > 1)}95% interval"]
+    headers = ["", "of", "claimed", verdict.statistic, "joint 95% interval" if count > 1 else "95% interval"]
     detail = tag("small", re.sub(r"(?<=[ (])-(?=\d)", "−", verdict.detail))
     head = joined([_badge(verdict.outcome), tag("span", verdict.says, detail)])
     return folded(head, table(headers, rows, 2) if rows else "")

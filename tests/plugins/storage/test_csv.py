@@ -35,10 +35,16 @@ def test_whole_numbers_that_come_first_do_not_make_a_column_of_integers(play, ta
 
 def test_a_column_of_nothing_but_nan_holds_floats(play, game):
     results = play(game.replace('agree = { mean = "first.pick == second.pick" }', ""), runs=1, conditions=["calm"])
-    for block in results.cells[0].records.blocks:
-        for final in block.final.values():
-            final[:] = math.nan
+    for final in results.cells[0].finished.final.values():
+        final[:] = math.nan
     assert polars.read_csv(text_of(results, "final")).schema["value"] == polars.Float64
+
+
+def test_a_summary_counts_the_runs_that_each_figure_rests_on(play):
+    results = play(conditions=["calm"])
+    results.cells[0].finished.final["agree"][:2] = math.nan, math.inf
+    runs = dict(polars.read_csv(text_of(results, "summary")).select("metric", "runs").rows())
+    assert (runs["agree"], runs["return"]) == (4, 6)
 
 
 def test_a_word_after_many_rows_of_numbers_makes_a_column_of_text(play):

@@ -2,8 +2,13 @@ import sys
 from hashlib import sha256
 
 import pytest
+from attrs import frozen
 
 import coordtui
+from coordtui.engine.results.documents import document_of
+from coordtui.engine.results.rebuilding import cell_from_document
+from coordtui.engine.scenario.files import built_in
+from coordtui.engine.scenario.layers import Source
 from coordtui.plugins.storage.fingerprints import Fingerprints
 from coordtui.plugins.storage.identity import code_hashes, identity, resolved_hash
 
@@ -60,6 +65,22 @@ def test_what_changes_no_number_can_add_to_a_folder(play, game, tmp_path, old, n
 )
 def test_what_can_change_a_number_changes_it(game, change):
     assert identity_of(game, set=change) not in (identity_of(game), identity_of(game, seed=2**60))
+
+
+@pytest.mark.parametrize("name", sorted(built_in()))
+def test_where_something_was_stated_does_not_count(name):
+    """A document states at its top what a condition stated. This fails if the engine notes that in a new way."""
+    for cell in {cell.condition: cell for cell in coordtui.load(name).cells}.values():
+        rebuilt = cell_from_document(document_of(cell), Source("elsewhere"))
+        assert resolved_hash(rebuilt, Fingerprints()) == resolved_hash(cell, Fingerprints())
+
+
+def test_a_plugins_setting_counts_whatever_its_name_and_type():
+    @frozen
+    class Walker:
+        path: tuple[str | int, ...]
+
+    assert Fingerprints().data(Walker((1, 2))) != Fingerprints().data(Walker((2, 1)))
 
 
 def test_the_hashes_that_a_manifest_keeps_never_change(tmp_path):

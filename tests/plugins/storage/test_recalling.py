@@ -153,3 +153,34 @@ def test_an_environment_is_offered_for_a_report_only_while_its_file_is_as_it_was
     assert [cell.label for cell in cells_with_environments(Path("kept"))] == ["horizon=2"]
     assert main(["export", "dec-tiger", "--set", "accuracy=0.6", "--out", "tiger.dpomdp"]) == 0
     assert cells_with_environments(Path("kept")) == []
+
+
+@pytest.mark.parametrize(
+    ("stated", "sweep", "chosen", "label"),
+    [
+        ("paid = true", "paid=true,false", "paid=true", "paid=True"),
+        ("paid = true", "paid=true,false", "paid=False", "paid=False"),
+        ('paid = "true"', "paid=true,no", "paid=true", "paid=true"),
+        ('mode = "007"', "mode=007,7", "mode=007", "mode=007"),
+        ('mode = "007"', "mode=007,7", "mode=7", "mode=7"),
+        ("mode = 1", "mode=7,8", "mode=007", "mode=7"),
+    ],
+)
+def test_a_setting_chooses_the_cell_that_the_same_text_swept(stated, sweep, chosen, label, kept, capsys):
+    Path("one.toml").write_text(f"agents.a = {{}}\ntransition.done = true\n[parameters]\n{stated}")
+    assert main(["run", "one.toml", "--sweep", sweep, "--runs=1", "--trials=1", "--plain", "--out=one"]) == 0
+    capsys.readouterr()
+    assert main(["run", "one", "--set", chosen]) == 0
+    assert capsys.readouterr().out.startswith(f"one, {label}: 1 run")
+
+
+def test_a_folder_is_printed_without_the_optimum_of_a_problem_that_has_changed(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["export", "dec-tiger", "--out", "tiger.dpomdp"]) == 0
+    stored = coordtui.run("tiger.dpomdp", runs=1, trials=2, set={"horizon": 1}, out="kept", plain=True)
+    monkeypatch.setattr("coordtui.tui.commands.run.OPTIMUM_SECONDS", 60)
+    assert main(["run", "kept"]) == 0 and "so the gap is" in capsys.readouterr().out
+    assert main(["export", "dec-tiger", "--set", "reward.all=1", "--out", "tiger.dpomdp"]) == 0
+    assert main(["run", "kept"]) == 0
+    printed = capsys.readouterr().out
+    assert stored.digest in printed and "gap" not in printed

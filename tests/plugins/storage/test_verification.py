@@ -92,6 +92,19 @@ def test_the_advice_of_a_refusal_works(capsys):
         assert store(source, out=f"new {source}")[None].final("cost").tolist() == [70] * 4
 
 
+def test_the_command_prints_a_folder_whose_numbers_have_changed_and_verifies_once_to_add(computed, capsys):
+    digest = store().digest
+    computed.clear()
+    Path("price.txt").write_text("70")
+    assert main(["run", "kept"]) == 0 and digest in capsys.readouterr().out
+    assert computed == []
+    assert main(["run", "kept", "--runs", "5", "--plain"]) == 2
+    computed.clear()
+    Path("price.txt").write_text("50")
+    assert main(["run", "kept", "--runs", "5", "--plain"]) == 0
+    assert [run for _, run in computed] == [3, 4]
+
+
 def test_a_folder_is_offered_for_more_runs_only_if_it_would_take_them(monkeypatch):
     store(out="lewis")
     with pytest.raises(InputError, match=r"experiment\.seed is 0 there") as refusal:
