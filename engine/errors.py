@@ -50,13 +50,13 @@ class InternalError(Exception):
 
 
 def title(path: KeyPath) -> str:
-    """A key as people refer to it: `[transition] x`."""
+    """Returns a key as people refer to it: `[transition] x`."""
     keys = [str(key) for key in path if isinstance(key, str)]
     return f"[{'.'.join(keys[:-1])}] {keys[-1]}" if len(keys) > 1 else "".join(keys)
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """A sentence to follow "unknown name": the nearest match, or else the choices when they are few."""
+    """Returns a sentence to follow "unknown name": the nearest match, or else the choices when they are few."""
     choices = sorted(set(known))
     by_lower = {choice.lower(): choice for choice in choices}
     if near := get_close_matches(name.lower(), by_lower, n=1):

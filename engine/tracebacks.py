@@ -11,18 +11,18 @@ Frames = list[tuple[FrameType, int]]
 
 
 def frames_of(error: BaseException) -> Frames:
-    """Each frame on the way to an error, outermost first, with the number of the line that it had reached."""
+    """Returns each frame on the way to an error, outermost first, with the line that it had reached."""
     return list(traceback.walk_tb(error.__traceback__))
 
 
 def module_name(frame: FrameType) -> str:
-    """The module that a frame belongs to. It is empty for generated code."""
+    """Returns the module that a frame belongs to. It is empty for generated code."""
     name = frame.f_globals.get("__name__") or ""
     return "" if name == "builtins" else str(name)
 
 
 def quoted_lines(frames: Frames) -> list[str]:
-    """The file, function and text of the last few frames, leaving out coordtui's own."""
+    """Returns the file, function and text of the last few frames, leaving out coordtui's own."""
     lines = []
     for frame, at in frames[-8:]:
         if module_name(frame) and not module_name(frame).startswith("coordtui."):
@@ -32,7 +32,7 @@ def quoted_lines(frames: Frames) -> list[str]:
 
 
 def reason(error: BaseException) -> str:
-    """An error's type and message. A missing name of `rates` or `tables` is told in the author's own words."""
+    """Returns an error's type and message. A missing name of `rates` or `tables` comes with a suggestion."""
     frames = frames_of(error)
     if isinstance(error, AttributeError) and error.name and frames:
         frame, at = frames[-1]

@@ -2,6 +2,8 @@
 
 A `toml` or `python` block whose first line is `# NAME.toml` or `# NAME.py` is saved under that name. Other `python`
 blocks are executed. Each line of a `sh` block that starts with `coordtui ` must succeed.
+
+To try the examples of an earlier release, set COORDTUI_MANUAL to a folder that holds its README.md and docs/.
 """
 
 import os
@@ -12,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(os.environ.get("COORDTUI_MANUAL") or Path(__file__).parents[1])
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 DRIVER = """
 import shlex, sys

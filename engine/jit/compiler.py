@@ -6,7 +6,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable
-from functools import cache as once
+from functools import lru_cache
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
@@ -27,6 +27,8 @@ Kernel = Callable[..., None]
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _COPIED_BYTES = 10**6
 """Numba copies a contiguous array of up to this size into the machine code, and points to any other."""
+_PREAMBLE = re.compile(r"Failed in|No implementation|>>>|There are|- |Overload|With arg|Rejected|TypingError: Failed")
+"""How the lines begin that come before the cause in one of Numba's reports."""
 
 
 @frozen
@@ -43,8 +45,9 @@ _lock = threading.Lock()
 _built: dict[str, _Built] = {}
 
 
-@once
+@lru_cache(maxsize=1)
 def _toolchain() -> tuple[str, ...]:
+    """Returns the versions of all that turns source into machine code, including this package's own part."""
     here = Path(__file__).parent
     files = ("arithmetic", "compiler", "inlining", "jitted", "lowering", "records")
     own = [sha256((here / f"{name}.py").read_bytes()).hexdigest() for name in files]
@@ -52,20 +55,19 @@ def _toolchain() -> tuple[str, ...]:
 
 
 def _numba_settings() -> list[tuple[str, str]]:
-    """The environment variables that may change the machine code, such as `NUMBA_CPU_NAME`."""
-    return sorted(
-        (name, value) for name, value in os.environ.items() if name.startswith("NUMBA_") and "THREAD" not in name
-    )
+    """Returns the environment variables that may change the machine code, such as `NUMBA_CPU_NAME`."""
+    names = sorted(name for name in os.environ if name.startswith("NUMBA_") and "THREAD" not in name)
+    return [(name, os.environ[name]) for name in names]
 
 
 def _processor() -> str:
-    """The system, the processor and its features, as Numba compiles for them."""
+    """Returns the system, the processor and its features, as Numba compiles for them."""
     from numba.core.registry import cpu_target
 
     return repr(cpu_target.target_context.codegen().magic_tuple())
 
 
-def _is_ours(function: FunctionType) -> bool:
+def _is_built_in(function: FunctionType) -> bool:
     return module_of(function).startswith("coordtui.")
 
 
@@ -78,20 +80,20 @@ class Compilation:
         words = set(re.findall(r"\w+", program.source))
         used = {name: thing for name, thing in COMPILED.items() if name in words}
         used |= imports(program.module, scenario)
-        self._refusal: Uncompilable | None = None
+        self._uncompilable: Uncompilable | None = None
         try:
             self._names = {name: self._specialiser.specialise(thing) for name, thing in used.items()}
         except Uncompilable as error:
-            self._names, self._refusal = {}, error
+            self._names, self._uncompilable = {}, error
         names = tuple(self._names.items())
-        overloads = [] if all(map(_is_ours, self._specialiser.functions)) else jitted.overloads(names)
+        overloads = [] if all(map(_is_built_in, self._specialiser.functions)) else jitted.overloads(names)
         self._code = CodeFingerprint((names, jitted.implementations(overloads)))
         self._storable = not (self._code.opaque or overloads)
         """Whether the key covers all that decides the machine code. If not, it holds only in this process."""
         fields = [
-            (name, f.dtype, f.shape, f.offset, f.strides, f.numpy)
-            for it in self._layouts
-            for name, f in it.fields.items()
+            (name, field.dtype, field.shape, field.offset, field.strides, field.numpy)
+            for layout in self._layouts
+            for name, field in layout.fields.items()
         ]
         opaque = [id(thing) for thing in self._code.opaque]
         facts = self._source, fields, self._code.digest, opaque, _toolchain(), _numba_settings()
@@ -101,16 +103,18 @@ class Compilation:
 
     @property
     def loaded(self) -> bool:
-        return self._refusal is not None or self.key in _built
+        """Whether `kernel()` will answer at once."""
+        return self._uncompilable is not None or self.key in _built
 
     @property
     def cached(self) -> bool:
+        """Whether `kernel()` is likely to find the machine code, in memory or on disk."""
         return self.loaded or (self._storable and cache.has(self.key))
 
     def kernel(self) -> Kernel:
-        """The compiled `advance`, which releases the GIL. Raises `Uncompilable` if Numba cannot make it."""
-        if self._refusal:
-            raise self._refusal
+        """Returns the compiled `advance`, which releases the GIL. Raises `Uncompilable` if Numba cannot make it."""
+        if self._uncompilable:
+            raise self._uncompilable
         if not (built := _built.get(self.key)):
             with _lock:
                 built = _built[self.key] = _built.get(self.key) or self._build()
@@ -120,18 +124,16 @@ class Compilation:
 
     def _build(self) -> _Built:
         pointed_to = [array for array in self._code.arrays if array.nbytes > _COPIED_BYTES or not array.flags.forc]
-        return _Built(
-            self._kernel_or_refusal(), self._code.opaque, [(array, array_digest(array)) for array in pointed_to]
-        )
+        digests = [(array, array_digest(array)) for array in pointed_to]
+        return _Built(self._kernel_or_error(), self._code.opaque, digests)
 
-    def _kernel_or_refusal(self) -> Kernel | Uncompilable:
-        """Reference counting gets in the way of vectorising, so it is used only for plugins that make arrays."""
-        source = self._source
-        file = cache.store(self.key, source, _processor()) if self._storable else None
+    def _kernel_or_error(self) -> Kernel | Uncompilable:
+        """Compiles without reference counting, which hinders vectorising, and then with it if a plugin makes arrays."""
+        file = cache.store(self.key, self._source, _processor()) if self._storable else None
         with warnings.catch_warnings(action="ignore"):
             for allocates in (False, True):
                 try:
-                    kernel = self._compile_despite_cache(source, file, allocates)
+                    kernel = self._compile_despite_cache(file, allocates)
                 except Exception as error:  # Numba refuses code with many kinds of error
                     reason = _reason(error)
                 else:
@@ -140,33 +142,33 @@ class Compilation:
         cache.discard(self.key)
         return Uncompilable(reason)
 
-    def _compile_despite_cache(self, source: str, file: Path | None, allocates: bool) -> Kernel:
+    def _compile_despite_cache(self, file: Path | None, allocates: bool) -> Kernel:
         try:
-            return self._compile(source, file, allocates)
+            return self._compile(file, allocates)
         except Exception as error:
             if file is None or type(error).__module__.startswith("numba"):
                 raise
         cache.discard(self.key)  # it is damaged, or the disk is full
-        return self._compile(source, None, allocates)
+        return self._compile(None, allocates)
 
-    def _compile(self, source: str, file: Path | None, allocates: bool) -> Kernel:
+    def _compile(self, file: Path | None, allocates: bool) -> Kernel:
         import numba
 
         from . import arithmetic
         from .inlining import make_inline
-        from .lowering import SPELLINGS
+        from .lowering import INTRINSICS
         from .records import record_type
 
         if self._code.jitted or not self._storable:
             jitted.renew(tuple(self._names.values()))
         module = sys.modules[f"coordtui_{self.key}"] = ModuleType(f"coordtui_{self.key}")
         vars(module).update(self._names)
-        exec(compile(source, str(file or "<scenario>"), "exec"), vars(module))
+        exec(compile(self._source, str(file or "<scenario>"), "exec"), vars(module))
         for function in self._specialiser.functions:
-            if not _is_ours(function):
-                is_hook = any(function is thing for thing in self._names.values())
-                make_inline(function, pipeline=arithmetic.FOR_HOOKS if is_hook else arithmetic.FOR_OTHERS)
-            elif function not in SPELLINGS:
+            if not _is_built_in(function):
+                called_by_engine = any(function is thing for thing in self._names.values())
+                make_inline(function, pipeline=arithmetic.PIPELINES[called_by_engine])
+            elif function not in INTRINSICS:
                 make_inline(function, version=CodeFingerprint(function).digest)
         for function in vars(module).values():
             if getattr(function, "__globals__", None) is vars(module):
@@ -179,20 +181,9 @@ class Compilation:
 
 
 def _reason(error: Exception) -> str:
-    """The innermost cause and place in one of Numba's long reports."""
+    """Returns the innermost cause and place in one of Numba's long reports."""
     text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
     lines = [line.strip() for line in text.splitlines() if line.strip()]
-    noise = (
-        "Failed in",
-        "No implementation",
-        ">>>",
-        "There are",
-        "- ",
-        "Overload",
-        "With arg",
-        "Rejected",
-        "TypingError: Failed",
-    )
-    cause = next((line for line in lines if not line.startswith(noise)), type(error).__name__)
+    cause = next((line for line in lines if not _PREAMBLE.match(line)), type(error).__name__)
     place = re.search(r'File "([^"]+)", line (\d+)', text)
     return cause + (f" ({Path(place[1]).name}, line {place[2]})" if place else "")

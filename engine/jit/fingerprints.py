@@ -40,12 +40,12 @@ def is_installed(module: str | None) -> bool:
 
 
 def module_of(function: FunctionType) -> str:
-    """The module whose globals a function reads. `functools.wraps` can make `__module__` name another."""
+    """Returns the module whose globals a function reads. `functools.wraps` can make `__module__` name another."""
     return str(function.__globals__.get("__name__", ""))
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:
-    """A function's code, and that of the functions and comprehensions inside it."""
+    """Yields a function's code, and that of the functions and comprehensions inside it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
@@ -53,12 +53,12 @@ def nested_code(code: CodeType) -> Iterator[CodeType]:
 
 
 def names_in(function: FunctionType) -> list[str]:
-    """The globals and attributes that a function mentions."""
+    """Returns the globals and attributes that a function mentions."""
     return sorted({name for code in nested_code(function.__code__) for name in code.co_names})
 
 
 def array_digest(array: np.ndarray[Any, Any]) -> str:
-    """A hash of an array's type, shape and every byte."""
+    """Returns a hash of an array's type, shape and every byte."""
     return sha256(repr((array.dtype, array.shape)).encode() + array.tobytes()).hexdigest()
 
 
@@ -89,7 +89,7 @@ class CodeFingerprint:
         return id(thing) in self._numbers
 
     def _hash(self, things: Any) -> str:
-        digest = sha256(ascii(self._mention(things)).encode())
+        digest = sha256(ascii(self._reference(things)).encode())
         described = definitions = 0
         looked_up: set[tuple[int, str]] = set()
         while described < len(self._reached):
@@ -104,19 +104,19 @@ class CodeFingerprint:
                 digest.update(ascii(list(self._module_attributes(looked_up))).encode())
         return digest.hexdigest()
 
-    def _mention(self, thing: Any) -> Any:
-        """A literal as itself. Anything else is given a number, and is described once, when its turn comes."""
+    def _reference(self, thing: Any) -> Any:
+        """Returns a literal as itself, and anything else as a number. What a number stands for is described once."""
         if type(thing) in _LITERALS:
             return hex(thing) if type(thing) is int else repr(thing)
         if type(thing) is tuple:
-            return tuple(self._mention(item) for item in thing)
+            return tuple(self._reference(item) for item in thing)
         if id(thing) not in self._numbers:
             self._numbers[id(thing)] = len(self._reached)
             self._reached.append(thing)
         return self._numbers[id(thing)]
 
     def _module_attributes(self, looked_up: set[tuple[int, str]]) -> Iterator[Any]:
-        """A module can be passed from one function to another, so it counts by every name that any of them uses."""
+        """Yields each module's attributes that any function names, since a module can be passed between functions."""
         for number, module in enumerate(self._modules):
             followed = self._follows(module.__name__)
             for name in sorted(self._names):
@@ -124,7 +124,7 @@ class CodeFingerprint:
                     looked_up.add((number, name))
                     value = _attribute(module, name) if followed else vars(module).get(name)
                     if value is not None and (followed or type(value) in (int, float)):
-                        yield number, name, self._mention(value)
+                        yield number, name, self._reference(value)
 
     def _describe(self, thing: Any) -> Any:
         kind = type(thing)
@@ -134,7 +134,9 @@ class CodeFingerprint:
         if isinstance(thing, FunctionType):
             if self._follows(module_of(thing)):
                 return self._function(thing)
-            return self._named(module_of(thing), thing.__qualname__), self._mention(getattr(thing, "__wrapped__", None))
+            return self._named(module_of(thing), thing.__qualname__), self._reference(
+                getattr(thing, "__wrapped__", None)
+            )
         if isinstance(thing, type):
             followed = self._follows(thing.__module__)
             return self._class(thing) if followed else self._named(thing.__module__, thing.__qualname__)
@@ -145,7 +147,7 @@ class CodeFingerprint:
         if (kind is np.ndarray or isinstance(thing, np.generic)) and not thing.dtype.hasobject:
             self.arrays.append(thing)
             return kind.__name__, array_digest(thing), thing.flags.c_contiguous, thing.flags.f_contiguous
-        return self._mention((kind, self._contents(thing)))
+        return self._reference((kind, self._contents(thing)))
 
     def _named(self, module: str, name: str) -> Any:
         package = sys.modules.get(module.partition(".")[0])
@@ -157,13 +159,12 @@ class CodeFingerprint:
         read = tuple((name, known[name]) for name in names if name in known and not _is_special(name))
         enclosed = tuple(_attribute(cell, "cell_contents") for cell in function.__closure__ or ())
         keyword_defaults = tuple(sorted((function.__kwdefaults__ or {}).items()))
-        return _instructions(function.__code__), self._mention(
-            (read, enclosed, function.__defaults__, keyword_defaults)
-        )
+        values = read, enclosed, function.__defaults__, keyword_defaults
+        return _instructions(function.__code__), self._reference(values)
 
     def _class(self, cls: type) -> Any:
         members = tuple((name, member) for name, member in sorted(vars(cls).items()) if self._is_written(name, member))
-        return self._mention((cls.__bases__, members))
+        return self._reference((cls.__bases__, members))
 
     def _is_written(self, name: str, member: Any) -> bool:
         """Whether a member of a class is its author's, and not what Python or attrs made from the others."""
@@ -174,7 +175,7 @@ class CodeFingerprint:
         return self._follows(module_of(member)) and not member.__code__.co_filename.startswith(("<attrs", "<string"))
 
     def _contents(self, thing: Any) -> Any:
-        """What an object holds, as nested tuples. Its `repr` is never trusted, since that may leave things out."""
+        """Returns what an object holds, as nested tuples. Its `repr` is not trusted, since it may leave things out."""
         match thing:
             case MethodType():
                 return thing.__func__, thing.__self__
@@ -214,7 +215,7 @@ class CodeFingerprint:
         return _attribute(thing, "__wrapped__"), _attribute(_attribute(thing, "_dispatcher"), "py_func")
 
     def _pickled_state(self, thing: Any) -> Any:
-        """The state of an object that keeps it outside its attributes."""
+        """Returns the state of an object that keeps it outside its attributes."""
         try:
             state = thing.__reduce_ex__(4)
         except Exception:  # each class refuses in its own way
@@ -230,7 +231,7 @@ def _is_special(name: str) -> bool:
 
 
 def _attribute(thing: Any, name: str) -> Any:
-    """An attribute, or None if reading it fails in any way."""
+    """Returns an attribute, or None if reading it fails in any way."""
     try:
         return getattr(thing, name)
     except Exception:
@@ -238,7 +239,7 @@ def _attribute(thing: Any, name: str) -> Any:
 
 
 def fields_of(thing: Any) -> tuple[tuple[str, Any], ...]:
-    """An object's attributes by name, whether they are in its `__dict__` or in slots."""
+    """Returns an object's attributes by name, whether they are in its `__dict__` or in slots."""
     own = _attribute(thing, "__dict__")
     found = dict(own) if isinstance(own, Mapping) else {}
     for cls in type(thing).__mro__:
@@ -249,23 +250,20 @@ def fields_of(thing: Any) -> tuple[tuple[str, Any], ...]:
 
 @lru_cache(maxsize=4096)
 def _instructions(function_code: CodeType) -> str:
-    """A hash of a function's arguments and instructions, without its docstring or its line numbers."""
+    """Returns a hash of a function's arguments and instructions, without its docstring or its line numbers."""
     facts: list[Any] = []
     for code in nested_code(function_code):
         facts += [code.co_argcount, code.co_kwonlyargcount, code.co_varnames, code.co_freevars, code.co_exceptiontable]
         for step in dis.get_instructions(code):
-            if step.opname not in ("NOP", "EXTENDED_ARG"):
-                facts.append(
-                    (
-                        step.opname,
-                        constant_text(code.co_consts[step.arg or 0]) if step.opcode in dis.hasconst else step.argval,
-                    )
-                )
+            if step.opcode in dis.hasconst:
+                facts.append((step.opname, constant_text(code.co_consts[step.arg or 0])))
+            elif step.opname not in ("NOP", "EXTENDED_ARG"):
+                facts.append((step.opname, step.argval))
     return sha256(ascii(facts).encode()).hexdigest()
 
 
 def constant_text(constant: Any) -> str:
-    """A constant of a code object as text that is the same in every process."""
+    """Returns a constant of a code object as text that is the same in every process."""
     if isinstance(constant, CodeType):
         return "code"
     return ascii(sorted(map(ascii, constant)) if isinstance(constant, frozenset) else constant)

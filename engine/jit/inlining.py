@@ -48,7 +48,8 @@ def make_inline(
 
     A `generated` function checks its own indexes, and no two of its arguments share memory.
     """
-    same, _versions[function] = version is not None and _versions.get(function) == version, version
+    same = version is not None and _versions.get(function) == version
+    _versions[function] = version
     if function in _compiled:
         if not same:
             _compiled[function].clear()
@@ -83,10 +84,12 @@ def make_inline(
         context.add_linking_libs([result.library])
         return context.call_internal(builder, result.fndesc, signature, arguments)
 
-    teach(function, signature_for, call)
+    register_function(function, signature_for, call)
 
 
-def teach(function: Callable[..., Any], signature_for: Callable[..., Any], call: Callable[..., Any]) -> None:
+def register_function(
+    function: Callable[..., Any], signature_for: Callable[..., Any], call: Callable[..., Any]
+) -> None:
     """Tells Numba a function's types, and what to emit for a call to it."""
     template = type("Template", (AbstractTemplate,), {"key": function, "generic": staticmethod(signature_for)})
     infer_global(function, types.Function(template))

@@ -14,7 +14,7 @@ _compiled_from: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
 
 
 def overloads(things: Any) -> list[Any]:
-    """Numba's templates for each `overload` or `register_jitable` outside the libraries that may apply to `things`.
+    """Returns Numba's template for each `overload` or `register_jitable` of a plugin that may apply to `things`.
 
     No plugin mentions the function that implements an overload, although Numba calls it. This does not import Numba.
     """
@@ -33,7 +33,7 @@ def overloads(things: Any) -> list[Any]:
 
 
 def implementations(templates: list[Any]) -> tuple[Any, ...]:
-    """The Python function behind each overload."""
+    """Returns the Python function behind each overload."""
     return tuple(template._overload_func for template in templates)
 
 

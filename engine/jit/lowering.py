@@ -1,4 +1,4 @@
-"""Numba's spelling of the operations in `runtime/machine.py`."""
+"""The LLVM instructions for the operations in `runtime/machine.py`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +9,7 @@ from numba.core import cgutils
 from numba.extending import lower_builtin
 
 from ..runtime import machine
-from .inlining import teach
+from .inlining import register_function
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
@@ -37,37 +37,41 @@ def _within(builder: Any, index: Any, length: Any) -> Any:
     return _call(builder, "llvm.umin.i64", index, builder.sub(length, _INT64(1)))
 
 
-def _whole(*given: Any) -> Any:
+def _integers(*given: Any) -> Any:
     return types.int64(*[types.int64] * len(given))
 
 
-def _real(*given: Any) -> Any:
+def _floats(*given: Any) -> Any:
     return types.float64(*[types.float64] * len(given))
 
 
-def _either(test: Any, *given: Any) -> Any:
+def _pick_signature(test: Any, *given: Any) -> Any:
     kind = types.float64 if any(isinstance(x, types.Float) for x in given) else types.int64
     return kind(types.boolean, kind, kind)
 
 
-SPELLINGS: dict[Callable[..., Any], tuple[Callable[..., Any], Callable[..., Any]]] = {
-    machine.stir: (_whole, _stir),
-    machine.times63: (_whole, lambda b, x, y: b.and_(b.mul(x, y), _INT64(2**63 - 1))),
-    machine.popcount: (_whole, lambda b, x: b.ctpop(x)),
-    machine.pick: (_either, _pick),
-    machine.within: (_whole, _within),
-    machine.larger: (_real, lambda b, x, y: _call(b, "llvm.maxnum.f64", x, y, flags=("nnan", "nsz"))),
-    machine.floor: (_real, lambda b, x: _call(b, "llvm.floor.f64", x)),
-    machine.power: (_real, lambda b, x, y: _call(b, "pow", x, y, traits=("nobuiltin", "readnone", "nounwind"))),
+INTRINSICS: dict[Callable[..., Any], tuple[Callable[..., Any], Callable[..., Any]]] = {
+    machine.stir: (_integers, _stir),
+    machine.times63: (_integers, lambda b, x, y: b.and_(b.mul(x, y), _INT64(2**63 - 1))),
+    machine.popcount: (_integers, lambda b, x: b.ctpop(x)),
+    machine.pick: (_pick_signature, _pick),
+    machine.within: (_integers, _within),
+    machine.larger: (_floats, lambda b, x, y: _call(b, "llvm.maxnum.f64", x, y, flags=("nnan", "nsz"))),
+    machine.floor: (_floats, lambda b, x: _call(b, "llvm.floor.f64", x)),
+    machine.power: (_floats, lambda b, x, y: _call(b, "pow", x, y, traits=("nobuiltin", "readnone", "nounwind"))),
 }
+"""For each operation: a function that gives its signature, and one that emits its instructions."""
 
 
-def _teach(function: Callable[..., Any], signature: Callable[..., Any], spell: Callable[..., Any]) -> None:
-    teach(function, lambda given, _: signature(*given), lambda context, builder, _, values: spell(builder, *values))
+def _register(function: Callable[..., Any], signature: Callable[..., Any], emit: Callable[..., Any]) -> None:
+    def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return emit(builder, *values)
+
+    register_function(function, lambda given, keywords: signature(*given), call)
 
 
-for _function, _how in SPELLINGS.items():
-    _teach(_function, *_how)
+for _function, _definition in INTRINSICS.items():
+    _register(_function, *_definition)
 
 
 @lower_builtin(float, types.Boolean)  # type: ignore[untyped-decorator]

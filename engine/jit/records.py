@@ -38,7 +38,7 @@ def record_type(layout: Layout) -> Any:
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    """Of one entry, or None if the index picks more than one."""
+    """Returns the address of one entry, or None if the index picks more than one."""
     kind, given = signature.args[:2]
     several = isinstance(given, types.BaseTuple)
     kinds, indexes = (list(given), cgutils.unpack_tuple(builder, values[1])) if several else ([given], [values[1]])
@@ -70,19 +70,17 @@ def _checked(context: Any, builder: Any, index: Any, signed: bool, axis: int, le
 def _get(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     if (address := _address(context, builder, signature, values)) is not None:
         return arrayobj.load_item(context, builder, signature.args[0], address)
-    several = isinstance(signature.args[1], types.BaseTuple)
-    return (arrayobj.getitem_array_tuple if several else arrayobj.getitem_arraynd_intp)(
-        context, builder, signature, values
-    )
+    if isinstance(signature.args[1], types.BaseTuple):
+        return arrayobj.getitem_array_tuple(context, builder, signature, values)
+    return arrayobj.getitem_arraynd_intp(context, builder, signature, values)
 
 
 def _set(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     if (address := _address(context, builder, signature, values)) is None:
         return arrayobj.setitem_array(context, builder, signature, values)
     kind = signature.args[0]
-    return arrayobj.store_item(
-        context, builder, kind, context.cast(builder, values[2], signature.args[2], kind.dtype), address
-    )
+    value = context.cast(builder, values[2], signature.args[2], kind.dtype)
+    return arrayobj.store_item(context, builder, kind, value, address)
 
 
 def _shape(context: Any, builder: Any, kind: _Strided, value: Any) -> Any:

@@ -26,12 +26,14 @@ class Uncompilable(Exception):
 
 
 class Specialiser:
+    """Collects in `functions` every plain function that the things which it is given can reach."""
+
     def __init__(self) -> None:
         self.functions: list[FunctionType] = []
         self._methods: list[tuple[Any, Any, FunctionType]] = []
 
     def specialise(self, thing: Any) -> Any:
-        """What compiled code should see in place of this."""
+        """Returns what compiled code should see in place of a function, a method or a value."""
         if isinstance(thing, MethodType):
             thing = self._unbound(thing)
         if isinstance(thing, FunctionType) and not is_library(module_of(thing)) and thing not in self.functions:
@@ -58,22 +60,23 @@ class Specialiser:
         self.specialise(function.__defaults__)
 
     def _unbound(self, method: MethodType) -> FunctionType:
+        """Returns a method as a function without `self`, whose attributes have become constants."""
         owner, function = method.__self__, method.__func__
         if not getattr(owner, "compiled", True):
             raise Uncompilable(f"{type(owner).__name__} says that it must run as plain Python")
         if not isinstance(function, FunctionType) or is_library(module_of(function)):
             raise Uncompilable(f"{method.__name__} is not a method that a plugin defines")
-        for known_owner, known, frozen in self._methods:
+        for known_owner, known, specialised in self._methods:
             if known is function and _alike(owner, known_owner):
-                return frozen
+                return specialised
         code, reads = _without_self(function, function.__code__)
-        namespace = function.__globals__ | dict(
-            inspect.getclosurevars(function).nonlocals if function.__closure__ else {}
-        )
+        namespace = dict(function.__globals__)
+        if function.__closure__:
+            namespace |= inspect.getclosurevars(function).nonlocals
         exec(code, namespace, made := dict[str, FunctionType]())
-        (frozen,) = made.values()
-        frozen.__defaults__, frozen.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
-        self._methods.append((owner, function, frozen))
+        (specialised,) = made.values()
+        specialised.__defaults__, specialised.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
+        self._methods.append((owner, function, specialised))
         for name, (base, attribute) in reads.items():
             if base == "super":
                 holder: Any = super(namespace["__class__"], owner)
@@ -84,12 +87,12 @@ class Specialiser:
             except Exception as error:  # a plain run raises it too, if it gets there
                 raise Uncompilable(f"{function.__qualname__} cannot read {base}.{attribute} ({error})") from None
             namespace[name] = self._unbound(found) if isinstance(found, MethodType) else found
-        return frozen
+        return specialised
 
 
 @cache
 def _without_self(function: FunctionType, loaded: CodeType) -> tuple[CodeType, dict[str, tuple[str, str]]]:
-    """Code that defines the method as a function, and the globals that stand for what it read from `self`."""
+    """Returns code that defines the method as a function, and the globals that stand for what it read from `self`."""
     try:
         tree = ast.parse(textwrap.dedent(inspect.getsource(loaded)))
         in_file = _functions_in("".join(inspect.findsource(loaded)[0]))
@@ -112,12 +115,12 @@ def _without_self(function: FunctionType, loaded: CodeType) -> tuple[CodeType, d
 
 @lru_cache(maxsize=32)
 def _functions_in(source: str) -> list[CodeType]:
-    """The code of every function that a file or a notebook cell defines."""
+    """Returns the code of every function that a file or a notebook cell defines."""
     return list(nested_code(compile(source, "<plugin>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)))
 
 
 def _outline(function_code: CodeType) -> list[Any]:
-    """A function's instructions, without what differs when a notebook compiles a cell one statement at a time."""
+    """Returns a function's instructions, without what differs when a notebook compiles each statement alone."""
     outline: list[Any] = []
     for code in nested_code(function_code):
         outline.append(code.co_varnames)

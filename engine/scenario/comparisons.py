@@ -19,7 +19,7 @@ _NEGATIONS = ("a", "an", "anti", "de", "dis", "im", "in", "ir", "no", "non", "no
 
 
 def compared_words(document: Document) -> dict[str, dict[str, KeyPath]]:
-    """For each name, the words that it meets in `==`, `!=` or `in`, and a rule in which it meets each."""
+    """Returns, for each name, the words that it meets in `==`, `!=` or `in`, with a rule for each."""
     rules = (rule for key in ("parameters", *RULE_TABLES) for rule in _rules(document.get(key), (key,)))
     return _compared_words(tuple(rules))
 
@@ -34,11 +34,11 @@ def _rules(value: Any, path: KeyPath) -> Iterator[tuple[KeyPath, str]]:
 
 @lru_cache(maxsize=64)
 def _compared_words(rules: tuple[tuple[KeyPath, str], ...]) -> dict[str, dict[str, KeyPath]]:
-    definitions, flow = [], _Flow()
+    definitions, flow = [], _DataFlow()
     for path, text in rules:
         with suppress(ScenarioError):  # it is a word, or its fault is reported when it is translated
             if path[0] == "parameters" and len(path) > 2:
-                flow.holds[str(path[1])].add(f"'{text}")
+                flow.sources_of[str(path[1])].add(f"'{text}")
             elif path[-2:-1] in (("definitions",), ("parameters",)):
                 definitions.append(define(str(path[-1]), text, path))
             else:
@@ -54,11 +54,11 @@ def _compared_words(rules: tuple[tuple[KeyPath, str], ...]) -> dict[str, dict[st
     return dict(found)
 
 
-class _Flow:
+class _DataFlow:
     """Where values may come from. A source is a name, an argument as `function(argument`, or a word as `'word`."""
 
     def __init__(self) -> None:
-        self.holds: dict[str, set[str]] = defaultdict(set)
+        self.sources_of: dict[str, set[str]] = defaultdict(set)
         self.arguments: dict[str, tuple[str, ...]] = {}
         self.comparisons: list[tuple[set[str], set[str], KeyPath]] = []
 
@@ -68,32 +68,32 @@ class _Flow:
         for node in ast.walk(tree):
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
                 local[node.id] = f"{path}({node.id}"
-        self.holds[definition.name] |= _sources(tree, local)
+        self.sources_of[definition.name] |= _sources(tree, local)
         for node in ast.walk(tree):
             if isinstance(node, ast.comprehension):
                 for target in _sources(node.target, local):
-                    self.holds[target] |= _sources(node.iter, local)
+                    self.sources_of[target] |= _sources(node.iter, local)
             elif isinstance(node, ast.Call):
                 for function in _sources(node.func, local):
                     passed = dict(zip(self.arguments.get(function, ()), node.args, strict=False))
                     for argument, value in (passed | {str(k.arg): k.value for k in node.keywords}).items():
-                        self.holds[f"{function}({argument}"] |= _sources(value, local)
+                        self.sources_of[f"{function}({argument}"] |= _sources(value, local)
             elif isinstance(node, ast.Compare):
                 for one, other in pairwise(_sources(side, local) for side in (node.left, *node.comparators)):
                     self.comparisons += [(one, other, path), (other, one, path)]
 
     def reaching(self, sources: set[str]) -> set[str]:
-        """These sources, and all those that their values may come from."""
+        """Returns these sources, and all those that their values may come from."""
         found, waiting = set(sources), list(sources)
         while waiting:
-            new = self.holds.get(waiting.pop(), set()) - found
+            new = self.sources_of.get(waiting.pop(), set()) - found
             found |= new
             waiting += new
         return found
 
 
 def _sources(node: ast.expr, local: dict[str, str]) -> set[str]:
-    """The names and words whose value an expression may simply pass on."""
+    """Returns the names and words whose value an expression may simply pass on."""
     match node:
         case ast.Constant(value=str(word)):
             return {f"'{word}"}
@@ -111,17 +111,16 @@ def _sources(node: ast.expr, local: dict[str, str]) -> set[str]:
 
 
 def near_miss(word: str, known: Iterable[str]) -> str | None:
-    """The known word that this one is probably a slip for. `west` is no slip for `east`, nor `unfair` for `fair`."""
+    """Returns the known word that this one probably misspells. `west` is not `east`, nor is `unfair` `fair`."""
     plain = unicodedata.normalize("NFKC", word).casefold()
-    return next((other for other in sorted(known) if _is_slip(plain, other.casefold())), None)
+    return next((other for other in sorted(known) if _is_misspelling(plain, other.casefold())), None)
 
 
-def _letters_in_common(short: str, long: str) -> int:
-    """How many letters both words begin with."""
+def _common_prefix_length(short: str, long: str) -> int:
     return next((at for at, letter in enumerate(short) if letter != long[at]), len(short))
 
 
-def _is_slip(one: str, other: str) -> bool:
+def _is_misspelling(one: str, other: str) -> bool:
     numbering = r"\d+|(?<=[-_ ])[a-z]$"  # level1 and level2, or plan_a and plan_b
     numbered_alike = re.sub(numbering, "", one) == re.sub(numbering, "", other)
     short, long = sorted((re.sub(r"[-_\s]", "", word) for word in (one, other)), key=len)
@@ -129,8 +128,8 @@ def _is_slip(one: str, other: str) -> bool:
         return True
     if numbered_alike or len(long) < 3 or any(long == prefix + short for prefix in _NEGATIONS):
         return False
-    start = _letters_in_common(short, long)
-    end = _letters_in_common(short[start:][::-1], long[start:][::-1])
+    start = _common_prefix_length(short, long)
+    end = _common_prefix_length(short[start:][::-1], long[start:][::-1])
     was, became = short[start : len(short) - end], long[start : len(long) - end]
     if len(became) == 1 or (len(became) == 2 and was == became[::-1]):  # one letter is wrong, or two are swapped
         return True

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import toml_rs  # not where it is used: it crashes if the thread that imported it has ended
 from attrs import frozen
@@ -29,7 +29,7 @@ class Source:
     folder: Path = Path()
 
     def position(self, path: KeyPath, near: str) -> tuple[int, int]:
-        """The line and column of a key, or of the text `near` inside its value. Zeros if unknown."""
+        """Returns the line and column of a key, or of the text `near` inside its value. Zeros if unknown."""
         text = self.text or ""
         try:
             node: Any = toml_rs.load_with_metadata(text, toml_version="1.1.0").meta["nodes"]
@@ -37,11 +37,10 @@ class Source:
             return 0, 0
         for key in path:
             inside: Any = node["value"] if _is_placed(node) else node
-            if key not in (
-                inside if isinstance(inside, dict) else range(len(inside) if isinstance(inside, list) else 0)
-            ):
+            children = dict(enumerate(inside)) if isinstance(inside, list) else inside
+            if not isinstance(children, dict) or key not in children:
                 break
-            node = cast(Any, inside)[key]
+            node = children[key]
         node = next(_placed(node), None)  # a table has no place of its own, and toml_rs gives a date none
         if node is None:
             return 0, 0
@@ -53,6 +52,7 @@ class Source:
 
 
 def _placed(node: Any) -> Iterator[Any]:
+    """Yields the parser's nodes that have a line and a column."""
     if _is_placed(node):
         yield node
     elif isinstance(node, dict | list):
@@ -66,6 +66,8 @@ def _is_placed(node: Any) -> bool:
 
 @frozen(eq=False)
 class Layer:
+    """One overlay: a file, a condition, a point of the sweep, or a setting."""
+
     document: Document
     source: Source
     prefix: KeyPath = ()
@@ -94,7 +96,7 @@ class Layer:
         return _names_in([self.document.get(key) for key in RULE_TABLES])
 
     def depth(self, path: KeyPath) -> int:
-        """How many of a path's keys this layer has."""
+        """Returns how many of a path's keys this layer has."""
         node: Any = self.document
         for depth, key in enumerate(path):
             if not isinstance(node, dict):
@@ -115,19 +117,19 @@ class Layers:
         return Layers((*self.layers, *layers))
 
     def merged(self) -> Document:
-        """All the layers as one document, in which a parameter is just its value. Do not change it: it is shared."""
+        """Returns the layers as one document, in which a parameter is just its value. Do not change it."""
         document = {key: self.table(key) for key in self._keys()}
         if isinstance(document.get("parameters"), dict):
             document["parameters"] = _without_declarations(document["parameters"])
         return document
 
     def table(self, key: str) -> Any:
-        """One top-level key, merged. None if no layer has it."""
+        """Returns one top-level key, merged, or None if no layer has it."""
         stating = self._stating(key)
         return _shared_table(key, stating) if key in _SHARED_TABLES else _merged_table(key, stating)
 
     def quoted(self) -> set[str]:
-        """The words that the merged document mentions in quotes."""
+        """Returns the words that the merged document mentions in quotes."""
         own = quoted_in([self.table(key) for key in self._keys() if key not in _SHARED_TABLES])
         return own.union(*(_shared_quoted(key, self._stating(key)) for key in _SHARED_TABLES))
 
@@ -138,11 +140,14 @@ class Layers:
         return tuple(layer for layer in self.layers if key in layer.document)
 
     def setter(self, path: KeyPath) -> Layer:
-        """The last layer that has the most of a path. If none has any of it, the last file."""
-        return max(reversed(self.layers), key=lambda layer: layer.depth(path) or -(layer.source.text is None))
+        """Returns the last layer that has the most of a path. If none has any of it, the last file."""
+        deepest = max(reversed(self.layers), key=lambda layer: layer.depth(path))
+        if deepest.depth(path):
+            return deepest
+        return next((layer for layer in reversed(self.layers) if layer.source.text is not None), deepest)
 
     def locate(self, error: ScenarioError) -> ScenarioError:
-        """Gives an error the file, line and column of the layer that is to blame."""
+        """Gives an error the file, line and column of the layer that set its key."""
         if not error.file:
             layer = self.setter(error.path)
             error.file = layer.source.name
@@ -172,7 +177,7 @@ def _without_declarations(parameters: Document) -> Document:
 
 
 def merge(under: Any, over: Any, path: KeyPath = ()) -> Any:
-    """Tables merge key by key. Anything else, and a domain, is replaced whole."""
+    """Returns one value laid over another. Tables merge key by key. Anything else, and a domain, is replaced."""
     if holds_domain(path) and isinstance(over, list):
         over = {"values": over}
     if _holds_parameter(path) and under is not None and isinstance(under, dict) != isinstance(over, dict):
@@ -210,21 +215,21 @@ def _is_another_metric(under: Document, over: Document) -> bool:
 
 
 def nest(path: KeyPath, value: Any) -> Any:
-    """The document that sets one key."""
+    """Returns the document that sets one key."""
     for key in reversed(path):
         value = {key: value}
     return value
 
 
 def texts(value: Any) -> list[str]:
-    """Every string in a document."""
+    """Returns every string in a document."""
     if isinstance(value, dict | list):
         return [text for item in (value.values() if isinstance(value, dict) else value) for text in texts(item)]
     return [value] if isinstance(value, str) else []
 
 
 def quoted_in(value: Any) -> set[str]:
-    """The words that the strings of a document mention in quotes."""
+    """Returns the words that the strings of a document mention in quotes."""
     return {word for text in texts(value) for _, word in _QUOTED.findall(text)}
 
 

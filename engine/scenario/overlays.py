@@ -21,7 +21,7 @@ MAX_OVERLAYS = 1000
 
 
 def condition_names(files: Layers) -> list[str]:
-    """In the order of the file, which is the order to show them in."""
+    """Returns the conditions in the order of the file, which is the order to show them in."""
     conditions = files.table("conditions") or {}
     if not isinstance(conditions, dict):
         raise ScenarioError(("conditions",), "expected a table for each condition.")
@@ -32,7 +32,7 @@ def condition_names(files: Layers) -> list[str]:
 
 
 def condition_layers(files: Layers, name: str) -> list[Layer]:
-    """The conditions that it is `like`, each only once, then its own overlay from each file that has one."""
+    """Returns a condition's overlays: those of the conditions that it is `like`, each only once, and then its own."""
     conditions = files.table("conditions")
     applied: dict[str, list[Layer]] = {}
 
@@ -55,6 +55,7 @@ def condition_layers(files: Layers, name: str) -> list[Layer]:
 
 
 def _own_layers(files: Layers, name: str) -> list[Layer]:
+    """Returns a condition's table from each file that has one, since the last file that removed it."""
     path = ("conditions", name)
     own: list[Layer] = []
     for file in files.layers:
@@ -65,14 +66,13 @@ def _own_layers(files: Layers, name: str) -> list[Layer]:
         elif refused := {"extends", "conditions"} & set(table):
             raise ScenarioError((*path, min(refused)), "a condition cannot set this.")
         elif table:
-            own.append(
-                Layer({key: value for key, value in table.items() if key != "like"}, file.source, (*file.prefix, *path))
-            )
+            overlay = {key: value for key, value in table.items() if key != "like"}
+            own.append(Layer(overlay, file.source, (*file.prefix, *path)))
     return own
 
 
 def setting_path(key: str, parameters: Collection[str]) -> KeyPath:
-    """A key is a parameter's name or a dotted path."""
+    """Returns the path that a key means. A key is a parameter's name or a dotted path."""
     path = key_path(key)
     if path and path[0] in parameters and len(path) == 1:
         return ("parameters", *path)
@@ -85,14 +85,14 @@ def setting_path(key: str, parameters: Collection[str]) -> KeyPath:
 
 
 def read_value(given: Any, path: KeyPath, parameters: Mapping[str, Declaration]) -> Any:
-    """A value that is set or swept, as the kind of thing that its key takes."""
+    """Returns a value that is set or swept, as the kind of thing that its key takes."""
     if len(path) == 2 and path[0] == "parameters" and not isinstance(given, Mapping):
         return values.read_like(given, parameters[str(path[1])].example if path[1] in parameters else None)
     return values.read_setting(given, path)
 
 
 def setting_layers(settings: Mapping[str, Any], parameters: Mapping[str, Declaration]) -> list[Layer]:
-    """A layer for each key that is set. If two keys are spellings of one path, the later wins."""
+    """Returns a layer for each key that is set. If two keys are spellings of one path, the later wins."""
     latest: dict[KeyPath, str] = {}
     for key in settings:
         path = setting_path(key, parameters)
@@ -125,7 +125,7 @@ class Fixed:
 
 
 def leaves(table: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
-    """The path and value of everything in a document that is not a table."""
+    """Yields the path and value of everything in a document that is not a table."""
     if isinstance(table, dict):
         for key, inner in table.items():
             yield from leaves(inner, (*path, key))
@@ -134,16 +134,16 @@ def leaves(table: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
 
 
 def axis_keys(axis: str) -> list[str]:
-    """Keys joined by commas move together."""
+    """Returns the keys of an axis. Keys that are joined by commas move together."""
     return [key.strip() for key in axis.split(",")]
 
 
 def asked_axes(sweep: Mapping[str, Any], parameters: Collection[str]) -> dict[str, list[Any]]:
-    """A sweep from Python or the command line, as lists. The lists of two spellings of one key add up."""
+    """Returns a sweep from Python or the command line, as lists. The lists of two spellings of one key add up."""
     axes: dict[str, list[Any]] = {}
     spellings: dict[tuple[KeyPath, ...], str] = {}
     for axis, given in sweep.items():
-        listed = given if isinstance(given, list) else values.builtin(given)
+        listed = given if isinstance(given, list) else values.toml_value(given)
         if isinstance(listed, dict) or (isinstance(listed, str) and "," in listed):
             raise ScenarioError(("sweep", axis), f"give a list of values, not {values.shown(listed)}.")
         first = spellings.setdefault(tuple(setting_path(key, parameters) for key in axis_keys(axis)), axis)
@@ -152,7 +152,7 @@ def asked_axes(sweep: Mapping[str, Any], parameters: Collection[str]) -> dict[st
 
 
 def sweep_axes(table: Any) -> dict[str, Any]:
-    """`learner.alpha = […]` may be written with or without quotes."""
+    """Returns a `[sweep]` table by dotted key, since `learner.alpha = […]` may be written with or without quotes."""
     return {".".join(map(str, path)): listed for path, listed in leaves(table) if listed is not False}
 
 
@@ -181,12 +181,12 @@ def combinations(axes: Document, fixed: Fixed, parameters: Mapping[str, Declarat
 
 
 def _rows(keys: list[str], listed: Any) -> list[dict[str, Any]]:
-    """Each point of an axis, as a value for each of its keys."""
+    """Returns each point of an axis, as a value for each of its keys."""
     if not isinstance(listed, list) or not listed:
         raise InputError("give a list of at least one value.")
     if len(keys) == 1:
         return [{keys[0]: value} for value in listed]
-    rows = [row if isinstance(row, list) else values.builtin(row) for row in listed]
+    rows = [row if isinstance(row, list) else values.toml_value(row) for row in listed]
     if not all(isinstance(row, list) and len(row) == len(keys) for row in rows):
         raise InputError(f"each value is a list of {len(keys)}, one for each key.")
     return [dict(zip(keys, row, strict=True)) for row in rows]
@@ -198,7 +198,7 @@ def check_size(cells: int) -> None:
 
 
 def check_parameters_used(layers: Layers, everything: Layers) -> None:
-    """An overlay that misspells a parameter would otherwise add a new one, and change nothing."""
+    """Refuses a new parameter that nothing uses, since an overlay that misspells one would change nothing."""
     known: set[str] = set()
     for layer in layers.layers:
         for name in sorted(set(layer.parameters) - known) if known else ():

@@ -26,7 +26,7 @@ class Declaration:
     """Whether that is another value than the one it was declared with."""
 
     def read(self, given: Any) -> Any:
-        """A value from an overlay, as the kind of thing that this parameter is."""
+        """Returns a value from an overlay, as the kind of thing that this parameter is."""
         try:
             return values.read_like(given, self.example)
         except InputError as error:
@@ -34,7 +34,7 @@ class Declaration:
 
 
 def declarations(layers: Layers, constants: Constants, reader: Reader) -> dict[str, Declaration]:
-    """Every parameter's declaration. The first layer that gives it a value declares its kind."""
+    """Returns every parameter's declaration. The first layer that gives it a value declares its kind."""
     stated: dict[str, list[tuple[Layer, Any]]] = {}
     for layer in layers.layers:
         for name, value in layer.parameters.items():
@@ -46,12 +46,7 @@ def declarations(layers: Layers, constants: Constants, reader: Reader) -> dict[s
             choices = reader.table(model.Parameter, table, ("parameters", name)).choices
             if name not in stated:
                 raise ScenarioError(("parameters", name), '"value" is missing.')
-        example = _worked_out(constants, name, stated[name][0][1])
-        for layer, value in stated[name][1:]:
-            if name in layer.names_in_rules and not isinstance(value, bool):  # new rules may need another kind
-                anew = _worked_out(constants, name, value)
-                if not _is_like(anew, example) and not _spells(value, example):
-                    example = anew
+        example = _example(constants, name, stated[name])
         if choices is not None:
             choices = _with_later_words(name, choices, layers)
             example = example if isinstance(example, list) and texts(example) else ""
@@ -59,7 +54,19 @@ def declarations(layers: Layers, constants: Constants, reader: Reader) -> dict[s
     return found
 
 
+def _example(constants: Constants, name: str, stated: list[tuple[Layer, Any]]) -> Any:
+    """Returns the value that shows a parameter's kind: its first, unless later rules come with another kind."""
+    example = _worked_out(constants, name, stated[0][1])
+    for layer, value in stated[1:]:
+        if name in layer.names_in_rules and not isinstance(value, bool):
+            later = _worked_out(constants, name, value)
+            if not _is_like(later, example) and not _spells(value, example):
+                example = later
+    return example
+
+
 def _worked_out(constants: Constants, name: str, value: Any) -> Any:
+    """Returns a parameter's value with its expressions evaluated, or None if one of them fails."""
     with suppress(ScenarioError):
         return constants.worked_out(value, ("parameters", name))
     return None
@@ -73,7 +80,7 @@ def _spells(value: Any, example: Any) -> bool:
 
 
 def _with_later_words(name: str, choices: list[str], layers: Layers) -> list[str]:
-    """The choices, and any word that the rules of a later overlay compare the parameter with."""
+    """Returns the choices, and any word that the rules of a later overlay compare the parameter with."""
     later: set[str] = set()
     for layer in reversed(layers.layers):
         table = layer.document.get("parameters")
@@ -84,7 +91,7 @@ def _with_later_words(name: str, choices: list[str], layers: Layers) -> list[str
 
 
 def corrections(declared: dict[str, Declaration], constants: Constants) -> list[Layer]:
-    """Layers that give each changed parameter its value in the usual spelling, where it does not have that already."""
+    """Returns a layer for each changed parameter whose value is not yet in the usual spelling."""
     found = []
     for name, declaration in declared.items():
         if declaration.changed or declaration.choices is not None:
@@ -108,7 +115,7 @@ def _would_be_misread(declaration: Declaration, word: str, constants: Constants)
 
 
 def _list_of_words(declaration: Declaration, text: str, constants: Constants) -> Any:
-    """Words need no quotes: `[left, right]`, or `left,right`."""
+    """Reads a list of words that have no quotes: `[left, right]`, or `left,right`."""
     if constants.is_expression(text) or "(" in text or not re.fullmatch(r"\[.*\]|.*,.*", text):
         return text
     return declaration.read(values.parse_values(text.removeprefix("[").removesuffix("]")))
@@ -154,7 +161,7 @@ def check_words(declared: dict[str, Declaration], parameters: Document, document
         if (choices := declared[name].choices) is not None:
             _check_choices(name, words, choices, compared.get(name, {}))
         elif declared[name].changed or declared[name].last.source.text:  # stored results keep no choices
-            _check_slips(declared[name], words, set(compared.get(name, ())), document)
+            _check_spelling(declared[name], words, set(compared.get(name, ())), document)
 
 
 def _check_choices(name: str, words: list[str], choices: list[str], compared: dict[str, KeyPath]) -> None:
@@ -166,7 +173,7 @@ def _check_choices(name: str, words: list[str], choices: list[str], compared: di
             raise ScenarioError(rule, f'{name} can never be "{word}". Did you mean "{near}"?', word)
 
 
-def _check_slips(declaration: Declaration, words: list[str], compared: set[str], document: Document) -> None:
+def _check_spelling(declaration: Declaration, words: list[str], compared: set[str], document: Document) -> None:
     name, unmatched = declaration.name, compared - set(words)
     for word in sorted(set(words) - compared):
         if declaration.changed and compared and (not word or "," in word):

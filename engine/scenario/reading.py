@@ -1,7 +1,6 @@
 """Turns parsed TOML into attrs classes, strictly: no unknown key, and no value bent to fit."""
 
 import math
-import os
 from collections.abc import Callable
 from pathlib import Path
 from types import NoneType, UnionType
@@ -11,6 +10,7 @@ import attrs
 
 from ..contracts.settings import Between, Kind, Unsuitable, hints_of
 from ..errors import KeyPath, ScenarioError, suggest
+from ..files import user_path
 from .values import number_in, shown
 
 T = TypeVar("T")
@@ -18,19 +18,22 @@ _NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: 
 
 
 def keys_of(cls: type[Any]) -> dict[str, tuple["attrs.Attribute[Any]", Any]]:
-    """The field and type behind each key of a table. `from_` is written `from`."""
+    """Returns the field and type behind each key of a table. `from_` is written `from`."""
     hints = hints_of(cls)
     return {field.name.rstrip("_"): (field, hints[field.name]) for field in attrs.fields(cls) if field.init}
 
 
 @attrs.frozen
 class Reader:
+    """Reads values as the types that a class's annotations ask for."""
+
     constant: Callable[[str, KeyPath, bool], Any]
     """Works out an expression of parameters. The flag says that it sizes something."""
     folder: Callable[[KeyPath], Path]
     """The folder of the file that set a key."""
 
     def table(self, cls: type[T], table: dict[str, Any], path: KeyPath) -> T:
+        """Returns an instance of the class, with a field for each key."""
         keys, given = keys_of(cls), {}
         for key, value in table.items():
             if key not in keys:
@@ -47,6 +50,7 @@ class Reader:
             raise ScenarioError(path, str(error.args[0])) from error
 
     def value(self, hint: Any, value: Any, path: KeyPath, sizes: bool = False) -> Any:
+        """Returns a value as the type `hint`. `sizes` says that it decides the size of something."""
         origin, arguments = get_origin(hint), get_args(hint)
         if hint is Any:
             return value
@@ -80,7 +84,7 @@ class Reader:
             return self.table(hint, value, path)
         if _fits(float, value) and not abs(value) <= (1e308 if isinstance(value, int) else math.inf):
             raise ScenarioError(path, "expected a number that a float can hold.")
-        return self.folder(path) / os.path.expanduser(value) if hint is Path else value
+        return self.folder(path) / user_path(value) if hint is Path else value
 
 
 def _fits(hint: Any, value: Any) -> bool:

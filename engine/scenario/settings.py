@@ -26,7 +26,7 @@ def plugin(kind: str, table: Document, path: KeyPath, reader: Reader) -> Any:
 
 
 def metric(table: Document, path: KeyPath, reader: Reader) -> tuple[str, Any]:
-    """`{ mean = "x" }` is short for `{ use = "mean", of = "x" }`."""
+    """Returns a metric plugin's name, and the metric. `{ mean = "x" }` is short for `{ use = "mean", of = "x" }`."""
     table = {key: value for key, value in table.items() if value is not False or "use" in table}
     if "use" in table:
         return table["use"], plugin("metric", table, path, reader)
@@ -41,30 +41,36 @@ def metric(table: Document, path: KeyPath, reader: Reader) -> tuple[str, Any]:
 
 
 def learner(tables: list[tuple[KeyPath, Document]], layers: Layers, reader: Reader) -> Assignment:
-    """Each table overrides the one before. A setting that was meant for a learner since replaced is dropped."""
+    """Returns the learner that some tables state, each of which overrides the one before.
+
+    A setting that was meant for a learner since replaced is dropped.
+    """
     stated = {key: ((*path, key), value) for path, table in tables for key, value in table.items()}
     use_path, use = stated.pop("use", (("learner", "use"), False))
     use = DEFAULT_LEARNER if use is False else use
     cls = plugin_class("learner", use, use_path)
     order = {path: rank for rank, (path, _) in enumerate(tables)}
 
-    def age(path: KeyPath) -> tuple[int, int]:
+    def stated_at(path: KeyPath) -> tuple[int, int]:
         return order[path[:-1]], layers.layers.index(layers.setter(path))
 
     kept = {
         key: value
         for key, (path, value) in stated.items()
-        if key in keys_of(cls) or not (age(path) < age(use_path) and _is_some_learners(key))
+        if key in keys_of(cls) or not (stated_at(path) < stated_at(use_path) and _is_a_learner_setting(key))
     }
     try:
         made = reader.table(cls, kept, use_path[:-1])
     except ScenarioError as error:
         key, *rest = error.path[len(use_path) - 1 :] or ("",)
-        raise ScenarioError((*stated[key][0], *rest), error.reason, error.near) if key in stated else error from None
+        if key not in stated:
+            raise
+        raise ScenarioError((*stated[key][0], *rest), error.reason, error.near) from None
     return Assignment(use, made, use_path, {key: path for key, (path, _) in stated.items()})
 
 
-def _is_some_learners(key: str) -> bool:
+def _is_a_learner_setting(key: str) -> bool:
+    """Whether any installed learner has a setting of this name."""
     for offered in registry.plugins("learner"):
         try:
             if key in keys_of(offered.load()):

@@ -1,6 +1,5 @@
 """A loaded scenario: every cell of it, checked and ready to run."""
 
-import os
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from ..errors import InputError, InternalError, ScenarioError, suggest
+from ..files import user_path
 from . import files, overlays
 from .layers import Layer, Layers, Source, nest
 from .parameters import Declaration
@@ -17,7 +17,7 @@ from .resolve import Resolver
 from .resolved import ResolvedScenario
 
 _SWEEP_OPTION = Layers((Layer({"sweep": {}}, Source("--sweep")),))
-"""What is blamed for a fault in a sweep that no file states."""
+"""Where errors are placed if they are in a sweep that no file states."""
 
 
 @frozen(eq=False)
@@ -35,7 +35,7 @@ class Cell:
 
 
 def label(condition: str | None, settings: Mapping[str, Any]) -> str:
-    """What a cell is called: `sound size=20`. Empty if it is the only one."""
+    """Returns what a cell is called: `sound size=20`. That is empty if it is the only one."""
     return " ".join(filter(None, [condition, *(f"{key}={value}" for key, value in settings.items())]))
 
 
@@ -82,7 +82,7 @@ def read(
         path = files.find(scenario)
         layers = files.with_ancestors(files.read(path))
     else:
-        path = Path(os.path.expanduser(scenario))
+        path = user_path(scenario)
         layers = files.with_ancestors(files.parse(Source(str(scenario), text.removeprefix("\ufeff"), path.parent)))
     return resolve(files.stem(path), layers, conditions=conditions, settings=settings, sweep=sweep)
 
@@ -95,6 +95,7 @@ def resolve(
     settings: Mapping[str, Any] | None = None,
     sweep: Mapping[str, Sequence[Any]] | None = None,
 ) -> Study:
+    """Returns the study that some files state, with a cell for each condition and each point of the sweep."""
     with located(layers):
         known = dict.fromkeys(overlays.condition_names(layers))
         wanted = list(dict.fromkeys([conditions] if isinstance(conditions, str) else conditions))
@@ -102,24 +103,24 @@ def resolve(
             if name not in known:
                 hint = " For several, repeat --condition." if "," in name else suggest(name, known)
                 raise InputError(f'unknown condition "{name}".{hint if known else " This scenario has none."}')
-        stacks: dict[str | None, Layers] = {
-            name: layers.over(*overlays.condition_layers(layers, name)) for name in wanted or known
-        } or {None: layers}
-    declared = {name: _declarations(stack) for name, stack in stacks.items()}
+        stacks: dict[str | None, Layers] = {} if known else {None: layers}
+        for name in wanted or known:
+            stacks[name] = layers.over(*overlays.condition_layers(layers, name))
+    declared = {condition: _declarations(stack) for condition, stack in stacks.items()}
     anywhere = {key: declaration for its in declared.values() for key, declaration in its.items()}
-    settings = {key: _kept(value) for key, value in (settings or {}).items()}
+    settings = {key: _rereadable(value) for key, value in (settings or {}).items()}
     with located(_SWEEP_OPTION):
         axes = overlays.asked_axes(sweep or {}, anywhere)
     cells = [
         cell
-        for name, stack in stacks.items()
-        for cell in _cells(name, stack, layers, ChainMap(declared[name], anywhere), settings, axes)
+        for condition, stack in stacks.items()
+        for cell in _cells(condition, stack, layers, ChainMap(declared[condition], anywhere), settings, axes)
     ]
     return Study(title, tuple(cells), layers)
 
 
-def _kept(value: Any) -> Any:
-    """Every condition reads the value, and an iterator can be read only once."""
+def _rereadable(value: Any) -> Any:
+    """Returns an iterator as a list, since every condition reads the value."""
     return list(value) if isinstance(value, Iterator) else value
 
 
@@ -136,6 +137,7 @@ def _cells(
     settings: Mapping[str, Any],
     sweep: dict[str, list[Any]],
 ) -> Iterator[Cell]:
+    """Yields the cells of one condition, whose layers are `stack`."""
     last = overlays.setting_layers(settings, parameters)
     fixed = overlays.Fixed.by(settings, last, parameters)
     with located(stack.over(*last)):

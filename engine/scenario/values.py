@@ -1,7 +1,7 @@
 """Reads a value in the same way wherever it comes from: a file, the command line, the form, Python or NumPy.
 
-`parse_value` and `builtin` give a value the types that TOML has. `read_like` then makes it the kind of thing that its
-parameter already is.
+`parse_value` and `toml_value` give a value the types that TOML has. `read_like` then makes it the kind of thing that
+its parameter already is.
 """
 
 import datetime
@@ -40,7 +40,7 @@ class _SpeltFloat(Spelt, float):
 
 
 def number_in(text: str) -> int | float | None:
-    """The number that text spells, such as `.5`, `010`, `1e3` or `1_000`. None if it spells none."""
+    """Returns the number that text spells, such as `.5`, `010`, `1e3` or `1_000`, or None if it spells none."""
     text = text.replace("\N{MINUS SIGN}", "-")
     for convert in (int, float):
         try:
@@ -50,13 +50,8 @@ def number_in(text: str) -> int | float | None:
     return None
 
 
-def flag_in(text: str) -> bool | None:
-    """The flag that text spells, such as `True` or `off`. None if it spells none."""
-    return _FLAGS.get(text.strip().lower())
-
-
 def parse_value(text: str) -> Any:
-    """A value as it is typed on the command line or in the form: a number, TOML, or else bare text."""
+    """Returns a value as it is typed on the command line or in the form: a number, TOML, or else bare text."""
     text = text.strip()
     if quoted := re.fullmatch("[“‘]([^“”‘’]*)[”’]", text):  # as a word processor writes quotes
         return quoted[1]
@@ -73,7 +68,7 @@ def parse_value(text: str) -> Any:
 
 
 def _numbers_in(text: str) -> Any:
-    """A number, or nested lists of numbers, in spellings that TOML does not have. None if text is anything else."""
+    """Reads a number, or nested lists of numbers, in spellings that TOML lacks. Returns None for any other text."""
     if not (text.startswith("[") and text.endswith("]")) or text.startswith("[" * MAX_NESTING):
         return number_in(text)
     items = [_numbers_in(item) for item in _split(text[1:-1])]
@@ -81,16 +76,19 @@ def _numbers_in(text: str) -> Any:
 
 
 def parse_values(text: str) -> list[Any]:
-    """`A,B,C` as it is typed on the command line or in the form."""
+    """Returns `A,B,C` as it is typed on the command line or in the form."""
     return [parse_value(item) for item in _split(text)]
 
 
 def _split(text: str) -> list[str]:
-    """The items between those commas that are outside brackets and quotes. A last comma is ignored."""
+    """Returns the items between those commas that are outside brackets and quotes. A last comma is ignored."""
     items: list[list[str]] = [[]]
     depth = 0
     for token in _TOKEN.findall(text):
-        depth += (token in "([{") - (token in ")]}")
+        if token in "([{":
+            depth += 1
+        elif token in ")]}":
+            depth -= 1
         if token == "," and depth == 0:
             items.append([])
         else:
@@ -100,7 +98,7 @@ def _split(text: str) -> list[str]:
 
 
 def parse_settings(texts: Iterable[str], origin: str) -> dict[str, Any]:
-    """`KEY=VALUE` texts as a table, in the order in which they apply. The last value of a key wins."""
+    """Returns `KEY=VALUE` texts as a table, in the order in which they apply. The last value of a key wins."""
     settings: dict[str, Any] = {}
     for key, value in _pairs(texts, origin, "KEY=VALUE"):
         settings.pop(key, None)
@@ -109,7 +107,7 @@ def parse_settings(texts: Iterable[str], origin: str) -> dict[str, Any]:
 
 
 def parse_sweep(texts: Iterable[str], origin: str) -> dict[str, list[Any]]:
-    """`KEY=A,B,C` texts as a table. The lists of one key add up."""
+    """Returns `KEY=A,B,C` texts as a table. The lists of one key add up."""
     sweep: dict[str, list[Any]] = {}
     for key, values in _pairs(texts, origin, "KEY=A,B,C"):
         sweep.setdefault(key, []).extend(parse_values(values))
@@ -124,8 +122,8 @@ def _pairs(texts: Iterable[str], origin: str, form: str) -> Iterable[tuple[str, 
         yield key.strip(), value
 
 
-def builtin(value: Any, depth: int = 0) -> Any:
-    """A value from Python or NumPy in the types that TOML gives. Tuples, ranges and arrays become lists."""
+def toml_value(value: Any, depth: int = 0) -> Any:
+    """Returns a value from Python or NumPy in the types that TOML gives. Tuples, ranges and arrays become lists."""
     if depth > MAX_NESTING:
         raise InputError(f"tables and lists can be nested at most {MAX_NESTING} deep.")
     match value:
@@ -142,18 +140,18 @@ def builtin(value: Any, depth: int = 0) -> Any:
         case os.PathLike():
             return os.fspath(value)
         case np.ndarray() if value.ndim == 0:
-            return builtin(value[()], depth + 1)
+            return toml_value(value[()], depth + 1)
         case Mapping():
-            return {str(key): builtin(item, depth + 1) for key, item in value.items()}
+            return {str(key): toml_value(item, depth + 1) for key, item in value.items()}
         case Set():
-            return sorted((builtin(item, depth + 1) for item in value), key=lambda item: (kind_of(item) or "", item))
+            return sorted((toml_value(item, depth + 1) for item in value), key=lambda item: (kind_of(item) or "", item))
         case Iterable() if not isinstance(value, bytes):
-            return [builtin(item, depth + 1) for item in value]
+            return [toml_value(item, depth + 1) for item in value]
     return value
 
 
 def kind_of(value: Any) -> Kind | None:
-    """What kind of parameter has this value. None if no parameter can."""
+    """Returns what kind of parameter has this value, or None if no parameter can."""
     if isinstance(value, bool):
         return "true or false"
     if isinstance(value, int | float):
@@ -164,16 +162,16 @@ def kind_of(value: Any) -> Kind | None:
 
 
 def item_of(example: Any) -> Any:
-    """An item that stands for all those of a list. None if they are not of one kind."""
+    """Returns an item that stands for all those of a list, or None if they are not of one kind."""
     if isinstance(example, list) and len({kind_of(item) for item in example}) == 1:
         return example[0] if not isinstance(example[0], list) else [item for row in example for item in row]
     return None
 
 
 def read_like(given: Any, example: Any) -> Any:
-    """`given` as the same kind of thing as `example`, or else an InputError. Any example of None accepts anything.
+    """Returns `given` as the same kind of thing as `example`, or raises `InputError`.
 
-    Text that may be an expression is left as it is, for the caller to work out.
+    An example of None accepts anything. Text that may be an expression is left as it is, for the caller to work out.
     """
     kind = kind_of(example)
     if kind == "a word" and isinstance(given, Spelt):
@@ -181,7 +179,7 @@ def read_like(given: Any, example: Any) -> Any:
     if kind == "a list" and isinstance(given, list):
         item = item_of(example)
         return [read_like(each, item) for each in given]
-    value = builtin(given)
+    value = toml_value(given)
     match kind, value:
         case None, _:
             return value
@@ -192,7 +190,7 @@ def read_like(given: Any, example: Any) -> Any:
         case "a list", list():
             return read_like(value, example)
         case "a list", str():
-            return value if (spelt := _numbers_in(value.strip())) is None else read_like(spelt, example)
+            return value if (parsed := _numbers_in(value.strip())) is None else read_like(parsed, example)
         case "a number", bool():
             return int(value)
         case "a number", int() | float():
@@ -200,29 +198,29 @@ def read_like(given: Any, example: Any) -> Any:
         case "true or false", int() | float() if value in (0, 1):
             return bool(value)
         case "a number" | "true or false", str() if not _DATE.fullmatch(value.strip()):
-            spelt = number_in(value)
-            if spelt is None and (kind == "true or false" or value.lower() in ("true", "false")):
-                spelt = flag_in(value)
-            return value if spelt is None else read_like(spelt, example)
+            parsed = number_in(value)
+            if parsed is None and (kind == "true or false" or value.lower() in ("true", "false")):
+                parsed = _FLAGS.get(value.strip().lower())
+            return value if parsed is None else read_like(parsed, example)
     raise InputError(f"expected {kind}, found {shown(value)}.")
 
 
 def read_setting(given: Any, path: tuple[str | int, ...]) -> Any:
-    """A value for a key that is not a parameter. Its class checks it later; here its spelling is made the usual one."""
+    """Returns the value for a key that is not a parameter, in its usual spelling. Its type is checked later."""
     if path in _TEXT_SETTINGS and given is not False:
         return read_like(given, "")
-    value = builtin(given)
+    value = toml_value(given)
     if not isinstance(value, str) or path[-1] == "use":
         return value
     if _DATE.fullmatch(value) and path[0] != "environment" and path[-1] != "start":
         raise InputError(f"expected a number or an expression, found the date {value}.")
     if value.lower() in ("true", "false") and not value.islower():
-        return flag_in(value)
+        return value.lower() == "true"
     return read_like(value, 0) if path[0] == "experiment" or "learner" in path[:-1] else value
 
 
 def canonical(value: Any) -> Hashable:
-    """A key that equal values share, such as 0 and 0.0. False removes a setting, so it is not 0."""
+    """Returns a key that equal values share, such as 0 and 0.0. False removes a setting, so it is not 0."""
     if isinstance(value, dict):
         return frozenset((key, canonical(item)) for key, item in value.items())
     if isinstance(value, list):
@@ -231,7 +229,7 @@ def canonical(value: Any) -> Hashable:
 
 
 def shown(value: Any) -> str:
-    """A value as an error message names it."""
+    """Returns a value as an error message names it."""
     if isinstance(value, list | dict):
         return "a list" if isinstance(value, list) else "a table"
     return f'"{value}"' if isinstance(value, str) else str(value).lower()

@@ -65,7 +65,7 @@ def test_a_sweep_of_1000_cells_generates_its_source_once(unseen, generated):
 def test_compiled_cells_that_share_a_program_keep_their_own_values(scenario):
     study = scenario(ONE_CHOICE, sweep={"prize": [1, 2.5], "bonus": [[0, 10], [0, 20]]})
     results = coordtui.run(study, notify=pytest.fail)
-    assert [cell.final("return")[0] for cell in results.cells] == [11, 21, 12.5, 22.5]
+    assert [cell.final("return")[0] for cell in results.cells] == [11, 12.5, 21, 22.5]
 
 
 @pytest.mark.parametrize(
@@ -81,6 +81,7 @@ def test_compiled_cells_that_share_a_program_keep_their_own_values(scenario):
 )
 def test_a_value_that_sizes_something_has_its_own_program(unseen, generated, changes, swept, returns):
     cells = unseen(set=changes, sweep={"prize": [1, 10]} | swept).cells
+    cells = sorted(cells, key=lambda cell: cell.settings["prize"])
     assert [finished(cell).finals()["return"] for cell in cells] == [*returns, *(10 * x for x in returns)]
     programs = [program_of(cell) for cell in cells]
     assert programs[0] is programs[2] and programs[1] is programs[3]

@@ -86,7 +86,7 @@ def test_a_fork_plays_greedily_and_leaves_its_original_untouched(start):
     before = run.world.bytes.tobytes(), run.learners[0].memory.bytes.tobytes()
     fork = run.fork(4)
     assert fork.run_until()
-    assert fork.curves()["return"].tolist() == [80] * 4  # both go by 4, twice
+    assert (fork.finals()["return"], fork.steps_taken) == (80, 4 * 2)  # both go by 4, twice in each trial
     fork.learners[0].tables["values"][:] = -1
     assert (run.world.bytes.tobytes(), run.learners[0].memory.bytes.tobytes()) == before
     assert run.run_until() and undisturbed.run_until()
