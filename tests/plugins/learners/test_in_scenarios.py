@@ -76,8 +76,8 @@ def test_members_of_one_population_may_use_different_learners(scenario):
     careless = { last = "crew[1].pick" }
     keen = { last = "crew[2].pick" }
     """)
-    final = coordtui.run(study, plain=True).cells[0].records[0].final
-    assert (final["stubborn"], final["careless"], final["keen"]) == (1, approx(1, abs=0.12), 2)
+    (cell,) = coordtui.run(study, plain=True).cells
+    assert tuple(cell.final(name)[0] for name in ("stubborn", "careless", "keen")) == (1, approx(1, abs=0.12), 2)
 
 
 def test_fixed_reads_the_state_and_takes_an_expression_for_each_part(scenario):
