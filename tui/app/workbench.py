@@ -128,7 +128,7 @@ class Workbench(App[None]):
             self.session.experiment.stop()
 
     def open(self, request: Request) -> None:
-        """Runs a scenario, or shows stored results. A scenario that does not load is opened in the editor, at its error."""
+        """Runs a scenario, or shows stored results. A scenario with an error is opened in the editor."""
 
         def mend(error: Exception) -> None:
             if isinstance(error, ScenarioError) and error.line:

@@ -1,13 +1,19 @@
 """Opens the app: the library, or a scenario running live, or stored results."""
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 
 from coordtui.engine.errors import InputError
 from coordtui.engine.scenario import files
 
+from ..app.live import background
 from ..app.live.request import FLAGS, Request
 from . import options
+
+PATIENCE = 0.3
+"""The seconds that the app's threads get to end, once it has quit."""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -46,4 +52,9 @@ def main(given: Namespace) -> int:
         app.run()
     finally:
         app.stop()
-    return app.return_code or 0
+    status = app.return_code or 0
+    if not background.wait_for_all(PATIENCE):  # Python would wait for a worker, even one that is stuck in a plugin
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(status)
+    return status

@@ -89,6 +89,31 @@ def test_settings_written_into_a_built_in_give_the_same_numbers(name, changes, l
     assert written.digest == asked.digest
 
 
+@pytest.mark.parametrize(
+    ("name", "condition", "changes", "untouched"),
+    [
+        ("walk.toml", "alone", {"size": 7, "observations.walker.sound": {"speaker": "guide"}}, ["told"]),
+        ("walk.toml", "told", {"learner.use": "random", "experiment.seed": 4}, ["alone"]),
+        ("block-pushing", "sound", {"learner.alpha": 0.9}, ["base", "belief"]),
+        ("swept.toml", "alone", {"prize": 3}, ["told"]),
+    ],
+)
+def test_settings_for_one_condition_leave_the_others_as_they_were(name, condition, changes, untouched):
+    Path("swept.toml").write_text('extends = "walk.toml"\n[sweep]\nprize = [1, 2]\n')
+    request = Request(name, (condition,), changes)
+    text = with_settings(Draft(request.path), request)
+    short = {"runs": 1, "trials": 10, "plain": True}
+    for conditions, settings in (([condition], changes), (untouched, {})):
+        written = coordtui.run("copy.toml", text=text, conditions=conditions, **short)
+        assert written.digest == coordtui.run(name, conditions=conditions, set=settings, **short).digest
+
+
+def test_settings_that_would_break_a_condition_that_is_not_selected_are_not_written():
+    Path("far.toml").write_text('extends = "walk.toml"\n[conditions.far]\nlike = "alone"\nstates.x.start = 4\n')
+    with pytest.raises(InputError, match="the file would be wrong"):
+        with_settings(Draft(Path("far.toml")), Request("far.toml", ("alone",), {"states.x": {"from": 0, "to": 3}}))
+
+
 def test_settings_that_a_file_cannot_state_are_not_written():
     request = Request("walk.toml", settings={"size": 7}, sweep={"size": [3, 5]})
     with pytest.raises(InputError, match="would not state the same experiment"):

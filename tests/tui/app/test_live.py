@@ -11,15 +11,22 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import coordtui
+from coordtui.engine import InputError
 from coordtui.engine.replaying import replay
+from coordtui.engine.results.spool import Spool
+from coordtui.engine.running.run import Run
+from coordtui.engine.running.runs import Runs
+from coordtui.engine.running.threads import Threads
+from coordtui.engine.scenario import files
 from coordtui.engine.scenario.values import parse_value
 from coordtui.tui import cli
-from coordtui.tui.app.live import experiment
+from coordtui.tui.app.live import experiment, history
 from coordtui.tui.app.live.actions import MemberId
 from coordtui.tui.app.live.compiling import CompilerProcess
 from coordtui.tui.app.live.curves import thinned
+from coordtui.tui.app.live.findings import Findings
 from coordtui.tui.app.live.inspection import Inspection, observed
-from coordtui.tui.app.live.player import SPEEDS
+from coordtui.tui.app.live.player import SPEEDS, Player
 from coordtui.tui.app.live.request import Request, typed
 from coordtui.tui.app.live.takeover import Takeover
 
@@ -113,6 +120,54 @@ def test_the_run_on_screen_is_the_run_that_was_recorded(session, speed):
     assert (
         made.player.run.curves()["return"].tolist() == made.experiment.results()["alone"].curves("return")[2].tolist()
     )
+
+
+@pytest.mark.parametrize("name", list(files.built_in()))
+def test_a_run_that_is_shown_step_by_step_has_the_recorded_curves(name):
+    short = {"experiment.trials": 10, "experiment.max_steps": 3, "experiment.evaluate_every": 2, "experiment.final": 2}
+    cell = Request(name, settings=short).load().cells[-1]
+    player, whole = Player(experiment.Progress(cell)), Run(cell)
+    while not (player.run.finished or player.error):
+        player.step()
+    whole.run_until()
+    assert Runs.of(player.run).digests == Runs.of(whole).digests
+
+
+def test_the_cells_take_turns(session, monkeypatch):
+    order, keep = [], Spool.keep
+    monkeypatch.setattr(Spool, "keep", lambda self, cell, runs: (order.append(cell.label), keep(self, cell, runs)))
+    monkeypatch.setattr(experiment, "FIRST_BATCH_SECONDS", 0)
+    session(settings={"experiment.runs": 20})
+    assert order[-6:] in (["alone", "told"] * 3, ["told", "alone"] * 3)
+
+
+def test_the_cells_on_screen_are_compiled_first(monkeypatch):
+    request, order = Request("walk.toml", plain=True), []
+    monkeypatch.setattr(Threads, "kernel", lambda self, cell: order.append(cell.label))
+    live = experiment.LiveExperiment(study := request.load(), request)
+    live.on_screen = [study.cells[1]]
+    live.start()
+    assert live.wait(60)
+    assert order[0] == "told"
+
+
+def test_the_history_keeps_only_the_steps_that_fit_in_its_memory(monkeypatch):
+    monkeypatch.setattr(history, "MOST_BYTES", 10_000)
+    kept = {}
+    for n in (2, 20, 40):  # each member has 8 bytes of reward, 1 of action and 1 for its turn
+        player = Player(experiment.Progress(Request("crowd.toml", settings={"n": n}).load().cells[0]))
+        for _ in range(6):
+            player.step()
+        kept[n] = len(player.history.steps)
+    assert (kept[2] > 2, kept[20], kept[40]) == (True, 2, 1)
+
+
+def test_a_report_is_not_written_among_stored_runs():
+    coordtui.run("game.toml", out="out", plain=True)
+    inside = next(path for path in Path("out").iterdir() if path.is_dir()) / "report"
+    with pytest.raises(InputError, match="part of the results"):
+        Findings.stored("out").write_report(inside)
+    assert not inside.exists()
 
 
 def test_the_worst_trial_replays_as_the_worst(session):

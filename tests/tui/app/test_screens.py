@@ -184,13 +184,13 @@ def test_a_fault_is_shown_and_the_app_stays_up(drive, monkeypatch, change):
     )
     registry.register_file("bad.py")
     settings, message = {
-        "learner": ({"learner.use": "bad"}, "KeyError: '[oops]' (bad.py, line 4)"),
+        "learner": ({"learner.use": "bad"}, "raise KeyError('[oops]')"),
         "view": ({"view.marks.home.at": "goal + 1"}, "give (row, col)"),
     }[change]
 
     @drive(settings=settings)
     async def _(user):
-        await user.until(message)
+        await user.until(lambda: message in " ".join(user.screen.split()))
         await user.press("i", "n", "escape", "question_mark")
         await user.until("Take one step")
 

@@ -94,6 +94,15 @@ def test_it_ends_when_its_terminal_goes_while_it_draws(start):
     assert terminal.process.wait(60) == 129
 
 
+def test_quitting_does_not_wait_for_a_plugin_that_is_stuck(start):
+    stuck = "import pathlib, time; from coordtui.engine.running.threads import Threads; "
+    terminal = start(stuck + "Threads.compute = lambda *_: (pathlib.Path('stuck').touch(), time.sleep(600))")
+    terminal.read_until(Path("stuck").exists)
+    terminal.press("q", until="")
+    assert terminal.status() == 0
+    assert terminal.restored
+
+
 def test_edits_are_kept_when_the_terminal_goes(start):
     terminal = start()
     terminal.edit()

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
@@ -30,32 +30,53 @@ _ABSENT = object()
 
 
 def with_settings(draft: Draft, request: Request) -> str:
-    """The draft's text with the request's settings in it. It is read back, and refused unless it is the same study."""
+    """Returns the draft's text with the request's settings in it. If some conditions are left out, they go in the rest.
+
+    Every condition is read back. The text is refused unless the selected ones are as asked, and the others as before.
+    """
     asked = request.load()
     place = draft.free_name() if draft.needs_name else draft.path
     text = draft.text.replace("\r\n", "\n")
-    for path, value in _edits(asked, request, place.parent):
+    left_out = [name for name in overlays.condition_names(asked.files) if name not in _conditions(asked)]
+    for path, value in _edits(asked, request, place.parent, everywhere=not left_out):
         text = _edited(text, path, value)
     if "\r\n" in draft.text:
         text = text.replace("\n", "\r\n")
     advice = "Nothing was changed. Edit the file yourself, or keep the settings on the command line."
     try:
-        request.of(str(place)).load(text)  # the conditions that are not selected share the file
+        whole = request.of(str(place)).load(text)
         written = evolve(request, scenario=str(place), settings={}).load(text)
     except InputError as error:
         raise InputError(f"with these settings in it, the file would be wrong: {error} {advice}") from None
-    if _meaning(written) != _meaning(asked):
+    if _meaning(written.cells) != _meaning(asked.cells):
         raise InputError(f"with these settings in it, the file would not state the same experiment. {advice}")
+    for name in left_out:
+        if not _is_like_any(asked, name, _conditions(asked)):
+            before = evolve(request.of(request.scenario), conditions=(name,)).load()
+            if _meaning(cell for cell in whole.cells if cell.condition == name) != _meaning(before.cells):
+                raise InputError(f'with these settings in the file, the condition "{name}" would change. {advice}')
     return text
 
 
-def _meaning(study: Study) -> list[Any]:
+def _conditions(study: Study) -> list[str]:
+    return list(dict.fromkeys(cell.condition for cell in study.cells if cell.condition))
+
+
+def _is_like_any(study: Study, condition: str, others: list[str]) -> bool:
+    """Whether a condition is `like` one of some others, directly or not, and so follows a change to it."""
+    like = study.files.table("conditions")[condition].get("like") or []
+    parents = like if isinstance(like, list) else [like]
+    return any(parent in others or _is_like_any(study, parent, others) for parent in parents)
+
+
+def _meaning(cells: Iterable[Cell]) -> list[Any]:
+    """Returns something that is equal for cells that give the same numbers under the same labels."""
     hashes = Fingerprints()
-    return [(cell.label, cell.scenario.experiment.runs, resolved_hash(_unplaced(cell), hashes)) for cell in study.cells]
+    return [(cell.label, cell.scenario.experiment.runs, resolved_hash(_unplaced(cell), hashes)) for cell in cells]
 
 
 def _unplaced(cell: Cell) -> Cell:
-    """The cell without the record of where its learners' settings were stated, which makes no difference to it."""
+    """Returns the cell without the record of where its learners' settings were stated, which changes nothing."""
     agents = {
         name: evolve(agent, learners=[evolve(each, paths={}) for each in agent.learners])
         for name, agent in cell.scenario.agents.items()
@@ -63,31 +84,38 @@ def _unplaced(cell: Cell) -> Cell:
     return evolve(cell, scenario=evolve(cell.scenario, agents=agents))
 
 
-def _edits(study: Study, request: Request, folder: Path) -> Iterator[tuple[KeyPath, Any]]:
-    """Each key to write, with its value. A condition or a sweep in the file must not override a setting."""
+def _edits(study: Study, request: Request, folder: Path, everywhere: bool) -> Iterator[tuple[KeyPath, Any]]:
+    """Yields each key to write, with its value. A condition or a sweep in the file must not override a setting.
+
+    Unless the settings apply `everywhere`, only the tables of the study's conditions are touched.
+    """
     parameters = {name: its for cell in study.cells for name, its in Resolver(cell.layers).declared.items()}
     layers = overlays.setting_layers(request.settings, parameters)
     conditions = {
-        name: Layers(tuple(overlays.condition_layers(study.files, name))).merged()
-        for name in dict.fromkeys(cell.condition for cell in study.cells if cell.condition)
+        name: Layers(tuple(overlays.condition_layers(study.files, name))).merged() for name in _conditions(study)
     }
     fixed = overlays.Fixed.by(request.settings, layers, parameters)
-    yield from _dropped_learner_settings(study, fixed)
+    tables: list[KeyPath] = [()] if everywhere else [("conditions", name) for name in conditions]
+    for path, value in _dropped_learner_settings(study, fixed):
+        if everywhere or path[:2] in tables:
+            yield path, value
     for layer in layers:
         for path, value in _keys_to_write(layer.document):
             if path == ("experiment", "start_from") and isinstance(value, str) and not value.startswith("~"):
                 value = value if os.path.isabs(value) else os.path.relpath(value, folder)
-            yield path, value
+            if everywhere:
+                yield path, value
             for name, stated in conditions.items():
-                if _overrides(stated, path):
+                if not everywhere or _overrides(stated, path):
                     yield ("conditions", name, *path), value
-    yield from _sweep_edits(study.files.table("sweep"), ("sweep",), fixed, parameters)
+    for table in tables:
+        yield from _sweep_edits(study.files.table("sweep"), (*table, "sweep"), fixed, parameters)
     for name, stated in conditions.items():
         yield from _sweep_edits(stated.get("sweep"), ("conditions", name, "sweep"), fixed, parameters)
 
 
 def _keys_to_write(table: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
-    """The values of a document by path. The keys of a domain depend on each other, so it counts as one value."""
+    """Yields the values of a document by path. The keys of a domain depend on each other, so it counts as one value."""
     if isinstance(table, dict) and table and not holds_domain(path):
         for key, inner in table.items():
             yield from _keys_to_write(inner, (*path, key))
@@ -114,7 +142,7 @@ def _dropped_learner_settings(study: Study, fixed: overlays.Fixed) -> Iterator[t
 
 
 def _learner_settings(cell: Cell) -> Iterator[tuple[KeyPath, bool]]:
-    """Where each setting of each learner is stated, and whether that learner has such a setting."""
+    """Yields where each setting of each learner is stated, and whether that learner has such a setting."""
     for agent in cell.scenario.agents.values():
         for assignment in agent.learners:
             yield from ((path, key in keys_of(type(assignment.learner))) for key, path in assignment.paths.items())
@@ -139,7 +167,7 @@ def _sweep_edits(
 
 
 def _edited(text: str, path: KeyPath, value: Any) -> str:
-    """The text with one key written or removed. tomlkit can misplace a key among dotted ones, so each try is read."""
+    """Returns the text with one key written or removed. tomlkit can misplace a key, so each try is read back."""
     document = tomli.loads(text)
     path, value = _place(document, path, value)
     wanted = deepcopy(document)
@@ -159,7 +187,7 @@ def _is_same(found: Any, wanted: Any) -> bool:
 
 
 def _place(document: Document, path: KeyPath, value: Any) -> tuple[KeyPath, Any]:
-    """The key to replace and its new value. A parameter keeps its declaration, and a domain is replaced whole."""
+    """Returns the key to replace and its value. A parameter keeps its declaration, and a domain is replaced whole."""
     start = 2 if path[0] == "conditions" else 0
     stated: Any = document
     for depth, key in enumerate(path):
@@ -185,7 +213,7 @@ def _put(table: Any, path: KeyPath, value: Any) -> None:
 
 
 def _attempts(text: str, path: KeyPath, value: Any) -> Iterator[str]:
-    """Texts that may be the one wanted: as tomlkit writes it, and then with one line added or removed."""
+    """Yields texts that may be the one wanted: as tomlkit writes it, and then with one line added or removed."""
     with suppress(TOMLKitError, ValueError, KeyError):
         document = tomlkit.parse(text)
         _put(document, path, value if value is _ABSENT else tomlkit.value(toml(value)))
@@ -203,6 +231,6 @@ def _attempts(text: str, path: KeyPath, value: Any) -> Iterator[str]:
 
 
 def _first_key(text: str) -> int:
-    """Where the text goes on after its opening comments."""
+    """Returns where the text goes on after its opening comments."""
     opening = re.match(r"(?:[ \t]*#.*\n)*", text)
     return opening.end() if opening else 0

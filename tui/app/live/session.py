@@ -122,7 +122,7 @@ class Session:
 
     @property
     def metrics(self) -> list[str]:
-        """The metrics that can be charted, the scenario's own first. Some are known only once a run has measured them."""
+        """The metrics to chart, the scenario's own first. Some are known only once a run has measured them."""
         names: list[str] = []
         for cell in self.charted:
             progress = self.experiment.cells[cell]
