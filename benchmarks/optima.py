@@ -17,8 +17,9 @@ from time import perf_counter
 
 import numpy as np
 
+from coordtui.engine import Floats
 from coordtui.engine.contracts.solver import Policy, Solution
-from coordtui.engine.exact.tables import Floats, Tables
+from coordtui.engine.exact.tables import Tables
 from coordtui.plugins.environments.dpomdp.reader import read
 from coordtui.plugins.solvers.optimum import Optimum
 

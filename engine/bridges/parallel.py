@@ -156,7 +156,7 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no typ
         return observations
 
     def _infos(self) -> Infos:
-        """The metrics outlast their episode, since vector environments overwrite its last info with the reset's."""
+        """Returns each member's info. Metrics outlast their episode, since vector environments drop its last info."""
         metrics = self._run.measured
         shared = {"episodes": self._episodes} | {f"metric_{name}": value for name, value in metrics.items()}
         at_the_end = metrics if self._run.over else None

@@ -1,1 +1,1 @@
-"""From results to evidence: statistics, claims, and the protocol that tests them."""
+"""From results to evidence: statistics, and verdicts on claims."""

@@ -13,14 +13,15 @@ from ..errors import KeyPath, ScenarioError
 from ..results.cell_result import CellResult
 from ..results.notes import notes_on
 from ..results.results import Results
+from ..results.summary import LEVEL, Estimate
 from ..running.naming import interval, number
 from ..scenario.study import Study, label
 from . import curves
 from .model import Claim, Other, Reading, listed, stated_by, stated_with
 from .selection import C, counterpart, select, unknown_metric
-from .statistics import LEVEL, STATISTICS, Estimate, paired
+from .statistics import STATISTICS, paired
 
-Outcome = Literal["holds", "fails", "undecided"]
+Decision = Literal["holds", "fails", "undecided"]
 _MUCH_LATER = 1000
 _MOMENTS = {
     "first": "at first",
@@ -49,7 +50,7 @@ class Comparison:
     needs: str
     """Such as `< 0`."""
     estimate: Estimate
-    outcome: Outcome
+    outcome: Decision
     leans: bool
     """Whether the estimate itself is as claimed, whatever its interval."""
 
@@ -71,7 +72,7 @@ class Verdict:
     """Why it could not be judged, or why some of its comparisons lack a figure or an interval."""
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Decision:
         outcomes = {comparison.outcome for comparison in self.comparisons}
         return "fails" if "fails" in outcomes else "holds" if outcomes == {"holds"} else "undecided"
 
@@ -90,7 +91,7 @@ class Verdict:
 
 
 def verdicts(study: Study | None, results: Results) -> list[Verdict]:
-    """On the claims that name no part of the protocol, and whose cells and metrics are among these results.
+    """Returns a verdict on each claim that names no part, and whose cells and metrics are among these results.
 
     Without the study, the claims are those that were stored with the results.
     """
@@ -102,7 +103,7 @@ def verdicts(study: Study | None, results: Results) -> list[Verdict]:
 
 
 def judge(name: str, claim: Claim, cells: Sequence[CellResult], path: KeyPath = ()) -> Verdict:
-    """The intervals of a claim's comparisons hold together with 95% confidence (Bonferroni)."""
+    """Returns the verdict on a claim. Its comparisons' intervals hold together with 95% confidence (Bonferroni)."""
     asked = list(questions(claim, cells, path or ("claims", name)))
     level, comparisons, lacking = 1 - (1 - LEVEL) / len(asked), [], list[Quantity[CellResult]]()
     for subject, relation, other in asked:
@@ -124,7 +125,7 @@ def judge(name: str, claim: Claim, cells: Sequence[CellResult], path: KeyPath = 
 def _estimate(
     subject: Quantity[CellResult], other: Quantity[CellResult] | None, statistic: str, level: float
 ) -> Estimate:
-    """Of the subject, or of the subject minus the other.
+    """Returns the estimate of the subject, or of the subject minus the other.
 
     A run that never reaches a threshold counts as the run's length. That is fair between times in runs of one length
     (the restricted mean of survival analysis). Otherwise, an end of the interval that depends on it is unbounded.
@@ -147,7 +148,7 @@ def _estimate(
 
 
 def _time_limit(quantity: Quantity[CellResult]) -> float:
-    """The length of a run if the quantity is a time to a threshold, and else infinity."""
+    """Returns the length of a run if the quantity is a time to a threshold, and else infinity."""
     timed = quantity.reading.falls_to is not None or quantity.reading.rises_to is not None
     return float(quantity.cell.trials(quantity.metric)[-1]) if timed else math.inf
 
@@ -155,7 +156,7 @@ def _time_limit(quantity: Quantity[CellResult]) -> float:
 def questions(
     claim: Claim, cells: Sequence[C], path: KeyPath
 ) -> Iterator[tuple[Quantity[C], str, Quantity[C] | float]]:
-    """Each comparison that a claim makes: a subject, a relation, and what it is compared with."""
+    """Yields each comparison that a claim makes: a subject, a relation, and what it is compared with."""
     for cell in select(cells, claim.condition, claim.where, path):
         for metric in listed(claim.metric):
             subject = Quantity(cell, metric, claim, path)
@@ -171,7 +172,7 @@ def questions(
                 yield subject, relation, Quantity(partner, other.metric or metric, other if other.stated else claim, at)
 
 
-def _weigh(found: Estimate, relation: str, centre: float, within: float) -> tuple[str, Outcome, bool]:
+def _weigh(found: Estimate, relation: str, centre: float, within: float) -> tuple[str, Decision, bool]:
     if relation == "near":
         least, most, needs = centre - within, centre + within, f"{centre:g} ± {within:g}"
     elif relation == "below":
@@ -207,7 +208,7 @@ def _read(quantity: Quantity[CellResult]) -> Floats:
 
 
 def _describe(quantity: Quantity[C], beside: Quantity[C] | None = None) -> str:
-    """`beside` has just been named, so what the two share is left out."""
+    """Returns a quantity's name for a reader, without what it shares with `beside`, which was just named."""
     reading, cell = quantity.reading, quantity.cell
     if reading.falls_to is not None or reading.rises_to is not None:
         when = f"trials to reach {reading.rises_to if reading.falls_to is None else reading.falls_to:g}"

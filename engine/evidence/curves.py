@@ -14,13 +14,13 @@ STRETCHES = 50
 
 
 def mean_along(values: Floats, axis: int) -> Floats:
-    """The mean of what is not NaN, and NaN, without a warning, where there is nothing."""
+    """Returns the mean of what is not NaN, and NaN, without a warning, where there is nothing."""
     with np.errstate(all="ignore"):
         return np.asarray(np.nansum(values, axis) / np.sum(~np.isnan(values), axis))
 
 
 def thinned(curves: Floats, trials: Floats, most: int, log: bool = False) -> tuple[Floats, Floats]:
-    """At most `most` points, each the mean of a stretch and placed at its last trial. With `log`, stretches grow."""
+    """Returns at most `most` points and their trials: the mean and end of each stretch. With `log`, they grow."""
     ends = np.geomspace(1, len(trials), most) if log else np.linspace(0, len(trials), most + 1)
     edges = np.unique([0, *np.round(ends).astype(int), len(trials)])
     means = [mean_along(curves[:, first:last], 1) for first, last in pairwise(edges)]
@@ -28,7 +28,7 @@ def thinned(curves: Floats, trials: Floats, most: int, log: bool = False) -> tup
 
 
 def at_extreme(curves: Floats, trials: Floats, lowest: bool, units: Units | None = None) -> Floats:
-    """Each run where the mean curve is most extreme.
+    """Returns each run's value at the place where the mean curve is lowest, or highest.
 
     The place is chosen on the other half of the units, or noise alone would make a dip.
     """
@@ -44,7 +44,7 @@ def at_extreme(curves: Floats, trials: Floats, lowest: bool, units: Units | None
 
 
 def times_to_reach(curves: Floats, trials: Floats, threshold: float, falling: bool) -> Floats:
-    """For each run, the end of the first stretch whose mean is at the threshold or past it.
+    """Returns for each run the end of the first stretch whose mean is at the threshold or past it.
 
     It is infinite if no stretch is, and NaN for a run that has no values at all.
     """
@@ -55,7 +55,7 @@ def times_to_reach(curves: Floats, trials: Floats, threshold: float, falling: bo
 
 
 def whole_curves(cell: CellResult, metric: str, points: NDArray[np.bool_] | slice = slice(None)) -> Floats:
-    """Those points of each run's curve, for a reading that needs all of them. All are NaN if any is withheld."""
+    """Returns those points of each run's curve, for a reading that needs them all: NaN if any is withheld."""
     curves = cell.curves(metric)
     if np.broadcast_to(cell.withheld(metric, curves=True), curves.shape[1])[points].any():
         curves = np.full_like(curves, np.nan)

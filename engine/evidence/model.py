@@ -170,7 +170,7 @@ def stated_by(files: Layers) -> Stated:
 
 
 def stated_with(results: Results) -> Stated:
-    """The claims and the protocol that were stored with some results."""
+    """Returns the claims and the protocol that were stored with some results."""
     document = results.cells[0].document
     if isinstance(table := document.get("replication"), dict):  # the results add their ancestors to it
         document = document | {"replication": {key: value for key, value in table.items() if key != "ancestors"}}

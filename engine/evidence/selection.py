@@ -23,7 +23,7 @@ C = TypeVar("C", bound=Placed)
 def select(
     cells: Sequence[C], condition: str | list[str] | None, where: Settings | list[Settings], path: KeyPath
 ) -> list[C]:
-    """Each condition, table and value that is named must be there, or a claim would quietly cover less than it says."""
+    """Returns the cells that fit. Whatever is named must be there, or a claim would cover less than it says."""
     known = {cell.condition for cell in cells if cell.condition is not None}
     for name in listed(condition):
         if name not in known:
@@ -37,7 +37,7 @@ def select(
 
 
 def counterpart(cells: Sequence[C], cell: C, condition: str | None, where: Settings, path: KeyPath) -> C:
-    """The cell that is most like `cell`, apart from what is named."""
+    """Returns the cell that is most like `cell`, apart from what is named."""
     fitting = select(cells, condition or cell.condition, where, path)
     alike = [sum(other.settings.get(key) == value for key, value in cell.settings.items()) for other in fitting]
     if alike.count(max(alike)) > 1:
@@ -46,7 +46,7 @@ def counterpart(cells: Sequence[C], cell: C, condition: str | None, where: Setti
 
 
 def family(name: str, metrics: Collection[str]) -> list[str]:
-    """A metric, or all the labelled numbers that it reports."""
+    """Returns a metric's name, or the names of all the labelled numbers that it reports."""
     return [name] if name in metrics else [metric for metric in metrics if metric.startswith(f"{name}.")]
 
 

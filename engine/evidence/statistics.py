@@ -14,8 +14,6 @@ from ..results.results import Results
 from ..results.summary import LEVEL, Estimate, Moments, mean_of, middle, sign_test
 from ..results.units import Units, linked, unit_means, unit_medians
 
-__all__ = ["LEVEL", "STATISTICS", "Difference", "Estimate", "mean_of", "median_of", "paired_differences"]
-
 MOST_PAIRED = 8
 """Beyond this many cells, each is compared with the first alone."""
 
@@ -39,7 +37,7 @@ class Difference:
 
 
 def median_of(values: Floats, level: float = LEVEL, units: Units | None = None) -> Estimate:
-    """The median of the units' medians. Its interval, between two order statistics, assumes no distribution."""
+    """Returns the median of the units' medians, with an interval between two order statistics."""
     from scipy.special import bdtr
 
     ordered = np.sort(unit_medians(values, units))
@@ -53,14 +51,14 @@ STATISTICS = {"mean": mean_of, "median": median_of}
 
 
 def paired(first: CellResult, minuends: Floats, second: CellResult, subtrahends: Floats) -> tuple[Floats, Units]:
-    """Run k's number in one cell minus run k's in the other, for the runs that both have, and the unit of each."""
+    """Returns run k's number in one cell minus run k's in the other, for the runs in both, and their units."""
     _, here, there = np.intersect1d(first.numbers, second.numbers, return_indices=True)
     with np.errstate(invalid="ignore"):
         return minuends[here] - subtrahends[there], linked(first.units[here], second.units[there])
 
 
 def paired_differences(results: Results, metric: str) -> list[Difference]:
-    """Between conditions at the same settings of the sweep; without conditions, between the sweep's cells."""
+    """Returns the differences between conditions at the same settings, or else between a sweep's cells."""
     pairs = _pairs([cell for cell in results.cells if metric in cell.metrics])
     level = 1 - (1 - LEVEL) / max(len(pairs), 1)
     found = []
@@ -72,7 +70,7 @@ def paired_differences(results: Results, metric: str) -> list[Difference]:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Corrected so that the chance of any false rejection is at most the level at which they are read."""
+    """Returns p values corrected by Holm's method, which bounds the chance of any false rejection."""
     order = np.argsort(p_values, kind="stable")
     corrected = np.empty(len(order))
     corrected[order] = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
@@ -94,7 +92,7 @@ def _pairs(cells: list[CellResult]) -> list[tuple[CellResult, CellResult]]:
 
 
 def _test(differences: Floats) -> tuple[float, float]:
-    """The effect size, and the two-sided p value before correction."""
+    """Returns the effect size, and the two-sided p value before correction."""
     from scipy.special import stdtr
 
     runs = len(differences)

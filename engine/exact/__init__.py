@@ -1,1 +1,1 @@
-"""Scenarios as exact tables, for solvers and for export."""
+"""Exact tables of a Dec-POMDP, and what the solvers say of them."""

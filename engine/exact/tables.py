@@ -6,11 +6,11 @@ from math import prod
 import numpy as np
 from attrs import define, field
 from attrs.converters import optional
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from ..contracts.metric import Floats
 from ..errors import InputError
 
-Floats = NDArray[np.float64]
 Names = tuple[str, ...]
 
 MAX_NUMBERS = 20_000_000  # 160 MB
@@ -23,8 +23,9 @@ def check_size(states: int, actions: Sequence[int], observations: Sequence[int],
     if len(actions) > MAX_AGENTS:
         raise InputError(f"too large for exact tables: {len(actions):,} agents, and the limit is {MAX_AGENTS}")
     if prod(actions) * states * (states + prod(observations) + 1) > MAX_NUMBERS:
+        at_least = "at least " if so_far else ""
         raise InputError(
-            f"too large for exact tables: {'at least ' * so_far}{states:,} states, {prod(actions):,} joint actions and "
+            f"too large for exact tables: {at_least}{states:,} states, {prod(actions):,} joint actions and "
             f"{prod(observations):,} joint observations need more than the limit of {MAX_NUMBERS:,} numbers"
         )
     if states + sum(actions) + sum(observations) > MAX_NAMES:

@@ -28,14 +28,14 @@ class Inexact(InputError):
 
 
 @frozen
-class Key:
+class SymbolicKey:
     """Names a draw. It is not a number, so code that makes its own randomness from a key cannot go unnoticed."""
 
     site: tuple[Any, ...]
     offset: int = 0
 
-    def __add__(self, more: int) -> "Key":
-        return Key(self.site, self.offset + more)
+    def __add__(self, more: int) -> "SymbolicKey":
+        return SymbolicKey(self.site, self.offset + more)
 
     def _refuse(self, *_: object) -> NoReturn:
         raise Inexact("the environment makes its own random numbers from a key. Only chance and below can be listed.")
@@ -45,7 +45,7 @@ class Key:
 
 
 Span = tuple[float, float]
-Drawn = tuple[tuple[Key, Span], ...]
+Drawn = tuple[tuple[SymbolicKey, Span], ...]
 """What is known so far of the uniform number behind each key."""
 
 
@@ -53,7 +53,7 @@ class Branching:
     """Stands in for the random draws, and gives each possible answer in turn."""
 
     def __init__(self) -> None:
-        self._spans: dict[Key, Span] = {}
+        self._spans: dict[SymbolicKey, Span] = {}
         self._forks: list[list[tuple[int, Span, float]]] = []
         """At each draw of the present path, the answers not yet finished with. The last is being followed."""
         self._depth, self._probability = 0, 1.0
@@ -78,7 +78,7 @@ class Branching:
         drawn, self._spans = tuple(self._spans.items()), {}
         return drawn
 
-    def _pick(self, key: Key, edges: Callable[[], Sequence[float]]) -> int:
+    def _pick(self, key: SymbolicKey, edges: Callable[[], Sequence[float]]) -> int:
         """Returns between which two edges the key's number lies."""
         if self._depth == len(self._forks):
             low, high = self._spans.get(key, (0.0, 1.0))
@@ -91,14 +91,14 @@ class Branching:
         self._probability *= probability
         return answer
 
-    def chance(self, key: Key, p: float) -> bool:
+    def chance(self, key: SymbolicKey, p: float) -> bool:
         return self._pick(key, lambda: (0.0, p, 1.0)) == 0
 
-    def below(self, key: Key, n: int) -> int:
+    def below(self, key: SymbolicKey, n: int) -> int:
         _check_width(n)
         return self._pick(key, lambda: [i / n for i in range(int(n) + 1)]) if n > 1 else 0
 
-    def weighted(self, key: Key, weights: Any, n: int) -> int:
+    def weighted(self, key: SymbolicKey, weights: Any, n: int) -> int:
         given = [float(weights[i]) for i in range(n)]
         sums = list(accumulate(given, initial=0.0))
         if not (0 < sums[-1] < inf and min(given) >= 0):
@@ -114,11 +114,11 @@ class Branching:
         functions |= _redirected(imported, replacements)
 
 
-def _derive(key: Key | int, counter: int) -> Key:
-    return Key((key, counter))
+def _derive(key: SymbolicKey | int, counter: int) -> SymbolicKey:
+    return SymbolicKey((key, counter))
 
 
-def _continuous(key: Key) -> NoReturn:
+def _continuous(key: SymbolicKey) -> NoReturn:
     raise Inexact("the environment draws from a continuous distribution, whose outcomes cannot be listed.")
 
 

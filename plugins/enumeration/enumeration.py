@@ -9,12 +9,13 @@ import numpy as np
 from attrs import evolve
 from numpy.typing import NDArray
 
-from coordtui.engine.exact.tables import Floats, Tables, check_size
+from coordtui.engine import Floats
+from coordtui.engine.exact.tables import Tables, check_size
 from coordtui.engine.running.naming import member_identifier
 from coordtui.engine.scenario.study import Cell, located
 
 from .branching import MAX_OUTCOMES, Inexact
-from .outcomes import Outcomes, Seen, State, action_names, observation_name
+from .outcomes import Outcomes, Seen, WorldState, action_names, observation_name
 from .pruning import prune, refusal
 from .supplied import supplied
 
@@ -36,7 +37,7 @@ def tables_of(cell: Cell, horizon: int | None = None, seconds: float = inf) -> T
     check_size(1, actions, [1] * len(actions), so_far=True)
     with located(cell.layers):
         outcomes = Outcomes(cell, prune(evolve(scenario, done=None) if own and own.ends else scenario))
-        search = _Search(outcomes, actions, horizon or scenario.experiment.max_steps, monotonic() + seconds)
+        search = _StateSearch(outcomes, actions, horizon or scenario.experiment.max_steps, monotonic() + seconds)
         search.explore()
     return search.tables(own.tables.discount if own else 1.0)
 
@@ -58,13 +59,13 @@ def ended(tables: Tables) -> NDArray[np.bool_]:
     return np.asarray((stays & (tables.reward == 0)).all(axis=0))
 
 
-class _Search:
+class _StateSearch:
     """Breadth first, so that a state is left unexplored only if no trial can act in it."""
 
     def __init__(self, outcomes: Outcomes, actions: list[int], horizon: int, deadline: float) -> None:
         self.outcomes, self.actions, self.horizon, self.deadline = outcomes, actions, horizon, deadline
-        self.states: list[State | None] = []
-        self.numbers: dict[State | None, int] = {}
+        self.states: list[WorldState | None] = []
+        self.numbers: dict[WorldState | None, int] = {}
         self.depths: list[int] = []
         self.observations: list[set[Seen]] = [set() for _ in actions]
         self.starts: dict[int, ObservationChances] = defaultdict(lambda: defaultdict(float))
@@ -81,7 +82,7 @@ class _Search:
                 for joint, actions in enumerate(product(*map(range, self.actions))):
                     self._follow(number, state, joint, actions)
 
-    def _number(self, state: State | None, depth: int) -> int:
+    def _number(self, state: WorldState | None, depth: int) -> int:
         if state not in self.numbers and depth >= self.horizon:
             state = None
         if state not in self.numbers:
@@ -98,7 +99,7 @@ class _Search:
         if monotonic() > self.deadline:
             raise Inexact("the time ran out while they were being worked out.")
 
-    def _follow(self, number: int, state: State, joint: int, actions: tuple[int, ...]) -> None:
+    def _follow(self, number: int, state: WorldState, joint: int, actions: tuple[int, ...]) -> None:
         moves: dict[int, ObservationChances] = defaultdict(lambda: defaultdict(float))
         expected, scale = [0.0] * len(actions), 0.0
         for probability, (after, seen, rewards) in self.outcomes.after(state, actions):

@@ -8,7 +8,7 @@ from .writer import write
 
 
 def dpomdp_text(cell: Cell) -> str:
-    """Raises `InputError`, with the reason, if the scenario has no exact tables."""
+    """Returns the file's text. Raises `InputError`, with the reason, if the scenario has no exact tables."""
     tables = tables_of(cell)
     steps = paying_steps(tables, trial_length(cell)) + (tables.first_observation is not None)
     return f"# Written by coordtui. Horizon {steps} covers one whole trial.\n{write(tables)}"

@@ -28,7 +28,7 @@ Slot = tuple[Any, Index]
 _TURN = Domain(("no", "yes"))
 
 
-class State(NamedTuple):
+class WorldState(NamedTuple):
     values: tuple[int, ...]
     step: int
     """0 throughout, unless a rule reads it."""
@@ -39,7 +39,7 @@ class State(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    state: State | None
+    state: WorldState | None
     """None once the trial is over."""
     seen: tuple[Seen, ...]
     rewards: tuple[float, ...] = ()
@@ -84,7 +84,7 @@ class Outcomes:
 
         return self._branching.every(reset)
 
-    def after(self, state: State, actions: Sequence[int]) -> Iterator[tuple[float, Outcome]]:
+    def after(self, state: WorldState, actions: Sequence[int]) -> Iterator[tuple[float, Outcome]]:
         """Yields each outcome of one step from a state, with its probability. `actions` has one for each member."""
         w = self._run.w
         if state.standing:
@@ -100,9 +100,9 @@ class Outcomes:
 
         return self._branching.every(transition, state.drawn)
 
-    def wander(self, steps: int, horizon: int) -> set[State]:
+    def wander(self, steps: int, horizon: int) -> set[WorldState]:
         """Returns the states met in some random trials. This goes deep at once, where a full search goes wide."""
-        rng, met = Random(0), set[State]()
+        rng, met = Random(0), set[WorldState]()
         in_order, self._branching.shuffle = self._branching.shuffle, rng.shuffle
         while steps > 0:
             state, left = next(self.starts())[1].state, min(horizon, steps)
@@ -114,7 +114,7 @@ class Outcomes:
         return met
 
     def _observe(self, step: int, rewards: tuple[float, ...] = ()) -> Outcome:
-        state = State(_read(self._after), step if self._timed else 0)
+        state = WorldState(_read(self._after), step if self._timed else 0)
         if self._take_turns:
             self._branching.settle()
             self._call("observe")
@@ -128,7 +128,7 @@ class Outcomes:
         with explained(run, run.program.module, run.program.source, moment="This can happen within a trial."):
             run.functions[name](run.w, run.data.plain)
 
-    def state_name(self, state: State) -> str:
+    def state_name(self, state: WorldState) -> str:
         """Returns a state in the scenario's words, such as `tiger=left step=2`."""
         values = zip(self._carried, state.values, strict=True)
         words = [f"{self._entry_name(v, index)}={v.domain[value]}" for (v, index), value in values if v.domain]

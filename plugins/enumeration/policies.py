@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from attrs import frozen
 
+from coordtui.engine import Floats
 from coordtui.engine.contracts.solver import Policy
-from coordtui.engine.exact.tables import Floats, Tables
+from coordtui.engine.exact.tables import Tables
 
 from .enumeration import ended
 
@@ -31,7 +32,7 @@ class Choice:
 
 
 def choices(tables: Tables, policies: Sequence[Policy]) -> dict[str, list[Choice]]:
-    """For each agent, step by step. Its nodes are numbered from 0 in that order."""
+    """Returns each agent's choices, step by step. Its nodes are numbered from 0 in that order."""
     chances, links = _follow(tables, policies)
     return {
         name: list(_choices(policies[i], tables.actions[i], tables.observations[i], chances[i], links[i]))
@@ -46,7 +47,7 @@ Links = dict[Node | None, dict[int | None, Node]]
 
 
 def _follow(tables: Tables, policies: Sequence[Policy]) -> tuple[list[dict[Node, float]], list[Links]]:
-    """For each agent, the chance of each node and the links that are used."""
+    """Returns for each agent the chance of each node, and the links that are used."""
     chances: list[dict[Node, float]] = [defaultdict(float) for _ in policies]
     links: list[Links] = [defaultdict(dict) for _ in policies]
     live, steps = ~ended(tables), len(policies[0].actions)

@@ -23,7 +23,7 @@ class Reference:
 
 
 def reference(cell: Cell, seconds: float = 1.0) -> Reference | None:
-    """The optimum if it is found within about `seconds`, else the best bound, and None if there are no tables."""
+    """Returns the optimum if it is found in about `seconds`, else the best bound, or None without exact tables."""
     deadline = monotonic() + seconds
     try:
         problem = problem_of(cell, discount=1.0, seconds=seconds)

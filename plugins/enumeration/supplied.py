@@ -15,7 +15,7 @@ from coordtui.engine.scenario.study import Cell
 @runtime_checkable
 class Tabular(Protocol):
     def tables(self) -> Tables:
-        """The environment's model. Its `done` only ends a trial after `horizon` steps, a parameter that tables lack."""
+        """Returns the environment's model. Its `done` must only end a trial after the parameter `horizon`."""
 
 
 @frozen
@@ -40,7 +40,7 @@ def supplied(cell: Cell) -> Supplied | None:
 
 
 def trial_length(cell: Cell) -> int:
-    """No trial has more steps than this."""
+    """Returns the most steps that a trial can have."""
     own, most = supplied(cell), cell.scenario.experiment.max_steps
     return min(most, max(ceil(cell.scenario.parameters["horizon"]), 1)) if own and own.ends else most
 

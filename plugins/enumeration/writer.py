@@ -7,7 +7,8 @@ from itertools import product
 import numpy as np
 from attrs import evolve
 
-from coordtui.engine.exact.tables import Floats, Names, Tables, check_size
+from coordtui.engine import Floats
+from coordtui.engine.exact.tables import Names, Tables, check_size
 
 RESERVED = frozenset({"T", "O", "R", "agents", "discount", "actions", "observations"})
 
@@ -19,14 +20,14 @@ OPENING_COMMENT = (
 
 
 def write(tables: Tables) -> str:
-    """The file's text. Tables with a first observation are written as `with_opening_step` gives them."""
+    """Returns the file's text. Tables with a first observation are written as `with_opening_step` gives them."""
     comment = () if tables.first_observation is None else OPENING_COMMENT
     # MADP needs the final newline, and stops at an empty line.
     return "".join(f"{line}\n" for line in (*comment, *_lines(with_opening_step(tables))))
 
 
 def with_opening_step(tables: Tables) -> Tables:
-    """The same problem one step longer, with no first observation; tables that have none are returned as they are.
+    """Returns the same problem one step longer and with no first observation, or the tables if they have none.
 
     An observation depends on the state reached and not on the step, so each starting state gets a copy that emits
     the first observation and then behaves as the original.
@@ -88,7 +89,7 @@ def _cells(table: Floats) -> Iterator[tuple[int, int, int, float]]:
 
 
 def _normalised(rows: Floats) -> Floats:
-    """MADP allows a sum to be only 5e-13 from 1."""
+    """Returns rows that sum to 1 within 5e-13, which is all that MADP allows."""
     totals: Floats = rows.sum(axis=-1, keepdims=True)
     return rows / np.where(abs(totals - 1) < 1e-14, 1, totals)
 
@@ -108,7 +109,7 @@ def _joint(names: list[Names]) -> Names:
 
 
 def _legal(names: Names, prefix: str) -> Names:
-    """Distinct names that the grammar allows. The first holder of a name that is already legal keeps it."""
+    """Returns distinct names that the grammar allows. The first holder of a name that is already legal keeps it."""
     if names == _indices(len(names)):
         return names
     spelled = [_spelled(name, prefix) for name in names]

@@ -8,7 +8,7 @@ from coordtui.engine.expressions.syntax import RESERVED
 
 
 def agent_names(outside: Iterable[object], taken: Collection[str]) -> list[str]:
-    """`red-1` becomes `red_1`, and `0` becomes `agent_0`. None is in `taken`, and no two are the same."""
+    """Returns distinct names that are not `taken`: `red-1` becomes `red_1`, and `0` becomes `agent_0`."""
     names: list[str] = []
     for given in outside:
         name = re.sub(r"[^A-Za-z0-9]+", "_", str(given)).strip("_")

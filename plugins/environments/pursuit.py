@@ -19,7 +19,7 @@ STAY = 4
 NOTHING, COLLISION, ALONE, FIRST_CAPTURES, SECOND_CAPTURES = range(5)
 
 
-class Outcome(NamedTuple):
+class HuntResult(NamedTuple):
     first_offset: int
     second_offset: int
     prey_move: int
@@ -74,7 +74,9 @@ class Pursuit(Environment):
             },
         }
 
-    def hunt(self, key: int, first: int, second: int, first_move: int, second_move: int, prey_rests: float) -> Outcome:
+    def hunt(
+        self, key: int, first: int, second: int, first_move: int, second_move: int, prey_rests: float
+    ) -> HuntResult:
         """The predators move, and then the prey if nothing has happened."""
         first, second = self.neighbour(first, first_move), self.neighbour(second, second_move)
         if first == second:
@@ -86,7 +88,7 @@ class Pursuit(Environment):
             return self.scattered(key, ALONE)
         move = STAY if chance(key, prey_rests) else self.escape(key + 1, first, second)
         back = OPPOSITE[move]
-        return Outcome(self.neighbour(first, back), self.neighbour(second, back), move, NOTHING)
+        return HuntResult(self.neighbour(first, back), self.neighbour(second, back), move, NOTHING)
 
     def neighbour(self, cell: int, move: int) -> int:
         return (cell // self.size + DOWN[move]) % self.size * self.size + (cell + ACROSS[move]) % self.size
@@ -109,6 +111,6 @@ class Pursuit(Environment):
         offset = 1 + below(key, self.size * self.size - 2)
         return offset + int(offset >= taken)
 
-    def scattered(self, key: int, event: int) -> Outcome:
+    def scattered(self, key: int, event: int) -> HuntResult:
         first = 1 + below(key, self.size * self.size - 1)
-        return Outcome(first, self.free_offset(key + 1, first), STAY, event)
+        return HuntResult(first, self.free_offset(key + 1, first), STAY, event)

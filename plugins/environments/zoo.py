@@ -10,7 +10,7 @@ from coordtui.engine import Environment, Unsuitable, below
 
 from .naming import agent_names
 from .zoo_episodes import Episodes
-from .zoo_spaces import Part
+from .zoo_spaces import SpacePart
 
 MAX_JOINT_ACTIONS = 2**52  # a joint action travels as one number
 
@@ -25,7 +25,7 @@ class Zoo(Environment):
     )
 
     def make(self) -> Any:
-        """A new `ParallelEnv`, whose episodes are decided by the seed given to `reset` and by the actions."""
+        """Returns a new `ParallelEnv`, whose episodes are decided by the seed given to `reset` and the actions."""
         raise NotImplementedError
 
     @cached_property
@@ -84,13 +84,13 @@ class Zoo(Environment):
         return self._episodes[moment].over
 
 
-def _domain(part: Part) -> dict[str, Any]:
+def _domain(part: SpacePart) -> dict[str, Any]:
     return {"from": part.low, "to": part.low + part.size - 1}
 
 
-def _sensors(agent: int, parts: list[Part]) -> dict[str, Any]:
-    def sensor(part: Part, rule: str) -> dict[str, Any]:
+def _sensors(agent: int, parts: list[SpacePart]) -> dict[str, Any]:
+    def sensor(part: SpacePart, rule: str) -> dict[str, Any]:
         return {**_domain(part), "start": rule.format("moment"), "value": rule.format("next.moment")}
 
     found = {part.name: sensor(part, f"zoo_observation({{}}, {agent}, {i})") for i, part in enumerate(parts)}
-    return found | {"present": sensor(Part("present", 0, 2), f"zoo_present({{}}, {agent})")}
+    return found | {"present": sensor(SpacePart("present", 0, 2), f"zoo_present({{}}, {agent})")}

@@ -11,7 +11,7 @@ from coordtui.engine import Unsuitable
 MAX_PARTS = 64
 
 
-class Part(NamedTuple):
+class SpacePart(NamedTuple):
     """One of the numbers in a space."""
 
     name: str
@@ -19,7 +19,7 @@ class Part(NamedTuple):
     size: int
 
 
-def parts_of(space: Any, name: str) -> list[Part]:
+def parts_of(space: Any, name: str) -> list[SpacePart]:
     """A lone number is called `name`, and others `name_0` or `name_key`. Raises `Unsuitable` unless it is discrete."""
     from gymnasium import spaces
 
@@ -29,7 +29,7 @@ def parts_of(space: Any, name: str) -> list[Part]:
         distinct = len({part.name for part in found}) == len(found)
         return found if distinct else [part._replace(name=f"{name}_{i}") for i, part in enumerate(found)]
     if isinstance(space, spaces.Discrete):
-        return [Part(name, int(space.start), int(space.n))]
+        return [SpacePart(name, int(space.start), int(space.n))]
     if isinstance(space, spaces.MultiDiscrete):
         low, high = space.start, space.start + space.nvec - 1
     elif isinstance(space, spaces.MultiBinary):
@@ -41,7 +41,7 @@ def parts_of(space: Any, name: str) -> list[Part]:
     if low.size > MAX_PARTS:
         raise Unsuitable(f"the {name} space holds {low.size:,} numbers, which is far too many for a table.")
     ends = zip(map(int, low.flat), map(int, high.flat), strict=True)
-    return [Part(f"{name}_{i}", first, last - first + 1) for i, (first, last) in enumerate(ends)]
+    return [SpacePart(f"{name}_{i}", first, last - first + 1) for i, (first, last) in enumerate(ends)]
 
 
 def numbers_of(space: Any, value: Any) -> Iterator[int]:
@@ -62,7 +62,7 @@ def value_of(space: Any, numbers: Iterator[int]) -> Any:
 
 
 def _inner(space: Any) -> list[tuple[Any, Any]] | None:
-    """The spaces inside a `Dict` or a `Tuple`, by key."""
+    """Returns the spaces inside a `Dict` or a `Tuple`, by key."""
     from gymnasium import spaces
 
     if isinstance(space, spaces.Dict):

@@ -11,7 +11,7 @@ from coordtui.engine.results.units import Units, linked
 from coordtui.engine.scenario.study import label
 
 INTACT, MUTE, SCRAMBLE, STRANGER = "intact", "mute", "scramble", "stranger"
-Verdict = Literal["used", "unfamiliar", "ignored", "undecided"]
+SoundUse = Literal["used", "unfamiliar", "ignored", "undecided"]
 
 
 @frozen(eq=False)
@@ -45,7 +45,7 @@ class Finding:
         return len(self.influence)
 
     def summary(self, values: Floats, intervention: str = INTACT) -> Summary:
-        """Of a value for each run. Two runs that swapped listeners are not independent, so they count as one."""
+        """Returns the summary of a value for each run. Two runs that swapped listeners count as one."""
         units = self.units[: len(values)]
         if intervention == STRANGER:
             units = linked(units[::2], units[1::2]).repeat(2)
@@ -55,12 +55,12 @@ class Finding:
         return self.summary(self.scores[intervention][metric][:, point], intervention)
 
     def change(self, intervention: str, metric: str = "return", point: int = -1) -> Summary:
-        """From the intact score of the same run, on the same draws."""
+        """Returns the summary of each run's score minus its intact score on the same draws."""
         scores = self.scores[intervention][metric][:, point]
         return self.summary(scores - self.scores[INTACT][metric][: len(scores), point], intervention)
 
     def onset(self, metric: str = "return") -> int | None:
-        """The trials of training after which scrambling always moves the metric, and the same way, at 95%.
+        """Returns the trials of training after which scrambling always moves the metric, and the same way, at 95%.
 
         None if it does not at the end, or if there are too few independent runs for an interval.
         """
@@ -70,8 +70,8 @@ class Finding:
             return None
         return next(trials for point, trials in enumerate(self.trials) if len(set(sides[point:])) == 1)
 
-    def verdict(self, metric: str = "return") -> Verdict:
-        """On the sound at the end of training.
+    def verdict(self, metric: str = "return") -> SoundUse:
+        """Returns the verdict on the sound at the end of training.
 
         It is `unfamiliar` when most changes of action come from observations that training never offered. A table
         has no way to carry what it knows over to those, so the listener may be lost there without having listened.

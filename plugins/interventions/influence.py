@@ -4,16 +4,16 @@ At steps drawn from undisturbed play, the world is copied, each symbol is forced
 Every copy has the same draws, so a listener that ignores the sound scores exactly 0, even if it acts at random.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
-from attrs import astuple, frozen
+from attrs import frozen
 from numpy.typing import NDArray
 
 from coordtui.engine.contracts.metric import Floats
 from coordtui.engine.running.run import Run
-from coordtui.engine.scenario.resolved import Agent, Channel
+from coordtui.engine.scenario.resolved import Channel
 
 Counts = NDArray[np.int64]
 NO_TURN = -1
@@ -31,8 +31,7 @@ class Influence:
     """The symbol that is heard most."""
 
 
-@frozen
-class _Sample:
+class _Sample(NamedTuple):
     """One step, with a row for each member of the listener that has the next turn."""
 
     situations: Counts
@@ -45,20 +44,19 @@ class _Sample:
 
 def influence(run: Run, channels: list[Channel], steps: Counts, watch: Callable[[Run], None]) -> Influence:
     """Returns the influence of one listener's channels. A sound is forced after each of these rising step counts."""
-    samples = []
+    sampler, samples = _Sampler(run, channels), []
     for step in steps.tolist():
         watch(run)
         while run.steps_taken < step or run.over:
             run.run_until(ticks=max(step - run.steps_taken, 1), watch=watch)
-        if sample := _sample(run, channels):
-            samples.append(astuple(sample, recurse=False))
+        if sample := sampler.sample():
+            samples.append(sample)
     if not samples:
         return Influence()
     situations, heard, actions, observations = (np.concatenate(part) for part in zip(*samples, strict=True))
     familiar = _familiar(run, channels[0].listener, situations[:, :1], observations)
-    symbols = _symbols(run, channels[0])
-    frequency = np.bincount(heard.ravel(), minlength=symbols) / heard.size
-    other = (heard[:, :, None] != np.arange(symbols)).any(axis=1)
+    frequency = np.bincount(heard.ravel(), minlength=sampler.symbols) / heard.size
+    other = (heard[:, :, None] != np.arange(sampler.symbols)).any(axis=1)
     changed = other & (actions[:, 1:] != actions[:, :1])
     lost = changed & familiar[:, :1] & ~familiar[:, 1:]
     bits, cases = causal_bits(situations, actions[:, 1:], frequency), max(int(other.sum()), 1)
@@ -88,46 +86,49 @@ def causal_bits(situations: Counts, actions: Counts, frequency: Floats) -> float
     return max(0.0, round(float(bits), 12))
 
 
-def _sample(run: Run, channels: list[Channel]) -> _Sample | None:
-    """Takes the coming step as it is, and then with each symbol forced. The run is left where it was."""
-    channel, listener = channels[0], run.scenario.agents[channels[0].listener]
-    sensors = [listener.variables[each.sensor] for each in channels]
-    with run.undone_afterwards():
-        run.run_until(ticks=1)
-        if run.over or not run.acting(listener).any():
-            return None
-        has_turn = run.acting(listener).copy()
-        others = [run.position(variable) for variable in listener.sees if variable not in sensors]
-        situations = _columns([np.arange(listener.members), *others], listener.members)
-        heard = _columns([run.position(sensor) for sensor in sensors], listener.members)
-        choices = [_next_choice(run, listener)]
-    for symbol in range(_symbols(run, channel)):
+class _Sampler:
+    """Forces symbols on one listener of a run. It keeps views of the run, which follow it as it goes on."""
+
+    def __init__(self, run: Run, channels: list[Channel]) -> None:
+        listener = run.scenario.agents[channels[0].listener]
+        learner = next(learner for learner in run.learners if listener.name in learner.group.agents)
+        sensors = [listener.variables[channel.sensor] for channel in channels]
+        self.symbols = run.scenario.agents[channels[0].speaker].parts["sound"].size
+        self._run, self._channel, self._members = run, channels[0], listener.members
+        self._acting, self._actions = run.acting(listener), run.actions(listener)
+        self._observations = run.observations(learner, before=True)
+        self._heard = [run.position(sensor) for sensor in sensors]
+        self._situation = [np.arange(listener.members), *(run.position(v) for v in listener.sees if v not in sensors)]
+
+    def sample(self) -> _Sample | None:
+        """Takes the coming step as it is, and then with each symbol forced. The run is left where it was."""
+        run = self._run
+        actions, observations = np.full((2, self._members, 1 + self.symbols), NO_TURN)
         with run.undone_afterwards():
-            run.disturb(channel, symbol=symbol)
             run.run_until(ticks=1)
-            choices.append(_next_choice(run, listener))
-    actions, observations = (_columns(part, listener.members) for part in zip(*choices, strict=True))
-    return _Sample(situations[has_turn], heard[has_turn], actions[has_turn], observations[has_turn])
+            if run.over or not self._acting.any():
+                return None
+            has_turn = self._acting.copy()
+            situations, heard = self._columns(self._situation), self._columns(self._heard)
+            actions[:, 0], observations[:, 0] = self._next_choice()
+        for symbol in range(self.symbols):
+            with run.undone_afterwards():
+                run.disturb(self._channel, symbol=symbol)
+                run.run_until(ticks=1)
+                actions[:, 1 + symbol], observations[:, 1 + symbol] = self._next_choice()
+        return _Sample(situations[has_turn], heard[has_turn], actions[has_turn], observations[has_turn])
 
+    def _next_choice(self) -> tuple[Counts | int, Counts]:
+        """Takes a step, and returns each member's action, or `NO_TURN`, and the observation that it chose on."""
+        if self._run.over:
+            return NO_TURN, self._observations
+        has_turn = self._acting.copy()
+        self._run.run_until(ticks=1)
+        return np.where(has_turn, self._actions, NO_TURN), self._observations
 
-def _next_choice(run: Run, listener: Agent) -> tuple[Counts, Counts]:
-    """Takes a step, and returns each member's action, or `NO_TURN`, and the observation that it chose on."""
-    actions = np.full(listener.members, NO_TURN)
-    if not run.over:
-        has_turn = run.acting(listener).copy()
-        run.run_until(ticks=1)
-        actions[has_turn] = run.actions(listener)[has_turn]
-    learner = next(learner for learner in run.learners if listener.name in learner.group.agents)
-    return actions, run.observations(learner, before=True).copy()
-
-
-def _symbols(run: Run, channel: Channel) -> int:
-    return run.scenario.agents[channel.speaker].parts["sound"].size
-
-
-def _columns(arrays: Sequence[NDArray[Any]], members: int) -> Counts:
-    """Returns a copy of the arrays as `[member, array]`. An array with one entry holds for every member."""
-    columns = np.empty((members, len(arrays)), np.int64)
-    for i, array in enumerate(arrays):
-        columns[:, i] = array
-    return columns
+    def _columns(self, arrays: list[NDArray[Any]]) -> Counts:
+        """Returns a copy of the arrays as `[member, array]`. An array with one entry holds for every member."""
+        columns = np.empty((self._members, len(arrays)), np.int64)
+        for i, array in enumerate(arrays):
+            columns[:, i] = array
+        return columns

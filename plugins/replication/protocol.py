@@ -109,7 +109,7 @@ def check_protocol(study: Study) -> None:
 
 
 def conclude(plan: Plan, results: dict[str, Results]) -> Findings:
-    """`results` has those of each part of the plan."""
+    """Returns the verdicts on a plan's claims, given the results of each of its parts."""
     stated, verdicts = plan.stated, []
     for name, claim in stated.claims.items():
         if (part := stated.part_of(claim)) in results:
@@ -125,7 +125,7 @@ def conclude(plan: Plan, results: dict[str, Results]) -> Findings:
 
 
 def tally(combinations: Sequence[Combination]) -> list[Tally]:
-    """For each claim, over the combinations that count."""
+    """Returns for each claim how often it holds, over the combinations that count."""
     found = []
     for i, claim in enumerate(combinations[0].verdicts):
         verdicts = [combination.verdicts[i] for combination in combinations if combination.counted]
@@ -179,7 +179,7 @@ def _check_figure(figure: Figure, cells: Sequence[Cell], path: KeyPath) -> None:
 
 
 def _check_metric(name: str, cell: Cell, path: KeyPath) -> None:
-    """A window metric's labels are known only once it has run."""
+    """Raises an error if the cell lacks the metric. A window metric's labels are not known until it has run."""
     metrics = cell.scenario.metrics
     labelled = tuple(f"{key}." for key, metric in metrics.items() if isinstance(metric, WindowMetric))
     if name not in (*STANDARD_METRICS, *metrics) and not name.startswith(labelled):
@@ -187,7 +187,7 @@ def _check_metric(name: str, cell: Cell, path: KeyPath) -> None:
 
 
 def _judge(stated: Stated, name: str, cells: Sequence[CellResult]) -> Verdict:
-    """By now the runs are made, so a claim that cannot be judged must not cost the others."""
+    """Returns the verdict on a claim. One that cannot be judged is undecided, so that the others are not lost."""
     claim = stated.claims[name]
     try:
         return judge(name, claim, cells)

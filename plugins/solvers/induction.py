@@ -5,8 +5,9 @@ from itertools import islice
 
 import numpy as np
 
+from coordtui.engine import Floats
 from coordtui.engine.contracts.solver import Watch
-from coordtui.engine.exact.tables import Floats, Tables
+from coordtui.engine.exact.tables import Tables
 
 Choice = Callable[[Floats], Floats]
 
@@ -20,7 +21,7 @@ def average(action_values: Floats) -> Floats:
 
 
 def action_values(tables: Tables, discount: float, choose: Choice) -> Iterator[Floats]:
-    """Q[ja, s] with 1, 2, 3... steps left, when `choose` turns Q into V at each later step."""
+    """Yields Q[ja, s] with 1, 2, 3... steps left, when `choose` turns Q into V at each later step."""
     values = tables.reward
     while True:
         yield values
@@ -28,7 +29,7 @@ def action_values(tables: Tables, discount: float, choose: Choice) -> Iterator[F
 
 
 def value_bounds(tables: Tables, horizon: int, discount: float, choose: Choice, watch: Watch) -> tuple[float, float]:
-    """The value twice over, or if time runs out, the value of the steps reached plus the least and most of the rest."""
+    """Returns bounds on the value: equal, or if time runs out, wide enough for the steps that were not reached."""
     least, most = float(tables.reward.min()), float(tables.reward.max())
     for steps, values in enumerate(islice(action_values(tables, discount, choose), horizon), start=1):
         reached = float(tables.start @ choose(values))

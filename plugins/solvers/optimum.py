@@ -10,7 +10,7 @@ from .induction import total_weight
 from .search import guesses
 from .search.beliefs import Beliefs
 from .search.budget import Budget, Spent
-from .search.plans import Plan, policies
+from .search.plans import PartialPolicy, policies
 from .search.stages import Links, Stage, opening
 from .search.tree import Tree
 
@@ -45,7 +45,7 @@ class _Search:
         weight = total_weight(horizon, discount)
         self.tolerance = TIE * weight * (float(abs(tables.reward).max()) or 1.0)
         self.budget = Budget(watch, memory, weight * float(tables.reward.min()), weight * float(tables.reward.max()))
-        self.best: tuple[Links | None, Plan] | None = None
+        self.best: tuple[Links | None, PartialPolicy] | None = None
 
     def close_gap(self, told: int) -> None:
         budget = self.budget
@@ -73,7 +73,7 @@ class _Search:
             budget.upper = max(budget.lower, min(budget.upper, root.upper))
             drop = drop / 4 if visits == allowed else min(2 * drop, budget.upper - budget.lower)
 
-    def _offer(self, links: Links | None, value: float, plan: Plan) -> None:
+    def _offer(self, links: Links | None, value: float, plan: PartialPolicy) -> None:
         if self.best is None or value > self.budget.lower:
             self.best, self.budget.lower = (links, plan), value
             self.budget.upper = max(self.budget.upper, value)  # by rounding alone

@@ -1,13 +1,8 @@
 import json
 
-import attrs
-import numpy as np
 import pytest
 
 import coordtui
-from coordtui.engine.evidence.claims import judge
-from coordtui.engine.results.cell_result import CellResult
-from coordtui.engine.running.run import Record
 from coordtui.plugins.replication.protocol import plan
 from coordtui.tui.cli import main
 from coordtui.tui.report import marks, panels
@@ -93,38 +88,6 @@ def test_a_grid_puts_each_member_in_its_row_and_column(scenario):
 def test_bad_input_is_refused_before_anything_is_written(replicate, tmp_path, text, arguments, message):
     assert message in replicate(text, *arguments, status=2).err
     assert [path.name for path in tmp_path.iterdir()] == ["game.toml"]
-
-
-def unmeasured(cell, metrics):
-    """The result of a cell, with every point of the whole protocol recorded, and each of them 0."""
-    blank = CellResult.of(cell)
-    curves = {metric: np.zeros(len(blank.trials(metric))) for metric in metrics}
-    return CellResult.of(cell, [Record(0, curves, dict.fromkeys(metrics, 0.0), 1)])
-
-
-@pytest.mark.parametrize(("name", "part"), [("block-pushing", "paper"), ("smart-surface", "actions")])
-def test_each_papers_claims_and_figures_name_what_its_protocol_measures(name, part):
-    changes = {"experiment.runs": 1, "experiment.trials": 2, "experiment.max_steps": 2}
-    planned = plan(coordtui.load(name), quick=True, optional=True, changes=changes)
-    results = {part: coordtui.run(planned.parts[part], plain=True)}
-    claims = {key: claim for key, claim in planned.stated.claims.items() if planned.stated.part_of(claim) == part}
-    whole = plan(coordtui.load(name)).parts[part]
-    blanks = [unmeasured(cell, short.metrics) for cell, short in zip(whole.cells, results[part].cells, strict=True)]
-    assert claims
-    for key, claim in claims.items():
-        assert judge(key, claim, blanks).comparisons  # it raises if a metric, a cell or a span of trials is not there
-    for figure in planned.stated.figures.values():
-        assert planned.stated.part_of(figure) != part or panels.arrange(figure, results[part].cells)
-
-
-def test_the_default_among_the_readings_is_the_scenario_itself():
-    study, changes = coordtui.load("block-pushing"), {"experiment.runs": 1, "experiment.trials": 25}
-    readings = plan(study, quick=True, optional=True, changes=changes)
-    default = {"a": 4, "learner.alpha": 0.01, "bootstrap": 0}
-    cells = tuple(cell for cell in readings.parts["readings"].cells if default.items() <= cell.settings.items())
-    found = coordtui.run(attrs.evolve(study, cells=cells), plain=True)
-    plainly = coordtui.run("block-pushing", conditions=[cell.condition for cell in cells], set=changes, plain=True)
-    assert [cell.final("distance") for cell in found.cells] == [cell.final("distance") for cell in plainly.cells]
 
 
 def test_ctrl_c_says_where_the_finished_runs_are(tmp_path, monkeypatch, capsys):

@@ -77,7 +77,7 @@ def _table(study: Study, finding: Finding, metric: str) -> object:
 
 
 def _figure(summary: Summary, *, signed: bool = False) -> str:
-    """The mean, and half the width of its interval if it has one."""
+    """Returns the mean, and half the width of its interval if it has one."""
     mean = f"+{number(summary.mean, 3)}" if signed and summary.mean > 0 else number(summary.mean, 3)
     return f"{mean} ±{number(summary.high - summary.mean, 2)}" if math.isfinite(summary.high) else mean
 

@@ -11,6 +11,7 @@ from attrs import asdict
 
 from coordtui.engine.contracts.solver import Progress, Solution
 from coordtui.engine.exact.solving import Problem, Values, solve
+from coordtui.engine.running.naming import counted
 from coordtui.engine.scenario.study import Cell, read
 from coordtui.plugins.enumeration.policies import Choice, choices
 from coordtui.plugins.enumeration.problems import distinct_problems
@@ -45,7 +46,7 @@ def main(given: Namespace) -> None:
         problems = distinct_problems(study.cells, given.horizon, given.discount)
     found = []
     for problem, cells in problems:
-        title = ": ".join([study.title, *[", ".join(cell.label for cell in cells)] * (len(problems) > 1)])
+        title = study.title if len(problems) == 1 else f"{study.title}: {', '.join(cell.label for cell in cells)}"
         with _progress() as progress:
             values = solve(problem, solver=given.solver, time_limit=given.time_limit, progress=progress)
         if problem.steps < problem.horizon:
@@ -62,12 +63,11 @@ def main(given: Namespace) -> None:
 
 
 def _shorter(problem: Problem, cell: Cell) -> str:
-    advice = f" For longer trials, try --set horizon={problem.horizon}." * ("horizon" in cell.scenario.parameters)
-    return f"Nothing is earned or lost after {_steps(problem.steps)}, so a longer horizon changes nothing.{advice}"
-
-
-def _steps(count: int) -> str:
-    return f"{count:,} step{'s' * (count != 1)}"
+    """Returns the note for a horizon that is longer than any trial."""
+    note = f"Nothing is earned or lost after {counted(problem.steps, 'step')}, so a longer horizon changes nothing."
+    if "horizon" in cell.scenario.parameters:
+        note += f" For longer trials, try --set horizon={problem.horizon}."
+    return note
 
 
 @contextmanager
@@ -126,9 +126,9 @@ def _show(title: str, problem: Problem, values: Values) -> None:
             table.add_row(
                 str(choice.step), str(choice.node), _after(choice), f"{choice.chance:.3g}", choice.action, then
             )
-        printing.show(
-            table, *[f"… and {len(its) - MOST_ROWS:,} more nodes, which --json gives.\n"] * (len(its) > MOST_ROWS)
-        )
+        printing.show(table)
+        if len(its) > MOST_ROWS:
+            printing.show(f"… and {len(its) - MOST_ROWS:,} more nodes, which --json gives.\n")
 
 
 def _title(agent: str) -> str:
@@ -140,8 +140,10 @@ def _value(solution: Solution) -> str:
 
 
 def _after(choice: Choice) -> str:
-    seen = ", ".join([*["…"] * (len(choice.after) > MOST_SEEN), *choice.after[-MOST_SEEN:]])
-    others = choice.histories - 1
-    return seen + (
-        f" (or {others:,} other{'s' * (others > 1)})" if 0 < others < 10**6 else " (or others)" * bool(others)
-    )
+    """Returns one history that leads to a choice, and how many others do."""
+    seen, others = ", ".join(choice.after[-MOST_SEEN:]), choice.histories - 1
+    if len(choice.after) > MOST_SEEN:
+        seen = f"…, {seen}"
+    if others >= 10**6:
+        return f"{seen} (or others)"
+    return f"{seen} (or {counted(others, 'other')})" if others else seen

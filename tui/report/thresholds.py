@@ -31,7 +31,7 @@ class Reached:
 
 
 def reached(cell: CellResult, threshold: Threshold) -> Reached:
-    """Runs that never reach it count as later than all that do, so they are not dropped from the median."""
+    """Returns how many runs reach a threshold, and how soon. Those that never do count as later than the rest."""
     trials = cell.trials(threshold.metric).astype(float)
     times = times_to_reach(whole_curves(cell, threshold.metric), trials, threshold.value, threshold.falling)
     never = 3 * trials[-1]  # even averaged with a real time, it lies past the end
@@ -42,7 +42,7 @@ def reached(cell: CellResult, threshold: Threshold) -> Reached:
 
 
 def share_of(happened: float, runs: int, level: float = LEVEL) -> Estimate:
-    """Clopper and Pearson's exact interval for a share of runs. A unit of several runs may count as a fraction."""
+    """Returns a share of runs, with Clopper and Pearson's interval. A unit may count as a fraction."""
     from scipy.special import betaincinv
 
     if runs < 2:

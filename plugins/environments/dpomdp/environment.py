@@ -14,7 +14,7 @@ from coordtui.engine.exact.tables import Names, Tables
 from coordtui.engine.scenario.files import stem
 
 from ..naming import agent_names
-from .reader import Reading, read
+from .reader import ParsedFile, read
 
 HORIZON = 4  # the format has none; at this one the field's benchmarks are solved in moments
 
@@ -34,7 +34,7 @@ class Dpomdp(Environment):
     def tables(self) -> Tables:
         return self._reading().tables
 
-    def _reading(self) -> Reading:
+    def _reading(self) -> ParsedFile:
         try:
             status = self.file.stat()
         except (OSError, ValueError) as error:
@@ -86,7 +86,7 @@ class Dpomdp(Environment):
 
 
 @lru_cache(maxsize=4)
-def _read(file: Path, version: tuple[int, ...]) -> Reading:
+def _read(file: Path, version: tuple[int, ...]) -> ParsedFile:
     """Every cell asks for the file, but it is read, and its notes are given, once for each version."""
     reading = read(file)
     for note in reading.notes:

@@ -6,13 +6,14 @@ from math import prod
 import numpy as np
 from attrs import define
 
+from coordtui.engine import Floats
 from coordtui.engine.errors import InputError, suggest
-from coordtui.engine.exact.tables import MAX_AGENTS, Floats, Names, check_size
+from coordtui.engine.exact.tables import MAX_AGENTS, Names, check_size
 
 from .statements import (
-    Fault,
-    Row,
+    FormatError,
     Statement,
+    TextLine,
     Words,
     check_no_more,
     check_width,
@@ -43,9 +44,11 @@ class Axis:
         if word in self.positions:
             return self.positions[word]
         if not _INDEX.fullmatch(word):
-            raise Fault(line, f"unknown {self.noun} {quoted(word)}{self.owner}.{suggest(word[:60], self.names[:5000])}")
+            raise FormatError(
+                line, f"unknown {self.noun} {quoted(word)}{self.owner}.{suggest(word[:60], self.names[:5000])}"
+            )
         if int(word) >= len(self.names):
-            raise Fault(line, f"no {self.noun} {word}{self.owner}: indices run from 0 to {len(self.names) - 1}")
+            raise FormatError(line, f"no {self.noun} {word}{self.owner}: indices run from 0 to {len(self.names) - 1}")
         return int(word)
 
 
@@ -72,10 +75,10 @@ class Space:
             return tuple(EVERY if word == "*" else axis.index(line, word) for axis, word in pairs)
         if len(words) == 1 and _INDEX.fullmatch(words[0]):
             if int(words[0]) >= self.size:
-                raise Fault(line, f"no {self.noun} {words[0]}: indices run from 0 to {self.size - 1}")
+                raise FormatError(line, f"no {self.noun} {words[0]}: indices run from 0 to {self.size - 1}")
             return tuple(map(int, np.unravel_index(int(words[0]), self.shape)))
         each = f" (one item for each of {len(self.axes)} agents, or one index)" if len(self.axes) > 1 else ""
-        raise Fault(line, f'expected one {self.noun}{each} or "*", found {quoted(" ".join(words))}')
+        raise FormatError(line, f'expected one {self.noun}{each} or "*", found {quoted(" ".join(words))}')
 
     def name(self, index: int) -> str:
         positions = np.unravel_index(index, self.shape)
@@ -98,7 +101,7 @@ def read_header(statements: list[Statement], missing_at: int) -> Header:
     items = _by_item(statements, missing_at)
     agents, states = _single(items["agents"]), _single(items["states"])
     if _count(agents) > MAX_AGENTS:
-        raise Fault(agents.line, f"too large: {_count(agents):,} agents, and the limit is {MAX_AGENTS}")
+        raise FormatError(agents.line, f"too large: {_count(agents):,} agents, and the limit is {MAX_AGENTS}")
     actions, observations = (_per_agent(items[item], _count(agents)) for item in ("actions", "observations"))
     _check_size(states, actions, observations)
 
@@ -120,86 +123,86 @@ def _by_item(statements: list[Statement], missing_at: int) -> dict[str, Statemen
     for statement in statements:
         item = statement.keyword.split()[0]
         if item in items:
-            raise Fault(statement.line, f'"{item}" is given twice, first on line {items[item].line}')
+            raise FormatError(statement.line, f'"{item}" is given twice, first on line {items[item].line}')
         if len(statement.fields) > 1:
-            raise Fault(statement.line, f'"{item}" takes one colon, and a line to itself')
+            raise FormatError(statement.line, f'"{item}" takes one colon, and a line to itself')
         items[item] = statement
     for item in ("agents", "discount", "states", "start", "actions", "observations"):
         if item not in items:
-            raise Fault(missing_at, f'the header has no "{item}:"')
+            raise FormatError(missing_at, f'the header has no "{item}:"')
     return items
 
 
-def _rows(statement: Statement) -> list[Row]:
+def _rows(statement: Statement) -> list[TextLine]:
     words = statement.fields[0]
-    rows = [Row(statement.line, words), *statement.rows] if words else statement.rows
+    rows = [TextLine(statement.line, words), *statement.rows] if words else statement.rows
     if not rows:
-        raise Fault(statement.line, f'nothing follows "{statement.keyword}:"')
+        raise FormatError(statement.line, f'nothing follows "{statement.keyword}:"')
     return rows
 
 
-def _single(statement: Statement) -> Row:
+def _single(statement: Statement) -> TextLine:
     row, *more = _rows(statement)
     check_no_more(more)
     return row
 
 
-def _per_agent(statement: Statement, agents: int) -> list[Row]:
+def _per_agent(statement: Statement, agents: int) -> list[TextLine]:
     rows = _rows(statement)
     if len(rows) != agents:
         line = rows[agents].line if len(rows) > agents else statement.line
-        raise Fault(line, f'"{statement.keyword}:" needs one line for each agent ({agents}), found {len(rows)}')
+        raise FormatError(line, f'"{statement.keyword}:" needs one line for each agent ({agents}), found {len(rows)}')
     return rows
 
 
-def _is_count(row: Row) -> bool:
+def _is_count(row: TextLine) -> bool:
     return len(row.words) == 1 and row.words[0].isascii() and row.words[0].isdigit()
 
 
-def _count(row: Row) -> int:
+def _count(row: TextLine) -> int:
     if not _is_count(row):
         return len(row.words)
     if not _INDEX.fullmatch(row.words[0]):
-        raise Fault(row.line, f"the count {quoted(row.words[0])} is too large")
+        raise FormatError(row.line, f"the count {quoted(row.words[0])} is too large")
     if int(row.words[0]) == 0:
-        raise Fault(row.line, "a count must be at least 1")
+        raise FormatError(row.line, "a count must be at least 1")
     return int(row.words[0])
 
 
-def _check_size(states: Row, actions: list[Row], observations: list[Row]) -> None:
+def _check_size(states: TextLine, actions: list[TextLine], observations: list[TextLine]) -> None:
     try:
         check_size(_count(states), [*map(_count, actions)], [*map(_count, observations)])
     except InputError as error:
-        raise Fault(max(states, *actions, *observations, key=_count).line, str(error)) from None
+        raise FormatError(max(states, *actions, *observations, key=_count).line, str(error)) from None
 
 
-def _names(row: Row) -> Names:
+def _names(row: TextLine) -> Names:
     if _is_count(row):
         return tuple(map(str, range(_count(row))))
     seen = set()
     for word in row.words:
         if not _NAME.fullmatch(word):
-            raise Fault(row.line, f'{quoted(word)} is not a name: use a letter, then letters, digits, "_" or "-"')
+            raise FormatError(row.line, f'{quoted(word)} is not a name: use a letter, then letters, digits, "_" or "-"')
         if word in seen:
-            raise Fault(row.line, f"the name {quoted(word)} is given twice")
+            raise FormatError(row.line, f"the name {quoted(word)} is given twice")
         seen.add(word)
     return row.words
 
 
-def _joint(noun: str, rows: list[Row], agents: Names) -> Space:
+def _joint(noun: str, rows: list[TextLine], agents: Names) -> Space:
     axes = [Axis(noun, _names(row), f" for agent {agent}") for row, agent in zip(rows, agents, strict=True)]
     return Space(f"joint {noun}", axes)
 
 
-def _discount(row: Row) -> float:
+def _discount(row: TextLine) -> float:
     if not 0 <= (discount := number(row.line, " ".join(row.words))) <= 1:
-        raise Fault(row.line, f"the discount {discount:g} is outside 0 to 1")
+        raise FormatError(row.line, f"the discount {discount:g} is outside 0 to 1")
     return discount
 
 
-def _is_cost(row: Row) -> bool:
+def _is_cost(row: TextLine) -> bool:
     if row.words not in (("reward",), ("cost",)):
-        raise Fault(row.line, f'expected "reward" or "cost", found {quoted(" ".join(row.words))}')
+        raise FormatError(row.line, f'expected "reward" or "cost", found {quoted(" ".join(row.words))}')
     return row.words == ("cost",)
 
 
@@ -219,17 +222,17 @@ def _start(statement: Statement, states: Axis) -> Floats:
     check_width(row, size, "state")
     start = np.array([probability(row.line, word) for word in row.words])
     if abs((total := float(start.sum())) - 1) > tolerance(start).item():
-        raise Fault(row.line, f"the start probabilities sum to {total:.9g}, not 1")
+        raise FormatError(row.line, f"the start probabilities sum to {total:.9g}, not 1")
     return np.asarray(start / total)
 
 
-def _equal_over(row: Row, states: Axis, listed: bool) -> Floats:
+def _equal_over(row: TextLine, states: Axis, listed: bool) -> Floats:
     named = np.zeros(len(states.names), dtype=bool)
     for word in row.words:
         if named[state := states.index(row.line, word)]:
-            raise Fault(row.line, f"the state {quoted(word)} is listed twice")
+            raise FormatError(row.line, f"the state {quoted(word)} is listed twice")
         named[state] = True
     chosen = named if listed else ~named
     if not chosen.any():
-        raise Fault(row.line, "every state is excluded, so there is none to start in")
+        raise FormatError(row.line, "every state is excluded, so there is none to start in")
     return np.asarray(chosen / chosen.sum())

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from coordtui.engine.exact.tables import Floats
+from coordtui.engine import Floats
 
 from .entries import read_entry
 from .header import Space
-from .statements import Fault, Statement, tolerance
+from .statements import FormatError, Statement, tolerance
 
 
 class Probabilities:
@@ -26,7 +26,7 @@ class Probabilities:
         self.last_lines[ja + s] = entry.lines
 
     def table(self, end: int) -> Floats:
-        """The checked rows. One that no statement sets is reported at the line `end`."""
+        """Returns the checked rows. One that no statement sets is reported at the line `end`."""
         actions, states, columns = self.spaces
         rows = self.cells.reshape(actions.size, states.size, columns.size)
         totals: Floats = rows.sum(axis=-1, keepdims=True)
@@ -34,7 +34,7 @@ class Probabilities:
             ja, s = divmod(int(wrong[0]), states.size)
             row = f'the row "{self.keyword}: {actions.name(ja)} : {states.name(s)} :"'
             if line := int(self.last_lines.flat[wrong[0]]):
-                raise Fault(line, f"{row}, last set here, sums to {totals[ja, s, 0]:.9g}, not 1")
-            raise Fault(end, f"{row} is never set. Every row must sum to 1, even one that cannot be reached")
+                raise FormatError(line, f"{row}, last set here, sums to {totals[ja, s, 0]:.9g}, not 1")
+            raise FormatError(end, f"{row} is never set. Every row must sum to 1, even one that cannot be reached")
         # Rows that are off by rounding alone keep the very numbers that were written.
         return rows / np.where(abs(totals - 1) < 1e-14, 1, totals)

@@ -7,20 +7,21 @@ from pathlib import Path
 
 from attrs import define
 
+from coordtui.engine import Floats
 from coordtui.engine.errors import InputError
-from coordtui.engine.exact.tables import Floats, Tables
+from coordtui.engine.exact.tables import Tables
 
 from .header import read_header
 from .probabilities import Probabilities
 from .rewards import Rewards
-from .statements import BODY, Fault, split
+from .statements import BODY, FormatError, split
 
 MAX_UNPACKED_BYTES = 100_000_000
 _GZIP = b"\x1f\x8b"
 
 
 @define(frozen=True)
-class Reading:
+class ParsedFile:
     """The model, and what its user should be told about how it was read, each as "file:line: note"."""
 
     tables: Tables
@@ -29,7 +30,7 @@ class Reading:
     """R(ja, s, s2, jo), if it is not always its mean, which `tables` has. An axis that does not matter has length 1."""
 
 
-def read(path: Path | str) -> Reading:
+def read(path: Path | str) -> ParsedFile:
     try:
         data = Path(path).read_bytes()
     except OSError as error:
@@ -51,13 +52,13 @@ def _unpacked(data: bytes, path: Path | str) -> bytes:
     return unpacked
 
 
-def parse(text: str, file: str = "<text>") -> Reading:
-    """The whole model, or an InputError that reads "file:line: cause"."""
+def parse(text: str, file: str = "<text>") -> ParsedFile:
+    """Returns the whole model, or an InputError that reads "file:line: cause"."""
     try:
         tables, notes, by_outcome = _build(text.removeprefix("\ufeff"))
-    except Fault as fault:
+    except FormatError as fault:
         raise InputError(f"{file}:{fault.line}: {fault.cause}") from None
-    return Reading(tables, tuple(f"{file}:{line}: {note}" for line, note in notes), by_outcome)
+    return ParsedFile(tables, tuple(f"{file}:{line}: {note}" for line, note in notes), by_outcome)
 
 
 def _build(text: str) -> tuple[Tables, list[tuple[int, str]], Floats | None]:
@@ -84,7 +85,7 @@ def _build(text: str) -> tuple[Tables, list[tuple[int, str]], Floats | None]:
         notes.append(difference)
     try:
         by_outcome = rewards.by_outcome(transition, observation, reward)
-    except Fault as fault:
+    except FormatError as fault:
         by_outcome = None
         notes.append((fault.line, fault.cause))
     if by_outcome is not None and header.costs:

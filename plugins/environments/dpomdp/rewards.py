@@ -5,11 +5,11 @@ from math import prod
 
 import numpy as np
 
-from coordtui.engine.exact.tables import Floats
+from coordtui.engine import Floats
 
-from .entries import Entry, read_entry
+from .entries import TableEntry, read_entry
 from .header import Header
-from .statements import Fault, Statement
+from .statements import FormatError, Statement
 
 BLOCK = 1_000_000  # numbers held at once: R(ja, s, s2, jo) in full can be thousands of times the size of the model
 MAX_OUTCOMES = 20_000_000
@@ -28,7 +28,7 @@ class Rewards:
         self.plain_lines = np.zeros(shape, dtype=np.int64)
         self.last_lines = np.zeros(shape, dtype=np.int64)
         self.as_madp = np.zeros(shape)
-        self.detailed: dict[int, list[tuple[int, Entry]]] = defaultdict(list)
+        self.detailed: dict[int, list[tuple[int, TableEntry]]] = defaultdict(list)
         self.joint_indices = np.arange(self.actions.size).reshape(self.actions.shape)
 
     def add(self, statement: Statement) -> None:
@@ -43,10 +43,10 @@ class Rewards:
             self.detailed[index].append((statement.line, entry))
         self._add_as_madp(entry)
 
-    def _needs_observation(self, entry: Entry) -> bool:
+    def _needs_observation(self, entry: TableEntry) -> bool:
         return entry.selectors[3] != self.observations.every or not isinstance(entry.values, float)
 
-    def _add_as_madp(self, entry: Entry) -> None:
+    def _add_as_madp(self, entry: TableEntry) -> None:
         """Adds the reward times its probability, by T and O as read so far."""
         ja, s, s2, jo = entry.selectors
         if not self._needs_observation(entry):
@@ -74,7 +74,7 @@ class Rewards:
     def by_outcome(self, transition: Floats, observation: Floats, mean: Floats) -> Floats | None:
         """R(ja, s, s2, jo), with an axis of length 1 wherever it makes no difference.
 
-        None if every outcome that can happen pays its `mean`. Raises `Fault` if the table would be too large.
+        None if every outcome that can happen pays its `mean`. Raises `FormatError` if the table would be too large.
         """
         size = self.states.size
         entries = [(line, entry) for its in self.detailed.values() for line, entry in its]
@@ -84,7 +84,7 @@ class Rewards:
             return None
         if by_observation and prod(shape) > MAX_OUTCOMES:
             cause = f"rewards by observation would take over {MAX_OUTCOMES:,} numbers, so a step pays their mean"
-            raise Fault(max(line for line, _ in entries), cause)
+            raise FormatError(max(line for line, _ in entries), cause)
         paid, varies = np.empty(shape), False
         for ja in range(self.actions.size):
             paid[ja] = self._paid(ja, slice(0, size), by_observation)
@@ -111,7 +111,7 @@ class Rewards:
         return paid.reshape(len(plain), size, -1)
 
     def difference_from_madp(self, reward: Floats) -> tuple[int, str] | None:
-        """The line and wording of a warning, if MADP would read other rewards."""
+        """Returns the line and wording of a warning, if MADP would read other rewards."""
         as_madp = self.as_madp.reshape(reward.shape)
         # MADP's sums use rows that are not yet renormalised, which is no difference of meaning.
         differing = np.flatnonzero(~np.isclose(as_madp, reward, rtol=1e-5, atol=1e-9 * abs(reward).max() + 1e-12))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coordtui.engine import Floats
 from coordtui.engine.errors import suggest
-from coordtui.engine.exact.tables import Floats
 
 HEADER = (
     "agents",
@@ -30,7 +30,7 @@ _ROUNDING = 5.0001e-7  # tables are written to six decimals
 _LEAST_TOLERANCE = 2.5e-6
 
 
-class Fault(Exception):
+class FormatError(Exception):
     """A line and what is wrong with it. The reader adds the file's name."""
 
     def __init__(self, line: int, cause: str) -> None:
@@ -39,7 +39,7 @@ class Fault(Exception):
         self.cause = cause
 
 
-class Row(NamedTuple):
+class TextLine(NamedTuple):
     line: int
     words: Words
 
@@ -50,7 +50,7 @@ class Statement(NamedTuple):
     line: int
     keyword: str
     fields: list[Words]
-    rows: list[Row]
+    rows: list[TextLine]
 
 
 def split(text: str) -> list[Statement]:
@@ -59,12 +59,12 @@ def split(text: str) -> list[Statement]:
         if fields:
             keyword = " ".join(first)
             if keyword not in BODY and keyword not in HEADER:
-                raise Fault(line, f"unknown keyword {quoted(keyword)}.{suggest(keyword[:40], HEADER + BODY)}")
+                raise FormatError(line, f"unknown keyword {quoted(keyword)}.{suggest(keyword[:40], HEADER + BODY)}")
             statements.append(Statement(line, keyword, fields, []))
         elif statements:
-            statements[-1].rows.append(Row(line, first))
+            statements[-1].rows.append(TextLine(line, first))
         else:
-            raise Fault(line, f'expected a statement such as "agents: 2", found {quoted(" ".join(first))}')
+            raise FormatError(line, f'expected a statement such as "agents: 2", found {quoted(" ".join(first))}')
     return statements
 
 
@@ -73,7 +73,7 @@ def _lines(text: str) -> Iterator[tuple[int, list[Words]]]:
     for line, whole in enumerate(re.split(r"\r\n|\r|\n", text), start=1):
         content = whole.partition("#")[0]
         if "\0" in content:
-            raise Fault(line, "this is not UTF-8 text. Save the file as UTF-8")
+            raise FormatError(line, "this is not UTF-8 text. Save the file as UTF-8")
         if '"' in content:
             yield line, [tuple(map(_unquoted, field.split())) for field in content.split(":")]
         elif content.strip():
@@ -85,36 +85,38 @@ def _unquoted(word: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """The file's own text for a message: short, and with nothing that a terminal would act on."""
+    """Returns the file's own text for a message: short, and with nothing that a terminal would act on."""
     shown = "".join(character if character.isprintable() else "?" for character in text[:60])
     return f'"{shown}..."' if len(text) > 60 else f'"{shown}"'
 
 
 def number(line: int, word: str) -> float:
     if not _NUMBER.fullmatch(word):
-        raise Fault(line, f"expected a number, found {quoted(word)}")
+        raise FormatError(line, f"expected a number, found {quoted(word)}")
     if abs(value := float(word)) > _LARGEST:
-        raise Fault(line, f"{quoted(word)} is too large. The limit is {_LARGEST:g}")
+        raise FormatError(line, f"{quoted(word)} is too large. The limit is {_LARGEST:g}")
     return value
 
 
 def probability(line: int, word: str) -> float:
     if not 0 <= (value := number(line, word)) <= 1 + _LEAST_TOLERANCE:
-        raise Fault(line, f"the probability {value:g} is outside 0 to 1")
+        raise FormatError(line, f"the probability {value:g} is outside 0 to 1")
     return value
 
 
 def tolerance(rows: Floats) -> Floats:
-    """How far from 1 the sum of each row may be. Every probability that is not 0 may have been rounded."""
+    """Returns how far from 1 the sum of each row may be. Every probability that is not 0 may have been rounded."""
     return np.asarray(np.maximum(_LEAST_TOLERANCE, _ROUNDING * np.count_nonzero(rows, axis=-1, keepdims=True)))
 
 
-def check_width(row: Row, width: int, each: str) -> None:
+def check_width(row: TextLine, width: int, each: str) -> None:
     if len(row.words) != width:
-        raise Fault(row.line, f"expected one number for each {each} ({width}) on one line, found {len(row.words)}")
+        raise FormatError(
+            row.line, f"expected one number for each {each} ({width}) on one line, found {len(row.words)}"
+        )
 
 
-def check_no_more(rows: list[Row]) -> None:
+def check_no_more(rows: list[TextLine]) -> None:
     if rows:
         line, words = rows[0]
-        raise Fault(line, f"{quoted(' '.join(words))} belongs to no statement. Is a colon missing?")
+        raise FormatError(line, f"{quoted(' '.join(words))} belongs to no statement. Is a colon missing?")

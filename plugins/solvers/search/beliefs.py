@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coordtui.engine.exact.tables import Floats, Tables
+from coordtui.engine import Floats
+from coordtui.engine.exact.tables import Tables
 
 from ..induction import action_values, best
 from .budget import Budget
@@ -13,7 +14,7 @@ from .budget import Budget
 GRAIN = 1e13  # probabilities that agree to one part in this many differ only by the order of the arithmetic
 
 
-class Outcome(NamedTuple):
+class BeliefUpdate(NamedTuple):
     observations: tuple[int, ...]
     probability: float
     belief: int
@@ -25,7 +26,7 @@ class Beliefs:
         self.budget = budget
         self.vectors: list[Floats] = []
         self._numbers: dict[bytes, int] = {}
-        self._outcomes: dict[tuple[int, int], list[Outcome]] = {}
+        self._outcomes: dict[tuple[int, int], list[BeliefUpdate]] = {}
         self._bounds: dict[tuple[int, int], Floats] = {}
         self._observations = list(product(*map(range, tables.observation_counts)))
         self._induction = action_values(tables, discount, best)
@@ -39,30 +40,30 @@ class Beliefs:
             self.vectors.append(vector.copy())
         return self._numbers[key]
 
-    def first(self) -> list[Outcome]:
+    def first(self) -> list[BeliefUpdate]:
         tables = self.tables
         seen = np.ones((len(tables.states), 1)) if tables.first_observation is None else tables.first_observation
         return self._observe(tables.start, seen)
 
-    def outcomes(self, belief: int, joint_action: int) -> list[Outcome]:
+    def outcomes(self, belief: int, joint_action: int) -> list[BeliefUpdate]:
         key = belief, joint_action
         if key not in self._outcomes:
             moved = self.vectors[belief] @ self.tables.transition[joint_action]
             self._outcomes[key] = self._observe(moved, self.tables.observation[joint_action])
         return self._outcomes[key]
 
-    def _observe(self, prior: Floats, likelihood: Floats) -> list[Outcome]:
+    def _observe(self, prior: Floats, likelihood: Floats) -> list[BeliefUpdate]:
         chances = prior @ likelihood
         possible = np.flatnonzero(chances)
         self.budget.spend(200 + 120 * len(possible))
         posteriors = likelihood.T[possible] * prior / chances[possible, None]
         return [
-            Outcome(self._observations[seen], chance, self.number(posterior))
+            BeliefUpdate(self._observations[seen], chance, self.number(posterior))
             for seen, chance, posterior in zip(possible.tolist(), chances[possible].tolist(), posteriors, strict=True)
         ]
 
     def bounds(self, belief: int, left: int) -> Floats:
-        """For each joint action, a bound on what agents who share this belief can earn in `left` steps.
+        """Returns for each joint action a bound on what agents who share this belief can earn in `left` steps.
 
         It begins as the fully observable value. The search lowers it in place as it learns better.
         """

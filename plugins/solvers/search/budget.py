@@ -27,6 +27,6 @@ class Budget:
             raise Spent("time")
 
     def check_room(self, size: int) -> None:
-        """For `size` bytes that are needed only for a moment."""
+        """Checks that there is room for `size` bytes that are needed only for a moment."""
         if size > self.memory:
             raise Spent("memory")

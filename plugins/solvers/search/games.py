@@ -4,7 +4,7 @@ from math import inf
 
 import numpy as np
 
-from coordtui.engine.exact.tables import Floats
+from coordtui.engine import Floats
 
 from .beliefs import Beliefs
 from .budget import Budget
@@ -14,7 +14,7 @@ BATCH = 128  # partial rules extended by one array operation
 
 
 def game_slot(stage: Stage) -> int:
-    """The first slot of the last two agents."""
+    """Returns the first slot of the last two agents."""
     return stage.edges[max(len(stage.edges) - 3, 0)]
 
 
@@ -62,7 +62,7 @@ def bounds_by_action(stage: Stage, rule: Rule, beliefs: Beliefs) -> list[float]:
 
 
 def solve(stage: Stage, rule: Rule, floor: float, tolerance: float, beliefs: Beliefs) -> tuple[float, Rule | None]:
-    """The best completion of `rule` and its value, or if none exceeds `floor`, None and a bound no higher."""
+    """Returns the best completion of `rule` and its value, or if none exceeds `floor`, None and a bound no higher."""
     payoff = payoffs(stage, rule, beliefs)
     value, found = _branch_and_bound(payoff, floor, tolerance, beliefs.budget)
     if found is None:

@@ -9,15 +9,15 @@ from coordtui.engine.exact.tables import Tables
 from ..induction import action_values, average
 from . import games
 from .budget import Budget
-from .plans import Plan
+from .plans import PartialPolicy
 from .stages import Case, Stage, advance
 from .tree import Tree, by_upper
 
 MOST_CASES = 150  # past this, the agents of a greedy policy forget what they have seen
 
 
-def blind(tables: Tables, horizon: int, discount: float, budget: Budget) -> tuple[float, Plan]:
-    """A fixed sequence of joint actions that does at least as well as the random policy."""
+def blind(tables: Tables, horizon: int, discount: float, budget: Budget) -> tuple[float, PartialPolicy]:
+    """Returns a fixed sequence of joint actions that does at least as well as the random policy."""
     random_values = []
     for values in islice(action_values(tables, discount, average), horizon):
         budget.spend(values.nbytes + 500)
@@ -29,15 +29,15 @@ def blind(tables: Tables, horizon: int, discount: float, budget: Budget) -> tupl
         action = int((values @ belief).argmax())
         value += discount**step * float(tables.reward[action] @ belief)
         belief = belief @ tables.transition[action]
-        steps.append(Plan(edges, tuple(map(int, np.unravel_index(action, tables.action_counts)))))
+        steps.append(PartialPolicy(edges, tuple(map(int, np.unravel_index(action, tables.action_counts)))))
     return value, _chain(steps)
 
 
-def greedy(tree: Tree, stage: Stage) -> tuple[float, Plan]:
+def greedy(tree: Tree, stage: Stage) -> tuple[float, PartialPolicy]:
     """Follows the highest bounds: the tree's as far as it has grown, and then those of each step's game."""
     beliefs = tree.beliefs
     value, weight = 0.0, 1.0
-    steps: list[Plan] = []
+    steps: list[PartialPolicy] = []
     while stage.left:
         node = tree.find(stage)
         if node and node.plan:
@@ -51,7 +51,7 @@ def greedy(tree: Tree, stage: Stage) -> tuple[float, Plan]:
         value += weight * move.reward
         weight *= tree.discount
         forget = len(move.cases) > MOST_CASES
-        steps.append(Plan(stage.edges, rule, None if forget else move.links))
+        steps.append(PartialPolicy(stage.edges, rule, None if forget else move.links))
         cases = move.cases
         if forget:
             mean = np.array([case.probability for case in cases]) @ [beliefs.vectors[case.belief] for case in cases]
@@ -60,7 +60,7 @@ def greedy(tree: Tree, stage: Stage) -> tuple[float, Plan]:
     return value, _chain(steps)
 
 
-def _chain(steps: list[Plan]) -> Plan:
+def _chain(steps: list[PartialPolicy]) -> PartialPolicy:
     plan = steps[-1]
     for step in reversed(steps[:-1]):
         plan = step._replace(rest=plan)

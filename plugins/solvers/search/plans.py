@@ -7,24 +7,24 @@ from coordtui.engine.contracts.solver import Policy
 from .stages import Links, Rule
 
 
-class Plan(NamedTuple):
+class PartialPolicy(NamedTuple):
     """A rule for one stage, whose `edges` say which slots are whose, and what follows. Unlinked histories go to 0."""
 
     edges: tuple[int, ...]
     rule: Rule
     links: Links | None = None
-    rest: "Plan | None" = None
+    rest: "PartialPolicy | None" = None
 
 
 def policies(
-    links: Links | None, plan: Plan, observation_counts: tuple[int, ...], sees_first: bool
+    links: Links | None, plan: PartialPolicy, observation_counts: tuple[int, ...], sees_first: bool
 ) -> tuple[Policy, ...]:
-    """`links` lead from the first observation into the plan."""
+    """Returns each agent's policy. `links` lead from the first observation into the plan."""
     steps = [plan]
     while steps[-1].rest is not None:
         steps.append(steps[-1].rest)
 
-    def nodes(links: Links | None, agent: int, slot: int, seen: int, into: Plan) -> tuple[int, ...]:
+    def nodes(links: Links | None, agent: int, slot: int, seen: int, into: PartialPolicy) -> tuple[int, ...]:
         first, known = into.edges[agent], links[agent] if links else {}
         return tuple(known.get((slot, observation), first) - first for observation in range(seen))
 

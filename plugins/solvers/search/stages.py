@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from math import prod
 from typing import NamedTuple
 
-from .beliefs import GRAIN, Beliefs, Outcome
+from .beliefs import GRAIN, Beliefs, BeliefUpdate
 from .budget import Budget
 
 Rule = tuple[int, ...]  # an action for each slot, or for the first few
@@ -73,7 +73,7 @@ def joint_actions(stage: Stage, rule: Rule, counts: tuple[int, ...]) -> list[int
     return [sum([offsets[slot] for slot in case.slots]) for case in stage.cases]
 
 
-def _merge(reward: float, cases: list[Case], outcomes: list[list[Outcome]], budget: Budget) -> Move:
+def _merge(reward: float, cases: list[Case], outcomes: list[list[BeliefUpdate]], budget: Budget) -> Move:
     """Extends each history by each observation, and gives equivalent histories one slot."""
     budget.check_room(sum(map(len, outcomes)) * (500 + 400 * len(cases[0].slots)))
     extended = [
@@ -119,7 +119,7 @@ def _classes(views: dict[History, View], first: int) -> dict[History, int]:
 
 
 def restrict(stage: Stage, share: Share) -> tuple[float, list[int], Stage]:
-    """A share's probability, the slots that it involves, and the stage of agents who are told that it has occurred."""
+    """Returns a share's probability, its slots, and the stage of agents who are told that it has occurred."""
     weight = sum(share.values())
     slots = sorted({slot for position in share for slot in stage.cases[position].slots})
     renumbered = {slot: number for number, slot in enumerate(slots)}
@@ -135,7 +135,7 @@ def by_case(stage: Stage) -> list[Share]:
 
 
 def carry(shares: Iterable[Share], move: Move) -> list[Share]:
-    """Where the probability of each share has gone after a move."""
+    """Returns where the probability of each share has gone after a move."""
     carried = []
     for share in shares:
         after: Share = defaultdict(float)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from . import games
 from .beliefs import Beliefs
-from .plans import Plan
+from .plans import PartialPolicy
 from .stages import Links, Rule, Stage, advance, by_case, carry, joint_actions, restrict
 
 SMALL_GAME = 16  # cases: solving such a last step outright costs no more than bounding it
@@ -26,11 +26,11 @@ class Node:
         self.stage = stage
         self.rule = rule
         self.upper = upper
-        self.plan: Plan | None = None
+        self.plan: PartialPolicy | None = None
         self.children: list[Node] | None = None
         self.split: Split | None = None
         self.parts: list[Node] | None = None
-        self.step: Step | None = None
+        self.step: Continuation | None = None
 
 
 class Split(NamedTuple):
@@ -40,7 +40,7 @@ class Split(NamedTuple):
     involved: list[list[int]]
 
 
-class Step(NamedTuple):
+class Continuation(NamedTuple):
     reward: float
     links: Links
     successor: Node
@@ -92,7 +92,7 @@ class Tree:
         if stage.left == 1 and len(node.rule) == games.game_slot(stage):
             floor = floor if len(stage.cases) > SMALL_GAME else -inf
             node.upper, rule = games.solve(stage, node.rule, floor, self.tolerance, self.beliefs)
-            node.plan = None if rule is None else Plan(stage.edges, rule)
+            node.plan = None if rule is None else PartialPolicy(stage.edges, rule)
             return
         if node.children is None and node.step is None and stage.left > 1 and len(stage.cases) > 1:
             yield from self._bound_by_parts(node, floor)
@@ -137,7 +137,7 @@ class Tree:
             node.upper = min(node.upper, reward + self.discount * successor.upper)
         else:
             node.upper = reward + self.discount * successor.upper
-            node.plan = Plan(node.stage.edges, node.rule, links, successor.plan)
+            node.plan = PartialPolicy(node.stage.edges, node.rule, links, successor.plan)
         if len(node.stage.cases) == 1:  # what is learned of one belief tightens every game that holds it
             (action,) = joint_actions(node.stage, node.rule, self.counts)
             self.beliefs.bounds(node.stage.cases[0].belief, node.stage.left)[action] = node.upper
@@ -183,7 +183,7 @@ class Tree:
             node.parts = [part for part, _ in likeliest_first]
         return node.split, node.parts
 
-    def _step(self, node: Node) -> Step:
+    def _step(self, node: Node) -> Continuation:
         if node.step is None:
             stage = node.stage
             move = advance(stage, node.rule, self.beliefs)
@@ -196,5 +196,5 @@ class Tree:
                     after.shares = shares
                     self.budget.spend(sum(200 + 70 * len(share) for share in shares))
             self.budget.spend(400 + sum(250 + 100 * len(link) for link in move.links))
-            node.step = Step(move.reward, move.links, self.root(after))
+            node.step = Continuation(move.reward, move.links, self.root(after))
         return node.step

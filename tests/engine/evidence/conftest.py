@@ -3,7 +3,7 @@ import pytest
 
 from coordtui.engine.results.cell_result import CellResult
 from coordtui.engine.results.results import Results
-from coordtui.engine.running.run import Record
+from coordtui.engine.running.runs import Runs
 
 
 @pytest.fixture
@@ -12,8 +12,9 @@ def made():
 
     def cell(condition, settings, runs):
         curves = np.array(runs, float).reshape(len(runs), -1)
-        records = [Record(i, {"x": curve}, {"x": curve[-1]}, 1) for i, curve in enumerate(curves)]
-        return CellResult(condition, settings, records, {"experiment": {"runs": len(runs), "trials": curves.shape[1]}})
+        parts = [Runs.of_numbers(i, {"x": curve}, {"x": curve[-1]}, 1) for i, curve in enumerate(curves)]
+        document = {"experiment": {"runs": len(runs), "trials": curves.shape[1]}}
+        return CellResult(condition, settings, Runs.joined(parts), document)
 
     return lambda *cells, **named: Results(
         [*(cell(*each) for each in cells), *(cell(k, {}, v) for k, v in named.items())]

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from coordtui.engine.evidence import curves
-from coordtui.engine.evidence.statistics import holm, mean_of, median_of, paired_differences
+from coordtui.engine.evidence.statistics import holm, median_of, paired_differences
+from coordtui.engine.results.summary import mean_of
+from coordtui.engine.running.runs import Runs
 from coordtui.tui.report.thresholds import Threshold, reached, share_of
 
 # Student's own example (1908): the hours of sleep that ten patients gained from each of two drugs.
@@ -124,5 +126,5 @@ def test_noise_alone_makes_no_dip_and_a_real_dip_is_found():
 
 def test_runs_are_paired_by_number_when_some_are_lost(made):
     results = made(a=[10, 20, 30, 40], b=[11, 22, 33, 44])
-    results.cells[1] = attrs.evolve(results.cells[1], records=results.cells[1].records[2:])
+    results.cells[1] = attrs.evolve(results.cells[1], finished=Runs.joined(results.cells[1].finished.parts[2:]))
     assert paired_differences(results, "x")[0].mean == 3.5

@@ -10,7 +10,7 @@ from coordtui.engine.errors import InputError
 from coordtui.plugins.environments.dpomdp.reader import read
 from coordtui.plugins.solvers.optimum import Optimum
 
-FOLDER = Path(__file__).resolve().parents[4] / "shared" / "dpomdp"
+FOLDER = Path(__file__).resolve().parents[5] / "shared" / "dpomdp"
 pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason=f"the benchmark files are not in {FOLDER}")
 
 

@@ -10,7 +10,6 @@ from pettingzoo.utils import parallel_to_aec
 import coordtui
 from coordtui.engine import InputError, registry
 from coordtui.engine.bridges.parallel import parallel_env
-from coordtui.engine.codegen.program import program_of
 from coordtui.engine.running.run import Run
 from coordtui.plugins.enumeration.enumeration import tables_of
 from coordtui.plugins.environments.zoo import Zoo
@@ -86,10 +85,10 @@ def test_our_learners_learn_it_and_our_metrics_read_it(lamps):
 @pytest.mark.parametrize(("ending", "truncated", "ceiling"), [("terminated", 0, 3), ("truncated", 1, 10)])
 def test_only_truncation_bootstraps(lamps, ending, truncated, ceiling):
     study = lamps(f'environment.ending = "{ending}"', trials=800)
-    run = Run(program_of(study.cells[0]))
-    run.advance(10**6)
-    assert run.result().final["truncated"] == truncated
-    assert ceiling * 0.7 < run.tables[0].arrays["values"].max() <= ceiling  # 3 steps of 1, or 1 / (1 - gamma)
+    run = Run(study.cells[0])
+    run.run_until()
+    assert run.finals()["truncated"] == truncated
+    assert ceiling * 0.7 < run.learners[0].tables["values"].max() <= ceiling  # 3 steps of 1, or 1 / (1 - gamma)
 
 
 def test_an_agent_that_leaves_is_absent_and_earns_nothing_more(lamps):
@@ -112,10 +111,10 @@ def test_runs_repeat_whatever_the_workers_and_differ_by_seed(lamps):
 
 
 def interleaved(study):
-    runs = [Run(program_of(study.cells[0]), number) for number in (0, 1)]
+    runs = [Run(study.cells[0], number) for number in (0, 1)]
     while not runs[0].finished:
         for run in runs:
-            run.advance(1)
+            run.run_until(ticks=1)
     return [run.curves()["return"].tolist() for run in runs]
 
 
