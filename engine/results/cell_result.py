@@ -8,7 +8,7 @@ import numpy as np
 from attrs import define, field
 from numpy.typing import NDArray
 
-from ..contracts.metric import Floats
+from ..contracts.metric import Floats, WindowMetric
 from ..errors import suggest
 from ..running.checkpoints import ancestors_in
 from ..running.runs import Runs
@@ -16,7 +16,7 @@ from ..running.windows import WINDOW_NEEDED, window_ends
 from ..scenario.layers import Document
 from ..scenario.model import Experiment
 from ..scenario.study import Cell, label
-from .documents import document_of, plain, windows_of
+from .documents import document_of, plain
 from .summary import Summary
 from .units import Units
 
@@ -46,7 +46,9 @@ class CellResult:
         if path := cell.scenario.experiment.start_from:
             stated = document.get("replication")
             document["replication"] = (stated if isinstance(stated, dict) else {}) | {"ancestors": ancestors_in(path)}
-        return cls(cell.condition, plain(cell.settings), Runs.joined(parts), document, windows_of(cell))
+        metrics = cell.scenario.metrics
+        windows = {name: metric.window for name, metric in metrics.items() if isinstance(metric, WindowMetric)}
+        return cls(cell.condition, plain(cell.settings), Runs.joined(parts), document, windows)
 
     @property
     def label(self) -> str:

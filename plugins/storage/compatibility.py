@@ -10,15 +10,14 @@ from attrs import evolve
 from coordtui.engine.errors import InputError
 from coordtui.engine.results.cell_result import CellResult
 from coordtui.engine.results.columns import columns_of
-from coordtui.engine.results.documents import with_texts
 from coordtui.engine.results.rebuilding import cell_from_document
 from coordtui.engine.scenario.layers import Document, Layer, Layers, Source, nest
 from coordtui.engine.scenario.overlays import condition_layers, condition_names, setting_path
-from coordtui.engine.scenario.study import Cell, Study, label, resolve
+from coordtui.engine.scenario.study import Cell, Study, resolve
 
 from .fingerprints import Fingerprints
 from .identity import code_stamp, family, identity, resolved_hash, stated_layers, versions, without_sweep
-from .inputs import files_by_key
+from .inputs import files_by_key, with_texts
 from .manifest import Manifest, ManifestEntry, name_of
 from .resume import StoredStudy
 
@@ -58,7 +57,11 @@ def extended(held: Manifest, asked: Manifest, study: Study, hashes: Fingerprints
 
     A stored cell keeps its name and its spelling, and takes on the study's title, claims and number of runs.
     """
-    _check_cells(held, asked, study, hashes)
+    if mismatch := _first_mismatch(held, asked, study, hashes):
+        stored_entry, entry, cell = mismatch
+        if held.title != asked.title and stored_entry.place != entry.place:
+            raise DifferentExperiment(f'it is "{held.title}", and this is "{asked.title}"')
+        raise DifferentExperiment(_contrast(stored_entry, entry, cell))
     _check_columns(held, asked)
     new = {entry.place: entry for entry in asked.cells}
     cells = [evolve(old, scenario=new[old.place].scenario) if old.place in new else old for old in held.cells]
@@ -67,8 +70,13 @@ def extended(held: Manifest, asked: Manifest, study: Study, hashes: Fingerprints
     return evolve(asked, versions=held.versions | asked.versions, columns=held.columns, cells=cells)
 
 
-def _check_cells(held: Manifest, asked: Manifest, study: Study, hashes: Fingerprints) -> None:
-    """Each cell is compared with itself as stored, or else with a stored cell of its condition, or else with any."""
+def _first_mismatch(
+    held: Manifest, asked: Manifest, study: Study, hashes: Fingerprints
+) -> tuple[ManifestEntry, ManifestEntry, Cell] | None:
+    """Returns a stored entry, and the entry and cell of the study that do not go with it, if there are any.
+
+    Each cell is compared with itself as stored, or else with a stored cell of its condition, or else with any.
+    """
     by_place = {entry.place: entry for entry in held.cells}
     by_condition = {entry.condition: entry for entry in held.cells}
     pairs = list(zip(asked.cells, study.cells, strict=True))
@@ -76,22 +84,22 @@ def _check_cells(held: Manifest, asked: Manifest, study: Study, hashes: Fingerpr
     for entry, cell in pairs:
         if stored := by_place.get(entry.place):
             if not (_same_document(stored, entry, cell, hashes) or _same_meaning(stored, cell, hashes)):
-                raise DifferentExperiment(_contrast(stored, entry, cell, held, asked))
+                return stored, entry, cell
             confirmed.add(entry.condition)
     for entry, cell in pairs:
         if entry.condition not in confirmed and (stored := by_condition.get(entry.condition)):
             if not (_same_document(stored, entry, cell, hashes) or _would_state(study, cell, stored, hashes)):
-                raise DifferentExperiment(_contrast(stored, entry, cell, held, asked))
+                return stored, entry, cell
             confirmed.add(entry.condition)
-    if not confirmed:
-        stored, (entry, cell) = held.cells[0], pairs[0]
-        same_family = held.family == asked.family and set(stored.settings) == set(entry.settings)
-        if not (same_family or _would_state(study, cell, stored, hashes)):
-            raise DifferentExperiment(_contrast(stored, entry, cell, held, asked))
+    stored, (entry, cell) = held.cells[0], pairs[0]
+    same_family = held.family == asked.family and set(stored.settings) == set(entry.settings)
+    if confirmed or same_family or _would_state(study, cell, stored, hashes):
+        return None
+    return stored, entry, cell
 
 
 def _check_columns(held: Manifest, asked: Manifest) -> None:
-    """Every shard must have the same columns, so that they can be read as one table."""
+    """Raises `DifferentExperiment` unless new shards fit the stored columns. All must be readable as one table."""
     if new := [key for key in asked.columns if key not in held.columns]:
         raise DifferentExperiment(f"{new[0]} is swept here, and not there")
     for entry in asked.cells:
@@ -151,17 +159,15 @@ def _would_state(study: Study, cell: Cell, stored: ManifestEntry, hashes: Finger
     return False
 
 
-def _contrast(there: ManifestEntry, here: ManifestEntry, cell: Cell, held: Manifest, asked: Manifest) -> str:
+def _contrast(there: ManifestEntry, here: ManifestEntry, cell: Cell) -> str:
     """Returns a phrase that says how a stored cell and one of the study's differ."""
-    if held.title != asked.title and there.place != here.place:
-        return f'it is "{held.title}", and this is "{asked.title}"'
     if set(there.settings) != set(here.settings):
         return f"it sweeps {', '.join(there.settings) or 'nothing'}, and this {', '.join(here.settings) or 'nothing'}"
     swept = () if there.place == here.place else here.settings
     reasons = list(_differences(_comparable(there.scenario, cell, swept), _comparable(here.scenario, cell, swept)))
     more = [f"and {len(reasons) - _MOST_REASONS:,} more"] if len(reasons) > _MOST_REASONS else []
     text = "; ".join(reasons[:_MOST_REASONS] + more) or "what its conditions share is stated differently"
-    name = label(here.condition, here.settings)
+    name = here.result().label
     return f"in {name}, {text}" if name else text
 
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-import attrs
 import pyarrow as pa
 from pyarrow import compute
 
+from coordtui.engine.results.cell_result import CellResult
 from coordtui.engine.results.results import Results
 from coordtui.engine.results.tables import pieces
 
@@ -19,14 +19,14 @@ _NOT_FINITE = {"nan": "NaN", "-nan": "NaN", "inf": "1e999", "-inf": "-1e999"}
 
 def write_table(results: Results, file: BinaryIO, table: str) -> None:
     """Writes the header and the rows. Text that a reader would run, or merge with other text, gets an apostrophe."""
-    tables = pieces(results, table)
+    tables = pieces(results.cells, table)
     names = next(tables).schema.names
     summary = results.to_arrow("summary")  # it has every text that the longer tables have
     of_cells = names[: names.index("metric") - 1]
     marked = {name for name in (*of_cells, "metric") if _would_merge(summary[name])}
     file.write(",".join(_quoted(pa.array(names)).to_pylist()).encode() + b"\n")
     labels = _leading_cells(summary.select(of_cells))
-    leading = attrs.evolve(results, cells=[cell for cell in results if cell.label in labels])
+    leading = [cell for cell in results if cell.label in labels]
     for piece in _with_leading_rows(tables, leading, table):
         fields = [_spelt(piece[name].combine_chunks(), name in marked) for name in names]
         lines = compute.binary_join_element_wise(*fields, ",", null_handling="replace")
@@ -35,10 +35,10 @@ def write_table(results: Results, file: BinaryIO, table: str) -> None:
         file.write(b"\n")
 
 
-def _with_leading_rows(tables: Iterator[pa.Table], leading: Results, table: str) -> Iterator[pa.Table]:
+def _with_leading_rows(tables: Iterator[pa.Table], leading: list[CellResult], table: str) -> Iterator[pa.Table]:
     """Yields the first row of each of the leading cells, and then all the other rows in order."""
     moved = set()
-    for piece in pieces(leading, table) if len(leading.cells) > 1 else ():
+    for piece in pieces(leading, table) if len(leading) > 1 else ():
         if len(piece) and (label := piece["cell"][0].as_py()) not in moved:
             moved.add(label)
             yield piece.slice(0, 1)

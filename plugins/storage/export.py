@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from coordtui.engine.files import user_path
-from coordtui.engine.results.documents import texts_by_key
 from coordtui.engine.results.results import Results
 
+from .inputs import texts_by_key
 from .outputs import open_output
 
 TABLES = ("curves", "final", "summary")

@@ -8,7 +8,6 @@ from attrs import evolve
 
 from coordtui.engine.errors import InputError
 from coordtui.engine.files import shell_quote
-from coordtui.engine.results.documents import with_texts
 from coordtui.engine.running.scheduler import Executor
 from coordtui.engine.scenario.overlays import setting_path
 from coordtui.engine.scenario.study import Cell, Study
@@ -16,7 +15,7 @@ from coordtui.engine.scenario.study import Cell, Study
 from .compatibility import DifferentExperiment, extended
 from .fingerprints import Fingerprints
 from .identity import code_stamp, plugin_files
-from .inputs import files_by_key, files_of
+from .inputs import files_by_key, files_of, with_texts
 from .layout import folder_argument
 from .manifest import Manifest, ManifestEntry
 from .resume import cell_of, load_study, not_reproduced, stored_cells_of

@@ -18,13 +18,13 @@ import numpy as np
 from attrs import evolve
 
 from coordtui.engine import registry
-from coordtui.engine.results.documents import APPLIED, document_of, with_texts
+from coordtui.engine.results.documents import APPLIED, document_of
 from coordtui.engine.scenario.layers import Document, Layer, Layers
 from coordtui.engine.scenario.overlays import setting_path
 from coordtui.engine.scenario.study import Cell, Study
 
 from .fingerprints import Fingerprints
-from .inputs import files_by_key, files_of, plugins_of, text_settings
+from .inputs import files_by_key, files_of, plugins_of, text_settings, with_texts
 
 Identity = dict[str, str]
 COSMETIC = ("title", "description", "view", "claims", "replication")

@@ -10,7 +10,7 @@ import attrs
 
 from coordtui.engine.errors import KeyPath
 from coordtui.engine.files import user_path
-from coordtui.engine.results.documents import document_of, texts_by_key
+from coordtui.engine.results.documents import document_of
 from coordtui.engine.scenario.study import Cell
 
 
@@ -73,3 +73,21 @@ def files_read(cells: Iterable[Cell]) -> set[Path]:
         named.update(layer.source.folder / Path(layer.source.name).name for layer in cell.layers.layers)
         named.update(_texts_as_paths(cell).values(), map(Path, text_settings(cell)))
     return {path for path in named if os.path.isfile(path)}
+
+
+def texts_by_key(value: Any, key: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
+    """Yields every text in a document, after its key."""
+    if isinstance(value, str):
+        yield key, value
+    elif isinstance(value, dict | list):
+        for name, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from texts_by_key(item, (*key, name))
+
+
+def with_texts(value: Any, texts: Mapping[KeyPath, str], key: KeyPath = ()) -> Any:
+    """Returns a document in which the texts at some keys are replaced. A key that holds no text is left alone."""
+    if texts and isinstance(value, dict):
+        return {name: with_texts(item, texts, (*key, name)) for name, item in value.items()}
+    if texts and isinstance(value, list):
+        return [with_texts(item, texts, (*key, index)) for index, item in enumerate(value)]
+    return texts.get(key, value) if isinstance(value, str) else value

@@ -16,6 +16,7 @@ LOCK_MARKER = ".lock-marker"
 
 
 def is_results(path: str | Path) -> bool:
+    """Returns whether a path is a folder of results."""
     return os.path.isfile(Path(path) / MANIFEST)
 
 

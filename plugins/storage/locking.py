@@ -34,7 +34,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def _take_system_lock(folder: Path, locks: ExitStack) -> bool:
-    """Returns false if the disk has no locks."""
+    """Takes the system's lock on the folder. Returns false if its disk has no locks."""
     try:
         # filelock's own fallback would mistake the lock file that another machine has left for a marker.
         locks.enter_context(filelock.FileLock(folder / LOCK, timeout=0, fallback_to_soft=False))

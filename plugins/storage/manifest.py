@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
@@ -14,7 +15,6 @@ from coordtui.engine.errors import InputError, ScenarioError
 from coordtui.engine.files import shell_quote
 from coordtui.engine.results.cell_result import CellResult
 from coordtui.engine.results.columns import Column
-from coordtui.engine.results.documents import with_numbers
 from coordtui.engine.results.places import place
 from coordtui.engine.running.runs import Runs
 from coordtui.engine.scenario.model import Experiment
@@ -49,6 +49,12 @@ class ManifestEntry:
     def result(self, parts: Sequence[Runs] = ()) -> CellResult:
         """Returns the cell's results, with these runs."""
         return CellResult(self.condition, self.settings, Runs.joined(parts), self.scenario, self.windows)
+
+
+def with_numbers(settings: dict[str, Any]) -> dict[str, Any]:
+    """Returns swept values in which `.5` and `5.` are numbers. TOML lacks those spellings, so a manifest has text."""
+    bare_point = re.compile(r"[+-]?(\.[0-9]+|[0-9]+\.)")
+    return {key: float(x) if isinstance(x, str) and bare_point.fullmatch(x) else x for key, x in settings.items()}
 
 
 def name_of(cell: CellResult, identity: dict[str, str]) -> str:

@@ -31,6 +31,8 @@ class StoredStudy(Study):
     folder: Path = field(kw_only=True)
     manifest: Manifest = field(repr=False)
     """The folder's manifest, with just these cells."""
+    shards: dict[str, list[Shard]] = field(repr=False)
+    """Those that the folder held when it was loaded, by the name of their cell."""
 
 
 def load_study(
@@ -46,7 +48,7 @@ def load_study(
         most = max([entry.result().experiment.runs, *(shard.runs.stop for shard in shards[entry.name])])
         cells.append(cell_of(_with_runs(entry, most if runs is None else runs), folder, hashes))
         entries.append(_with_runs(entry, document_of(cells[-1])["experiment"]["runs"]))
-    return StoredStudy(str(folder), tuple(cells), cells[0].layers, evolve(held, cells=entries), folder=folder)
+    return StoredStudy(str(folder), tuple(cells), cells[0].layers, evolve(held, cells=entries), shards, folder=folder)
 
 
 def _with_runs(entry: ManifestEntry, runs: int) -> ManifestEntry:
@@ -55,23 +57,19 @@ def _with_runs(entry: ManifestEntry, runs: int) -> ManifestEntry:
 
 def stored_cells_of(study: StoredStudy) -> list[StoredCell]:
     """Returns each cell of the study with the runs that its folder holds."""
-    shards, pairs = _shards_by_name(study), zip(study.manifest.cells, study.cells, strict=True)
-    return [StoredCell(entry, intact_runs(shards.get(entry.name, [])), cell) for entry, cell in pairs]
+    pairs = zip(study.manifest.cells, study.cells, strict=True)
+    return [StoredCell(entry, intact_runs(study.shards[entry.name]), cell) for entry, cell in pairs]
 
 
 def finished_results(study: StoredStudy) -> Results | None:
     """Returns the study's results just as they are stored, or None if its folder lacks some of the runs."""
-    shards, cells = _shards_by_name(study), []
+    cells = []
     for entry in study.manifest.cells:
         wanted = entry.result().experiment.runs
-        cells.append(entry.result(intact_runs(shards.get(entry.name, []), wanted)))
+        cells.append(entry.result(intact_runs(study.shards[entry.name], wanted)))
         if cells[-1].runs < wanted:
             return None
     return Results(cells, 0.0, study.title, study.manifest.versions, sum(cell.runs for cell in cells))
-
-
-def _shards_by_name(study: StoredStudy) -> dict[str, list[Shard]]:
-    return {entry.name: shards for entry, shards in shards_by_cell(study.folder, read_manifest(study.folder))}
 
 
 def verify_study(study: StoredStudy, executor: Executor, notify: Callable[[str], None]) -> None:

@@ -61,24 +61,24 @@ def _make_folder(folder: Path) -> None:
 
 
 class Writer:
-    """Adds runs to a folder that is locked. `kept` has each cell's runs so far, both found and added."""
+    """Adds runs to a folder that is locked. It is the engine's `Store`."""
 
     def __init__(self, folder: Path, study: Study, executor: Executor, notify: Callable[[str], None]) -> None:
         self._folder, self._notify, hashes = folder, notify, Fingerprints()
         self._draft = folder.absolute() / draft_name()
         held = read_manifest(folder) if is_results(folder) else None
-        self.manifest = asked = manifest_of(study, hashes)
+        self._manifest = asked = manifest_of(study, hashes)
         if held:
-            self.manifest = verified_extension(folder, held, asked, study, executor, hashes, notify)
+            self._manifest = verified_extension(folder, held, asked, study, executor, hashes, notify)
         with self._storing():
             for draft in filter(is_draft, os.listdir(folder)):  # left by a kill
                 (folder / draft).unlink(missing_ok=True)
-            if self.manifest != held:
+            if self._manifest != held:
                 with atomically(folder / MANIFEST, self._draft) as file:
-                    file.write(self.manifest.text().encode())
+                    file.write(self._manifest.text().encode())
             (folder / SHARDS).mkdir(exist_ok=True)
-        self.versions = self.manifest.versions
-        stored = {entry.place: (entry, its) for entry, its in shards_by_cell(folder, self.manifest)}
+        self.versions = self._manifest.versions
+        stored = {entry.place: (entry, its) for entry, its in shards_by_cell(folder, self._manifest)}
         self._entries: dict[Cell, ManifestEntry] = {}
         self.kept: dict[Cell, list[Runs]] = {}
         for cell, entry in zip(study.cells, asked.cells, strict=True):
@@ -109,7 +109,7 @@ class Writer:
         entry, folder = self._entries[self._cell], self._folder.absolute()
         try:
             with self._storing():
-                runs, columns = Runs.joined(self._waiting), self.manifest.columns
+                runs, columns = Runs.joined(self._waiting), self._manifest.columns
                 stored = write_shard(folder / SHARDS, self._draft, entry.name, entry.result(), columns, runs)
         except OSError:
             self._waiting = []  # Ctrl-C leaves them waiting, and writing them twice makes the same file

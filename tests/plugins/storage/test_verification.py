@@ -10,7 +10,7 @@ import pytest
 
 import coordtui
 from coordtui import InputError
-from coordtui.engine.results.documents import with_numbers
+from coordtui.plugins.storage.manifest import with_numbers
 from coordtui.tui.cli import main
 
 EARLIER = Path(__file__).with_name("two-spellings")
