@@ -94,6 +94,13 @@ def test_the_policy_map_shows_the_best_action_at_each_observation(session):
     assert str(canvas).split() == ["0", "1", "2", "3", "4", "?", "←", "[right]", "right", "←"]
 
 
+def test_the_policy_map_has_room_for_an_untried_value_far_from_the_learned_ones(session):
+    inspection = Inspection(session().player.run, MemberId("walker", 0))
+    inspection.tables["values"][:] = [[0, 0], [-30, -31], [-32, -30.5], [-99, -99], [0, 0]]
+    learner.draw_policy(canvas := Canvas(50, 2, DARK), inspection, "values", ("x", ""), "go", {})
+    assert str(canvas).split()[5:] == ["?", "left", "[right]", "?", "?"]
+
+
 def test_a_game_shows_the_share_of_each_joint_action(session):
     fixed = {"agents.first.learner": {"use": "fixed", "action": "rum"}}
     made = session("game.toml", settings=fixed | {"agents.second.learner": {"use": "fixed", "action": "tea"}})

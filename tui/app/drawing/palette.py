@@ -30,7 +30,8 @@ class Palette:
         return blend(self.background, colour, round(amount, 2))
 
     def heat(self, amount: float) -> tuple[str, str]:
-        """Ink and paper for a share from 0 to 1."""
+        """Returns the colours of text and background for a share from 0 to 1. One beyond counts as the nearer end."""
+        amount = max(0.0, min(amount, 1.0))
         return self.background if amount > 0.66 else self.text, self.tint(self.accent, 0.06 + 0.9 * amount)
 
 
