@@ -66,13 +66,16 @@ def chosen(cells: Sequence[_C], conditions: Iterable[str], settings: Mapping[str
             raise InputError(f'the results have no condition "{name}".{suggest(name, known)}')
     found = [cell for cell in cells if not wanted or cell.condition in wanted]
     for key, value in settings.items():
-        values = [cell.settings[key] for cell in found if key in cell.settings]
-        if not values:
+        sweeping = [cell for cell in found if key in cell.settings]
+        if not sweeping:
             swept = some_of(name for cell in found for name in cell.settings) or "nothing"
             raise InputError(f"{key} cannot be set: in results, a setting only chooses cells, and these sweep {swept}.")
-        found = [cell for cell in found if key in cell.settings and _is_meant(cell.settings[key], value)]
+        found = [cell for cell in sweeping if _meaning(cell.settings[key]) == _meaning(value)]
+        if not found:  # only then, so that 0 does not also choose a cell at `false`
+            found = [cell for cell in sweeping if _can_be_read_as(value, cell.settings[key])]
         if not found:
-            raise InputError(f"the results have no cell with {key}={value}. They have {some_of(map(str, values))}.")
+            values = some_of(str(cell.settings[key]) for cell in sweeping)
+            raise InputError(f"the results have no cell with {key}={value}. They have {values}.")
     return found
 
 
@@ -82,8 +85,8 @@ def some_of(texts: Iterable[str]) -> str:
     return ", ".join([*different[:8], "…"] if len(different) > 8 else different)
 
 
-def _is_meant(swept: Any, given: Any) -> bool:
-    """Whether a value, however it is spelt, is the one that a cell was swept at."""
+def _can_be_read_as(given: Any, swept: Any) -> bool:
+    """Returns whether a given value is a swept one, once it is read as the same kind of thing, such as a word."""
     with suppress(InputError):
         given = read_like(given, swept)
     return _meaning(swept) == _meaning(given)

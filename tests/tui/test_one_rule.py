@@ -13,7 +13,7 @@ from coordtui.engine.evidence.model import Claim
 from coordtui.engine.results.cell_result import CellResult
 from coordtui.engine.results.places import place
 from coordtui.engine.results.results import Results
-from coordtui.engine.running.run import Record
+from coordtui.engine.running.runs import Runs
 from coordtui.plugins.storage.manifest import name_of
 from coordtui.tui.app.live.comparison import work_out
 from coordtui.tui.app.live.findings import Findings
@@ -29,14 +29,14 @@ T_1, T_2 = 12.7062047362, 4.3026527297  # Student's 97.5% points, from a table
 def cell_of(values, ancestors=None, condition=None, settings=None):
     runs = [np.atleast_1d(np.array(value, float)) for value in values]
     records = [
-        Record(i, {"x": curve, "truncated": np.zeros(len(curve))}, {"x": curve[-1], "truncated": 0.0}, 1)
+        Runs.of_numbers(i, {"x": curve, "truncated": np.zeros(len(curve))}, {"x": curve[-1], "truncated": 0.0}, 1)
         for i, curve in enumerate(runs)
     ]
     document = {"experiment": {"runs": len(runs), "trials": len(runs[0])}}
     if ancestors is not None:
         document["experiment"]["start_from"] = "gone.npz"
         document["replication"] = {"ancestors": ancestors} if ancestors else {}
-    return CellResult(condition, settings or {}, records, document)
+    return CellResult(condition, settings or {}, Runs.joined(records), document)
 
 
 @pytest.mark.parametrize(
@@ -145,8 +145,9 @@ def test_a_window_that_is_too_sparse_is_told_everywhere_and_the_advice_gives_six
 def test_a_cell_gives_no_figure_if_more_than_one_run_in_twenty_withholds_it(withholding, mean):
     def record(run):
         final = {"x": math.nan, "x.(window needed)": 500.0} if run < withholding else {"x": 3.0}
-        return Record(run, {name: np.array([x]) for name, x in final.items()}, final, 1)
+        return Runs.of_numbers(run, {name: np.array([x]) for name, x in final.items()}, final, 1)
 
-    results = Results([CellResult(None, {}, map(record, range(20)), {"experiment": {"runs": 20, "trials": 1}})])
+    runs = Runs.joined([record(run) for run in range(20)])
+    results = Results([CellResult(None, {}, runs, {"experiment": {"runs": 20, "trials": 1}})])
     found = results.cells[0].summary("x").mean, work_out(Findings("", results, {}), "x").series[0].mean[0]
     assert found == pytest.approx((mean, mean), nan_ok=True)
