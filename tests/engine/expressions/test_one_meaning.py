@@ -8,6 +8,7 @@ import coordtui
 from coordtui.engine.codegen.program import program_of
 from coordtui.engine.errors import InternalError
 from coordtui.engine.expressions import functions
+from coordtui.engine.expressions.values import Scalar
 
 FAULTS = Path(__file__).parent / "faults"
 WORLD = """
