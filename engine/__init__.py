@@ -1,42 +1,14 @@
-"""Reads scenarios, turns them into functions and runs them. These are the names that plugins build on."""
+"""Reads scenarios, turns them into functions and runs them.
 
-from .contracts.environment import Environment
-from .contracts.learner import Experience, Learner, Rates, Table, Tables, Task, Turn
-from .contracts.metric import Floats, Metric, Window, WindowMetric, Withheld
-from .contracts.settings import Action, Between, Exploration, Schedule, Stream, Unsuitable
-from .errors import InputError
-from .runtime.draws import below, chance, normal, uniform
-from .runtime.entries import read, write
-from .runtime.machine import larger, pick, popcount
+`__init__.pyi` lists the public names. Each is imported when it is first used, so that a command waits only for what
+it needs.
+"""
 
-__all__ = [
-    "Action",
-    "Between",
-    "Environment",
-    "Experience",
-    "Exploration",
-    "Floats",
-    "InputError",
-    "Learner",
-    "Metric",
-    "Rates",
-    "Schedule",
-    "Stream",
-    "Table",
-    "Tables",
-    "Task",
-    "Turn",
-    "Unsuitable",
-    "Window",
-    "WindowMetric",
-    "Withheld",
-    "below",
-    "chance",
-    "larger",
-    "normal",
-    "pick",
-    "popcount",
-    "read",
-    "uniform",
-    "write",
-]
+import lazy_loader
+
+# Compiled plugins may call these as `engine.below(…)`, and the compiler sees only what a module already holds.
+from .runtime.draws import below, chance, normal, uniform  # noqa: F401
+from .runtime.entries import read, write  # noqa: F401
+from .runtime.machine import larger, pick, popcount  # noqa: F401
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -20,7 +20,7 @@ from .running.probe import probe_of
 from .running.scheduler import Executor, gaps, schedule
 from .running.threads import Threads
 from .scenario.files import built_in
-from .scenario.study import Study, read
+from .scenario.study import Study, read_study
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -54,7 +54,7 @@ def load(
         return stored
     counts = {"experiment.runs": runs, "experiment.trials": trials, "experiment.seed": seed}
     settings = {**(set or {}), **{key: value for key, value in counts.items() if value is not None}}
-    study = read(scenario, text=text, conditions=conditions, settings=settings, sweep=sweep)
+    study = read_study(scenario, text=text, conditions=conditions, settings=settings, sweep=sweep)
     for cell in {(program_of(cell), repr(cell.scenario.view)): cell for cell in study.cells}.values():
         for name, mark in cell.scenario.view.marks.items() if cell.scenario.view else ():
             probe_of(cell, mark.at, ("view", "marks", name, "at"))

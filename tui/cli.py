@@ -40,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except Exception as error:
-        from coordtui.engine.errors import InputError
+        from coordtui.engine import InputError
 
         from .faults import describe
 
@@ -58,7 +58,7 @@ def _dispatch(arguments: list[str]) -> int:
     if name is None and arguments[:1] in (["-h"], ["--help"], ["--version"]):
         _overview().parse_args(arguments)
     if name is None and len(arguments) > 1 and not any(word.startswith("-") for word in arguments[:2]):
-        from coordtui.engine.errors import InputError, suggest
+        from coordtui.engine import InputError, suggest
 
         raise InputError(f'there is no command "{arguments[0]}".{suggest(arguments[0], COMMANDS)}')
     command = import_module(f"coordtui.tui.commands.{name or 'watch'}")

@@ -4,7 +4,7 @@ import os
 import traceback
 from pathlib import Path
 
-from coordtui.engine.errors import InputError, InternalError
+from coordtui.engine import InputError, InternalError
 
 from .authoring.plugin_errors import explain_plugin_error
 

@@ -5,12 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from time import monotonic
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.results.cell_result import CellResult
-from coordtui.engine.results.places import place
-from coordtui.engine.results.rebuilding import cell_from_document
-from coordtui.engine.scenario.layers import Document, Source
-from coordtui.engine.scenario.study import Cell
+from coordtui.engine import Cell, CellResult, InputError
+from coordtui.engine.results import cell_from_document, place
+from coordtui.engine.scenario import Document, Source
 from coordtui.plugins.enumeration.reference import Reference, reference
 
 _NOT_THE_PROBLEM = ("learner", "metrics", "experiment", "claims", "replication")

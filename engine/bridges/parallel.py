@@ -18,7 +18,7 @@ from ..scenario.layers import Layers
 from ..scenario.model import Experiment
 from ..scenario.resolve import Resolver
 from ..scenario.resolved import Agent
-from ..scenario.study import Cell, Study, read
+from ..scenario.study import Cell, Study, read_study
 from .info import Info
 
 try:
@@ -48,7 +48,7 @@ def parallel_env(
     if observations not in encodings.ENCODINGS:
         raise InputError(f"observations cannot be {observations!r}.{suggest(str(observations), encodings.ENCODINGS)}")
     if isinstance(scenario, str | Path):
-        scenario = read(scenario, conditions=[condition] if condition else [], settings=set)
+        scenario = read_study(scenario, conditions=[condition] if condition else [], settings=set)
     elif condition or set:
         raise InputError("give condition and set to load(): this scenario is already loaded.")
     cells = scenario.cells if isinstance(scenario, Study) else (scenario,)

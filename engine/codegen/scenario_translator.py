@@ -25,7 +25,7 @@ from ..expressions.syntax import RESERVED, Definition, Expression, parse
 from ..expressions.translator import Translator
 from ..expressions.values import EXACT, ExpressionError, Keys, Scalar, Value, index, number
 from ..expressions.writer import Block, Module, Writer
-from ..scenario.dependencies import dependencies
+from ..scenario.dependencies import dependencies_of
 from ..scenario.resolved import Agent, ResolvedScenario, Variable
 from .population import Population
 from .world import World
@@ -93,7 +93,7 @@ class ScenarioTranslator(Translator):
             yield Member(agent.name, index(name, agent.members, self.out.depth))
 
     def is_invariant(self, node: ast.expr, scope: Scope) -> bool:
-        on = dependencies(node, self.scenario)
+        on = dependencies_of(node, self.scenario)
         return not (on.free & scope.bound.keys() or on.member or on.random or scope.hypothesis or scope.rare)
 
     def step_key(self) -> str:
@@ -249,7 +249,7 @@ class ScenarioTranslator(Translator):
             member = Member(member.agent, number(0))  # whatever code its index has where it is read
         own = Scope.of(definition.body, member and evolve(member, after=False), "definition", label)
         supposed = scope.hypothesis
-        if supposed and supposed.name not in dependencies(definition.body.tree, self.scenario).names:
+        if supposed and supposed.name not in dependencies_of(definition.body.tree, self.scenario).names:
             supposed = None
         out.module.read.add(definition)
         if not (supposed or scope.fixed or scope.rare):

@@ -15,7 +15,7 @@ from ..expressions.scope import Scope
 from ..expressions.syntax import RESERVED, parse
 from ..expressions.values import Scalar, cast, numeric
 from ..expressions.writer import Writer
-from ..scenario.dependencies import dependencies
+from ..scenario.dependencies import dependencies_of
 from ..scenario.resolved import Assignment
 from .learner_layout import LearnerGroup
 from .scenario_translator import ScenarioTranslator
@@ -71,7 +71,7 @@ class Schedules:
         if name in self._group.rates:
             return translator.load(self._group.rates[name])
         rule = parse(getattr(assignment.learner, name), assignment.paths.get(name, assignment.path))
-        reads = dependencies(rule.tree, translator.scenario)
+        reads = dependencies_of(rule.tree, translator.scenario)
         if "visits" in reads.free and visits is None:
             return None
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..contracts.metric import Floats
 from ..results.cell_result import CellResult
-from ..results.units import Units, count
+from ..results.units import Units, count_units
 
 STRETCHES = 50
 """A single trial is too noisy to mark a threshold or a dip, so these are read off stretches of a curve."""
@@ -34,7 +34,7 @@ def at_extreme(curves: Floats, trials: Floats, lowest: bool, units: Units | None
     """
     curves, _ = thinned(curves, trials, STRETCHES)
     found = np.empty(len(curves))
-    if units is None or count(units) < 2:
+    if units is None or count_units(units) < 2:
         units = np.arange(len(curves))
     even = np.unique(units, return_inverse=True)[1] % 2 == 0
     for half in (even, ~even):

@@ -1,1 +1,5 @@
 """Exact tables of a Dec-POMDP, and what the solvers say of them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,1 +1,5 @@
 """Compiles a program with Numba. These are the only files that know it."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

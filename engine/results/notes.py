@@ -33,7 +33,7 @@ def window_advice(metric: str, window: float) -> str:
 def _on_ancestors(cells: Sequence[CellResult]) -> Iterator[str]:
     by_note: dict[str, list[CellResult]] = {}
     for cell in (cell for cell in cells if cell.ancestors is not None and cell.runs > 1):
-        ancestors = units.count(cell.units)
+        ancestors = units.count_units(cell.units)
         if not cell.ancestors:
             note = (
                 "There is no interval: these runs started from saved tables, and were stored without a record of which "

@@ -2,7 +2,7 @@
 
 from ..scenario.comparisons import compared_words
 from ..scenario.layers import Document, Layer, Layers, Source
-from ..scenario.study import Cell, resolve
+from ..scenario.study import Cell, resolve_study
 
 
 def cell_from_document(document: Document, source: Source) -> Cell:
@@ -12,7 +12,7 @@ def cell_from_document(document: Document, source: Source) -> Cell:
         parameters = {name: value for name, value in parameters.items() if "an array of" not in str(value)}
         document = document | {"parameters": _with_choices(parameters, document)}
     # Settings of a learner that an overlay replaced are still there, and are dropped only under a later `use`.
-    return resolve("", Layers((Layer(document, source), Layer(_learners_used(document), source)))).cells[0]
+    return resolve_study("", Layers((Layer(document, source), Layer(_learners_used(document), source)))).cells[0]
 
 
 def _with_choices(parameters: Document, document: Document) -> Document:

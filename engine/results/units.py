@@ -12,7 +12,7 @@ from ..contracts.metric import Floats
 Units = NDArray[np.int64]
 
 
-def count(units: Units) -> int:
+def count_units(units: Units) -> int:
     """Returns how many different units there are."""
     return len(set(units.tolist()))
 
@@ -51,7 +51,7 @@ def _grouped(values: Floats, units: Units | None) -> tuple[Floats, list[Floats]]
     """Returns the finite values, and those of each unit. There are no groups if no two values share a unit."""
     known = np.isfinite(values)
     values = values[known]
-    if units is None or count(units[known]) == len(values):
+    if units is None or count_units(units[known]) == len(values):
         return values, []
     order = np.argsort(units[known], kind="stable")
     return values, np.split(values[order], np.flatnonzero(np.diff(units[known][order])) + 1)

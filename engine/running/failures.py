@@ -1,7 +1,8 @@
 """Turns what generated code raises into an error that says where and why: in a rule, in a plugin, or in coordtui."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -26,25 +27,34 @@ class _DivisionLog:
             raise ZeroDivisionError("integer division or modulo by zero")
 
 
+def plain_arithmetic() -> AbstractContextManager[Any]:
+    """Makes NumPy's numbers in plain code fail, and keep quiet, as compiled ones do."""
+    return np.errstate(all="ignore", divide="log", call=_DivisionLog())
+
+
 @contextmanager
-def explained(
-    run: RunState, module: Module, source: str, *, compiled: bool = False, moment: str | None = None
-) -> Iterator[None]:
-    """Wraps a call into generated code. `moment` replaces the sentence that says when it went wrong."""
+def explained(run: RunState, module: Module, source: str, *, moment: str | None = None) -> Iterator[None]:
+    """Wraps a call into plain generated code. `moment` replaces the sentence that says when it went wrong."""
     try:
-        with np.errstate(all="ignore", divide="log", call=_DivisionLog()):
+        with plain_arithmetic():
             yield
-    except Fault as fault:
-        error = _failed_check(run, module, fault.args[0], moment or _moment(run))
-        raise run.cell.layers.locate(error) from None
-    except (InputError, MemoryError):
-        raise
-    except Exception as cause:
-        if blamed := _raised_by_plugin(run, module, source, cause, compiled, moment or _moment(run)):
-            raise run.cell.layers.locate(blamed) from cause
-        internal = InternalError.at(_rule_at_fault(module, cause), cause)
-        run.cell.layers.locate(internal.where)
-        raise internal from cause
+    except Exception as error:
+        raise_explained(error, run, module, source, moment=moment)
+
+
+def raise_explained(
+    error: Exception, run: RunState, module: Module, source: str, *, compiled: bool = False, moment: str | None = None
+) -> NoReturn:
+    """Raises what the user should see in place of an error from generated code."""
+    if isinstance(error, InputError | MemoryError):
+        raise error
+    if isinstance(error, Fault):
+        raise run.cell.layers.locate(_failed_check(run, module, error.args[0], moment or _moment(run))) from None
+    if blamed := _raised_by_plugin(run, module, source, error, compiled, moment or _moment(run)):
+        raise run.cell.layers.locate(blamed) from error
+    internal = InternalError.at(_rule_at_fault(module, error), error)
+    run.cell.layers.locate(internal.where)
+    raise internal from error
 
 
 def _moment(run: RunState) -> str:

@@ -19,7 +19,7 @@ from ..scenario.model import Experiment
 from ..scenario.resolved import Channel
 from ..scenario.study import Cell
 from . import checkpoints
-from .failures import explained
+from .failures import explained, plain_arithmetic, raise_explained
 from .probe import probe_of
 from .purity import PurityGuard
 from .state import RunState
@@ -85,6 +85,9 @@ class Run(RunState):
         It stops early after `ticks` steps and starts of trials, or after about `seconds`. `watch` is called about fifty
         times a second, and may raise an exception to call the work off.
         """
+        if ticks == 1 and not watch:  # there is no slice to size
+            self._advance(1, trials)
+            return self.has_played(trials)
         deadline = perf_counter() + seconds
         while ticks > 0 and not self.has_played(trials):
             compiled, began, before = self.kernel is not None, perf_counter(), self._ticks
@@ -208,9 +211,12 @@ class Run(RunState):
     def _advance(self, ticks: int, trials: int | None = None) -> None:
         """Calls the generated loop once."""
         last = self._first_trial + min(self._at_most(trials), self._windows.next_stop)
-        with explained(self, self.program.module, self.program.source, compiled=self.kernel is not None):
+        try:
             if self.kernel:
                 self.kernel(*self._compiled, self._totals, self._windows.log, ticks, last)
             else:
-                self.functions["advance"](*self._plain, self._totals, self._windows.log, ticks, last)
+                with plain_arithmetic():
+                    self.functions["advance"](*self._plain, self._totals, self._windows.log, ticks, last)
+        except Exception as error:
+            raise_explained(error, self, self.program.module, self.program.source, compiled=self.kernel is not None)
         self._windows.drain()

@@ -1,1 +1,5 @@
 """From TOML to a plain scenario: files, overlays, the model and the additions."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

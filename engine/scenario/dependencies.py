@@ -29,7 +29,7 @@ class Dependencies:
     """Whether it draws or calls the environment, so that two evaluations in one step may differ."""
 
 
-def dependencies(tree: ast.expr, scenario: ResolvedScenario) -> Dependencies:
+def dependencies_of(tree: ast.expr, scenario: ResolvedScenario) -> Dependencies:
     """Follows an expression into every function and definition that it may reach."""
     own = _mentions(tree)
     in_place = _follow(own, scenario, functions_only=True)  # a definition has one value a step, whoever reads it

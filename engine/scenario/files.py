@@ -39,7 +39,7 @@ def built_in() -> dict[str, Path]:
     return {scenario.use: scenario.importer() for scenario in registry.plugins("scenario")}
 
 
-def find(name: str | Path, folder: Path = Path()) -> Path:
+def find_scenario(name: str | Path, folder: Path = Path()) -> Path:
     """Returns the file that a name or a path means. A shipped scenario comes first, and `.toml` may be left out."""
     known = built_in()
     if isinstance(name, str):
@@ -107,7 +107,7 @@ def _likely_cause(error: tomli.TOMLDecodeError) -> str:
     return ""
 
 
-def read(path: Path) -> Layer:
+def read_layer(path: Path) -> Layer:
     """Reads one file. A file whose suffix names an environment plugin is that environment's `file`."""
     if environment := environment_for(path):
         file = f"./{path.name}" if path.name.startswith("~") else path.name
@@ -132,13 +132,13 @@ def with_ancestors(layer: Layer) -> Layers:
         try:
             if not isinstance(parent, str):
                 raise InputError("expected the name of a built-in scenario, or a file.")
-            path = find(parent, chain[0].source.folder)
+            path = find_scenario(parent, chain[0].source.folder)
             if path.resolve() in seen or len(seen) >= MAX_EXTENDS:
                 raise InputError(f'"{parent}" extends itself, or the chain is longer than {MAX_EXTENDS} files.')
         except InputError as error:
             raise Layers((chain[0],)).locate(ScenarioError(("extends",), str(error))) from None
         seen.append(path.resolve())
-        chain.insert(0, read(path))
+        chain.insert(0, read_layer(path))
     claiming = max((at for at, file in enumerate(chain) if "claims" in file.document), default=0)
     for file in chain[:claiming]:  # a parent's claims were made about another model
         file.document.pop("claims", None)

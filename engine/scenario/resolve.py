@@ -53,7 +53,7 @@ class Resolver:
         """The environment's part of the scenario is the lowest layer."""
         if not self.environment:
             return self
-        environment = settings.plugin("environment", self.environment, ("environment",), self.reader)
+        environment = settings.make_plugin("environment", self.environment, ("environment",), self.reader)
         try:
             supplied = Layer(environment.scenario(), Source(f'the environment "{self.environment["use"]}"'))
         except Unsuitable as error:

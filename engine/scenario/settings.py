@@ -20,7 +20,7 @@ def plugin_class(kind: str, name: object, path: KeyPath) -> type[Any]:
         raise ScenarioError(path, str(error)) from error
 
 
-def plugin(kind: str, table: Document, path: KeyPath, reader: Reader) -> Any:
+def make_plugin(kind: str, table: Document, path: KeyPath, reader: Reader) -> Any:
     cls = plugin_class(kind, table.get("use"), (*path, "use"))
     return reader.table(cls, {key: value for key, value in table.items() if key != "use"}, path)
 
@@ -29,7 +29,7 @@ def metric(table: Document, path: KeyPath, reader: Reader) -> tuple[str, Any]:
     """Returns a metric plugin's name, and the metric. `{ mean = "x" }` is short for `{ use = "mean", of = "x" }`."""
     table = {key: value for key, value in table.items() if value is not False or "use" in table}
     if "use" in table:
-        return table["use"], plugin("metric", table, path, reader)
+        return table["use"], make_plugin("metric", table, path, reader)
     if len(table) != 1:
         raise ScenarioError(path, 'write a metric as { mean = "expression" }, or as { use = "plugin", … }.')
     ((name, stream),) = table.items()

@@ -69,7 +69,7 @@ def located(layers: Layers) -> Iterator[None]:
         raise
 
 
-def read(
+def read_study(
     scenario: str | Path,
     *,
     text: str | None = None,
@@ -79,15 +79,15 @@ def read(
 ) -> Study:
     """Resolves every cell. With `text`, that is read in place of the file, which need not exist."""
     if text is None:
-        path = files.find(scenario)
-        layers = files.with_ancestors(files.read(path))
+        path = files.find_scenario(scenario)
+        layers = files.with_ancestors(files.read_layer(path))
     else:
         path = user_path(scenario)
         layers = files.with_ancestors(files.parse(Source(str(scenario), text.removeprefix("\ufeff"), path.parent)))
-    return resolve(files.stem(path), layers, conditions=conditions, settings=settings, sweep=sweep)
+    return resolve_study(files.stem(path), layers, conditions=conditions, settings=settings, sweep=sweep)
 
 
-def resolve(
+def resolve_study(
     title: str,
     layers: Layers,
     *,

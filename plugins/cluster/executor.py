@@ -10,12 +10,9 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.jit.compiler import Kernel
-from coordtui.engine.running.runs import Runs
-from coordtui.engine.running.scheduler import Batch
-from coordtui.engine.running.threads import Threads
-from coordtui.engine.scenario.study import Cell
+from coordtui.engine import Cell, InputError, Runs, Threads
+from coordtui.engine.jit import Kernel
+from coordtui.engine.running import Batch
 from coordtui.plugins.storage.fingerprints import Fingerprints
 
 from .payload import Payload, pack, unpack

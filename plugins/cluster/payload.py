@@ -8,10 +8,7 @@ from typing import Any
 
 from attrs import frozen
 
-from coordtui.engine import registry
-from coordtui.engine.errors import InputError
-from coordtui.engine.files import atomically
-from coordtui.engine.scenario.study import Cell
+from coordtui.engine import Cell, InputError, atomically, registry
 from coordtui.plugins.storage.fingerprints import Fingerprints
 from coordtui.plugins.storage.identity import Identity, code_hashes, plugin_files, product_version, resolved_hash
 

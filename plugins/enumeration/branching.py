@@ -12,9 +12,8 @@ from typing import Any, NoReturn, TypeVar
 
 from attrs import frozen
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.jit.specialise import Specialiser, Uncompilable
-from coordtui.engine.runtime.draws import uniform
+from coordtui.engine import InputError, uniform
+from coordtui.engine.jit import Specialiser, Uncompilable
 
 T = TypeVar("T")
 MAX_OUTCOMES = 1_000_000

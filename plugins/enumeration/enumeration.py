@@ -9,10 +9,10 @@ import numpy as np
 from attrs import evolve
 from numpy.typing import NDArray
 
-from coordtui.engine import Floats
-from coordtui.engine.exact.tables import Tables, check_size
-from coordtui.engine.running.naming import member_identifier
-from coordtui.engine.scenario.study import Cell, located
+from coordtui.engine import Cell, Floats
+from coordtui.engine.exact import Tables, check_size
+from coordtui.engine.running import member_identifier
+from coordtui.engine.scenario import located
 
 from .branching import MAX_OUTCOMES, Inexact
 from .outcomes import Outcomes, Seen, WorldState, action_names, observation_name

@@ -1,6 +1,6 @@
 """A scenario as a .dpomdp file."""
 
-from coordtui.engine.scenario.study import Cell
+from coordtui.engine import Cell
 
 from .enumeration import paying_steps, tables_of
 from .supplied import trial_length

@@ -8,14 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from attrs import evolve
 
-from coordtui.engine.exact.tables import Names
-from coordtui.engine.expressions.domain import Domain
-from coordtui.engine.running.failures import explained
-from coordtui.engine.running.naming import member_identifier
-from coordtui.engine.running.run import Run
-from coordtui.engine.scenario.model import Experiment
-from coordtui.engine.scenario.resolved import Agent, Variable
-from coordtui.engine.scenario.study import Cell
+from coordtui.engine import Agent, Cell, Run, Variable
+from coordtui.engine.exact import Names
+from coordtui.engine.expressions import Domain
+from coordtui.engine.running import explained, member_identifier
+from coordtui.engine.scenario import Experiment
 
 from .branching import Branching, Drawn
 from .pruning import Pruned, refusal

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from attrs import frozen
 
-from coordtui.engine import Floats
-from coordtui.engine.contracts.solver import Policy
-from coordtui.engine.exact.tables import Tables
+from coordtui.engine import Floats, Policy
+from coordtui.engine.exact import Tables
 
 from .enumeration import ended
 

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from attrs import astuple
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.exact.solving import Problem, problem_of
-from coordtui.engine.scenario.study import Cell
+from coordtui.engine import Cell, InputError, problem_of
+from coordtui.engine.exact import Problem
 
 
 def distinct_problems(

@@ -7,10 +7,9 @@ from collections import defaultdict
 
 from attrs import evolve, frozen
 
-from coordtui.engine.errors import KeyPath, ScenarioError
-from coordtui.engine.expressions.syntax import Definition, Expression
-from coordtui.engine.scenario.dependencies import called, dependencies
-from coordtui.engine.scenario.resolved import ResolvedScenario, Variable, VariableKind
+from coordtui.engine import KeyPath, ResolvedScenario, ScenarioError, Variable, VariableKind
+from coordtui.engine.expressions import Definition, Expression
+from coordtui.engine.scenario import called, dependencies_of
 
 
 @frozen
@@ -54,8 +53,8 @@ def prune(scenario: ResolvedScenario) -> Pruned:
         },
         metrics={},
     )
-    earlier = {name for rule in rules for name in dependencies(rule.tree, scenario).before}
-    timed = any("step" in dependencies(rule.tree, scenario).free for rule in rules)
+    earlier = {name for rule in rules for name in dependencies_of(rule.tree, scenario).before}
+    timed = any("step" in dependencies_of(rule.tree, scenario).free for rule in rules)
     return Pruned(bare, [v for v in needed if v.name in earlier or not v.next], timed)
 
 
@@ -73,7 +72,7 @@ def _reached(scenario: ResolvedScenario, seen: list[Variable]) -> tuple[list[Exp
     roots += [rule for variable in seen for rule in (variable.start, variable.next)]
     rules, read = [rule for rule in roots if rule], set[str]()
     for rule in rules:  # grows as it is read
-        for name in sorted(dependencies(rule.tree, scenario).names - read):
+        for name in sorted(dependencies_of(rule.tree, scenario).names - read):
             read.add(name)
             rules += [other for other in by_name[name] if other]
     return rules, read
@@ -94,7 +93,7 @@ def _check_variable(variable: Variable) -> None:
 
 def _check_rule(rule: Expression, scenario: ResolvedScenario, defined: set[str]) -> None:
     """`defined` are the scenario's own functions and definitions, which hide the built-in ones."""
-    for name in sorted(dependencies(rule.tree, scenario).free & {"trial", "total_steps"}):
+    for name in sorted(dependencies_of(rule.tree, scenario).free & {"trial", "total_steps"}):
         raise refusal(rule.path, f"this reads {name}, so trials are not all alike.", name)
     if "normal" in called(rule.tree) - defined:
         raise refusal(rule.path, "normal() is a continuous draw, whose outcomes cannot be listed.", "normal")

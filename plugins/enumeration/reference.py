@@ -4,9 +4,7 @@ from time import monotonic
 
 from attrs import frozen
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.exact.solving import problem_of, solve
-from coordtui.engine.scenario.study import Cell
+from coordtui.engine import Cell, InputError, problem_of, solve
 
 
 @frozen

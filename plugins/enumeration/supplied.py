@@ -5,11 +5,9 @@ from typing import Any, Protocol, runtime_checkable
 
 from attrs import frozen
 
-from coordtui.engine.exact.tables import Tables
-from coordtui.engine.scenario import settings
-from coordtui.engine.scenario.layers import Document
-from coordtui.engine.scenario.resolve import Resolver
-from coordtui.engine.scenario.study import Cell
+from coordtui.engine import Cell
+from coordtui.engine.exact import Tables
+from coordtui.engine.scenario import Document, Resolver, make_plugin
 
 
 @runtime_checkable
@@ -31,7 +29,7 @@ def supplied(cell: Cell) -> Supplied | None:
     resolver = Resolver(cell.layers)
     if not resolver.environment:
         return None
-    environment = settings.plugin("environment", resolver.environment, ("environment",), resolver.reader)
+    environment = make_plugin("environment", resolver.environment, ("environment",), resolver.reader)
     if not isinstance(environment, Tabular):
         return None
     own, *later = (layer.document for layer in cell.layers.layers)

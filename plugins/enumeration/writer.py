@@ -8,7 +8,7 @@ import numpy as np
 from attrs import evolve
 
 from coordtui.engine import Floats
-from coordtui.engine.exact.tables import Names, Tables, check_size
+from coordtui.engine.exact import Names, Tables, check_size
 
 RESERVED = frozenset({"T", "O", "R", "agents", "discount", "actions", "observations"})
 

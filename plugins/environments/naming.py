@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from keyword import iskeyword
 
-from coordtui.engine.expressions.syntax import RESERVED
+from coordtui.engine.expressions import RESERVED
 
 
 def agent_names(outside: Iterable[object], taken: Collection[str]) -> list[str]:

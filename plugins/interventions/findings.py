@@ -5,10 +5,9 @@ from typing import Any, Literal
 
 from attrs import asdict, frozen
 
-from coordtui.engine.contracts.metric import Floats
-from coordtui.engine.results.summary import Summary
-from coordtui.engine.results.units import Units, linked
-from coordtui.engine.scenario.study import label
+from coordtui.engine import Floats, Summary
+from coordtui.engine.results import Units, linked
+from coordtui.engine.scenario import label
 
 INTACT, MUTE, SCRAMBLE, STRANGER = "intact", "mute", "scramble", "stranger"
 SoundUse = Literal["used", "unfamiliar", "ignored", "undecided"]

@@ -11,9 +11,8 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from coordtui.engine.contracts.metric import Floats
-from coordtui.engine.running.run import Run
-from coordtui.engine.scenario.resolved import Channel
+from coordtui.engine import Floats, Run
+from coordtui.engine.scenario import Channel
 
 Counts = NDArray[np.int64]
 NO_TURN = -1

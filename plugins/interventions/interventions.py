@@ -10,15 +10,9 @@ from typing import Any
 import numpy as np
 from attrs import asdict, evolve, frozen
 
-from coordtui.engine.contracts.metric import Floats, Metric
-from coordtui.engine.errors import InputError
-from coordtui.engine.experiment import load
-from coordtui.engine.jit.compiler import Kernel
-from coordtui.engine.results.cell_result import CellResult
-from coordtui.engine.running.run import Run
-from coordtui.engine.running.threads import Threads
-from coordtui.engine.scenario.resolved import Channel
-from coordtui.engine.scenario.study import Cell, Study
+from coordtui.engine import Cell, CellResult, Floats, InputError, Metric, Run, Study, Threads, load
+from coordtui.engine.jit import Kernel
+from coordtui.engine.scenario import Channel
 
 from .findings import INTACT, MUTE, SCRAMBLE, STRANGER, Finding
 from .influence import Influence, influence

@@ -1,7 +1,7 @@
 """Pairs a speaker with a stranger: the listener of another run."""
 
-from coordtui.engine.running.run import Run
-from coordtui.engine.scenario.resolved import Channel
+from coordtui.engine import Run
+from coordtui.engine.scenario import Channel
 
 
 def can_swap_listener(run: Run, channel: Channel) -> bool:

@@ -7,8 +7,7 @@ from typing import Annotated
 import numpy as np
 from attrs import field, frozen
 
-from coordtui.engine import Between, Floats, Stream, Unsuitable, Window, WindowMetric
-from coordtui.engine.contracts.metric import Withheld
+from coordtui.engine import Between, Floats, Stream, Unsuitable, Window, WindowMetric, Withheld
 
 from .counting import Codes, Sample, coded, columns_of, trial_numbers
 

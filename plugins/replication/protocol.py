@@ -8,17 +8,24 @@ from typing import Any
 
 from attrs import frozen
 
-from coordtui.engine.codegen.program import program_of
-from coordtui.engine.contracts.metric import WindowMetric
-from coordtui.engine.errors import InputError, KeyPath, ScenarioError, suggest
-from coordtui.engine.evidence.claims import Quantity, Verdict, judge, questions
-from coordtui.engine.evidence.model import Claim, Figure, Stated, Survival, listed, stated_by
-from coordtui.engine.evidence.selection import C, select, unknown_metric
-from coordtui.engine.results.cell_result import CellResult
-from coordtui.engine.results.results import Results
-from coordtui.engine.scenario.layers import Layer, Source
-from coordtui.engine.scenario.resolve import STANDARD_METRICS
-from coordtui.engine.scenario.study import Cell, Study, located, resolve
+from coordtui.engine import Cell, CellResult, InputError, KeyPath, Results, ScenarioError, Study, WindowMetric, suggest
+from coordtui.engine.codegen import program_of
+from coordtui.engine.evidence import (
+    C,
+    Claim,
+    Figure,
+    Quantity,
+    Stated,
+    Survival,
+    Verdict,
+    judge,
+    listed,
+    questions,
+    select,
+    stated_by,
+    unknown_metric,
+)
+from coordtui.engine.scenario import STANDARD_METRICS, Layer, Source, located, resolve_study
 from coordtui.plugins.storage.identity import COSMETIC
 
 QUICK_RUNS = 10
@@ -153,7 +160,7 @@ def _resolve(study: Study, stated: Stated, name: str, quick: bool, changes: Mapp
         if known.get(condition, False) is False:
             reason = f'unknown condition "{condition}".{suggest(condition, known)}'
             raise stated.files.locate(ScenarioError((*path, "conditions"), reason, condition))
-    resolved = resolve(study.name, layers, conditions=part.conditions, settings=changes)
+    resolved = resolve_study(study.name, layers, conditions=part.conditions, settings=changes)
     for cell in resolved.cells:
         program_of(cell)  # finds the errors in its expressions
     return resolved

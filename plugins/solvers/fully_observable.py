@@ -2,8 +2,8 @@
 
 from attrs import define
 
-from coordtui.engine.contracts.solver import Solution, Solver, Watch
-from coordtui.engine.exact.tables import Tables
+from coordtui.engine import Solution, Solver, Watch
+from coordtui.engine.exact import Tables
 
 from .induction import best, value_bounds
 

@@ -5,9 +5,8 @@ from itertools import islice
 
 import numpy as np
 
-from coordtui.engine import Floats
-from coordtui.engine.contracts.solver import Watch
-from coordtui.engine.exact.tables import Tables
+from coordtui.engine import Floats, Watch
+from coordtui.engine.exact import Tables
 
 Choice = Callable[[Floats], Floats]
 

@@ -3,8 +3,8 @@
 from attrs import define, field
 from attrs.validators import ge, gt
 
-from coordtui.engine.contracts.solver import Limit, Solution, Solver, Watch
-from coordtui.engine.exact.tables import Tables
+from coordtui.engine import Limit, Solution, Solver, Watch
+from coordtui.engine.exact import Tables
 
 from .induction import total_weight
 from .search import guesses

@@ -7,13 +7,19 @@ from typing import Any
 
 from attrs import evolve
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.results.cell_result import CellResult
-from coordtui.engine.results.columns import columns_of
-from coordtui.engine.results.rebuilding import cell_from_document
-from coordtui.engine.scenario.layers import Document, Layer, Layers, Source, nest
-from coordtui.engine.scenario.overlays import condition_layers, condition_names, setting_path
-from coordtui.engine.scenario.study import Cell, Study, resolve
+from coordtui.engine import Cell, CellResult, InputError, Study
+from coordtui.engine.results import cell_from_document, columns_of
+from coordtui.engine.scenario import (
+    Document,
+    Layer,
+    Layers,
+    Source,
+    condition_layers,
+    condition_names,
+    nest,
+    resolve_study,
+    setting_path,
+)
 
 from .fingerprints import Fingerprints
 from .identity import code_stamp, family, identity, resolved_hash, stated_layers, versions, without_sweep
@@ -155,7 +161,9 @@ def _would_state(study: Study, cell: Cell, stored: ManifestEntry, hashes: Finger
         # What has no text is the sweep and `--set`. The rest is the cell's own condition.
         settings = [at_stored_value(layer) for layer in later if layer.source.text is None]
         one_cell = Layer({"conditions": False, "sweep": False}, Source("the results"))
-        return _same_meaning(stored, resolve("", Layers((*files, *condition, *settings, one_cell))).cells[0], hashes)
+        return _same_meaning(
+            stored, resolve_study("", Layers((*files, *condition, *settings, one_cell))).cells[0], hashes
+        )
     return False
 
 

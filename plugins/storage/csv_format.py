@@ -7,9 +7,8 @@ from typing import BinaryIO
 import pyarrow as pa
 from pyarrow import compute
 
-from coordtui.engine.results.cell_result import CellResult
-from coordtui.engine.results.results import Results
-from coordtui.engine.results.tables import pieces
+from coordtui.engine import CellResult, Results
+from coordtui.engine.results import pieces
 
 _FORMULA = r"^([=@\t\r]|[+-].*[^0-9.e+-])"
 _BOOLEANS = {"true": "true", "t": "true", "yes": "true", "false": "false", "f": "false", "no": "false"}

@@ -4,8 +4,7 @@ import os
 from pathlib import Path
 from typing import BinaryIO
 
-from coordtui.engine.files import user_path
-from coordtui.engine.results.results import Results
+from coordtui.engine import Results, user_path
 
 from .inputs import texts_by_key
 from .outputs import open_output

@@ -6,11 +6,9 @@ from pathlib import Path
 
 from attrs import evolve
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.files import shell_quote
-from coordtui.engine.running.scheduler import Executor
-from coordtui.engine.scenario.overlays import setting_path
-from coordtui.engine.scenario.study import Cell, Study
+from coordtui.engine import Cell, InputError, Study, shell_quote
+from coordtui.engine.running import Executor
+from coordtui.engine.scenario import setting_path
 
 from .compatibility import DifferentExperiment, extended
 from .fingerprints import Fingerprints

@@ -12,9 +12,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from coordtui.engine.errors import KeyPath
-from coordtui.engine.expressions.syntax import Expression
-from coordtui.engine.jit.fingerprints import CodeFingerprint, is_installed, is_library
+from coordtui.engine import KeyPath
+from coordtui.engine.expressions import Expression
+from coordtui.engine.jit import CodeFingerprint, is_installed, is_library
 
 
 class Fingerprints:

@@ -4,9 +4,7 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.files import user_path
-from coordtui.engine.results.results import Results
+from coordtui.engine import InputError, Results, user_path
 
 from .layout import is_results
 from .manifest import read_manifest

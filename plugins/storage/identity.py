@@ -17,11 +17,9 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from coordtui.engine import registry
-from coordtui.engine.results.documents import APPLIED, document_of
-from coordtui.engine.scenario.layers import Document, Layer, Layers
-from coordtui.engine.scenario.overlays import setting_path
-from coordtui.engine.scenario.study import Cell, Study
+from coordtui.engine import Cell, Study, registry
+from coordtui.engine.results import APPLIED, document_of
+from coordtui.engine.scenario import Document, Layer, Layers, setting_path
 
 from .fingerprints import Fingerprints
 from .inputs import files_by_key, files_of, plugins_of, text_settings, with_texts

@@ -8,10 +8,8 @@ from typing import Any
 
 import attrs
 
-from coordtui.engine.errors import KeyPath
-from coordtui.engine.files import user_path
-from coordtui.engine.results.documents import document_of
-from coordtui.engine.scenario.study import Cell
+from coordtui.engine import Cell, KeyPath, user_path
+from coordtui.engine.results import document_of
 
 
 def plugins_of(cell: Cell) -> list[tuple[str, Any]]:

@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from coordtui.engine.files import shell_quote
-from coordtui.engine.scenario.files import built_in
+from coordtui.engine import shell_quote
+from coordtui.engine.scenario import built_in
 
 MANIFEST = "manifest.json"
 SHARDS = "shards"

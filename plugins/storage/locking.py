@@ -8,8 +8,7 @@ from pathlib import Path
 
 import filelock
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.files import shell_quote
+from coordtui.engine import InputError, shell_quote
 
 from .layout import LOCK, LOCK_MARKER
 

@@ -11,14 +11,9 @@ from typing import Any, NoReturn
 import attrs
 from attrs import Factory, frozen
 
-from coordtui.engine.errors import InputError, ScenarioError
-from coordtui.engine.files import shell_quote
-from coordtui.engine.results.cell_result import CellResult
-from coordtui.engine.results.columns import Column
-from coordtui.engine.results.places import place
-from coordtui.engine.running.runs import Runs
-from coordtui.engine.scenario.model import Experiment
-from coordtui.engine.scenario.reading import Reader
+from coordtui.engine import CellResult, InputError, Runs, ScenarioError, shell_quote
+from coordtui.engine.results import Column, place
+from coordtui.engine.scenario import Experiment, Reader
 
 from .layout import MANIFEST, is_results
 

@@ -9,8 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.files import atomically
+from coordtui.engine import InputError, atomically
 
 from .layout import is_part_of_results
 

@@ -7,15 +7,10 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.results.documents import document_of
-from coordtui.engine.results.places import chosen
-from coordtui.engine.results.rebuilding import cell_from_document
-from coordtui.engine.results.results import Results
-from coordtui.engine.running.scheduler import Executor
-from coordtui.engine.running.threads import Threads
-from coordtui.engine.scenario.layers import Source
-from coordtui.engine.scenario.study import Cell, Study
+from coordtui.engine import Cell, InputError, Results, Study, Threads
+from coordtui.engine.results import cell_from_document, chosen, document_of
+from coordtui.engine.running import Executor
+from coordtui.engine.scenario import Source, built_in
 
 from .fingerprints import Fingerprints
 from .layout import folder_argument
@@ -101,12 +96,14 @@ def not_reproduced(folder: Path, reason: NotReproduced, remedy: str) -> InputErr
 
 
 def cell_of(entry: ManifestEntry, folder: Path, hashes: Fingerprints, nearby: Iterable[Path] = ()) -> Cell:
-    """Returns a stored cell, rebuilt. Its files are looked for `nearby`, then here, and then beside the folder.
+    """Returns a stored cell, rebuilt. Its files may be `nearby`, here, beside the folder or a shipped scenario.
 
     The first place where they are as they were is taken, or else the first where the scenario can be read.
     """
     cells, errors = [], []
-    for place in dict.fromkeys([*nearby, Path.cwd(), folder.resolve().parent]):
+    for place in dict.fromkeys(
+        [*nearby, Path.cwd(), folder.resolve().parent, *(path.parent for path in built_in().values())]
+    ):
         try:
             cell = cell_from_document(entry.scenario, Source(str(folder), folder=place))
         except InputError as error:

@@ -16,13 +16,8 @@ from attrs import frozen
 from numpy.typing import NDArray
 from pyarrow import parquet
 
-from coordtui.engine.contracts.metric import Floats
-from coordtui.engine.errors import InputError
-from coordtui.engine.files import atomically
-from coordtui.engine.results.cell_result import CellResult
-from coordtui.engine.results.columns import Columns
-from coordtui.engine.results.tables import headed, repeated
-from coordtui.engine.running.runs import Runs
+from coordtui.engine import CellResult, Floats, InputError, Runs, atomically
+from coordtui.engine.results import Columns, headed, repeated
 
 from .layout import SHARDS
 from .manifest import Manifest, ManifestEntry

@@ -6,10 +6,9 @@ from contextlib import closing
 import numpy as np
 from attrs import frozen
 
-from coordtui.engine.codegen.program import program_of
-from coordtui.engine.running.runs import Runs
-from coordtui.engine.running.scheduler import Executor, schedule
-from coordtui.engine.scenario.study import Cell
+from coordtui.engine import Cell, Runs
+from coordtui.engine.codegen import program_of
+from coordtui.engine.running import Executor, schedule
 
 from .fingerprints import Fingerprints
 from .identity import code_hashes, code_stamp, files_hash, plugin_versions, product_version

@@ -6,11 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.files import atomically
-from coordtui.engine.running.runs import Runs
-from coordtui.engine.running.scheduler import Executor
-from coordtui.engine.scenario.study import Cell, Study
+from coordtui.engine import Cell, InputError, Runs, Study, atomically
+from coordtui.engine.running import Executor
 
 from .compatibility import manifest_of
 from .extension import verified_extension

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from coordtui.engine.contracts.solver import Watch
-from coordtui.engine.scenario.study import read
+from coordtui.engine.scenario.study import read_study
 from coordtui.plugins.enumeration.export import dpomdp_text
 from coordtui.tui.cli import main
 
@@ -47,7 +47,7 @@ def test_a_horizon_past_the_end_of_every_trial_is_pointed_out(solve):
 
 
 def test_an_exported_file_solves_to_the_same_value(solve, tmp_path):
-    (tmp_path / "tiger.dpomdp").write_text(dpomdp_text(read("dec-tiger").cells[0]))
+    (tmp_path / "tiger.dpomdp").write_text(dpomdp_text(read_study("dec-tiger").cells[0]))
     assert json.loads(solve(tmp_path / "tiger.dpomdp", "--json").out)["optimum"] == pytest.approx(5.190812, abs=1e-6)
 
 

@@ -11,9 +11,8 @@ from textual.filter import LineFilter
 from textual.screen import Screen
 from textual.theme import Theme
 
-from coordtui.engine.errors import InputError, ScenarioError
-from coordtui.engine.scenario import files
-from coordtui.engine.scenario.study import Study
+from coordtui.engine import InputError, ScenarioError, Study
+from coordtui.engine.scenario import built_in
 
 from .drawing.palette import DARK, LIGHT, Palette, blend
 from .live.editing import Draft
@@ -207,7 +206,7 @@ class Workbench(App[None]):
             act = partial(self.run_action, binding.action, self if binding in self.BINDINGS else self.page)
             if binding.action != "command_palette":
                 yield SystemCommand(binding.tooltip, f"key: {self.get_key_display(binding)}", act)
-        for name in files.built_in() if not self.page.unsaved else ():
+        for name in built_in() if not self.page.unsaved else ():
             yield SystemCommand(f"Open {name}", "built in", partial(self.open, self.request.of(name)), discover=False)
         yield SystemCommand(
             "Save a picture of the screen", "as SVG", lambda: self.set_timer(0.1, self.deliver_screenshot)

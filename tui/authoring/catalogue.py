@@ -8,10 +8,8 @@ from typing import Any
 
 import attrs
 
-from coordtui.engine import registry
-from coordtui.engine.contracts.settings import Between, Kind, marks
-from coordtui.engine.plugin_validation import class_body
-from coordtui.engine.scenario.reading import keys_of
+from coordtui.engine import Between, Kind, class_body, marks, registry
+from coordtui.engine.scenario import keys_of
 
 
 @attrs.frozen

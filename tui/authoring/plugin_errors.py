@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from coordtui.engine import registry
-from coordtui.engine.tracebacks import frames_of, module_name, quoted_lines, reason
+from coordtui.engine import frames_of, module_name, quoted_lines, reason, registry
 
 
 def explain_plugin_error(error: Exception) -> str | None:

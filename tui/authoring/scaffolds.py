@@ -5,10 +5,8 @@ import shutil
 from pathlib import Path
 from string import Template
 
-from coordtui.engine import registry
-from coordtui.engine.errors import InputError, suggest
-from coordtui.engine.files import user_path
-from coordtui.engine.scenario.files import built_in, find
+from coordtui.engine import InputError, registry, suggest, user_path
+from coordtui.engine.scenario import built_in, find_scenario
 from coordtui.plugins.storage.outputs import check_outside_results
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -44,7 +42,9 @@ def new_scenario(name: str | Path, source: str | None = None) -> Path:
 def _copy(source: str) -> str:
     if not any(scenario.is_named(source) for scenario in registry.plugins("scenario")):
         raise InputError(f'there is no built-in scenario "{source}".{suggest(source, built_in())}')
-    return Template(_template("copy.toml")).substitute(source=source) + find(source).read_text(encoding="utf-8-sig")
+    return Template(_template("copy.toml")).substitute(source=source) + find_scenario(source).read_text(
+        encoding="utf-8-sig"
+    )
 
 
 def plugin_prefix(folder: Path) -> str:

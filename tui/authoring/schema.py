@@ -12,9 +12,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import attrs
 
-from coordtui.engine.contracts.settings import Between, Kind
-from coordtui.engine.scenario import model
-from coordtui.engine.scenario.files import built_in
+from coordtui.engine import Between, Kind
+from coordtui.engine.scenario import built_in, model
 
 from .catalogue import PluginInfo, Setting, all_plugins, settings_of, summary_of
 

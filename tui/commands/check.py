@@ -4,9 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from rich.filesize import decimal
 
-from coordtui.engine.codegen.program import program_of
-from coordtui.engine.running.run import Run
-from coordtui.engine.scenario.study import Cell
+from coordtui.engine import Cell, Run
+from coordtui.engine.codegen import program_of
 from coordtui.plugins.replication.protocol import check_protocol
 
 from . import options, printing

@@ -4,9 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.experiment import names_folder
-from coordtui.engine.files import user_path
+from coordtui.engine import InputError, names_folder, user_path
 from coordtui.plugins.storage.export import TABLES, stream_csv, write_csv
 from coordtui.plugins.storage.folder import is_results, open_results
 from coordtui.plugins.storage.inputs import files_read

@@ -7,14 +7,10 @@ import json
 import math
 from argparse import ArgumentParser, Namespace
 
-from coordtui.engine.contracts.metric import Metric
-from coordtui.engine.errors import InputError, suggest
-from coordtui.engine.files import shell_quote
-from coordtui.engine.results import units
-from coordtui.engine.results.summary import Summary
-from coordtui.engine.running.naming import counted, number
-from coordtui.engine.scenario.resolve import STANDARD_METRICS
-from coordtui.engine.scenario.study import Study
+from coordtui.engine import InputError, Metric, Study, Summary, shell_quote, suggest
+from coordtui.engine.results import count_units
+from coordtui.engine.running import counted, number
+from coordtui.engine.scenario import STANDARD_METRICS
 from coordtui.plugins.interventions.findings import INTACT, SCRAMBLE, Finding
 from coordtui.plugins.interventions.interventions import intervene
 
@@ -61,7 +57,7 @@ def _check_metric(study: Study, metric: str) -> None:
 def _table(study: Study, finding: Finding, metric: str) -> object:
     made = [name for name in finding.scores if name != INTACT]
     runs = counted(finding.runs, "run")
-    if (ancestors := units.count(finding.units)) < finding.runs:
+    if (ancestors := count_units(finding.units)) < finding.runs:
         runs += f" from {counted(ancestors, 'ancestor')}"
     title = f"{', '.join(filter(None, [study.title, finding.label]))}: {finding.speaker} to {finding.listener}, {runs}"
     table = printing.table("trials", metric, *made, "influence", "changed", title=title)
@@ -97,7 +93,7 @@ def _verdict(finding: Finding, metric: str) -> str:
             )
     if finding.runs < 2:
         return "Undecided: one run gives no interval."
-    if units.count(finding.units) < 2:
+    if count_units(finding.units) < 2:
         return "Undecided: all runs descend from one ancestor (start_from), and one gives no interval."
     if math.isinf(finding.change(SCRAMBLE, metric).high):
         return "Undecided: runs that all agree give an interval only from six on."

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.scenario import files
+from coordtui.engine import InputError
+from coordtui.engine.scenario import built_in, read_layer, with_ancestors
 
 from . import printing
 
@@ -15,9 +15,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(given: Namespace) -> None:
     table = printing.table("name", "title", "description")
     table.columns[0].no_wrap = True
-    for name, path in files.built_in().items():
+    for name, path in built_in().items():
         try:
-            document = files.with_ancestors(files.read(path)).merged()
+            document = with_ancestors(read_layer(path)).merged()
         except InputError as error:  # one package's fault hides no other scenario
             document = {"title": "BROKEN", "description": error}
         table.add_row(name, str(document.get("title", "")), str(document.get("description", "")))

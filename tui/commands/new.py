@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from coordtui.engine.files import shell_quote
+from coordtui.engine import shell_quote
 
 from ..authoring.scaffolds import new_plugin, new_scenario
 

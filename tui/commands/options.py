@@ -4,10 +4,8 @@ import os
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from coordtui.engine import registry
-from coordtui.engine.experiment import load
-from coordtui.engine.scenario.study import Study
-from coordtui.engine.scenario.values import parse_settings, parse_sweep
+from coordtui.engine import Study, load, registry
+from coordtui.engine.scenario import parse_settings, parse_sweep
 
 
 def add_scenario(parser: ArgumentParser, *, optional: bool = False) -> None:

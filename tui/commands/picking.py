@@ -2,8 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from coordtui.engine.replaying import only_cell, outlier
-from coordtui.engine.scenario.study import Cell
+from coordtui.engine import Cell, only_cell, outlier
 
 from . import options, printing, summary
 

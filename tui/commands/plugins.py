@@ -3,9 +3,7 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from coordtui.engine import registry
-from coordtui.engine.contracts.settings import Kind
-from coordtui.engine.errors import InputError
+from coordtui.engine import InputError, Kind, registry
 
 from ..authoring.catalogue import PluginInfo, Setting, all_plugins, describe
 from . import options, printing
@@ -79,7 +77,7 @@ def _show(info: PluginInfo) -> None:
 
 
 def _check(given: Namespace) -> int:
-    from coordtui.engine.authoring.conformance import checks
+    from coordtui.engine import checks
 
     failed, shown = 0, None
     for check in checks(given.name, kind=given.kind, set=options.settings(given), scenario=given.scenario):

@@ -6,7 +6,7 @@ SCENARIO may also be a folder of results. --condition and --set then choose amon
 import json
 from argparse import ArgumentParser, Namespace
 
-from coordtui.engine.replaying import replay
+from coordtui.engine import replay
 
 from . import options, picking, printing
 

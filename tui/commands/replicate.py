@@ -8,10 +8,8 @@ from typing import Any
 
 from attrs import asdict
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.evidence.claims import Comparison
-from coordtui.engine.experiment import load, run
-from coordtui.engine.files import user_path
+from coordtui.engine import InputError, load, run, user_path
+from coordtui.engine.evidence import Comparison
 from coordtui.plugins.replication.protocol import Findings, conclude, plan, tally
 from coordtui.plugins.storage.outputs import check_report_folder
 

@@ -3,8 +3,7 @@
 import math
 from argparse import ArgumentParser, Namespace
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.files import user_path
+from coordtui.engine import InputError, user_path
 from coordtui.plugins.storage.folder import open_results
 from coordtui.plugins.storage.resume import cells_with_environments
 

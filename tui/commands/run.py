@@ -12,13 +12,10 @@ from typing import Any
 
 from attrs import asdict
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.evidence.statistics import Difference, paired_differences
-from coordtui.engine.experiment import run
-from coordtui.engine.results.results import Results
-from coordtui.engine.running.naming import interval, number
-from coordtui.engine.scenario.resolve import STANDARD_METRICS
-from coordtui.engine.scenario.study import Cell, Study
+from coordtui.engine import Cell, InputError, Results, Study, paired_differences, run
+from coordtui.engine.evidence import Difference
+from coordtui.engine.running import interval, number
+from coordtui.engine.scenario import STANDARD_METRICS
 
 from . import options, printing, summary
 

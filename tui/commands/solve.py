@@ -9,10 +9,10 @@ from typing import Any
 
 from attrs import asdict
 
-from coordtui.engine.contracts.solver import Progress, Solution
-from coordtui.engine.exact.solving import Problem, Values, solve
-from coordtui.engine.running.naming import counted
-from coordtui.engine.scenario.study import Cell, read
+from coordtui.engine import Cell, Progress, Solution, solve
+from coordtui.engine.exact import Problem, Values
+from coordtui.engine.running import counted
+from coordtui.engine.scenario import read_study
 from coordtui.plugins.enumeration.policies import Choice, choices
 from coordtui.plugins.enumeration.problems import distinct_problems
 
@@ -41,7 +41,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(given: Namespace) -> None:
     options.register_plugins(given)
     changes = options.changes(given)  # read and not loaded: learners' tables may be far too large, and are not needed
-    study = read(given.scenario, conditions=changes["conditions"], settings=changes["set"], sweep=changes["sweep"])
+    study = read_study(
+        given.scenario, conditions=changes["conditions"], settings=changes["set"], sweep=changes["sweep"]
+    )
     with _progress():
         problems = distinct_problems(study.cells, given.horizon, given.discount)
     found = []

@@ -5,11 +5,8 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from coordtui.engine.errors import InputError, suggest
-from coordtui.engine.results.cell_result import CellResult
-from coordtui.engine.results.results import Results
-from coordtui.engine.results.summary import Summary
-from coordtui.engine.running.naming import interval, number
+from coordtui.engine import CellResult, InputError, Results, Summary, suggest
+from coordtui.engine.running import interval, number
 
 if TYPE_CHECKING:
     from coordtui.plugins.enumeration.reference import Reference

@@ -13,14 +13,8 @@ from zipfile import is_zipfile
 import numpy as np
 from numpy.typing import NDArray
 
-from coordtui.engine.errors import InputError, suggest
-from coordtui.engine.files import shell_quote, user_path
-from coordtui.engine.replaying import after, each_after
-from coordtui.engine.running.checkpoints import groups_with_tables, learned, opened, save
-from coordtui.engine.running.learned_tables import Learned
-from coordtui.engine.running.naming import phrase
-from coordtui.engine.running.run import Run
-from coordtui.engine.scenario.study import Cell
+from coordtui.engine import Cell, InputError, Run, after, each_after, shell_quote, suggest, user_path
+from coordtui.engine.running import Learned, groups_with_tables, learned, opened, phrase, save
 from coordtui.plugins.storage.inputs import files_read
 from coordtui.plugins.storage.outputs import check_output
 

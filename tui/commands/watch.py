@@ -5,8 +5,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.scenario import files
+from coordtui.engine import InputError
+from coordtui.engine.scenario import find_scenario
 
 from ..app.live import background
 from ..app.live.request import FLAGS, Request
@@ -31,7 +31,7 @@ def request_of(given: Namespace) -> Request:
     scenario, plugins = given.scenario or "", tuple(given.plugin)
     request = Request(scenario, conditions, settings, changes["sweep"], given.workers, plugins, given.plain)
     if scenario and not request.stored:
-        files.find(scenario)
+        find_scenario(scenario)
     elif request != request.of(scenario):
         raise InputError("these options change a scenario, so name one.")
     return request

@@ -14,9 +14,8 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure as Sheet
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from coordtui.engine.contracts.metric import Floats
-from coordtui.engine.evidence.model import Figure, listed
-from coordtui.engine.results.cell_result import CellResult
+from coordtui.engine import CellResult, Floats
+from coordtui.engine.evidence import Figure, listed
 from coordtui.tui.optima import Optima
 
 from . import marks

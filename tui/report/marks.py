@@ -7,12 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 from matplotlib.transforms import offset_copy
 
-from coordtui.engine.contracts.metric import Floats
-from coordtui.engine.errors import ScenarioError
-from coordtui.engine.evidence.curves import thinned
-from coordtui.engine.evidence.model import Figure
-from coordtui.engine.evidence.statistics import STATISTICS
-from coordtui.engine.results.units import Units
+from coordtui.engine import Floats, ScenarioError
+from coordtui.engine.evidence import STATISTICS, Figure, thinned
+from coordtui.engine.results import Units
 
 from .panels import GRID_LABEL, Line, Panel
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import tomlkit
 
-from coordtui.engine.evidence.curves import STRETCHES
-from coordtui.engine.results.results import Results
-from coordtui.engine.scenario.layers import Document
+from coordtui.engine import Results
+from coordtui.engine.evidence import STRETCHES
+from coordtui.engine.scenario import Document
 
 from .markup import Html, folded, joined, paragraphs, tag
 

@@ -9,13 +9,8 @@ from pathlib import Path
 
 from attrs import Factory, define
 
-from coordtui.engine.errors import InputError, ScenarioError
-from coordtui.engine.evidence.claims import verdicts
-from coordtui.engine.evidence.model import Figure, listed, stated_with
-from coordtui.engine.evidence.selection import family, unknown_metric
-from coordtui.engine.files import atomically, user_path
-from coordtui.engine.results.results import Results
-from coordtui.engine.scenario.study import Cell
+from coordtui.engine import Cell, InputError, Results, ScenarioError, atomically, user_path, verdicts
+from coordtui.engine.evidence import Figure, family, listed, stated_with, unknown_metric
 from coordtui.plugins.replication.protocol import Findings
 from coordtui.plugins.storage.outputs import check_report_folder
 from coordtui.tui.optima import Optima

@@ -6,9 +6,8 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from coordtui.engine.evidence.model import Figure, listed
-from coordtui.engine.evidence.selection import family, select, unknown_metric
-from coordtui.engine.results.cell_result import CellResult
+from coordtui.engine import CellResult
+from coordtui.engine.evidence import Figure, family, listed, select, unknown_metric
 
 MOST_SERIES = 8
 MOST_PANELS = 24

@@ -4,11 +4,9 @@ import math
 import re
 from collections.abc import Sequence
 
-from coordtui.engine.evidence.claims import Verdict
-from coordtui.engine.evidence.statistics import median_of, paired_differences
-from coordtui.engine.results.cell_result import CellResult
-from coordtui.engine.results.results import Results
-from coordtui.engine.results.summary import mean_of
+from coordtui.engine import CellResult, Results, paired_differences
+from coordtui.engine.evidence import Verdict, median_of
+from coordtui.engine.results import mean_of
 from coordtui.plugins.replication.protocol import Combination, Tally, tally
 
 from .markup import NO_INTERVAL, Html, folded, interval, joined, number, table, tag

@@ -5,11 +5,9 @@ import math
 import numpy as np
 from attrs import frozen
 
-from coordtui.engine.evidence.curves import times_to_reach, whole_curves
-from coordtui.engine.evidence.statistics import median_of
-from coordtui.engine.results.cell_result import CellResult
-from coordtui.engine.results.summary import LEVEL, Estimate
-from coordtui.engine.results.units import unit_means
+from coordtui.engine import CellResult
+from coordtui.engine.evidence import median_of, times_to_reach, whole_curves
+from coordtui.engine.results import LEVEL, Estimate, unit_means
 
 
 @frozen

@@ -13,7 +13,7 @@ from ...registry import Plugin
 from ...scenario.layers import Layer, Layers, Source
 from ...scenario.reading import keys_of
 from ...scenario.settings import DEFAULT_LEARNER
-from ...scenario.study import Cell, read, resolve
+from ...scenario.study import Cell, read_study, resolve_study
 
 Document = dict[str, Any]
 
@@ -86,12 +86,12 @@ def _table(plugin: Plugin, settings: Mapping[str, Any]) -> Document:
 
 
 def cell_of(name: str, document: Document) -> Cell:
-    return resolve(name, Layers((Layer(document, Source(name)),))).cells[0]
+    return resolve_study(name, Layers((Layer(document, Source(name)),))).cells[0]
 
 
 def authors_cell(plugin: Plugin, scenario: str | Path, settings: Mapping[str, Any]) -> Cell:
     """Returns the first cell of the author's scenario that uses the plugin."""
-    for cell in read(scenario, settings=settings).cells:
+    for cell in read_study(scenario, settings=settings).cells:
         if any(kind == plugin.kind and plugin.is_named(name) for kind, name in cell.scenario.plugins):
             return cell
     raise InputError(f'{scenario} does not use the {plugin.kind} "{plugin.use}".')

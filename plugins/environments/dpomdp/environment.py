@@ -10,8 +10,8 @@ import numpy as np
 from attrs import frozen
 
 from coordtui.engine import Environment, Floats, InputError
-from coordtui.engine.exact.tables import Names, Tables
-from coordtui.engine.scenario.files import stem
+from coordtui.engine.exact import Names, Tables
+from coordtui.engine.scenario import stem
 
 from ..naming import agent_names
 from .reader import ParsedFile, read

@@ -6,9 +6,8 @@ from math import prod
 import numpy as np
 from attrs import define
 
-from coordtui.engine import Floats
-from coordtui.engine.errors import InputError, suggest
-from coordtui.engine.exact.tables import MAX_AGENTS, Names, check_size
+from coordtui.engine import Floats, InputError, suggest
+from coordtui.engine.exact import MAX_AGENTS, Names, check_size
 
 from .statements import (
     FormatError,

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from attrs import define
 
-from coordtui.engine import Floats
-from coordtui.engine.errors import InputError
-from coordtui.engine.exact.tables import Tables
+from coordtui.engine import Floats, InputError
+from coordtui.engine.exact import Tables
 
 from .header import read_header
 from .probabilities import Probabilities

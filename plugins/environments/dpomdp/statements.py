@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coordtui.engine import Floats
-from coordtui.engine.errors import suggest
+from coordtui.engine import Floats, suggest
 
 HEADER = (
     "agents",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coordtui.engine import Floats
-from coordtui.engine.exact.tables import Tables
+from coordtui.engine.exact import Tables
 
 from ..induction import action_values, best
 from .budget import Budget

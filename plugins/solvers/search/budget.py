@@ -1,6 +1,6 @@
 """The limits on a search."""
 
-from coordtui.engine.contracts.solver import Limit, Watch
+from coordtui.engine import Limit, Watch
 
 
 class Spent(Exception):

@@ -4,7 +4,7 @@ from itertools import islice
 
 import numpy as np
 
-from coordtui.engine.exact.tables import Tables
+from coordtui.engine.exact import Tables
 
 from ..induction import action_values, average
 from . import games

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from coordtui.engine.contracts.solver import Policy
+from coordtui.engine import Policy
 
 from .stages import Links, Rule
 

@@ -11,7 +11,7 @@ import coordtui
 from coordtui.engine import InputError
 from coordtui.engine.bridges.parallel import parallel_env
 from coordtui.engine.scenario import files
-from coordtui.engine.scenario.study import read
+from coordtui.engine.scenario.study import read_study
 
 WALK = """
 agents.a.actions = { go = [0, 1], say = ["x", "y", "z"] }
@@ -35,7 +35,7 @@ def walk(scenario):
 
 @pytest.mark.parametrize("name", files.built_in())
 def test_pettingzoos_own_tests_pass_on_every_built_in_scenario(name):
-    for cell in {cell.condition: cell for cell in read(name).cells}.values():
+    for cell in {cell.condition: cell for cell in read_study(name).cells}.values():
         with warnings.catch_warnings(action="error"):
             parallel_api_test(parallel_env(cell), num_cycles=25)
             parallel_seed_test(lambda cell=cell: parallel_env(cell), num_cycles=1)

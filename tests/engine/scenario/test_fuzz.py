@@ -62,7 +62,7 @@ def tables(node):
 @settings(max_examples=int(os.environ.get("FUZZ_CASES", 200)))
 @given(st.sampled_from(NAMES), st.randoms(use_true_random=False))
 def test_a_changed_scenario_runs_or_is_refused(name, draw):
-    document = tomli.loads(files.find(name).read_text(encoding="utf-8"))
+    document = tomli.loads(files.find_scenario(name).read_text(encoding="utf-8"))
     document = {key: value for key, value in document.items() if key not in ("claims", "replication")}
     table = draw.choice(tables(document))
     key = draw.choice(list(table) if table and draw.random() < 0.6 else KEYS)

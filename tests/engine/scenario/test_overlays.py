@@ -103,7 +103,7 @@ def test_a_file_as_people_save_it_gives_the_same_numbers(name, tmp_path):
     def digest(scenario):
         return coordtui.run(scenario, runs=1, trials=4, set={"experiment.max_steps": 20}, plain=True).digest
 
-    document = tomli.loads(files.find(name).read_text(encoding="utf-8"))
+    document = tomli.loads(files.find_scenario(name).read_text(encoding="utf-8"))
     text = tomlkit.dumps(shuffled(document, random.Random(0)))
     (tmp_path / "saved.toml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     assert digest(tmp_path / "saved.toml") == digest(name)

@@ -11,7 +11,7 @@ from coordtui import engine
 from coordtui.engine import Environment, InputError, below, registry, uniform
 from coordtui.engine.bridges.parallel import parallel_env
 from coordtui.engine.exact.solving import problem_of, solve
-from coordtui.engine.scenario.study import read
+from coordtui.engine.scenario.study import read_study
 from coordtui.plugins.enumeration.enumeration import paying_steps, tables_of
 from coordtui.plugins.enumeration.export import dpomdp_text
 from coordtui.plugins.enumeration.policies import choices
@@ -32,7 +32,7 @@ reward.all = "step == 1 and listener.guess == goal"
 
 
 def cell(text, **settings):
-    return read("test.toml", text=text, settings=settings).cells[0]
+    return read_study("test.toml", text=text, settings=settings).cells[0]
 
 
 def optimum(text, horizon=None, **settings):

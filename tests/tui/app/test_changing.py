@@ -81,7 +81,7 @@ def test_settings_written_into_a_file_run_the_same_and_keep_its_comments():
     ],
 )
 def test_settings_written_into_a_built_in_give_the_same_numbers(name, changes, line):
-    text = with_settings(Draft(files.find(name)), Request(name, settings=changes))
+    text = with_settings(Draft(files.find_scenario(name)), Request(name, settings=changes))
     assert line in text
     short = {"runs": 1, "trials": 2, "plain": True}
     written, asked = coordtui.run("copy.toml", text=text, **short), coordtui.run(name, set=changes, **short)

@@ -10,7 +10,7 @@ import numpy as np
 from attrs import frozen
 from rich.cells import cell_len
 
-from coordtui.engine.contracts.metric import Floats
+from coordtui.engine import Floats
 
 from ..live.curves import Series, thinned
 from .canvas import Canvas, clipped, number

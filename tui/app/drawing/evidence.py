@@ -8,8 +8,7 @@ from rich.console import RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from coordtui.engine.evidence.claims import Verdict
-from coordtui.engine.evidence.statistics import Difference
+from coordtui.engine.evidence import Difference, Verdict
 
 from ..live.findings import Sheet
 from .canvas import Canvas, clipped, number

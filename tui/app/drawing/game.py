@@ -5,9 +5,8 @@ from statistics import fmean
 
 from rich.cells import cell_len
 
-from coordtui.engine.running.naming import member_name
-from coordtui.engine.running.step import Step
-from coordtui.engine.scenario.resolved import ResolvedScenario
+from coordtui.engine import ResolvedScenario, Step
+from coordtui.engine.running import member_name
 
 from ..live.actions import MemberId, action_name, first_members, joint_play
 from .canvas import Canvas, clipped, number

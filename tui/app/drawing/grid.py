@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from attrs import frozen
 from rich.cells import cell_len
 
-from coordtui.engine.running.run import Run
-from coordtui.engine.scenario.model import Mark, View
+from coordtui.engine import Run
+from coordtui.engine.scenario import Mark, View
 
 from ..live.history import History
 from ..live.scene import Scene, Spot

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 from rich.cells import cell_len
 
-from coordtui.engine.running.naming import digits
+from coordtui.engine.running import digits
 
 from ..live.actions import numbered
 from ..live.inspection import Inspection, Words

@@ -6,9 +6,8 @@ from rich.filesize import decimal
 from rich.table import Column, Table
 from rich.text import Text
 
-from coordtui.engine.codegen.program import program_of
-from coordtui.engine.scenario.resolved import Agent
-from coordtui.engine.scenario.study import Study
+from coordtui.engine import Agent, Study
+from coordtui.engine.codegen import program_of
 
 from ..live.findings import Findings
 from .canvas import number

@@ -7,8 +7,9 @@ from functools import partial
 from attrs import frozen
 from rich.cells import cell_len
 
-from coordtui.engine.running.naming import action_parts
-from coordtui.engine.scenario.resolved import Agent, Channel
+from coordtui.engine import Agent
+from coordtui.engine.running import action_parts
+from coordtui.engine.scenario import Channel
 
 from ..live.actions import shares
 from ..live.player import Player

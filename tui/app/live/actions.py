@@ -7,10 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coordtui.engine.contracts.metric import Floats
-from coordtui.engine.running.naming import action_parts, shown
-from coordtui.engine.running.step import Step
-from coordtui.engine.scenario.resolved import Agent, ResolvedScenario
+from coordtui.engine import Agent, Floats, ResolvedScenario, Step
+from coordtui.engine.running import action_parts, shown
 
 
 class MemberId(NamedTuple):

@@ -5,10 +5,8 @@ from typing import Any
 
 from attrs import frozen
 
-from coordtui.engine.errors import ScenarioError
-from coordtui.engine.evidence.claims import Verdict, verdicts
-from coordtui.engine.evidence.statistics import Difference, paired_differences
-from coordtui.engine.results.summary import Summary
+from coordtui.engine import ScenarioError, Summary, paired_differences, verdicts
+from coordtui.engine.evidence import Difference, Verdict
 
 from .curves import Series
 from .findings import Findings, Sheet, place

@@ -8,11 +8,9 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
-from coordtui.engine import registry
-from coordtui.engine.codegen.program import program_of
-from coordtui.engine.jit.compiler import Compilation
-from coordtui.engine.running.threads import Threads
-from coordtui.engine.scenario.study import Cell
+from coordtui.engine import Cell, Threads, registry
+from coordtui.engine.codegen import program_of
+from coordtui.engine.jit import Compilation
 
 
 class CompilerProcess:

@@ -5,12 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from attrs import frozen
 
-from coordtui.engine.contracts.metric import Floats
-from coordtui.engine.results.cell_result import MOST_WITHHELD, CellResult
-from coordtui.engine.results.notes import window_advice
-from coordtui.engine.results.summary import Moments
-from coordtui.engine.running.runs import Runs
-from coordtui.engine.running.windows import WINDOW_NEEDED
+from coordtui.engine import CellResult, Floats, Runs
+from coordtui.engine.results import MOST_WITHHELD, Moments, window_advice
+from coordtui.engine.running import WINDOW_NEEDED
 
 BINS = 120
 MOST_CURVES = 8

@@ -6,10 +6,8 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from coordtui.engine.errors import InputError, ScenarioError
-from coordtui.engine.files import atomically
-from coordtui.engine.scenario import files
-from coordtui.engine.scenario.study import Study
+from coordtui.engine import InputError, ScenarioError, Study, atomically
+from coordtui.engine.scenario import built_in, environment_for, read_layer, stem
 
 from .request import toml
 
@@ -51,23 +49,23 @@ class Draft:
 
     @property
     def built_in(self) -> bool:
-        return self.path.resolve() in {path.resolve() for path in files.built_in().values()}
+        return self.path.resolve() in {path.resolve() for path in built_in().values()}
 
     @property
     def needs_name(self) -> bool:
         """Whether it can be saved only as a new file."""
-        return self.built_in or files.environment_for(self.path) is not None
+        return self.built_in or environment_for(self.path) is not None
 
     @property
     def text(self) -> str:
         """The text as last read or saved. For a file in another format, it is a scenario that extends the file."""
-        if files.environment_for(self.path):
+        if environment_for(self.path):
             return f"extends = {toml(self.path.name)}\n"
         return self._bytes.decode("utf-8-sig")
 
     def read(self) -> None:
         with suppress(ScenarioError):  # a file that is not yet TOML can be edited; one that is not text cannot
-            files.read(self.path)
+            read_layer(self.path)
         self._bytes = self.path.read_bytes()
 
     @property
@@ -76,7 +74,7 @@ class Draft:
 
     def free_name(self) -> Path:
         folder = Path() if self.built_in else self.path.parent
-        return free_path(folder, f"my-{files.stem(self.path)}", ".toml")
+        return free_path(folder, f"my-{stem(self.path)}", ".toml")
 
     def save(self, text: str) -> None:
         if self.needs_name:

@@ -8,16 +8,10 @@ from time import perf_counter
 
 from attrs import Factory, define, evolve
 
-from coordtui.engine.contracts.metric import Floats
-from coordtui.engine.jit.compiler import Kernel
-from coordtui.engine.results.cell_result import CellResult
-from coordtui.engine.results.results import Results
-from coordtui.engine.results.spool import Spool
-from coordtui.engine.running.run import Run
-from coordtui.engine.running.runs import Runs
-from coordtui.engine.running.scheduler import Stopped, schedule
-from coordtui.engine.running.threads import Threads
-from coordtui.engine.scenario.study import Cell, Study
+from coordtui.engine import Cell, CellResult, Floats, Results, Run, Runs, Study, Threads
+from coordtui.engine.jit import Kernel
+from coordtui.engine.results import Spool
+from coordtui.engine.running import Stopped, schedule
 
 from . import background
 from .compiling import CompilerProcess

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from coordtui.engine.errors import InputError
+from coordtui.engine import InputError
 
 
 def edit(path: Path) -> None:

@@ -6,11 +6,7 @@ from typing import Any
 
 from attrs import Factory, frozen
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.files import shell_quote, user_path
-from coordtui.engine.results.cell_result import CellResult
-from coordtui.engine.results.results import Results
-from coordtui.engine.scenario.study import Cell
+from coordtui.engine import Cell, CellResult, InputError, Results, shell_quote, user_path
 from coordtui.plugins.storage.folder import open_results
 from coordtui.plugins.storage.outputs import check_report_folder
 

@@ -5,13 +5,8 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from coordtui.engine import registry
-from coordtui.engine.errors import InputError
-from coordtui.engine.scenario.overlays import condition_names
-from coordtui.engine.scenario.resolve import Resolver
-from coordtui.engine.scenario.settings import DEFAULT_LEARNER
-from coordtui.engine.scenario.study import Cell, Study
-from coordtui.engine.scenario.values import parse_sweep, parse_value
+from coordtui.engine import Cell, InputError, Study, registry
+from coordtui.engine.scenario import DEFAULT_LEARNER, Resolver, condition_names, parse_sweep, parse_value
 from coordtui.tui.authoring.catalogue import settings_of
 
 from .request import Request, listed, typed

@@ -2,9 +2,7 @@
 
 from collections import Counter, deque
 
-from coordtui.engine.running.run import Run
-from coordtui.engine.running.step import Step
-from coordtui.engine.scenario.study import Cell
+from coordtui.engine import Cell, Run, Step
 
 from .scene import Scene, Spot, ballots, beliefs, view_of
 

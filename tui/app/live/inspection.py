@@ -9,14 +9,10 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from coordtui.engine.codegen.learner_layout import LearnerGroup
-from coordtui.engine.contracts.learner import Experience
-from coordtui.engine.expressions.domain import NOTHING
-from coordtui.engine.running.learned_tables import meaning_of
-from coordtui.engine.running.naming import digits, member_name, shown
-from coordtui.engine.running.run import Run
-from coordtui.engine.running.state import RunningLearner
-from coordtui.engine.scenario.resolved import Agent, ResolvedScenario, Variable, VariableKind
+from coordtui.engine import Agent, Experience, ResolvedScenario, Run, Variable, VariableKind
+from coordtui.engine.codegen import LearnerGroup
+from coordtui.engine.expressions import NOTHING
+from coordtui.engine.running import RunningLearner, digits, meaning_of, member_name, shown
 
 from .actions import MemberId, action_name
 

@@ -6,8 +6,8 @@ from typing import Literal
 
 from attrs import frozen
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.scenario import files
+from coordtui.engine import InputError
+from coordtui.engine.scenario import built_in, environment_for, read_layer
 from coordtui.plugins.storage.folder import is_results
 
 MOST_ENTRIES = 500
@@ -25,9 +25,9 @@ def entries(folder: Path) -> list[LibraryEntry]:
     with suppress(OSError):
         paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
         found += [LibraryEntry("in this folder", str(path)) for path in paths if _is_scenario(path)][:MOST_ENTRIES]
-        stored = (f"./{path}" if str(path) in files.built_in() else str(path) for path in paths if is_results(path))
+        stored = (f"./{path}" if str(path) in built_in() else str(path) for path in paths if is_results(path))
         found += [LibraryEntry("stored results", name) for name in stored][:MOST_ENTRIES]
-    return found + [LibraryEntry("built in", name) for name in sorted(files.built_in())]
+    return found + [LibraryEntry("built in", name) for name in sorted(built_in())]
 
 
 def _is_scenario(path: Path) -> bool:
@@ -35,8 +35,8 @@ def _is_scenario(path: Path) -> bool:
     if not path.is_file():
         return False
     if path.suffix.lower() != ".toml":
-        return files.environment_for(path) is not None
+        return environment_for(path) is not None
     try:
-        return bool({"agents", "extends", "environment"} & set(files.read(path).document))
+        return bool({"agents", "extends", "environment"} & set(read_layer(path).document))
     except InputError:
         return True

@@ -8,7 +8,7 @@ from time import perf_counter
 
 from attrs import frozen
 
-from coordtui.engine.running.run import Run
+from coordtui.engine import Run
 
 from .experiment import Progress
 from .history import History

@@ -6,12 +6,8 @@ from typing import Any
 
 from attrs import Factory, evolve, frozen
 
-from coordtui.engine.errors import InputError
-from coordtui.engine.experiment import load
-from coordtui.engine.files import shell_quote
-from coordtui.engine.scenario import files
-from coordtui.engine.scenario.study import Cell, Study
-from coordtui.engine.scenario.values import Spelt, parse_value
+from coordtui.engine import Cell, InputError, Study, load, shell_quote
+from coordtui.engine.scenario import Spelt, built_in, find_scenario, parse_value
 from coordtui.plugins.storage.folder import is_results
 
 FLAGS = {"experiment.runs": "--runs", "experiment.trials": "--trials", "experiment.seed": "--seed"}
@@ -40,11 +36,11 @@ class Request:
     @property
     def stored(self) -> bool:
         """Whether it names a folder of results. As everywhere, a bare built-in name means the built-in."""
-        return bool(self.scenario) and self.scenario not in files.built_in() and is_results(self.scenario)
+        return bool(self.scenario) and self.scenario not in built_in() and is_results(self.scenario)
 
     @property
     def path(self) -> Path:
-        return files.find(self.scenario)
+        return find_scenario(self.scenario)
 
     @property
     def command(self) -> str:

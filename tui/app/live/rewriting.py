@@ -13,13 +13,26 @@ import tomlkit
 from attrs import evolve
 from tomlkit.exceptions import TOMLKitError
 
-from coordtui.engine.errors import InputError, KeyPath
-from coordtui.engine.scenario import files, overlays
-from coordtui.engine.scenario.layers import Document, Layer, Layers, holds_domain, merge, nest
-from coordtui.engine.scenario.reading import keys_of
-from coordtui.engine.scenario.resolve import Resolver
-from coordtui.engine.scenario.study import Cell, Study
-from coordtui.engine.scenario.values import canonical
+from coordtui.engine import Cell, InputError, KeyPath, Study
+from coordtui.engine.scenario import (
+    Document,
+    Fixed,
+    Layer,
+    Layers,
+    Resolver,
+    axis_keys,
+    canonical,
+    condition_layers,
+    condition_names,
+    holds_domain,
+    key_path,
+    keys_of,
+    leaves,
+    merge,
+    nest,
+    setting_layers,
+    setting_path,
+)
 from coordtui.plugins.storage.fingerprints import Fingerprints
 from coordtui.plugins.storage.identity import resolved_hash
 
@@ -37,7 +50,7 @@ def with_settings(draft: Draft, request: Request) -> str:
     asked = request.load()
     place = draft.free_name() if draft.needs_name else draft.path
     text = draft.text.replace("\r\n", "\n")
-    left_out = [name for name in overlays.condition_names(asked.files) if name not in _conditions(asked)]
+    left_out = [name for name in condition_names(asked.files) if name not in _conditions(asked)]
     for path, value in _edits(asked, request, place.parent, everywhere=not left_out):
         text = _edited(text, path, value)
     if "\r\n" in draft.text:
@@ -90,11 +103,9 @@ def _edits(study: Study, request: Request, folder: Path, everywhere: bool) -> It
     Unless the settings apply `everywhere`, only the tables of the study's conditions are touched.
     """
     parameters = {name: its for cell in study.cells for name, its in Resolver(cell.layers).declared.items()}
-    layers = overlays.setting_layers(request.settings, parameters)
-    conditions = {
-        name: Layers(tuple(overlays.condition_layers(study.files, name))).merged() for name in _conditions(study)
-    }
-    fixed = overlays.Fixed.by(request.settings, layers, parameters)
+    layers = setting_layers(request.settings, parameters)
+    conditions = {name: Layers(tuple(condition_layers(study.files, name))).merged() for name in _conditions(study)}
+    fixed = Fixed.by(request.settings, layers, parameters)
     tables: list[KeyPath] = [()] if everywhere else [("conditions", name) for name in conditions]
     for path, value in _dropped_learner_settings(study, fixed):
         if everywhere or path[:2] in tables:
@@ -129,7 +140,7 @@ def _overrides(table: Any, path: KeyPath) -> bool:
     return path[0] in table and _overrides(table[path[0]], path[1:])
 
 
-def _dropped_learner_settings(study: Study, fixed: overlays.Fixed) -> Iterator[tuple[KeyPath, Any]]:
+def _dropped_learner_settings(study: Study, fixed: Fixed) -> Iterator[tuple[KeyPath, Any]]:
     """An overlay drops the settings that its new learner lacks, but beside that learner's name they are errors."""
     own = study.files.layers[-1].source
     used: dict[KeyPath, bool] = {}
@@ -152,13 +163,11 @@ def _states(layer: Layer, path: KeyPath) -> bool:
     return layer.depth(path) == len(path)
 
 
-def _sweep_edits(
-    table: Any, at: KeyPath, fixed: overlays.Fixed, parameters: Mapping[str, Any]
-) -> Iterator[tuple[KeyPath, Any]]:
+def _sweep_edits(table: Any, at: KeyPath, fixed: Fixed, parameters: Mapping[str, Any]) -> Iterator[tuple[KeyPath, Any]]:
     """Takes the keys that are set out of a sweep. Keys that moved together with them go on being swept."""
-    for path, rows in overlays.leaves(table or {}):
-        keys = overlays.axis_keys(".".join(map(str, path)))
-        kept = [i for i, key in enumerate(keys) if not fixed.covers(overlays.setting_path(key, parameters))]
+    for path, rows in leaves(table or {}):
+        keys = axis_keys(".".join(map(str, path)))
+        kept = [i for i, key in enumerate(keys) if not fixed.covers(setting_path(key, parameters))]
         if rows is not False and len(kept) < len(keys):
             yield (*at, *path), False
             if kept:
@@ -223,7 +232,7 @@ def _attempts(text: str, path: KeyPath, value: Any) -> Iterator[str]:
             yield text[: line.start()] + text[line.end() :]
         return
     text = text if text.endswith("\n") else text + "\n"
-    headers = {files.key_path(found[1]): found.end() for found in re.finditer(r"(?m)^\s*\[([^][\n]+)\].*\n", text)}
+    headers = {key_path(found[1]): found.end() for found in re.finditer(r"(?m)^\s*\[([^][\n]+)\].*\n", text)}
     starts: dict[KeyPath, int] = {(): _first_key(text), **dict(headers.items())}
     for depth in reversed(range(len(path))):
         if (at := starts.get(path[:depth])) is not None:

@@ -4,14 +4,10 @@ import ast
 import math
 from typing import Any, NamedTuple
 
-from coordtui.engine.errors import ScenarioError
-from coordtui.engine.expressions.syntax import parse
-from coordtui.engine.running.probe import probe_of
-from coordtui.engine.running.run import Run
-from coordtui.engine.scenario.dependencies import dependencies
-from coordtui.engine.scenario.model import Mark, View
-from coordtui.engine.scenario.resolved import ResolvedScenario, VariableKind
-from coordtui.engine.scenario.study import Cell
+from coordtui.engine import Cell, ResolvedScenario, Run, ScenarioError, VariableKind
+from coordtui.engine.expressions import parse
+from coordtui.engine.running import probe_of
+from coordtui.engine.scenario import Mark, View, dependencies_of
 
 from .actions import MemberId
 
@@ -42,7 +38,7 @@ class Scene:
     def __init__(self, cell: Cell, view: View) -> None:
         self.view, self._cell = view, cell
         self.marks = dict(sorted(view.marks.items(), key=lambda item: item[1].layer))
-        behind = {name: dependencies(parse(mark.at, ()).tree, cell.scenario) for name, mark in self.marks.items()}
+        behind = {name: dependencies_of(parse(mark.at, ()).tree, cell.scenario) for name, mark in self.marks.items()}
         self.reads = {name: its.names for name, its in behind.items()}
         """By mark: every name that its position depends on, through definitions too."""
         self.trailing = [name for name, mark in self.marks.items() if mark.trail]

@@ -3,9 +3,7 @@
 import numpy as np
 from attrs import evolve
 
-from coordtui.engine.contracts.metric import Metric
-from coordtui.engine.errors import InputError
-from coordtui.engine.scenario.study import Cell, Study
+from coordtui.engine import Cell, InputError, Metric, Study
 
 from .curves import MOST_CURVES, Band, Series, in_order
 from .editing import FileWatcher

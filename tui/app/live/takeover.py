@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 from attrs import frozen
 
-from coordtui.engine.running.run import Run
+from coordtui.engine import Run
 
 from .actions import MemberId, action_name
 from .history import History

@@ -13,7 +13,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Checkbox, Footer, Input, Label, Select, Static
 
-from coordtui.engine.errors import InputError
+from coordtui.engine import InputError
 
 from ..drawing.world import draw_heading
 from ..live.editing import Draft

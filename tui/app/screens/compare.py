@@ -13,7 +13,7 @@ from textual.containers import VerticalScroll
 from textual.widget import Widget
 from textual.widgets import DataTable, Footer, Static, TabbedContent, TabPane
 
-from coordtui.engine.running.naming import interval
+from coordtui.engine.running import interval
 
 from ..drawing.canvas import Canvas, number
 from ..drawing.chart import draw_chart

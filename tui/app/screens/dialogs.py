@@ -13,7 +13,7 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Button, Input, Label, Static
 
-from coordtui.engine.errors import InputError
+from coordtui.engine import InputError
 
 from ..live.request import explain
 from ..live.session import Session

@@ -13,10 +13,8 @@ from textual.timer import Timer
 from textual.widgets import Footer, Static, TextArea
 from textual.widgets.text_area import TextAreaTheme
 
-from coordtui.engine.errors import InputError, ScenarioError
-from coordtui.engine.files import user_path
-from coordtui.engine.running.naming import counted
-from coordtui.engine.scenario.study import Study
+from coordtui.engine import InputError, ScenarioError, Study, user_path
+from coordtui.engine.running import counted
 
 from ..drawing.palette import DARK, LIGHT, Palette
 from ..drawing.world import draw_heading

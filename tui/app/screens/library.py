@@ -13,7 +13,7 @@ from textual.events import Click
 from textual.widgets import Footer, OptionList, Static
 from textual.widgets.option_list import Option
 
-from coordtui.engine.codegen.program import program_of
+from coordtui.engine.codegen import program_of
 
 from ..drawing.canvas import Canvas
 from ..drawing.preview import preview, preview_results

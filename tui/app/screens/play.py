@@ -10,7 +10,7 @@ from textual.containers import Horizontal, Vertical
 from textual.events import Key
 from textual.widgets import Footer
 
-from coordtui.engine.running.naming import member_name, shown
+from coordtui.engine.running import member_name, shown
 
 from ..drawing.canvas import Canvas, clipped, number
 from ..drawing.game import draw_game

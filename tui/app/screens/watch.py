@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Footer, Static
 
-from coordtui.engine.scenario.study import Cell
+from coordtui.engine import Cell
 
 from ..drawing.canvas import Canvas
 from ..drawing.chart import Plot, draw_chart
