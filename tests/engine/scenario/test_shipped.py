@@ -74,6 +74,7 @@ def test_it_reads_the_files_beside_it_wherever_it_is_extended_or_stored(ship):
     ship("one", {"flat.toml": f"{text}\nparameters.horizon = 2", "flat.dpomdp": FLAT})
     Path("mine.toml").write_text('extends = "flat"\nparameters.horizon = 3')
     assert (earned("flat", out="stored"), earned("flat", out="stored", runs=2), earned("mine.toml")) == (14, 14, 21)
+    assert earned("stored", runs=3) == 14
 
 
 def test_a_shared_name_is_refused_until_its_distribution_is_given(ship):
