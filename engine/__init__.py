@@ -10,5 +10,6 @@ import lazy_loader
 from .runtime.draws import below, chance, normal, uniform  # noqa: F401
 from .runtime.entries import read, write  # noqa: F401
 from .runtime.machine import larger, pick, popcount  # noqa: F401
+from .runtime.masks import has_mask, is_legal, random_action  # noqa: F401
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -16,6 +16,7 @@ from .contracts.metric import Metric as Metric
 from .contracts.metric import Window as Window
 from .contracts.metric import WindowMetric as WindowMetric
 from .contracts.metric import Withheld as Withheld
+from .contracts.network import Network as Network
 from .contracts.settings import Action as Action
 from .contracts.settings import Between as Between
 from .contracts.settings import Exploration as Exploration
@@ -67,6 +68,9 @@ from .runtime.entries import write as write
 from .runtime.machine import larger as larger
 from .runtime.machine import pick as pick
 from .runtime.machine import popcount as popcount
+from .runtime.masks import has_mask as has_mask
+from .runtime.masks import is_legal as is_legal
+from .runtime.masks import random_action as random_action
 from .scenario.resolved import Agent as Agent
 from .scenario.resolved import ResolvedScenario as ResolvedScenario
 from .scenario.resolved import Variable as Variable

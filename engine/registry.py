@@ -18,6 +18,7 @@ import entrypoints
 from .contracts.environment import Environment
 from .contracts.learner import Learner
 from .contracts.metric import Metric, WindowMetric
+from .contracts.network import Network
 from .contracts.solver import Solver
 from .errors import InputError, suggest
 from .plugin_validation import first_mistake
@@ -26,6 +27,7 @@ KINDS: dict[str, tuple[type, ...]] = {
     "environment": (Environment,),
     "learner": (Learner,),
     "metric": (Metric, WindowMetric),
+    "network": (Network,),
     "solver": (Solver,),
 }
 """The contracts of each kind of plugin. A package can also offer a "scenario" or a "service", which are not classes."""

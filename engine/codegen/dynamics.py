@@ -1,16 +1,30 @@
 """Writes `reset` and `transition`: the functions that start a trial and take a step."""
 
-from functools import partial
+from collections.abc import Iterable
+from functools import partial, reduce
+from math import prod
 
-from ..expressions.operators import finite, truth
+from ..expressions.loops import for_each
+from ..expressions.operators import arithmetic, finite, truth
 from ..expressions.scope import Scope
 from ..expressions.syntax import parse
-from .scenario_translator import Context, ScenarioTranslator, Time
+from ..expressions.values import Scalar, Value, number
+from ..scenario.resolved import Agent, Variable
+from .arrays import flat_index, positions, write_copy_of_changes
+from .meetings import write_matching
+from .scenario_translator import ScenarioTranslator
+from .variables import Context, Time
 
 
 def write_reset(context: Context) -> str:
-    """Returns the source of `reset`, which gives every variable its start."""
+    """Returns the source of `reset`, which matches the members and gives every variable its start."""
     translator = ScenarioTranslator(context, Time.START)
+    for agent in context.scenario.agents.values():
+        if agent.leaves_some_out:  # the last trial's pairs may not be among the next step's members
+            with translator.out.only_if("w.begun"):
+                _write_members_shift(translator, agent)
+        if agent.match:
+            write_matching(translator, agent)
     for variable in context.scenario.variables:
         translator.write_variable(variable)
     for agent in context.scenario.agents.values():
@@ -22,13 +36,32 @@ def write_reset(context: Context) -> str:
 
 def write_shift(translator: ScenarioTranslator) -> None:
     """Writes the lines with which a step begins: what came after the last step comes before this one."""
-    world, scenario = translator.world, translator.scenario
-    for variable in scenario.variables:
-        if variable.next and variable.owner:
-            with translator.each(scenario.agents[variable.owner]) as me:
-                translator.out.assign(world.before(variable).at(me.index.code), world.after(variable).at(me.index.code))
-        elif variable.next:
-            translator.out.assign(world.before(variable), world.after(variable))
+    world, out = translator.world, translator.out
+    for variable in translator.scenario.variables:
+        if variable.label in world.changes:
+            write_copy_of_changes(out, world, variable)
+        elif variable.next and (variable.writes or not variable.owner):
+            _write_copy(translator, variable, number(0), prod(world.shape_of(variable)))
+    for agent in translator.scenario.agents.values():
+        _write_members_shift(translator, agent)
+
+
+def _write_members_shift(translator: ScenarioTranslator, agent: Agent) -> None:
+    for variable in agent.variables.values():
+        if variable.next and not variable.writes:
+            with translator.each(agent) as me:
+                _write_copy(translator, variable, me.index, variable.entries)
+
+
+def _write_copy(translator: ScenarioTranslator, variable: Variable, member: Scalar, entries: int) -> None:
+    out, world = translator.out, translator.world
+
+    def copy(_: Value, entry: Scalar) -> None:
+        at = flat_index(out, member, entries, entry).code
+        out.assign(world.before(variable).at(at), world.after(variable).at(at))
+
+    with out.blaming(variable.path):
+        for_each(out, positions(entries), copy)
 
 
 def write_transition(context: Context) -> str:
@@ -47,19 +80,24 @@ def write_transition(context: Context) -> str:
 
 
 def _write_rewards(translator: ScenarioTranslator) -> None:
-    """Writes each reward, and adds their mean over the members to the trial's return."""
+    """Writes each reward, and adds their mean over the members that take part to the trial's return."""
     scenario, world, out = translator.scenario, translator.world, translator.out
-    members = scenario.members
-    sharing = sum(agent.members for agent in scenario.participants if not agent.reward)
+
+    def count(agents: Iterable[Agent]) -> Scalar:
+        return reduce(partial(arithmetic, out, "+"), map(translator.matched_count, agents), number(0))
+
+    members, sharing = count(scenario.participants), count(agent for agent in scenario.participants if not agent.reward)
+    out.line(f"w.agent_steps += {members.code}")
+    divisor = members.code if members.known else out.let("members", f"max({members.code}, 1)")
     mean = out.let("mean_reward", "0.0")
     if scenario.reward and not all(agent.reward for agent in scenario.agents.values()):
         reward = translator.rule(Scope.of(scenario.reward), partial(finite, out)).code
         out.assign(world.shared_reward, reward)
-        out.line(f"{mean} += {reward}" if sharing == members else f"{mean} += {reward} * {sharing / members!r}")
+        out.line(f"{mean} += {reward}" if sharing == members else f"{mean} += {reward} * ({sharing.code} / {divisor})")
     for agent in scenario.agents.values():
         if agent.reward:
             with translator.each(agent) as me:
                 reward = translator.rule(Scope.of(agent.reward, me), partial(finite, out)).code
                 out.assign(world.reward[agent.name].at(me.index.code), reward)
-                out.line(f"{mean} += {reward} / {members}")
+                out.line(f"{mean} += {reward} / {divisor}")
     out.line(f"w.trial_return += {mean}")

@@ -13,12 +13,12 @@ from ..expressions.layout import Field
 from ..expressions.lists import Member
 from ..expressions.operators import radix, truth
 from ..expressions.scope import Scope
-from ..expressions.values import EXACT, Scalar, number
+from ..expressions.values import EXACT, Scalar
 from ..expressions.writer import PluginMethod
 from ..runtime.draws import stream
 from ..runtime.machine import within
 from ..scenario.resolved import Agent
-from .learner_layout import LearnerGroup
+from .learner_layout import LEGAL_ACTIONS, LearnerGroup
 from .scenario_translator import ScenarioTranslator
 from .schedules import DeferredChecks, Schedules
 
@@ -39,15 +39,21 @@ class LearnerCalls:
         """Each member whose turn it is chooses an action."""
         group, out = self.group, self.out
         with self._members() as me, out.only_if(self._acting(me) if group.pending else ""):
+            self._hand_over_mask(me, keep=True)
             turn, rates = self._turn(me, group.observation, (*_RATES, Kind.ACTION))
             action = out.let("action", f"{self._method('act')}({self.tables}, {turn}, {rates})")
             exists = out.let("exists", f"(0 <= {action}) & ({action} < {group.task.actions}) & ({action} % 1 == 0)")
             self.checks.add(exists, None, "chose an action that does not exist.")
-            self._store_action(me, out.let("action", f"int({action}) if {exists} else 0"))
+            action = out.let("action", f"int({action}) if {exists} else 0")
+            if group.chosen_among:
+                legal = f"{group.chosen_among.at(me.index.code, action)} or not {exists}"
+                self.checks.add(legal, None, "chose an action that is not legal.")
+            self._store_action(me, action)
 
     def write_worth(self) -> None:
         """Each member that is about to learn says what it expects from its next observation on."""
         with self._members() as me, self.out.only_if(self._is_due(me)):
+            self._hand_over_mask(me)
             turn, rates = self._turn(me, self.group.next_observation, _RATES if self._worth_reads_rates() else ())
             worth = f"{self._method('worth')}({self.tables}, {turn}, {rates})"
             self.out.assign(self.group.worth.at(me.index.code), worth)
@@ -83,8 +89,36 @@ class LearnerCalls:
         others = self._within(self._others(me), group.task.others) if self.assignment.learner.sees_others else "0"
         next_row, key = self._place(me, group.next_observation)[0], self._key(me, "learn")
         parts = row, lane, action, reward, target, done, next_row, others, key, discount
+        self._hand_over_mask(me, of_last_choice=True)
         experience = out.let("experience", f"{out.module.use('Experience', Experience)}({', '.join(parts)})")
         out.line(f"{self._method('learn')}({self.tables}, {experience}, {self.schedules.rates(me, _RATES, visits)})")
+
+    def _hand_over_mask(self, me: Member, keep: bool = False, of_last_choice: bool = False) -> None:
+        """Copies a member's legal actions to where the learner looks. With `keep` they are kept for its `learn`."""
+        group, out = self.group, self.out
+        if not group.chosen_among:
+            return
+        action = out.names.fresh("action")
+        kept = group.chosen_among.at(me.index.code, action)
+        with out.inside(f"for {action} in range({group.task.actions}):"):
+            legal = kept if of_last_choice else out.let("legal", self._is_legal(me, action))
+            out.assign(f"{self.tables}.{LEGAL_ACTIONS}[{action}, 0]", legal)
+            if keep:
+                out.assign(kept, legal)
+
+    def _is_legal(self, me: Member, action: str) -> str:
+        """Returns code that is 1 if an action is legal. A team's is if each member's part of it is."""
+        masks = self.world.legal
+        if not self.group.team:
+            return masks[me.agent].at(me.index.code, action)
+        return " & ".join(masks[agent].at(member, own) for agent, member, own in self._shares(action) if agent in masks)
+
+    def _shares(self, joint_action: str) -> list[tuple[str, int, str]]:
+        """Returns each member of a team, as its agent and index, with code for its share of a joint action."""
+        members = self.group.members(self.translator.scenario)
+        sizes = [agent.actions for agent, _ in members]
+        shares = [f"{joint_action} // {prod(sizes[i + 1 :])} % {size}" for i, size in enumerate(sizes)]
+        return [(agent.name, member, share) for (agent, member), share in zip(members, shares, strict=True)]
 
     @contextmanager
     def _members(self) -> Iterator[Member]:
@@ -150,11 +184,8 @@ class LearnerCalls:
     def _store_action(self, me: Member, action: str) -> None:
         group, out, at = self.group, self.out, me.index.code
         if group.team:
-            members = group.members(self.translator.scenario)
-            sizes = [agent.actions for agent, _ in members]
-            for i, (agent, member) in enumerate(members):
-                own = f"{action} // {prod(sizes[i + 1 :])} % {sizes[i]}"
-                out.assign(self._action(Member(agent.name, number(member))), own)
+            for agent, member, own in self._shares(action):
+                out.assign(self.world.action[agent].at(member), own)
             return
         out.assign(self._action(me), action)
         if group.pending:
@@ -184,7 +215,9 @@ class LearnerCalls:
         return radix([(self.world.action[agent.name].at(member), agent.actions) for agent, member in members])
 
     def _others(self, me: Member) -> str:
-        """Returns code for the joint action of everyone, with this member's own digit taken out."""
+        """Returns code for a partner's action, or else for everyone's joint action with this member's taken out."""
+        if self.agent.match and not self.group.team:
+            return self.world.action[me.agent].at(self.world.after(self.agent.variables["partner"]).at(me.index.code))
         group, agents = self.group, [agent for agent in self.translator.scenario.agents.values() if agent.actions > 1]
         members = [(agent, member) for agent in agents for member in range(agent.members)]
         if group.team or group.task.actions == 1:

@@ -5,10 +5,10 @@ from math import prod
 from typing import Any
 
 import numpy as np
-from attrs import Factory, define, frozen
+from attrs import Factory, define, evolve, frozen
 from numpy.typing import NDArray
 
-from ..contracts.learner import Table, Task
+from ..contracts.learner import Learner, Table, Task
 from ..contracts.settings import Between, Kind, Unsuitable, settings_of_kind
 from ..errors import ScenarioError
 from ..expressions.layout import MAX_BYTES, Field, Layout
@@ -16,6 +16,8 @@ from ..expressions.syntax import parse
 from ..scenario.resolved import Agent, Assignment, ResolvedScenario, Variable
 from .world import World
 
+LEGAL_ACTIONS = "legal_actions"
+"""Where a learner finds its mask, beside its tables; see `runtime/masks.py`."""
 MOST_ACTIONS_IN_LANES = 16
 """With up to this many actions, members that share an observation lie side by side; see `runtime/entries.py`."""
 
@@ -52,6 +54,8 @@ class LearnerGroup:
     """Each has one number for every member, or just one if they all observe the same."""
     worth: Field
     pending: PendingChoice | None
+    chosen_among: Field | None = None
+    """The actions that were legal when each member last chose, if some may not be."""
     rates: dict[str, Field] = Factory(dict)
     """The schedules that are plain numbers."""
     visits: dict[Kind, Field] = Factory(dict)
@@ -116,8 +120,12 @@ def _groupings(scenario: ResolvedScenario) -> Iterator[tuple[list[Agent], int]]:
         for slot, assignment in enumerate(agent.learners if agent.parts else ()):
             if not assignment.learner.team:
                 yield [agent], slot
-            elif agent.acts or assignment.where:
-                raise _unsuitable(assignment, agent.name, "a team chooses together, so it cannot have acts or groups.")
+            elif agent.acts or assignment.where or agent.leaves_some_out:
+                raise _unsuitable(
+                    assignment,
+                    agent.name,
+                    "a team chooses together, so it cannot have acts or groups, or members without a partner.",
+                )
             elif team := next((team for team in teams if team[0].learners[0].learner == assignment.learner), None):
                 team.append(agent)
             else:
@@ -130,7 +138,11 @@ def _group(scenario: ResolvedScenario, world: World, agents: list[Agent], slot: 
     name = "_".join([*(each.name for each in agents), *filter(None, [assignment.group])])
     sees, task = _task(scenario, agents, assignment, name)
     observe_alike = assignment.learner.team or not any(variable.owner for variable, _ in sees)
-    in_lanes = observe_alike and not agent.acts and task.actions <= MOST_ACTIONS_IN_LANES
+    in_lanes = (
+        observe_alike
+        and not (agent.acts or agent.leaves_some_out or agent.legal)
+        and task.actions <= MOST_ACTIONS_IN_LANES
+    )
     lanes = task.members if in_lanes else 1
 
     def add(field: str, dtype: str, shared: bool = False) -> Field:
@@ -158,6 +170,10 @@ def _group(scenario: ResolvedScenario, world: World, agents: list[Agent], slot: 
     for key, (kind, _) in group.schedules.items():
         if kind is not Kind.ACTION and not isinstance(getattr(assignment.learner, key), str):
             group.rates[key] = add(key, "float64", shared=True)
+    if masked := any(each.legal for each in agents):
+        _check_knows_masks(assignment, name)
+        group.chosen_among = world.layout.add(f"{name}_chosen_among", "int8", (task.members, task.actions))
+    group.tables.add_footer(LEGAL_ACTIONS, task.actions, int(masked))
     _add_tables(group, assignment)
     return group
 
@@ -167,15 +183,29 @@ def _task(
 ) -> tuple[list[tuple[Variable, int | None]], Task]:
     """Returns the digits of the learner's observation, and the sizes of what it is up against."""
     learner, everyone = assignment.learner, _joint_actions(list(scenario.agents.values()))
-    if (learner.team and _joint_actions(agents) > 2**31) or (learner.sees_others and everyone > 2**31):
+    in_pairs = agents[0].match is not None and not learner.team
+    if (learner.team and _joint_actions(agents) > 2**31) or (learner.sees_others and not in_pairs and everyone > 2**31):
         raise _unsuitable(assignment, name, "there are far too many joint actions for a table.")
     sees: list[tuple[Variable, int | None]] = [(variable, None) for variable in agents[0].sees]
     members, actions = agents[0].members, agents[0].actions
     if learner.team:
         seen = ((v, m if v.owner else None) for each in agents for v in each.sees for m in range(min(each.members, 64)))
         sees, members, actions = list(dict.fromkeys(seen)), 1, _joint_actions(agents)
-    observations = prod(variable.domain.size for variable, _ in sees if variable.domain)
-    return sees, Task(observations, actions, members, everyone // actions if learner.sees_others else 1)
+    observations = prod(int(variable.domain.size**variable.entries) for variable, _ in sees if variable.domain)
+    others = agents[0].actions if in_pairs else everyone // actions
+    task = Task(observations, actions, members, others if learner.sees_others else 1)
+    if observations * members > MAX_BYTES and not _tables_of(assignment, name, task):
+        return [], evolve(task, observations=1)  # with no table to look them up in, they need no numbers
+    return sees, task
+
+
+def _check_knows_masks(assignment: Assignment, who: str) -> None:
+    """An illegal choice stops the run, but a `worth` that counts illegal actions would go unnoticed."""
+    classes = type(assignment.learner).__mro__
+    has_worth, declares = (next(cls for cls in classes if name in vars(cls)) for name in ("worth", "knows_masks"))
+    if has_worth is not Learner and not (assignment.learner.knows_masks and issubclass(declares, has_worth)):
+        advice = f"Have it ask is_legal(tables, action), and give {has_worth.__name__} knows_masks = True."
+        raise _unsuitable(assignment, who, f"some actions may be illegal, and its worth() may count them. {advice}")
 
 
 def _joint_actions(agents: list[Agent]) -> int:
@@ -185,7 +215,10 @@ def _joint_actions(agents: list[Agent]) -> int:
 
 def _add_tables(group: LearnerGroup, assignment: Assignment) -> None:
     for key, table in _tables_of(assignment, group.name, group.task).items():
-        if group.tables.add(key, table.dtype, (table.columns, group.lanes), numpy=True).name != key:
+        if (
+            group.tables.add(key, table.dtype, (table.columns, group.lanes), numpy=True).name != key
+            or key == LEGAL_ACTIONS
+        ):
             raise _unsuitable(assignment, group.name, f'"{key}" cannot be the name of a table.')
     for key, kind, columns in (
         ("visits", Kind.SCHEDULE, group.task.actions),

@@ -2,37 +2,79 @@
 
 from functools import partial
 
+from attrs import evolve
+
 from ..expressions.lists import Member
+from ..expressions.loops import for_each
 from ..expressions.operators import radix, truth
-from ..expressions.scope import Scope
-from ..expressions.values import number
+from ..expressions.scope import Hypothesis, Scope
+from ..expressions.syntax import Expression
+from ..expressions.values import Scalar, Value, number
+from ..scenario.resolved import Agent
+from .arrays import flat_index, positions
 from .dynamics import write_shift
 from .learner_calls import LearnerCalls
 from .learner_layout import LearnerGroup
-from .scenario_translator import Context, ScenarioTranslator, Time
+from .scenario_translator import ScenarioTranslator
+from .variables import Context, Time
 
 
 def write_observe(context: Context, groups: list[LearnerGroup]) -> str:
-    """Returns the source of `observe`: what each member will observe in the coming step, and who will take a turn."""
+    """Returns the source of `observe`: what each member observes in the coming step, and what it may do then."""
     translator, agents = ScenarioTranslator(context, Time.BEFORE, ahead=True), context.scenario.agents
     out = translator.out
     for group in groups:
         with translator.each(agents[group.agents[0]], just_one=not group.observation.shape) as me:
-            digits = []
-            for variable, member in group.sees:
-                assert variable.domain
-                whose = me if member is None else Member(variable.owner or "", number(member))
-                digits.append((translator.position(variable, whose).code, variable.domain.size))
-            out.assign(group.next_observation.at(me.index.code), radix(digits))
-    if context.world.acting:
-        with out.inside("if w.over:"):  # there is no coming step
-            out.line("return")
+            out.assign(group.next_observation.at(me.index.code), _observation_number(translator, group, me))
     for agent in agents.values():
         if agent.acts:
-            with translator.each(agent) as me:
-                acts = translator.rule(Scope.of(agent.acts, me), partial(truth, out))
-                out.assign(context.world.acting[agent.name].at(me.index.code), acts.code)
+            with out.section("not w.over"):  # otherwise there is no coming step
+                _write_turns(ScenarioTranslator(context, Time.BEFORE, ahead=True, out=out), agent, agent.acts)
+    for name in context.world.legal:
+        with out.section("not w.done"):  # a trial that is only cut short still looks ahead
+            _write_mask(ScenarioTranslator(context, Time.BEFORE, ahead=True, out=out), agents[name])
     return translator.source("observe(w, data)")
+
+
+def _observation_number(translator: ScenarioTranslator, group: LearnerGroup, me: Member) -> str:
+    """Returns code for a member's observation as one number, whose digits are the entries that it sees."""
+    digits = []
+    for variable, member in group.sees:
+        assert variable.domain
+        whose = number(member) if member is not None else me.index if variable.owner else number(0)
+        for entry in range(variable.entries):
+            at = flat_index(translator.out, whose, variable.entries, number(entry))
+            digits.append((translator.position(variable, at).code, variable.domain.size))
+    return radix(digits)
+
+
+def _write_turns(translator: ScenarioTranslator, agent: Agent, acts: Expression) -> None:
+    with translator.each(agent) as me:
+        has_turn = translator.rule(Scope.of(acts, me), partial(truth, translator.out))
+        translator.out.assign(translator.world.acting[agent.name].at(me.index.code), has_turn.code)
+
+
+def _write_mask(translator: ScenarioTranslator, agent: Agent) -> None:
+    """Tries each action against the agent's `legal` rules. Once a trial is over, having no legal action is no fault."""
+    out, mask, acting = translator.out, translator.world.legal[agent.name], translator.world.acting.get(agent.name)
+
+    def try_action(_: Value, action: Scalar) -> None:
+        entry, candidate = mask.at(me.index.code, action.code), Hypothesis(frozenset(agent.parts), action, me)
+        for number_, rule in enumerate(reversed(agent.legal)):  # the roles' own rules first, since they cannot fail
+            with out.only_if(entry if number_ else ""):
+                scope = evolve(Scope.of(rule, me), hypothesis=candidate).binding({}, action)
+                out.assign(entry, f"int({translator.rule(scope, partial(truth, out)).code})")
+        out.line(f"{some} |= {entry}")
+
+    with translator.each(agent) as me, out.only_if(f"w.over or {acting.at(me.index.code)}" if acting else ""):
+        some = out.let("some_legal", "0")
+        with out.blaming(agent.legal[0].path):
+            for_each(out, positions(agent.actions), try_action)
+            who = f"{agent.name}[{{}}]" if agent.shape else agent.name
+            out.require(f"({some} or w.over)", f"{who} has no legal action.", me.index)
+        action = out.names.fresh("action")
+        with out.only_if(f"not {some}"), out.inside(f"for {action} in range({agent.actions}):"):
+            out.assign(mask.at(me.index.code, action), "1")
 
 
 def write_act(context: Context, groups: list[LearnerGroup]) -> str:

@@ -14,14 +14,14 @@ if TYPE_CHECKING:
 
 
 def advance(w: Any, data: Any, tables: Any, curve: Any, log: Any, ticks: int, trials: int) -> None:
-    """Goes on until `trials` trials are over, the log is full, or `ticks` ticks have passed.
+    """Goes on until `trials` trials are over, `until` holds, the log is full, or `ticks` ticks have passed.
 
     A tick is a step, or the start of a trial. `w` is the world, `data` holds lists and remembered results, and
     `tables` has each learner's tables. Metrics go into `curve`, and the streams of window metrics into `log`.
     """
     for _ in range(ticks):
         if w.over:
-            if w.trial + 1 >= trials:
+            if w.trial + 1 >= trials or w.ended:
                 return
             w.trial += 1
             w.step = -1
@@ -32,7 +32,7 @@ def advance(w: Any, data: Any, tables: Any, curve: Any, log: Any, ticks: int, tr
             w.trial_key = mix(w.run_key, w.trial)
             w.step_key = w.trial_key
             reset(w, data)
-            w.kept_started = True  # the states with `keep` are started only once
+            w.begun = w.kept_started = True  # the states with `keep` are started only once
         else:
             if w.logged == len(log):
                 return

@@ -1,5 +1,6 @@
 """Writes `measure`, the function that feeds the metrics."""
 
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -7,17 +8,20 @@ from attrs import Factory, define, evolve
 
 from ..contracts.metric import Metric, WindowMetric
 from ..contracts.settings import Kind, settings_of_kind
+from ..errors import ScenarioError
 from ..expressions.domain import NOTHING, Domain
 from ..expressions.lists import Items, Listing
 from ..expressions.loops import Generator, listed, spread
-from ..expressions.operators import finite
+from ..expressions.operators import finite, truth
 from ..expressions.positions import position_of
 from ..expressions.scope import Scope
-from ..expressions.syntax import parse
+from ..expressions.syntax import Expression, parse
 from ..expressions.values import ExpressionError, Value, cast, numeric, scalar
 from ..expressions.writer import PluginMethod, Writer, tidy
-from .scenario_translator import Context, ScenarioTranslator, Time
+from .scenario_translator import ScenarioTranslator
 from .schedules import tuple_with
+from .variables import Context, Time
+from .world import ENDING_COLUMNS
 
 
 @define
@@ -39,25 +43,59 @@ def write_measure(context: Context, log: LogColumns) -> str:
 
     A `Metric` takes in each step at once. The streams of a `WindowMetric` are logged, for Python to measure later.
     """
-    translator, metrics = ScenarioTranslator(context, Time.AFTER), context.scenario.metrics
-    out = translator.out
-    for name, metric in metrics.items():
+    out, scenario = Writer(context.module), context.scenario
+    at_the_end = [
+        name for name, metric in scenario.metrics.items() if isinstance(metric, Metric) and metric.last_step_only
+    ]
+
+    def sections(names: Iterable[str], *also_due: str) -> Iterator[tuple[ScenarioTranslator, str]]:
+        """Yields each metric with a translator, in a block that runs only in the trials in which it is taken."""
+        names = list(names)
+        for period in sorted({scenario.metric_periods.get(name, 1) for name in names}):
+            due = " or ".join([f"w.reported % {period} == 0", "w.reported == w.last_reported", *also_due])
+            with out.section(due if period > 1 else ""):
+                translator = ScenarioTranslator(context, Time.AFTER, out=out)
+                yield from ((translator, name) for name in names if scenario.metric_periods.get(name, 1) == period)
+
+    stepwise = [name for name in scenario.metrics if name not in at_the_end]
+    for translator, name in sections(stepwise):
+        metric = scenario.metrics[name]
         if isinstance(metric, Metric):
             _write_fold(translator, name, metric)
-            continue
-        log.of_stream[name] = {}
-        for key, scopes in _streams(name, metric).items():
-            first = log.width
-            for scope in scopes:
-                translator.rule(scope, partial(_log, translator, log))
-            log.of_stream[name][key] = slice(first, log.width)
+            with out.inside("if w.over:"):
+                _write_result(translator, name)
+        else:
+            _write_log(translator, log, name, metric)
     if log.of_stream:
-        out.line(f"logbook[{translator.load('w.logged')}, 0] = w.trial")
+        out.line("logbook[w.logged, 0] = w.trial")
         out.line("w.logged += 1")
-    with out.inside("if w.over:"):
-        for name in context.world.metric_memory:
+    with out.section("w.over"):
+        if scenario.until:
+            _write_ending(ScenarioTranslator(context, Time.AFTER, out=out), scenario.until)
+        for translator, name in sections(at_the_end, "w.ended"):
+            _write_fold(translator, name, scenario.metrics[name])
             _write_result(translator, name)
-    return translator.source("measure(w, data, logbook)")
+    return ScenarioTranslator(context, Time.AFTER, out=out).source("measure(w, data, logbook)")
+
+
+def _write_ending(translator: ScenarioTranslator, until: Expression) -> None:
+    out, world = translator.out, translator.world
+    holds = out.hold(translator.rule(Scope.of(until), partial(truth, out)), "until").code
+    out.assign("w.ended", f"w.may_end and {holds}")
+    for name, code in zip(ENDING_COLUMNS, (f"1.0 if {holds} else 0.0", "w.trial + 1.0"), strict=True):
+        if name in world.ending_columns:
+            out.assign(world.measured.at(world.columns.index(name)), code)
+
+
+def _write_log(translator: ScenarioTranslator, log: LogColumns, name: str, metric: WindowMetric) -> None:
+    if metric.window < translator.scenario.metric_periods.get(name, 1):
+        raise ScenarioError(("metrics", name, "every"), f"this is more than the window, which is {metric.window:,}.")
+    log.of_stream[name] = {}
+    for key, scopes in _streams(name, metric).items():
+        first = log.width
+        for scope in scopes:
+            translator.rule(scope, partial(_log, translator, log))
+        log.of_stream[name][key] = slice(first, log.width)
 
 
 def _streams(name: str, metric: Metric | WindowMetric) -> dict[str, list[Scope]]:
@@ -71,7 +109,7 @@ def _streams(name: str, metric: Metric | WindowMetric) -> dict[str, list[Scope]]
     return found
 
 
-def _write_fold(translator: ScenarioTranslator, name: str, metric: Metric) -> None:
+def _write_fold(translator: ScenarioTranslator, name: str, metric: Metric | WindowMetric) -> None:
     module, values = translator.out.module, {}
     for key, scopes in _streams(name, metric).items():
         codes = [translator.rule(scope, partial(_folded, translator, metric)) for scope in scopes]
@@ -101,7 +139,7 @@ def _as_number(out: Writer, value: Value) -> tuple[str, tuple[Any, ...] | None]:
     return cast(position, "float").code, words
 
 
-def _folded(translator: ScenarioTranslator, metric: Metric, value: Value) -> str:
+def _folded(translator: ScenarioTranslator, metric: object, value: Value) -> str:
     """Code for the float that `fold` is given. A word is its position in its domain, so it needs to have one."""
     x = scalar(value)
     if x.kind != "word":

@@ -14,7 +14,9 @@ from ..errors import ScenarioError
 from ..expressions.layout import MAX_BYTES, Field
 from ..expressions.lists import as_array
 from ..expressions.writer import Module
+from ..runtime.draws import stream
 from ..runtime.namespace import PLAIN
+from ..scenario.networks import adjacency, fixed_adjacency
 from ..scenario.resolved import ResolvedScenario
 from ..scenario.study import Cell, located
 from . import loop
@@ -23,9 +25,9 @@ from .learner_layout import LearnerGroup, learner_groups
 from .learning import write_act, write_learn, write_observe
 from .measuring import LogColumns, write_measure
 from .plugin_calls import plugin_calls
-from .scenario_translator import Context
 from .structure import as_key, structure_of
 from .unread import check_unread
+from .variables import Context
 from .world import World
 
 
@@ -51,6 +53,19 @@ class Program:
         for group in self.groups:
             yield from group.values(scenario)
 
+    def network_values(self, scenario: ResolvedScenario, run_key: int) -> Iterator[tuple[Field, Any]]:
+        """Yields the fields of each network, with the first part of their contents in the run with this key."""
+        for name, fields in self.world.networks.items():
+            agent, path = scenario.agents[name], ("agents", name, "network")
+            assert agent.network
+            if agent.network.plugin.random:
+                links = adjacency(agent.network.plugin, agent.shape, stream("network", name, run_key), path)
+            else:
+                links = fixed_adjacency(agent.network.plugin, agent.shape, path)
+            if len(links.neighbours) > fields.neighbours.shape[0]:
+                raise ScenarioError(path, "this network has more edges than its most_edges() said.")
+            yield from ((fields.first, links.first), (fields.neighbours, links.neighbours))
+
     def bytes(self, scenario: ResolvedScenario) -> int:
         """Returns the memory that one run needs."""
         curve = 8 * len(self.world.columns) * scenario.experiment.points
@@ -72,9 +87,11 @@ def program_of(cell: Cell) -> Program:
             program = generate(cell.scenario, in_condition=cell.condition is not None)
             known[:] = [program, *known[:63]]
         if program.bytes(cell.scenario) > MAX_BYTES:
+            reason = f"one run would take more than {MAX_BYTES / 1e9:g} GB."
+            if program.world.layout.bytes + program.module.data.bytes > MAX_BYTES / 2:
+                raise ScenarioError(("states",), f"{reason} Use smaller shapes, populations or lists.")
             advice = "Use fewer trials, or a larger experiment.record, if the curve is the cause."
-            reason = f"one run would take more than {MAX_BYTES / 1e9:g} GB. {advice}"
-            raise ScenarioError(("experiment", "trials"), reason)
+            raise ScenarioError(("experiment", "trials"), f"{reason} {advice}")
         return program
 
 

@@ -1,96 +1,35 @@
-"""What a scenario's names mean at one time in a step.
-
-A rule or a definition is written out when it is first read. That puts them in dependency order and finds cycles.
-"""
+"""What a scenario's names mean at one time in a step: its parameters, agents, members and definitions."""
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from enum import Enum
+from collections.abc import Callable, Iterable
 from functools import partial
 from math import prod
-from typing import Any, TypeVar, cast
+from typing import Any
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from ..errors import CycleError, UnknownNameError, suggest
 from ..expressions.calls import Named
 from ..expressions.layout import Field
-from ..expressions.lists import Array, Member, Values, branch, constant
+from ..expressions.lists import Array, Member, Values, constant
 from ..expressions.loops import Chain
-from ..expressions.operators import arithmetic, compare, finite
-from ..expressions.positions import position_of, value_at
+from ..expressions.operators import arithmetic
+from ..expressions.positions import value_at
 from ..expressions.scope import Scope
-from ..expressions.syntax import RESERVED, Definition, Expression, parse
-from ..expressions.translator import Translator
-from ..expressions.values import EXACT, ExpressionError, Keys, Scalar, Value, index, number
-from ..expressions.writer import Block, Module, Writer
+from ..expressions.syntax import RESERVED, Definition
+from ..expressions.values import EXACT, ExpressionError, Keys, Scalar, Value, number
+from ..expressions.writer import Block
 from ..scenario.dependencies import dependencies_of
-from ..scenario.resolved import Agent, ResolvedScenario, Variable
+from ..scenario.resolved import Agent, VariableKind
+from .meetings import attribute_of_member, matched_members
 from .population import Population
-from .world import World
+from .variables import Time, VariableTranslator
 
-T = TypeVar("T")
-
-
-class Time(Enum):
-    START = "when a trial starts"
-    BEFORE = "before the agents choose"
-    TRANSITION = "while the step is taken"
-    AFTER = "after the step"
-    PAUSED = "while the run is paused"
+_NEEDS = {"neighbours": "a network", "partner": "a match", "matched": "a match", "role": "a match with roles"}
 
 
-@frozen
-class Context:
-    """What every function of one program is written from, and into."""
-
-    scenario: ResolvedScenario
-    world: World
-    module: Module
-
-
-class ScenarioTranslator(Translator):
-    """Writes one generated function. With `ahead` it looks at the coming step, from the end of the last one."""
-
-    def __init__(self, context: Context, time: Time, ahead: bool = False, out: Writer | None = None) -> None:
-        super().__init__(out or Writer(context.module))
-        self.scenario, self.world, self.time, self.ahead = context.scenario, context.world, time, ahead
-        self._written: dict[Any, Any] = {}
-        self._open: list[str] = []
-
-    def source(self, signature: str) -> str:
-        lines = Block(f"def {signature}:", [self.out.top]).render()
-        self.out.module.rules[signature.partition("(")[0]] = [rule for _, rule in lines]
-        return "\n".join(line for line, _ in lines)
-
-    def once(self, key: Any, label: str, write: Callable[[], T]) -> T:
-        """Writes something at the top level of the function, the first time that it is asked for."""
-        if key not in self._written:
-            if label in self._open:
-                cycle = " -> ".join((*self._open[self._open.index(label) :], label))
-                raise ExpressionError(f"these depend on each other in a cycle: {cycle}.", CycleError)
-            self._open.append(label)
-            with self.out.hoisted():
-                self._written[key] = write()
-            self._open.pop()
-        return cast(T, self._written[key])
-
-    def load(self, field: Field | str) -> str:
-        """Returns a local copy of a number in the world, which can stay in a register while arrays are written."""
-        code = str(field)
-        return self.once(code, code, lambda: self.out.let(code.partition(".")[2], code))
-
-    @contextmanager
-    def each(self, agent: Agent, just_one: bool = False) -> Iterator[Member]:
-        """Writes a loop over an agent's members. With `just_one`, the first stands for all."""
-        if agent.members == 1 or just_one:
-            yield Member(agent.name, number(0))
-            return
-        name = self.out.names.fresh("me")
-        header = f"for {name} in range({agent.members}):"
-        with self.out.repeating(number(agent.members)), self.out.inside(header, loop=True, certain=True):
-            yield Member(agent.name, index(name, agent.members, self.out.depth))
+class ScenarioTranslator(VariableTranslator):
+    """Writes one generated function from a scenario's rules."""
 
     def is_invariant(self, node: ast.expr, scope: Scope) -> bool:
         on = dependencies_of(node, self.scenario)
@@ -134,7 +73,7 @@ class ScenarioTranslator(Translator):
     def lookup(self, name: str, scope: Scope, after: bool = False) -> Value | None:
         s = self.scenario
         if name in s.states:
-            return self._read(s.states[name], None, after, scope)
+            return self.read(s.states[name], None, after, scope)
         if name in s.agents:
             return Population(s.agents[name], after) if s.agents[name].shape else Member(name, number(0), after)
         if name == "agents":
@@ -162,7 +101,7 @@ class ScenarioTranslator(Translator):
                     raise ExpressionError(
                         f'each {variable.owner} has its own "{name}": write c.{name} for c in {variable.owner}.'
                     )
-                return self._read(variable, mine or Member(variable.owner, number(0)), after, scope)
+                return self.read(variable, mine or Member(variable.owner, number(0)), after, scope)
         if name in ("next", "visits"):
             raise ExpressionError(
                 'write "next.x" for a state x.' if name == "next" else '"visits" is for learner settings.'
@@ -194,6 +133,8 @@ class ScenarioTranslator(Translator):
         if isinstance(base, Named) and name in base.names:
             return base.items[base.names.index(name)]
         if isinstance(base, Population):
+            if members := matched_members(self, base.agent, name, base.after):
+                return members
             raise ExpressionError(
                 f"{base.agent.name} is a population: write {base.agent.name}[0].{name}, or use a generator."
             )
@@ -206,9 +147,9 @@ class ScenarioTranslator(Translator):
                 for key in (*agent.parts, *agent.variables, *agent.definitions, "index")
                 if key[0] != "_"
             ]
-            raise ExpressionError(
-                f'unknown name "{prefix}.{name}".{suggest(f"{prefix}.{name}", known)}', UnknownNameError
-            )
+            needs = _NEEDS.get(name)
+            hint = f" Give {agent.name} {needs}." if needs else suggest(f"{prefix}.{name}", known)
+            raise ExpressionError(f'unknown name "{prefix}.{name}".{hint}', UnknownNameError)
         return value
 
     def _domain(self, node: ast.expr, scope: Scope) -> Values | None:
@@ -228,10 +169,10 @@ class ScenarioTranslator(Translator):
 
     def of_member(self, member: Member, name: str, scope: Scope) -> Value | None:
         agent, out = self.scenario.agents[member.agent], self.out
-        if name in agent.variables:
-            return self._read(agent.variables[name], member, member.after, scope)
+        if name in agent.variables and agent.variables[name].kind is not VariableKind.MATCH:
+            return self.read(agent.variables[name], member, member.after, scope)
         if name in agent.parts:
-            return value_at(out, agent.parts[name], self._part(agent, name, member), f"{name}_values")
+            return value_at(out, agent.parts[name], self._action_part(agent, name, member, scope), f"{name}_values")
         if name in agent.definitions and agent.definitions[name].arguments is None:
             if member.after:
                 raise ExpressionError(f'"{name}" is a definition, and only a state or a sensor has a next value.')
@@ -240,7 +181,7 @@ class ScenarioTranslator(Translator):
             return arithmetic(out, "//" if name == "row" else "%", member.index, number(agent.shape[1]))
         if name == "reward" and self.time in (Time.AFTER, Time.PAUSED):
             return Scalar(self.world.reward_of(agent.name).at(member.index.code), "float")
-        return member.index if name == "index" else None
+        return member.index if name == "index" else attribute_of_member(self, member, name)
 
     def _definition(self, definition: Definition, member: Member | None, scope: Scope) -> Value:
         """Returns a definition, which is evaluated once a step. Writing it out again gives the same draws."""
@@ -249,10 +190,11 @@ class ScenarioTranslator(Translator):
             member = Member(member.agent, number(0))  # whatever code its index has where it is read
         own = Scope.of(definition.body, member and evolve(member, after=False), "definition", label)
         supposed = scope.hypothesis
-        if supposed and supposed.name not in dependencies_of(definition.body.tree, self.scenario).names:
+        if supposed and not supposed.names & dependencies_of(definition.body.tree, self.scenario).names:
             supposed = None
         out.module.read.add(definition)
-        if not (supposed or scope.fixed or scope.rare):
+        sits_out = member and self.scenario.agents[member.agent].leaves_some_out and not member.matched
+        if not (supposed or scope.fixed or scope.rare or sits_out):
             if member is None or self.scenario.agents[member.agent].members == 1:
                 return self.once(definition, label, lambda: self.rule(own, partial(out.keep, name_hint=label)))
             if stored := self.once(definition, label, partial(self._store_for_all, definition, member.agent, label)):
@@ -268,7 +210,7 @@ class ScenarioTranslator(Translator):
         return out.keep(self.value(definition.body.tree, again), label)
 
     def _store_for_all(self, definition: Definition, agent: str, label: str) -> tuple[Field, Scalar, Keys] | None:
-        """Stores a single value for each member. Anything else is written out where it is read."""
+        """Stores a single value for each member that takes part. Anything else is written out where it is read."""
         out, population = self.out, self.scenario.agents[agent]
         with out.into(Block(), certain=True) as block, self.each(population) as me:
             like = self.rule(Scope.of(definition.body, me, "definition", label), lambda value: value)
@@ -281,86 +223,20 @@ class ScenarioTranslator(Translator):
         outer = None if like.keys is None else frozenset(k for k in like.keys or () if k.code != me.index.code)
         return field, like, None if any(key.depth for key in outer or ()) else outer
 
-    def _require_step(self, what: str) -> None:
-        if self.time in (Time.START, Time.BEFORE):
-            raise ExpressionError(f"{what} is not known {self.time.value}, which is when this is evaluated.")
-
-    def _entry(self, field: Field, member: Member | None, size: int | None, digits: str = "{}") -> Scalar:
-        """A stored number. Others can be looked up by it if the code for it is good wherever they are used."""
-        if member is None or member.index.known:
-            code, depth = self.load(field.at(member.index.code) if member else field), 0
-        else:
-            code = field.at(member.index.code)
-            members = self.scenario.agents[member.agent].members  # a larger key may be out of range past its guard
-            own = [key for key in member.index.keys or () if key.code == member.index.code and key.size <= members]
-            depth = own[0].depth if own else -1
-        return index(digits.format(code), size, None if depth < 0 else depth) if size else Scalar(code, "float")
-
-    def _part(self, agent: Agent, name: str, member: Member) -> Scalar:
-        self._require_step("an action")
+    def _action_part(self, agent: Agent, name: str, member: Member, scope: Scope) -> Scalar:
+        """Returns the position of one part of a member's action. In `legal`, that is the candidate's."""
         sizes = [domain.size for domain in agent.parts.values()]
         at = list(agent.parts).index(name)
-        stride, digits = prod(sizes[at + 1 :]), "{}"
-        digits = f"({digits} // {stride})" if stride > 1 else digits
-        digits = f"({digits} % {sizes[at]})" if at else digits
-        return self._entry(self.world.action[agent.name], member, sizes[at], digits)
-
-    def position(self, variable: Variable, member: Member | None, after: bool = False) -> Scalar:
-        """A variable as it is stored: its position in its domain, or a real number."""
-        if after:
-            self._require_step(f"next.{variable.name}")
-        if self.time is Time.START or (after and self.time is Time.TRANSITION):
-            self.write_variable(variable)
-        field = (self.world.after if after or self.ahead or self.time is Time.START else self.world.before)(variable)
-        stored = self._entry(
-            field, member if variable.owner else None, variable.domain.size if variable.domain else None
-        )
-        has_been_read = after and self.time is not Time.PAUSED  # a run may be paused before a trial's first step
-        if has_been_read and variable.domain and variable.domain.optional:
-            return evolve(stored, high=stored.high - 1)
-        return stored
-
-    def _read(self, variable: Variable, member: Member | None, after: bool, scope: Scope) -> Value:
-        def real() -> Scalar:
-            stored = self.position(variable, member, after)
-            return value_at(self.out, variable.domain, stored, f"{variable.name}_values") if variable.domain else stored
-
-        supposed = scope.hypothesis
+        stride, supposed = prod(sizes[at + 1 :]), scope.hypothesis
         if (
-            after
-            or not supposed
-            or (supposed.name, supposed.member and supposed.member.agent) != (variable.name, variable.owner)
+            supposed
+            and supposed.member
+            and supposed.is_about(name, agent.name)
+            and supposed.member.index == member.index
         ):
-            return real()
-        if member is None or supposed.member is None or member.index == supposed.member.index:
-            return supposed.value
-        return branch(
-            self.out, compare(self.out, "==", member.index, supposed.member.index), lambda: supposed.value, real
-        )
-
-    def write_variable(self, variable: Variable) -> None:
-        """Writes the variable's start, or its transition."""
-        if self.time is Time.START:
-            self.once(variable, variable.label, partial(self._start, variable))
-        elif variable.next:
-            self.once(variable, f"next.{variable.label}", partial(self._store, variable, variable.next))
-
-    def _start(self, variable: Variable) -> None:
-        domain, rule = variable.domain, variable.start
-        with self.out.inside("if not w.kept_started:" if variable.keep else "", certain=True):
-            if domain and domain.optional:
-                with self.each(self.scenario.agents[variable.owner or ""]) as me:
-                    self.out.assign(f"{self.world.after(variable)}[{me.index.code}]", str(len(domain.values)))
-            else:
-                values = f"{'me.' * bool(variable.owner)}{variable.name}.values"
-                self._store(variable, rule or parse(f"choice({values})", (*variable.path, "start"), internal=True))
-
-    def _store(self, variable: Variable, rule: Expression) -> None:
-        out, field, domain = self.out, self.world.after(variable), variable.domain
-        rare = variable.keep and self.time is Time.START
-        fit = partial(position_of, out, domain) if domain else partial(finite, out)
-        if variable.owner is None:
-            out.assign(field, self.rule(evolve(Scope.of(rule), rare=rare), fit).code)
-            return
-        with self.each(self.scenario.agents[variable.owner]) as me:
-            out.assign(f"{field}[{me.index.code}]", self.rule(evolve(Scope.of(rule, me), rare=rare), fit).code)
+            digit = arithmetic(self.out, "//", supposed.value, number(stride))
+            return arithmetic(self.out, "%", digit, number(sizes[at])) if at else digit
+        self.require_step("an action")
+        digits = f"({{}} // {stride})" if stride > 1 else "{}"
+        digits = f"({digits} % {sizes[at]})" if at else digits
+        return self.entry(self.world.action[agent.name], member.index, sizes[at], digits)

@@ -10,7 +10,7 @@ from ..contracts.metric import Metric
 from ..contracts.settings import Kind, settings_of_kind
 from ..expressions.domain import Domain
 from ..expressions.syntax import Expression
-from ..scenario.resolved import Assignment, ResolvedScenario
+from ..scenario.resolved import Assignment, ResolvedScenario, Wiring
 
 _NOT_IN_THE_SOURCE = {"title", "description", "experiment", "view"}
 
@@ -27,7 +27,11 @@ def structure_of(scenario: ResolvedScenario) -> Hashable:
     parts["parameters"] = {name: _shape(value) for name, value in scenario.parameters.items()}
     parts["functions"] = {name: getattr(f, "__func__", f) for name, f in scenario.functions.items()}
     parts["metrics"] = {
-        name: (type(metric), isinstance(metric, Metric) and metric.size, _rules(metric, Kind.STREAM))
+        name: (
+            type(metric),
+            metric.size if isinstance(metric, Metric) else bool(scenario.metric_periods) and metric.window,
+            _rules(metric, Kind.STREAM),
+        )
         for name, metric in scenario.metrics.items()
     }
     parts["teams"] = _teams(scenario)
@@ -44,6 +48,8 @@ def as_key(value: Any) -> Any:
             return value.text, value.path
         case Domain(values, optional):
             return type(values[0]), values, optional
+        case Wiring(use=use, size=size):
+            return use, size
         case Assignment(learner=learner):
             traits = type(learner), learner.team, learner.sees_others
             rules = _rules(learner, Kind.SCHEDULE, Kind.EXPLORATION, Kind.ACTION)

@@ -9,7 +9,8 @@ from ..expressions.syntax import Definition
 from ..expressions.values import number
 from ..expressions.writer import Module
 from ..scenario.dependencies import called
-from .scenario_translator import Context, ScenarioTranslator, Time
+from .scenario_translator import ScenarioTranslator
+from .variables import Context, Time
 
 
 def check_unread(context: Context, in_condition: bool) -> None:

@@ -73,6 +73,8 @@ class Learner:
     gamma: Annotated[Schedule, Between(0, 1)] = 0.9
 
     sees_others: ClassVar[bool] = False
+    knows_masks: ClassVar[bool] = False
+    """Whether `worth` counts only legal actions. A class that overrides `worth` must say so again."""
     team: ClassVar[bool] = False
     """If true, all agents with this learner share one, which sees all that they see and picks their joint action."""
 

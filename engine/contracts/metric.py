@@ -23,6 +23,8 @@ class Metric:
 
     size: ClassVar[int] = 1
     """The length of `memory`, which is all zeros when a trial begins."""
+    last_step_only: ClassVar[bool] = False
+    """If true, its streams are evaluated, and `fold` is called, only for a trial's last step."""
     takes_words: ClassVar[bool] = True
     """If false, a stream that gives a word is refused. Otherwise the word arrives as its position in its domain."""
 

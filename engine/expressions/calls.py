@@ -155,4 +155,6 @@ def _given(translator: Caller, node: ast.Call, scope: Scope) -> Value:
     """`_given(variable, value, expression)`, with which the belief addition weighs each hypothesis."""
     variable, value, body = node.args
     name, member = (variable.attr, scope.me) if isinstance(variable, ast.Attribute) else (ast.unparse(variable), None)
-    return translator.value(body, evolve(scope, hypothesis=Hypothesis(name, translator.value(value, scope), member)))
+    return translator.value(
+        body, evolve(scope, hypothesis=Hypothesis(frozenset({name}), translator.value(value, scope), member))
+    )

@@ -100,7 +100,9 @@ class Constants(Translator):
     def worked_out(self, value: Any, path: KeyPath) -> Any:
         """A stated value with its expressions worked out. A list in which any text is a word is a list of words."""
         if isinstance(value, str):
-            return self.evaluate(value, path) if value != path[1] and self.is_expression(value) else value
+            if value != path[1] and self.is_expression(value):
+                return self.evaluate(value, path)
+            return [row.strip() for row in value.strip().splitlines()] if "\n" in value.strip() else value  # a map
         if isinstance(value, list):
             if len(path) > 16:
                 raise ScenarioError(path, "lists can be nested at most 15 deep.")

@@ -7,7 +7,7 @@ from functools import partial, reduce
 from attrs import evolve
 
 from ..runtime.namespace import MATH
-from . import reductions
+from . import ordering, reductions
 from .lists import Computed, Items, branch
 from .loops import Chain, listed
 from .operators import apply, arithmetic, compare, costly, exact, extreme, truth, whole
@@ -60,6 +60,21 @@ def _trunc(out: Writer, value: Value) -> Value:
     if x.kind == "int" or x.low >= 0:
         return _floor(out, x)
     return branch(out, compare(out, "<", x, number(0)), partial(_ceil, out, x), partial(_floor, out, x))
+
+
+def _int(out: Writer, value: Value) -> Value:
+    """Of a number, or of a digit in a map."""
+    if not (isinstance(value, Scalar) and value.kind == "word"):
+        return _trunc(out, value)
+    word = out.hold(out.present(value))
+    numbers = [int(each) if each.isdecimal() and len(each) < 16 else -1 for each in out.module.words]
+    if word.known:
+        result = number(numbers[out.module.word(word.constant)])
+    else:
+        result = Scalar(out.let("digit", out.module.table("digits", numbers).at(word.code)), "int", -1, max(numbers))
+    is_digit = compare(out, ">=", result, number(0))
+    out.require(is_digit.constant if is_digit.known else is_digit.code, "int() needs digits, not {}.", word)
+    return result
 
 
 def _round(out: Writer, value: Value, digits: Value | None = None) -> Value:
@@ -190,7 +205,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "floor": _floor,
     "ceil": _ceil,
     "trunc": _trunc,
-    "int": _trunc,
+    "int": _int,
     "round": _round,
     "abs": _abs,
     "fabs": lambda out, x: _float(out, _abs(out, x)),
@@ -206,6 +221,8 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "bool": truth,
     **{which: partial(reductions.extremum, which) for which in ("min", "max")},
     **{which: partial(reductions.quantifier, which) for which in ("any", "all")},
+    **{which: partial(ordering.position_of_extreme, which) for which in ("argmin", "argmax")},
+    "sorted": ordering.sorted_list,
     "normal_pdf": _normal_pdf,
     "range": _range,
     "zip": _zip,

@@ -6,6 +6,7 @@ Compiled code gets a record as one pointer, so every shape and offset is a const
 import re
 from collections.abc import Iterable
 from keyword import iskeyword
+from math import prod
 from types import SimpleNamespace
 from typing import Any
 
@@ -44,11 +45,13 @@ class Field:
     own_shape: tuple[int, ...]
     own_strides: tuple[int, ...]
     """Both leave out the layout's rows."""
-    offset: int
+    own_offset: int
     start: Any = field(repr=False)
     """Its first contents, if they are not zeros."""
     numpy: bool
     """Whether plain code gets a NumPy array, as plugins do. Generated code reads Python numbers."""
+    in_rows: bool
+    """Whether it has an entry in each of the layout's rows."""
 
     def __str__(self) -> str:
         return f"{self.layout.name}.{self.name}"
@@ -59,11 +62,15 @@ class Field:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.own_shape if self.layout.rows is None else (self.layout.rows, *self.own_shape)
+        return (self.layout.rows or 0, *self.own_shape) if self.in_rows else self.own_shape
 
     @property
     def strides(self) -> tuple[int, ...]:
-        return self.own_strides if self.layout.rows is None else (self.layout.row_bytes, *self.own_strides)
+        return (self.layout.row_bytes, *self.own_strides) if self.in_rows else self.own_strides
+
+    @property
+    def offset(self) -> int:
+        return self.layout.bytes_of_rows if self is self.layout.footer else self.own_offset
 
 
 class Layout:
@@ -76,6 +83,8 @@ class Layout:
     def __init__(self, name: str, rows: int | None = None) -> None:
         self.name, self.rows = name, rows
         self.fields: dict[str, Field] = {}
+        self.footer: Field | None = None
+        """One more field, after the rows."""
         self._names, self._end, self._alignment = Names(), 0, 8
 
     def add(
@@ -91,16 +100,29 @@ class Layout:
         alignment = _CACHE_LINE if size > 2 * _CACHE_LINE else 8
         name, offset = self._names.fresh(name_hint), _round_up(self._end, alignment)
         self._end, self._alignment = offset + size, max(alignment, self._alignment)
-        self.fields[name] = Field(self, name, dtype, shape, tuple(strides), offset, start, numpy)
+        self.fields[name] = Field(self, name, dtype, shape, tuple(strides), offset, start, numpy, self.rows is not None)
         return self.fields[name]
+
+    def add_footer(self, name: str, rows: int, columns: int) -> None:
+        """Adds a matrix of bytes after the rows. It takes no room if it has no columns."""
+        self.footer = Field(self, name, "int8", (rows, columns), (max(columns, 1), 1), 0, 1, True, False)
+
+    @property
+    def all_fields(self) -> dict[str, Field]:
+        return self.fields | {self.footer.name: self.footer} if self.footer else self.fields
 
     @property
     def row_bytes(self) -> int:
         return _round_up(self._end, self._alignment)
 
     @property
+    def bytes_of_rows(self) -> int:
+        return self.row_bytes * (self.rows or 1)
+
+    @property
     def bytes(self) -> int:
-        return max(self.row_bytes * (self.rows or 1), self._alignment)
+        footer = _round_up(prod(self.footer.shape), self._alignment) if self.footer else 0
+        return max(self.bytes_of_rows + footer, self._alignment)
 
 
 class Memory:
@@ -110,21 +132,26 @@ class Memory:
     """
 
     def __init__(self, layout: Layout, values: Iterable[tuple[Field, Any]] = ()) -> None:
-        raw, fields = np.zeros(layout.bytes + _CACHE_LINE, np.uint8), layout.fields
+        raw, fields = np.zeros(layout.bytes + _CACHE_LINE, np.uint8), layout.all_fields
         self.bytes = raw[-raw.ctypes.data % _CACHE_LINE :][: layout.bytes]
-        self.arrays: dict[str, NDArray[Any]] = {
+        self._arrays: dict[str, NDArray[Any]] = {
             name: np.ndarray(f.shape, f.dtype, self.bytes, f.offset, f.strides) for name, f in fields.items()
         }
+        self.arrays = {name: self._arrays[name] for name in layout.fields}
         self.starts = {f: f.start for f in fields.values() if f.start is not None}
         self.starts |= {f: value for f, value in values if f.layout is layout}
         self._fill()
-        numbers = {name: _as_attribute(self.arrays[name].reshape(1)) for name, f in fields.items() if not f.shape}
+        numbers = {name: _as_attribute(self._arrays[name].reshape(1)) for name, f in fields.items() if not f.shape}
         self.plain: Any = type("Plain", (SimpleNamespace,), numbers)(
-            **{name: self.arrays[name] if f.numpy else self.arrays[name].data for name, f in fields.items() if f.shape}
+            **{
+                name: self._arrays[name] if f.numpy else self._arrays[name].data
+                for name, f in fields.items()
+                if f.shape
+            }
         )
 
     def __getitem__(self, field: Field) -> NDArray[Any]:
-        return self.arrays[field.name]
+        return self._arrays[field.name]
 
     def reset(self) -> None:
         """Puts back the first contents."""

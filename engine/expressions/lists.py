@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from statistics import mode
 from typing import Any
 
 import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
+from ..errors import ScenarioError
 from .domain import Domain
 from .operators import arithmetic, compare, truth, whole
-from .positions import value_at
+from .positions import position_of, value_at
 from .values import ExpressionError, Kind, Scalar, Value, any_of, cast, keys_of, number, scalar, widest
 from .writer import Block, Writer, tidy
 
@@ -117,12 +119,13 @@ class Array(Listing):
             return Scalar(
                 self._read(out, self.name, self.entries, prefix, np.float64), "float", keys=keys, may_be_int=True
             )
+        row = (self, prefix[0]) if self.entries.ndim == 1 else None
         reachable = self.entries[tuple(x.constant if x.known else slice(None) for x in prefix)]
         options = np.unique(reachable).tolist()
         if all(x.known for x in prefix):
-            return evolve(out.literal(options[0]), written=True, may_be_int=True)
+            return evolve(out.literal(options[0]), written=True, may_be_int=True, row=row)
         if isinstance(options[0], str):
-            return Scalar(self._read(out, self.name, self.entries, prefix), "word", keys=keys, options=options)
+            return Scalar(self._read(out, self.name, self.entries, prefix), "word", keys=keys, options=options, row=row)
         kind: Kind = "float" if isinstance(options[0], float) else "int"
         code = self._read(out, self.name, self.entries, prefix, np.float64 if kind == "float" else np.int64)
         low, high = np.min(reachable).item(), np.max(reachable).item()
@@ -134,9 +137,17 @@ class Array(Listing):
         if array is self.entries and not self.fixed:
             table = out.module.parameter_list(self.name, array.shape)
         else:
-            stored = np.vectorize(out.module.word)(array) if array.dtype.kind == "U" else np.asarray(array, dtype)
+            stored = _word_codes(out, array) if array.dtype.kind == "U" else np.asarray(array, dtype)
             table = out.module.table(name_hint, stored)
         return table.at(*(tidy(x.code) for x in prefix))
+
+
+def _word_codes(out: Writer, words: NDArray[Any]) -> NDArray[Any]:
+    different, first, which = np.unique(words, return_index=True, return_inverse=True)
+    codes = np.zeros(len(different), np.int64)
+    for at in np.argsort(first):  # numbered in the order in which they stand
+        codes[at] = out.module.word(str(different[at]))
+    return codes[which].reshape(words.shape)
 
 
 def as_array(name: str, nested: Any, fixed: bool) -> Array | None:
@@ -161,6 +172,26 @@ def as_array(name: str, nested: Any, fixed: bool) -> Array | None:
         for at, item in level:
             size[at] = len(item)
     return Array(name, entries, tuple(sizes), fixed or words)
+
+
+def letters(out: Writer, word: Scalar) -> Listing:
+    """Returns a word as a list of its characters. That is what makes a list of words a map: `map[row][col]`."""
+    if word.row:
+        rows, position = word.row[0].entries.tolist(), word.row[1]
+        usual = mode(map(len, rows))
+        for at, row in enumerate(rows):
+            if len(row) != usual and word.row[0].name != "list":
+                reason = f"the rows of a map must be equally long, but row {at} has {len(row)} characters, not {usual}."
+                raise ScenarioError(("parameters", word.row[0].name, at), reason, row)
+    else:
+        word = out.present(word)
+        rows = list(word.options or ())
+        position = position_of(out, Domain(rows), word)
+    if not all(rows):
+        raise ExpressionError("an empty word has no characters.")
+    characters = np.array([row.ljust(max(map(len, rows)), row[0]) for row in rows]).view("U1").reshape(len(rows), -1)
+    lengths = np.array(len(rows)), np.array([len(row) for row in rows])
+    return Array("map", characters, lengths, True, (out.hold(position, "i"),))
 
 
 def constant(out: Writer, name: str, value: Any, fixed: bool = True) -> Value:
@@ -191,6 +222,8 @@ class Member(Value):
     index: Scalar
     after: bool = False
     """Whether it was reached through `next`."""
+    matched: bool = False
+    """Whether it is sure to have a partner in this trial."""
 
     def is_like(self, other: "Member") -> bool:
         """Whether the two differ only in their index."""
@@ -210,7 +243,7 @@ def branch(out: Writer, test: Value, then: Callable[[], Value], otherwise: Calla
 
     def merge(a: Value, b: Value) -> Value:
         if isinstance(a, Member) and isinstance(b, Member) and a.is_like(b):
-            return evolve(a, index=scalar(merge(a.index, b.index)))
+            return evolve(a, index=scalar(merge(a.index, b.index)), matched=a.matched and b.matched)
         if isinstance(a, Listing) and isinstance(b, Listing):
             return _merge_lists(out, a, b, (first, second), merge)
         if not (isinstance(a, Scalar) and isinstance(b, Scalar)):

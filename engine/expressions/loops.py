@@ -6,7 +6,7 @@ from functools import partial
 
 from attrs import evolve, frozen
 
-from .lists import Computed, Items, Listing, Member, branch
+from .lists import Computed, Items, Listing, Member, branch, letters
 from .operators import case
 from .values import ExpressionError, Keys, Scalar, Value, any_of, cast, index, number, numeric, scalar
 from .writer import Block, Writer, operations_in, tidy
@@ -120,6 +120,16 @@ def spread(out: Writer, value: Value, *, guard: str = "", ballots: bool = False)
     return visits
 
 
+def for_each(out: Writer, items: Listing, write: Callable[[Value, Scalar], None]) -> None:
+    """Writes a loop whose body is what `write` writes for an item and its position."""
+
+    def body(item: Value, position: Scalar) -> Value:
+        write(item, position)
+        return number(0)
+
+    spread(out, Generator(items, "i", lambda item, at: Round(partial(number, True), partial(body, item, at), None)))
+
+
 @frozen
 class _Loop:
     out: Writer
@@ -160,8 +170,9 @@ class _Loop:
         out = self.out
         name = out.names.fresh(self.generator.name)
         position = index(name, max(int(length.high), 2), out.depth + 1)
+        could_skip = self.generator.filtered or self.ballots
         with out.repeating(length):
-            visits = self.memoised_filter(position, length.constant) if length.known else None
+            visits = self.memoised_filter(position, length.constant) if length.known and could_skip else None
             if visits is None:
                 with out.inside(f"for {name} in range({tidy(length.code)}):", loop=True):
                     visits = self.once(position)
@@ -230,6 +241,8 @@ def listed(out: Writer, value: Value) -> Listing:
         return value
     if isinstance(value, Member):
         return Items((value,))
+    if isinstance(value, Scalar) and value.kind == "word":
+        return letters(out, value)
     if isinstance(value, Unordered):
         raise ExpressionError(_NO_ORDER)
     if not isinstance(value, Generator):
@@ -260,7 +273,8 @@ def _collected(out: Writer, head: Block, visits: list[Visit]) -> Listing:
                     'the members in a filtered list must be of one agent, and all or none behind "next".'
                 )
             indexes = store([item.index for item in items if isinstance(item, Member)])
-            return lambda position: evolve(first, index=scalar(indexes(position)))
+            matched = all(isinstance(item, Member) and item.matched for item in items)
+            return lambda position: evolve(first, index=scalar(indexes(position)), matched=matched)
         if all(isinstance(item, Listing) for item in items):
             parts = [store(list(column)) for column in zip(*map(parts_of, visits, items), strict=True)]
             return lambda position: Items(tuple(part(position) for part in parts))

@@ -173,6 +173,7 @@ def compare(out: Writer, symbol: str, left: Value, right: Value, strict: bool = 
     a, b = (b, a) if a.known and not a.place else (a, b)
     if a.optional and b.constant == NOTHING:
         raise ExpressionError(f'"{NOTHING}" equals no word. To ask whether a sensor is unread, write "not" before it.')
+    strict &= bool(a.place or b.place) or any(len(word) > 1 for x in (a, b) for word in x.options or ())  # maps differ
     if strict and (a.place or not a.known) and (b.written or not b.known):
         require_overlap(a, b)
     if a.optional and b.optional:  # "nothing yet" does not equal itself either

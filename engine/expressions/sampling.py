@@ -1,13 +1,15 @@
-"""`chance`, `normal`, `choice` and `vote`. Each takes the code for its key."""
+"""`chance`, `normal`, `choice`, `sample`, `shuffle` and `vote`. Each takes the code for its key."""
 
 import math
 from collections.abc import Callable
 
+import numpy as np
+
 from .domain import Domain
 from .layout import Field
-from .lists import Listing
+from .lists import Computed, Items, Listing
 from .loops import listed, spread
-from .operators import arithmetic, compare
+from .operators import arithmetic, compare, whole
 from .positions import position_of, value_at
 from .values import ExpressionError, Scalar, Value, cast, number, numeric, scalar, widest
 from .writer import Block, Writer, tidy
@@ -55,6 +57,31 @@ def _stored(out: Writer, weights: Listing, count: Scalar) -> Field:
     return store
 
 
+def sample(out: Writer, key: str, values: Value, k: Value) -> Value:
+    """`k` of the items, none twice, in random order. It costs what it draws, not the length of the list."""
+    options = listed(out, values)
+    size = out.hold(options.length(out), "size")
+    count = out.hold(
+        whole(out, k, 0, size, "sample() cannot take {} items: that must be whole, and no more than there are.")
+    )
+    if count.high == 0:
+        return Items(())
+    order = out.module.data.add("order", "int32", (int(size.high),), np.arange(int(size.high)))
+    chosen = out.module.data.add("chosen", "int32", (int(count.high),))
+    out.line(f"draw_distinct({key}, {order}, {size.code}, {chosen}, {count.code})")
+
+    def item(at: Scalar) -> Value:
+        return options.at(out, Scalar(out.let("pick", f"{chosen.at(at.code)} + 0"), "int", 0, size.high - 1))
+
+    return Computed(count, item)
+
+
+def shuffle(out: Writer, key: str, values: Value) -> Value:
+    """All the items, in random order."""
+    options = listed(out, values)
+    return sample(out, key, options, options.length(out))
+
+
 def vote(out: Writer, key: str, ballots: Value) -> Value:
     """Only an option that someone named can win."""
     with out.into(Block(), certain=True) as block:
@@ -94,4 +121,6 @@ def _options(options: list[Scalar]) -> Domain:
     return Domain.of(list(values))  # type: ignore[arg-type]
 
 
-DRAWS: dict[str, Callable[..., Value]] = {draw.__name__: draw for draw in (chance, normal, choice, vote)}
+DRAWS: dict[str, Callable[..., Value]] = {
+    draw.__name__: draw for draw in (chance, normal, choice, sample, shuffle, vote)
+}

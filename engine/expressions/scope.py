@@ -14,11 +14,16 @@ from .values import Scalar, Value
 
 @frozen
 class Hypothesis:
-    """A variable that stands for one of its values in place of the true one."""
+    """A variable, or a member's action, that stands for one of its values in place of the true one."""
 
-    name: str
+    names: frozenset[str]
+    """The variable's name, or those of the action's parts."""
     value: Value
+    """For an action, its number."""
     member: Member | None
+
+    def is_about(self, name: str, agent: str | None) -> bool:
+        return name in self.names and agent == (self.member.agent if self.member else None)
 
 
 @frozen

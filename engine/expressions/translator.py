@@ -13,11 +13,12 @@ from .functions import CONSTANTS, FUNCTIONS, negative
 from .lists import Array, Items, Listing, Member, Values, branch, constant, contents
 from .loops import Generator, Round, Unordered, listed
 from .operators import COMPARISONS, apply, arithmetic, compare, negation, truth
+from .ordering import distinct
 from .sampling import DRAWS
 from .scope import Deferred, Scope
 from .sets import set_of
 from .syntax import Definition
-from .values import ExpressionError, Scalar, Truth, Value, number, numeric
+from .values import ExpressionError, Scalar, Truth, Value, number, numeric, scalar
 from .writer import Block, Writer
 
 T = TypeVar("T")
@@ -53,12 +54,12 @@ class Translator:
         """Code for the number that this step's random keys come from."""
         raise ExpressionError("nothing can be drawn at random here.")
 
-    def rule(self, scope: Scope, finish: Callable[[Value], T]) -> T:
-        """Translates a whole expression. What `finish` refuses, or checks at run time, is blamed on it too."""
+    def rule(self, scope: Scope, finish: Callable[[Value], T], part: ast.expr | None = None) -> T:
+        """Translates an expression, or a part. What `finish` refuses, or checks at run time, is blamed on it too."""
         out, before = self.out, (self.out.at, self.out.rule)
         out.rule, out.at = scope.expression.path, (scope.expression, None)
         try:
-            return finish(self.value(scope.expression.tree, scope))
+            return finish(self.value(part or scope.expression.tree, scope))
         except ExpressionError as error:
             raise _located(error, scope) from None
         except RecursionError:
@@ -114,6 +115,8 @@ class Translator:
                 return listing if known is None else constant(out, "list", known)
             case ast.Subscript(base, position):
                 return self._subscript(of(base), position, scope)
+            case ast.SetComp():
+                return distinct(out, self._generator(node, 0, scope))
             case ast.GeneratorExp() | ast.ListComp():
                 return self._generator(node, 0, scope)
         assert isinstance(node, ast.Call)
@@ -230,6 +233,10 @@ class Translator:
 
     def _membership(self, item: Value, collection: Value, strict: bool = True) -> Value:
         item = self.out.keep(item, "sought")
+        if isinstance(collection, Scalar) and collection.kind == "word":
+            if any(len(word) != 1 for word in scalar(item).options or ("",) if isinstance(word, str)):
+                raise ExpressionError("only a single character can be looked for in a word.")
+            collection = listed(self.out, collection)
         if isinstance(collection, Unordered):
             collection = collection.items.source  # repeats change nothing here
         if isinstance(collection, Array) and collection.fixed and collection.entries.size <= 64:
@@ -252,7 +259,9 @@ class Translator:
                 out.certain = certain
         return base
 
-    def _generator(self, node: ast.GeneratorExp | ast.ListComp, clause_number: int, scope: Scope) -> Generator:
+    def _generator(
+        self, node: ast.GeneratorExp | ast.ListComp | ast.SetComp, clause_number: int, scope: Scope
+    ) -> Generator:
         clause, last = node.generators[clause_number], clause_number + 1 == len(node.generators)
 
         def bind(item: Value, position: Scalar) -> Round:

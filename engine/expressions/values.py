@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, Literal
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from ..errors import ScenarioError
 from .domain import NOTHING, Domain
@@ -62,6 +62,8 @@ class Scalar(Value):
     """Whether it is a word that someone typed, and so might have misspelt."""
     optional: bool = False
     """Whether it may be "nothing yet", which is NaN for a number and a word of its own for a word."""
+    row: "tuple[Any, Scalar] | None" = field(default=None, eq=False)
+    """The flat list that it is an item of, and its position there. A word in such a list may be a row of a map."""
     may_be_int: bool = False
     """Whether it is a float where Python may have an `int`, which has no negative zero and never rounds."""
 

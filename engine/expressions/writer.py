@@ -255,9 +255,19 @@ class Writer:
             yield block
         self.line(block)
 
-    def only_if(self, test: str) -> AbstractContextManager[Block]:
+    def only_if(self, test: str, *, certain: bool = False) -> AbstractContextManager[Block]:
         """Writes a block under a condition, or under none if `test` is empty."""
-        return self.inside(f"if {test}:") if test else self.inside("", certain=True)
+        return self.inside(f"if {test}:", certain=certain) if test else self.inside("", certain=True)
+
+    @contextmanager
+    def section(self, test: str) -> Iterator[None]:
+        """Writes a block under a condition, out of which nothing is hoisted. It needs a translator of its own."""
+        with self.only_if(test, certain=True) as block:
+            before, self.top = self.top, block
+            try:
+                yield
+            finally:
+                self.top = before
 
     @contextmanager
     def hoisted(self) -> Iterator[None]:

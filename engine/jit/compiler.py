@@ -93,7 +93,7 @@ class Compilation:
         fields = [
             (name, field.dtype, field.shape, field.offset, field.strides, field.numpy)
             for layout in self._layouts
-            for name, field in layout.fields.items()
+            for name, field in layout.all_fields.items()
         ]
         opaque = [id(thing) for thing in self._code.opaque]
         facts = self._source, fields, self._code.digest, opaque, _toolchain(), _numba_settings()

@@ -233,12 +233,17 @@ def start_from(run: RunState, path: str | Path, start_trial: Callable[[], None])
             if each.name not in here:
                 raise InputError(f'{path} has tables for "{each.name}", but no such agent learns here. {_ADVICE}')
             learner = here[each.name]
+            if not learner.tables and each.meaning.learner == learner.assignment.use:
+                continue  # what an earlier version of it kept
             if reason := _misfit(each.meaning, meaning_of(learner.group, run.scenario), learner):
                 raise InputError(f"{path} does not fit {each.name}: {reason} {_ADVICE}")
             for name in each.tables.keys() & learner.tables.keys():
                 learner.tables[name][...] = each.tables[name]
+        ancestor = file.header.ancestor(number, run.experiment.seed)
+        ancestors_key = mix(stream("seed", ancestor.seed), ancestor.run)
+        run.draw_networks(ancestors_key)
         if any(variable.keep for variable in run.scenario.variables):
-            _inherit_kept_states(run, file.header.ancestor(number, run.experiment.seed), start_trial)
+            _inherit_kept_states(run, ancestors_key, start_trial)
             _check_groups(_groups(run), file.header.groups.get(str(number)), saved, path)
     except InputError as error:
         raise run.cell.layers.locate(ScenarioError(("experiment", "start_from"), str(error))) from error
@@ -247,14 +252,14 @@ def start_from(run: RunState, path: str | Path, start_trial: Callable[[], None])
 _ADVICE = "To leave an agent out, save only the others, with --agent."
 
 
-def _inherit_kept_states(run: RunState, ancestor: Ancestor, start_trial: Callable[[], None]) -> None:
+def _inherit_kept_states(run: RunState, ancestors_key: int, start_trial: Callable[[], None]) -> None:
     """Starts a new run's groups and `keep` states with its ancestor's draws, which its tables were trained with."""
     with run.undone_afterwards():
-        run.w.run_key = mix(stream("seed", ancestor.seed), ancestor.run)
+        run.w.run_key = ancestors_key
         start_trial()
         kept = {variable: run.position(variable).copy() for variable in run.scenario.variables if variable.keep}
     for variable, values in kept.items():
-        run.position(variable)[...] = values
+        run.position(variable)[...] = run.position(variable, before=True)[...] = values
     run.w.kept_started = True
 
 

@@ -39,8 +39,9 @@ def meaning_of(group: LearnerGroup, scenario: ResolvedScenario) -> Meaning:
     agent, sees = scenario.agents[group.agents[0]], {}
     for variable, member in group.sees:
         whose = "" if member is None else f"{member_name(scenario.agents[variable.owner or ''], member)}."
-        name = whose + variable.name
-        sees[variable.label if name in sees else name] = values(variable.domain) if variable.domain else []
+        for entry in variable.entry_names:
+            name = f"{variable.owner}.{entry}" if whose + entry in sees and variable.owner else whose + entry
+            sees[name] = values(variable.domain) if variable.domain else []
     if group.team:
         members, everyone = [group.name], group.members(scenario)
         does = {f"{member_name(a, m)}.{part}": values(d) for a, m in everyone for part, d in a.parts.items()}

@@ -7,7 +7,8 @@ from typing import Any
 from attrs import frozen
 
 from ..codegen.program import list_values, plain_functions, program_of
-from ..codegen.scenario_translator import Context, ScenarioTranslator, Time
+from ..codegen.scenario_translator import ScenarioTranslator
+from ..codegen.variables import Context, Time
 from ..errors import KeyPath
 from ..expressions.layout import Memory
 from ..expressions.lists import Listing, Member

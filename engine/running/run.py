@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from ..codegen.program import plain_functions
 from ..contracts.metric import Floats
-from ..errors import KeyPath
+from ..errors import InputError, KeyPath
 from ..jit.compiler import Kernel
 from ..runtime.draws import mix, stream
 from ..scenario.model import Experiment
@@ -20,6 +20,7 @@ from ..scenario.resolved import Channel
 from ..scenario.study import Cell
 from . import checkpoints
 from .failures import explained, plain_arithmetic, raise_explained
+from .naming import member_name
 from .probe import probe_of
 from .purity import PurityGuard
 from .state import RunState
@@ -59,6 +60,8 @@ class Run(RunState):
         self._measure_from_here()
         if self.experiment.start_from:
             checkpoints.start_from(self, self.experiment.start_from, self._start_trial)
+        else:
+            self.draw_networks(self.w.run_key)
 
     def _measure_from_here(self) -> None:
         """Makes the experiment's trials those that come next."""
@@ -66,7 +69,8 @@ class Run(RunState):
         w.max_steps, w.record = experiment.max_steps, experiment.record
         w.evaluate_every = experiment.evaluate_every or 0
         w.final_from = experiment.reported - experiment.final_trials
-        w.reported = w.all_steps = w.logged = 0
+        w.last_reported, w.may_end, w.ended = experiment.reported - 1, experiment.until is not None, False
+        w.reported = w.all_steps = w.agent_steps = w.logged = 0
         self.world[self.program.world.final][:] = 0
         self._first_trial = self.trials_over
         self._totals = np.zeros((len(self.program.world.columns), max(experiment.points, 1)))
@@ -104,8 +108,8 @@ class Run(RunState):
         return self.has_played(trials)
 
     def has_played(self, trials: int | None = None) -> bool:
-        """Whether that many of the experiment's trials are over, or else all of them."""
-        return self.over and self.trials_over >= self._first_trial + self._at_most(trials)
+        """Whether that many of the experiment's trials are over, or else all that there will be."""
+        return self.ended or (self.over and self.trials_over >= self._first_trial + self._at_most(trials))
 
     @property
     def finished(self) -> bool:
@@ -130,7 +134,11 @@ class Run(RunState):
             given = np.asarray((actions or {}).get(name, -1))
             if (given >= self.scenario.agents[name].actions).any():
                 raise ValueError(f"{name} has no action {given.max()}.")
-            self.world[field][:] = np.where(acted[name], given, -1)
+            self.world[field][:] = given = np.where(acted[name], given, -1)
+            members = np.flatnonzero(given >= 0)
+            if (illegal := members[~self.legal(self.scenario.agents[name])[members, given[members]]]).size:
+                who = member_name(self.scenario.agents[name], int(illegal[0]))
+                raise InputError(f"action {given[illegal[0]]} is not legal for {who} in this step.")
         self.w.actions_given = bool(actions)
         try:
             self._advance(1)
@@ -143,7 +151,7 @@ class Run(RunState):
 
         They are the trials that this run has yet to meet, after the first `skip` of those.
         """
-        greedy = evolve(self.experiment, trials=greedy_trials, evaluate_every=1, start_from=None)
+        greedy = evolve(self.experiment, trials=greedy_trials, evaluate_every=1, start_from=None, until=None)
         greedy = evolve(greedy, final=greedy_trials, record=greedy_trials)
         copy = Run(self.cell, self.number, experiment=greedy, kernel=self.kernel)
         copy.world.bytes[:] = self.world.bytes
@@ -167,21 +175,36 @@ class Run(RunState):
             return probe.function(self.w, probe.data.plain)
 
     def curves(self) -> dict[str, Floats]:
-        """Returns each metric's points that are complete so far."""
+        """Returns each metric's points that are complete so far. After `until` has held, it keeps its last value."""
         record, reported = self.experiment.record, self.w.reported
         points = self.experiment.points if self.finished else reported // record
         means = self._totals[:, :points]
-        if record > 1:
-            means = means / np.minimum(record, reported - record * np.arange(points))
+        if record > 1 or self.ended:
+            firsts = record * np.arange(points)
+            wanted = np.minimum(record, self.experiment.reported - firsts)
+            means = self._padded_mean(means, np.clip(reported - firsts, 0, wanted), wanted)
         return dict(sorted([*zip(self.program.world.columns, means, strict=True), *self._windows.curves().items()]))
 
     def finals(self) -> dict[str, float]:
         """Returns each metric of a finished run: its mean over the final trials, or its value in its last window."""
         self._guard.after_run()
-        world = self.program.world
-        means = (self.world[world.final] / self.experiment.final_trials).tolist()
-        windowed = {name: float(curve[-1]) for name, curve in self._windows.curves().items()}
-        return dict(sorted([*zip(world.columns, means, strict=True), *windowed.items()]))
+        world, wanted = self.program.world, self.experiment.final_trials
+        played = max(self.w.reported - self.w.final_from, 0)
+        means = self._padded_mean(self.world[world.final][:, None], played, wanted)[:, 0].tolist()
+        finals = dict(zip(world.columns, means, strict=True)) | {
+            name: self.measured[name] for name in world.ending_columns
+        }
+        finals |= {name: float(curve[-1]) for name, curve in self._windows.curves().items()}
+        return dict(sorted(finals.items()))
+
+    def _padded_mean(self, totals: Floats, played: Any, wanted: Any) -> Floats:
+        """Returns means over `wanted` trials from totals over `played`. The last trial stands in for those missing."""
+        if not self.ended:
+            return np.asarray(totals / wanted)
+        last = self.world[self.program.world.measured][:, None]
+        with np.errstate(invalid="ignore"):  # a metric may be infinite
+            padded = np.where(played == wanted, totals, totals + last * (wanted - played)) / wanted
+        return np.where(played == 0, last, padded)
 
     @cached_property
     def functions(self) -> dict[str, Any]:

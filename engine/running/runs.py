@@ -38,7 +38,7 @@ class Runs:
     @classmethod
     def of(cls, run: Run) -> "Runs":
         """Returns what is kept of one finished run."""
-        return cls.of_numbers(run.number, run.curves(), run.finals(), run.steps_taken * run.scenario.members)
+        return cls.of_numbers(run.number, run.curves(), run.finals(), run.agent_steps)
 
     @classmethod
     def of_numbers(cls, number: int, curves: dict[str, Floats], final: dict[str, float], agent_steps: int) -> "Runs":

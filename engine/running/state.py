@@ -15,6 +15,7 @@ from ..codegen.learner_layout import LearnerGroup
 from ..codegen.program import program_of
 from ..expressions.layout import Memory
 from ..scenario.model import Experiment
+from ..scenario.networks import Adjacency
 from ..scenario.resolved import Agent, Assignment, Variable
 from ..scenario.study import Cell, located
 
@@ -93,6 +94,16 @@ class RunState:
         return int(self.w.all_steps)
 
     @property
+    def agent_steps(self) -> int:
+        """The steps of all the members that took part, together."""
+        return int(self.w.agent_steps)
+
+    @property
+    def ended(self) -> bool:
+        """Whether the experiment's `until` has ended the run."""
+        return bool(self.w.ended)
+
+    @property
     def trial_return(self) -> float:
         """The `return` of this trial so far."""
         return float(self.w.trial_return)
@@ -114,10 +125,10 @@ class RunState:
     def position(self, variable: Variable, *, before: bool = False) -> NDArray[Any]:
         """Returns a variable's position in its domain, or its value if it is real: now, or before the last step.
 
-        If each member has its own, there is an entry for each.
+        If each member has its own, the first axis is the members'. The variable's own shape follows.
         """
         world = self.program.world
-        return self.world[world.before(variable) if before else world.after(variable)]
+        return self.world[world.before(variable) if before else world.after(variable)].reshape(world.shape_of(variable))
 
     def actions(self, agent: Agent) -> NDArray[Any]:
         """Returns the number of each member's last action."""
@@ -126,7 +137,30 @@ class RunState:
     def acting(self, agent: Agent) -> NDArray[np.bool_]:
         """Returns whether each member will take a turn in the coming step."""
         field = self.program.world.acting.get(agent.name)
-        return self.world[field] if field else np.broadcast_to(True, agent.members)
+        return np.logical_and(self.taking_part(agent), self.world[field] if field else True)
+
+    def taking_part(self, agent: Agent) -> NDArray[np.bool_]:
+        """Returns whether each member takes part in this trial. One that matching leaves without a partner does not."""
+        if not agent.leaves_some_out:
+            return np.broadcast_to(True, agent.members)
+        return np.asarray(self.position(agent.variables["partner"]) < agent.members)
+
+    def legal(self, agent: Agent) -> NDArray[np.bool_]:
+        """Returns `[member, action]`: whether it is legal in the coming step. It holds only for members that act."""
+        field = self.program.world.legal.get(agent.name)
+        return self.world[field].view(bool) if field else np.broadcast_to(True, (agent.members, agent.actions))
+
+    def adjacency(self, agent: Agent) -> Adjacency:
+        """Returns the network of a population that has one, as it is in this run."""
+        fields = self.program.world.networks[agent.name]
+        first = self.world[fields.first]
+        return Adjacency(first, self.world[fields.neighbours][: first[-1]])
+
+    def draw_networks(self, run_key: int) -> None:
+        """Fills in each population's network. A random one is a function of the key."""
+        with located(self.cell.layers):
+            for field, values in self.program.network_values(self.scenario, run_key):
+                self.world[field][: len(values)] = values
 
     def rewards(self, agent: Agent) -> NDArray[np.float64]:
         """Returns each member's reward for the last step."""

@@ -8,7 +8,7 @@ from attrs import field, frozen
 from numpy.typing import NDArray
 
 from ..expressions.domain import Value
-from ..scenario.resolved import ResolvedScenario, Variable
+from ..scenario.resolved import Agent, ResolvedScenario, Variable, VariableKind
 from .naming import action_parts, member_name
 from .state import RunState
 
@@ -53,8 +53,8 @@ class Step:
     @property
     def reward(self) -> float:
         """The mean over the members, which is what the step adds to `return`."""
-        total = sum(self.member_rewards[agent.name].sum() for agent in self.scenario.participants)
-        return float(total / self.scenario.members)
+        rewards = [self.member_rewards[agent.name][self._taking_part(agent)] for agent in self.scenario.participants]
+        return float(sum(each.sum() for each in rewards) / max(sum(map(len, rewards)), 1))
 
     @cached_property
     def observations(self) -> dict[str, dict[str, Value]]:
@@ -83,18 +83,26 @@ class Step:
             found["all"] = float(self.member_rewards[sharing[0].name][0])
         for agent in self.scenario.agents.values():
             if agent.reward:
-                found |= {member_name(agent, i): x for i, x in enumerate(self.member_rewards[agent.name].tolist())}
+                rewards = self.member_rewards[agent.name]
+                found |= {member_name(agent, member): float(rewards[member]) for member in self._taking_part(agent)}
         return found
 
     @cached_property
     def state(self) -> dict[str, Value]:
-        """The states after the step."""
+        """The states after the step, with the partners and roles. Members that sit the trial out are left out."""
         found = {name: _value(variable, self.after, 0) for name, variable in sorted(self.scenario.states.items())}
         for agent in self.scenario.agents.values():
-            for variable in (variable for variable in agent.variables.values() if variable.is_state):
-                for member in range(agent.members):
-                    found[f"{member_name(agent, member)}.{variable.name}"] = _value(variable, self.after, member)
+            members = self._taking_part(agent).tolist()
+            for variable in (
+                each for each in agent.variables.values() if each.is_state or each.kind is VariableKind.MATCH
+            ):
+                found |= {f"{member_name(agent, m)}.{variable.name}": _value(variable, self.after, m) for m in members}
         return found
+
+    def _taking_part(self, agent: Agent) -> NDArray[np.int64]:
+        if not agent.leaves_some_out:
+            return np.arange(agent.members)
+        return np.flatnonzero(self.after[agent.variables["partner"].label] < agent.members)
 
     def __eq__(self, other: object) -> bool:
         names = ("trial", "number", "observations", "actions", "rewards", "state")
@@ -104,6 +112,12 @@ class Step:
         return np.flatnonzero(self.acted[agent]).tolist() if self.scenario.agents[agent].parts else []
 
 
-def _value(variable: Variable, positions: dict[str, NDArray[Any]], member: int) -> Value:
-    stored = positions[variable.label][member if variable.owner else ()]
-    return variable.domain[int(stored)] if variable.domain else float(stored)
+def _value(variable: Variable, positions: dict[str, NDArray[Any]], member: int) -> Any:
+    """Returns a variable's value, which for an array is nested lists."""
+
+    def decoded(stored: Any) -> Any:
+        if isinstance(stored, list):
+            return [decoded(item) for item in stored]
+        return variable.domain[stored] if variable.domain else stored
+
+    return decoded(positions[variable.label][member if variable.owner else ()].tolist())

@@ -20,6 +20,8 @@ class Windows:
         self._metrics = {name: metric for name, metric in scenario.metrics.items() if isinstance(metric, WindowMetric)}
         self._words, self._layers = columns.words, run.cell.layers
         self.log = np.empty((max(_LOG_NUMBERS // columns.width, 64) if self._metrics else 1, columns.width))
+        self._periods, self._first_trial = scenario.metric_periods, run.trials_over
+        self._last_window: dict[str, Floats] = {}
         self._steps: dict[str, list[Floats]] = {name: [] for name in self._metrics}
         self._results: dict[str, list[dict[str, float]]] = {name: [] for name in self._metrics}
 
@@ -35,27 +37,39 @@ class Windows:
         return min(ends, default=self._experiment.trials)
 
     def drain(self) -> None:
+        """Takes the logged steps, and measures each window that they complete."""
         if not self._metrics:
             return
         steps, self._w.logged = self.log[: self._w.logged].copy(), 0
         for name, metric in self._metrics.items():
             self._steps[name].append(steps)
-            if self._w.reported >= self._end(name):
+            if self._w.reported >= self._end(name) or self._w.ended:
                 window, self._steps[name] = np.concatenate(self._steps[name]), []
-                streams = {key: window[:, columns] for key, columns in self._columns[name].items()}
-                words = {key: self._words[columns] for key, columns in self._columns[name].items()}
-                seed = stream(self._w.run_key, name, self._w.reported)
-                try:
-                    result = metric.measure(Window(streams, window[:, 0].astype(np.int64), seed, words))
-                except Unsuitable as error:
-                    raise self._layers.locate(ScenarioError(("metrics", name), str(error))) from None
-                labelled = (
-                    {f"{name}.{label}": x for label, x in result.items()}
-                    if isinstance(result, dict)
-                    else {name: result}
-                )
-                needed = {label + WINDOW_NEEDED: x.window for label, x in labelled.items() if isinstance(x, Withheld)}
-                self._results[name].append(labelled | needed)
+                if self._w.ended:  # its last window reaches back into the one before, so that it is whole
+                    window = np.concatenate([self._last_window.get(name, window[:0]), window])
+                    window = window[self._reported(window) >= self._w.reported - metric.window]
+                if self._experiment.until:
+                    self._last_window[name] = window
+                result = self._measure(name, window)
+                left = len(window_ends(self._experiment.reported, metric.window)) - len(self._results[name])
+                self._results[name] += [result] * (left if self._w.ended else 1)
+
+    def _reported(self, steps: Floats) -> Floats:
+        """Returns, for each logged step, how many trials were reported before its own."""
+        return (steps[:, 0] - self._first_trial) // (self._experiment.evaluate_every or 1)
+
+    def _measure(self, name: str, steps: Floats) -> dict[str, float]:
+        if period := self._periods.get(name):
+            steps = steps[self._reported(steps) % period == 0]
+        streams = {key: steps[:, columns] for key, columns in self._columns[name].items()}
+        words = {key: self._words[columns] for key, columns in self._columns[name].items()}
+        seed = stream(self._w.run_key, name, self._w.reported)
+        try:
+            result = self._metrics[name].measure(Window(streams, steps[:, 0].astype(np.int64), seed, words))
+        except Unsuitable as error:
+            raise self._layers.locate(ScenarioError(("metrics", name), str(error))) from None
+        labelled = {f"{name}.{label}": x for label, x in result.items()} if isinstance(result, dict) else {name: result}
+        return labelled | {label + WINDOW_NEEDED: x.window for label, x in labelled.items() if isinstance(x, Withheld)}
 
     def curves(self) -> dict[str, Floats]:
         return {

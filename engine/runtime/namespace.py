@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from . import draws, entries, machine, mathematics, rules
+from . import draws, entries, machine, mathematics, rules, shuffling, sorting
 
 # Each takes floats and gives a float.
 MATH: dict[str, Callable[..., float]] = {
@@ -23,6 +23,8 @@ FUNCTIONS: dict[str, Any] = MATH | {
     for function in (
         *(draws.mix, draws.split, draws.chance, draws.below, draws.normal, draws.weighted),
         *(entries.read, entries.write, machine.floor, rules.find, rules.list_passing, rules.elect, rules.Fault),
+        *(shuffling.draw_distinct, shuffling.pair_at_random, shuffling.pair_neighbours),
+        *(sorting.sort_front, sorting.drop_repeats),
         *(mathematics.min_or_nothing, mathematics.max_or_nothing, mathematics.round_to, mathematics.exact_sum),
     )
 }

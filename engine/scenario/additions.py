@@ -59,7 +59,7 @@ def goal(resolved: ResolvedScenario, agent: Agent, which: bool | str, path: KeyP
 
 def sound(resolved: ResolvedScenario, listener: Agent, stated: model.Sound, path: KeyPath) -> None:
     """`speaker` is an agent, a member such as `crew[0]`, or a population, of which every other member is heard."""
-    name = re.split(r"\[", stated.speaker)[0].strip()
+    name = listener.name if stated.speaker.strip() == "me.partner" else re.split(r"\[", stated.speaker)[0].strip()
     if name not in resolved.agents:
         raise ScenarioError((*path, "speaker"), f'unknown agent "{name}".{suggest(name, resolved.agents)}')
     speaker, symbols = resolved.agents[name], Domain(range(stated.symbols))
@@ -95,6 +95,8 @@ def sound(resolved: ResolvedScenario, listener: Agent, stated: model.Sound, path
 def belief(resolved: ResolvedScenario, agent: Agent, stated: model.Belief, path: KeyPath) -> None:
     about = state(resolved, agent, stated.about, (*path, "about"))
     assert about.domain
+    if about.shape:
+        raise ScenarioError((*path, "about"), f'a belief is about a single value, and "{about.name}" has a shape.')
     if about.next and about.next.text.strip() not in (about.name, f"me.{about.name}"):
         raise ScenarioError((*path, "about"), f'"{about.name}" has a transition, but must not change within a trial.')
     values = range(about.domain.size)
@@ -137,7 +139,12 @@ def belief(resolved: ResolvedScenario, agent: Agent, stated: model.Belief, path:
 
 def memory(agent: Agent, length: int, path: KeyPath) -> None:
     """A past observation or action is kept as one number, with one more for "nothing yet"."""
-    seen = [(f"{'me.' * bool(v.owner)}{v.name}", v.domain.size) for v in agent.sees if v.domain]
+    seen = [
+        (f"me.{name}" if variable.owner else name, variable.domain.size)
+        for variable in agent.sees
+        if variable.domain and variable.kind is not VariableKind.MATCH  # a role lasts the whole trial
+        for name in variable.entry_names
+    ]
     done = [(f"me.{name}", domain.size) for name, domain in agent.parts.items()]
     for name, digits, count in (("observation", seen, length - 1), ("action", done, length)):
         size = prod(base for _, base in digits)

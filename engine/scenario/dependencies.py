@@ -10,7 +10,7 @@ from attrs import Factory, define, frozen
 
 from ..expressions.sampling import DRAWS
 from ..expressions.syntax import Definition
-from .resolved import ResolvedScenario
+from .resolved import ResolvedScenario, Variable
 
 
 @frozen
@@ -23,6 +23,8 @@ class Dependencies:
     """Those of `names` that are read other than as `next.x` or `x.values`."""
     after: frozenset[str]
     """The `x` of every `next.x` that it reads."""
+    own: frozenset[str]
+    """Those of `names` that may be the member's own: read as `me.x`, or by a bare name."""
     member: bool
     """Whether it reads `me`, or by its bare name a state or a function that belongs to a member."""
     random: bool
@@ -43,9 +45,38 @@ def dependencies_of(tree: ast.expr, scenario: ResolvedScenario) -> Dependencies:
         names=frozenset(everything.free | everything.attributes),
         before=frozenset(everything.before),
         after=frozenset(everything.after),
+        own=frozenset(everything.free | everything.of_me),
         member="me" in in_place.free or bool(per_member & (in_place.free | in_place.after)),
         random=bool(in_place.free & (DRAWS.keys() | scenario.functions.keys())),
     )
+
+
+def started_together(variable: Variable, scenario: ResolvedScenario) -> list[Variable]:
+    """Returns the variables whose starts read this one's and are read by it, or nothing if its own does not read it.
+
+    Such starts read earlier members or entries. Each comes after those that it reads of its own member.
+    """
+    if not variable.start or not (variable.shape or (variable.owner and scenario.agents[variable.owner].shape)):
+        return []
+    peers = [
+        each for each in scenario.variables if each.start and (each.owner, each.keep) == (variable.owner, variable.keep)
+    ]
+    reads = {each: dependencies_of(each.start.tree, scenario) for each in peers if each.start}
+
+    def reached_from(first: Variable) -> list[Variable]:
+        found = [each for each in peers if each.name in reads[first].before]
+        for reader in found:  # grows as it is read
+            found += [each for each in peers if each.name in reads[reader].before and each not in found]
+        return found
+
+    reached = reached_from(variable)
+    waiting = [each for each in peers if each in reached and variable in reached_from(each)]
+    ordered: list[Variable] = []
+    while waiting:
+        free = (each for each in waiting if not any(it.name in reads[each].own for it in waiting if it is not each))
+        ordered.append(next(free, waiting[0]))
+        waiting.remove(ordered[-1])
+    return ordered
 
 
 def called(tree: ast.expr) -> set[str]:
@@ -64,6 +95,7 @@ class _Mentions:
     after: set[str] = Factory(set)
     """The `x` of every `next.x`, bound or not: `next.` looks past a variable that holds no member."""
     before: set[str] = Factory(set)
+    of_me: set[str] = Factory(set)
 
 
 def _follow(start: _Mentions, scenario: ResolvedScenario, functions_only: bool) -> _Mentions:
@@ -79,6 +111,7 @@ def _follow(start: _Mentions, scenario: ResolvedScenario, functions_only: bool) 
         found.attributes |= more.attributes
         found.after |= more.after
         found.before |= more.before
+        found.of_me |= more.of_me
         for name in more.free | more.attributes:
             waiting += [_mentions(each.body.tree, each.arguments or ()) for each in by_name.pop(name, ())]
     return found
@@ -103,10 +136,12 @@ def _mentions(tree: ast.expr, arguments: tuple[str, ...] = ()) -> _Mentions:
                 visit(base, bound, is_read=False)
             case ast.Attribute(base, name):
                 found.attributes.add(name)
+                if isinstance(base, ast.Name) and base.id == "me":
+                    found.of_me.add(name)
                 if is_read and not _is_reached_through_next(base):
                     found.before.add(name)
                 visit(base, bound)
-            case ast.GeneratorExp(item, clauses) | ast.ListComp(item, clauses):
+            case ast.GeneratorExp(item, clauses) | ast.ListComp(item, clauses) | ast.SetComp(item, clauses):
                 for clause in clauses:
                     visit(clause.iter, bound)
                     bound |= {target.id for target in ast.walk(clause.target) if isinstance(target, ast.Name)}

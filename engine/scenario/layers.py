@@ -190,6 +190,10 @@ def merge(under: Any, over: Any, path: KeyPath = ()) -> Any:
         under = {key: value for key, value in under.items() if key not in _DOMAIN_KEYS}
     if len(path) == 2 and path[0] == "agents" and stated & {"count", "grid"}:
         under = {key: value for key, value in under.items() if key not in ("count", "grid")}
+    if path[:1] == ("transition",) and len(path) == 2 and stated:  # either set or add
+        under = {}
+    if len(path) == 3 and path[::2] == ("agents", "network") and _is_another_network(under, over):
+        under = {}
     if len(path) == 2 and path[0] == "metrics" and _is_another_metric(under, over):
         under = {}
     return under | {key: merge(under.get(key), value, (*path, key)) for key, value in over.items()}
@@ -210,8 +214,14 @@ def _holds_parameter(path: KeyPath) -> bool:
     return False
 
 
+def _is_another_network(under: Document, over: Document) -> bool:
+    return over.get("use", under.get("use")) != under.get("use") or ("file" in over and "file" not in under)
+
+
 def _is_another_metric(under: Document, over: Document) -> bool:
-    return over.get("use", under.get("use")) != under.get("use") or ("use" not in under and len(over) == 1)
+    return over.get("use", under.get("use")) != under.get("use") or (
+        "use" not in under and len({*over} - {"every"}) == 1
+    )
 
 
 def nest(path: KeyPath, value: Any) -> Any:

@@ -11,6 +11,7 @@ Rule = str | float | bool
 """An expression, or a plain number."""
 Size = Annotated[int, Kind.SIZE, Between(1, 1_000_000)]
 Edge = Annotated[float, Kind.SIZE]
+Period = Annotated[int, Between(1, 10**12)]
 Settings = dict[str, Any]
 
 
@@ -38,7 +39,9 @@ class State(Domain):
     """A state variable. Without `start` it is drawn uniformly each trial."""
 
     real: bool = False
-    start: Rule | None = None
+    shape: list[Size] | None = None
+    """Makes it an array, each of whose entries has the domain."""
+    start: Rule | list[Any] | None = None
     per: str | None = None
     keep: bool = False
 
@@ -48,7 +51,36 @@ class Sensor(Domain):
     """Read after a step, and observed before the next."""
 
     value: Rule = field(kw_only=True)
-    start: Rule | None = None
+    shape: list[Size] | None = None
+    """Makes it an array, each of whose entries has the domain."""
+    start: Rule | list[Any] | None = None
+    at_start: bool = False
+    """Whether `value` is read before the first step too."""
+
+
+@frozen
+class ActionPart(Domain):
+    """One part of an agent's action."""
+
+    role: str | None = None
+    """Only a member in this role chooses it. For the other, its first value stands."""
+
+
+@frozen
+class Writes:
+    """Changes some entries of a state, and leaves the rest. Each write is its indexes, and then a value."""
+
+    set: str | None = None
+    add: str | None = None
+
+
+@frozen
+class Match:
+    """Members are put in pairs at random in each trial. One without a partner sits the trial out."""
+
+    pairs: int | str = "all"
+    roles: list[str] | None = None
+    """Two names: one for each member of a pair."""
 
 
 @frozen
@@ -63,13 +95,17 @@ class Group:
 class Agent:
     """One agent, or a population of `count` or `grid` members."""
 
-    actions: dict[str, Domain] = Factory(dict)
+    actions: dict[str, ActionPart] = Factory(dict)
     count: Size | None = None
     grid: list[Size] | None = None
     definitions: dict[str, Rule] = Factory(dict)
     learner: Settings = Factory(dict)
     groups: dict[str, Group] = Factory(dict)
     acts: Rule | None = None
+    legal: Rule | None = None
+    """Which actions a member may take. The parts of its action stand for each candidate in turn."""
+    match: Match | None = None
+    network: Settings = Factory(dict)
 
 
 @frozen
@@ -116,6 +152,8 @@ class Experiment:
     final: Annotated[int, Between(1)] | None = None
     record: Annotated[int, Between(1, 10**12)] = 1
     start_from: Path | None = None
+    until: str | None = None
+    """Ends a run after the first reported trial at whose end it holds."""
 
     @property
     def reported(self) -> int:
@@ -170,7 +208,7 @@ class Scenario:
     agents: dict[str, Agent] = Factory(dict)
     states: dict[str, State] = Factory(dict)
     observations: dict[str, Observation] = Factory(dict)
-    transition: dict[str, Rule] = Factory(dict)
+    transition: dict[str, Rule | Writes] = Factory(dict)
     reward: dict[str, Rule] = Factory(dict)
     learner: Settings = Factory(dict)
     experiment: Experiment = Factory(Experiment)

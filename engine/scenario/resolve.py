@@ -1,6 +1,7 @@
 """From merged overlays to a resolved scenario, checking that every name refers to something."""
 
-from typing import Any
+from math import prod
+from typing import Any, Literal
 
 from attrs import evolve
 
@@ -9,15 +10,18 @@ from ..errors import KeyPath, ScenarioError, suggest
 from ..expressions.constants import Constants
 from ..expressions.domain import Domain
 from ..expressions.syntax import RESERVED, Definition, Expression, check_name, define, parse
-from . import additions, model, parameters, settings
+from . import additions, meetings, model, parameters, settings
 from .layers import Document, Layer, Layers, Source
-from .reading import Reader
+from .reading import Reader, keys_of
 from .resolved import Agent, ResolvedScenario, Variable, VariableKind
 
 MAX_AGENTS = 256
 MAX_LISTED_VALUES = 2_000_000
 MAX_MEMBERS = 1_000_000
 MAX_ACTIONS = 1_000_000
+MAX_AXES = 6
+MAX_ENTRIES = 200_000_000
+MAX_OBSERVED_ENTRIES = 10_000
 STANDARD_METRICS = ("return", "steps", "truncated")
 
 
@@ -69,6 +73,8 @@ class Resolver:
         stated = self.part(*(key for key in self.document if key != "conditions"))  # a cell has no use for the others
         resolved.title, resolved.description, resolved.view = stated.title, stated.description, stated.view
         resolved.experiment = stated.experiment
+        if stated.experiment.until is not None:
+            resolved.until = parse(stated.experiment.until, ("experiment", "until"))
         if not stated.agents:
             raise ScenarioError(("agents",), "a scenario needs at least one agent, such as [agents.first].")
         if len(stated.agents) > MAX_AGENTS:
@@ -76,6 +82,8 @@ class Resolver:
         if not stated.experiment.reported:
             raise ScenarioError(("experiment", "evaluate_every"), "this is more than trials, so nothing is reported.")
         resolved.agents = {name: self._agent(name, agent) for name, agent in stated.agents.items()}
+        for name, agent in stated.agents.items():
+            meetings.add(resolved, resolved.agents[name], agent, self.reader)
         self._states(stated)
         self._check_distinct(stated)
         self._rewards(stated.reward)
@@ -85,11 +93,21 @@ class Resolver:
         for name, table in stated.metrics.items():
             if name in STANDARD_METRICS:
                 raise ScenarioError(("metrics", name), f'"{name}" is always measured. Choose another name.')
+            table = self._without_period(name, table)
             use, resolved.metrics[name] = settings.metric(table, ("metrics", name), self.reader)
             resolved.metric_plugins[name] = use
             resolved.plugins.add(("metric", use))
         resolved.sizing = self.constants.sizing
         return resolved
+
+    def _without_period(self, name: str, table: Document) -> Document:
+        """Takes out `every`, which any metric can have. A plugin's own setting of that name hides it."""
+        path = ("metrics", name)
+        if "use" in table and "every" in keys_of(settings.plugin_class("metric", table["use"], (*path, "use"))):
+            return table
+        if table.get("every", False) is not False:
+            self.resolved.metric_periods[name] = self.reader.value(model.Period, table["every"], (*path, "every"))
+        return {key: value for key, value in table.items() if key != "every"}
 
     def _domain(self, stated: model.Domain, path: KeyPath) -> Domain:
         domain = self._stated_domain(stated, path)
@@ -119,9 +137,25 @@ class Resolver:
             raise ValueError("values must be a list of numbers or of words.")
         return values
 
-    def _start(self, start: model.Rule | None, domain: Domain | None, path: KeyPath) -> Expression | None:
-        is_word = domain is not None and domain.words and start in domain.values
-        return None if start is None else parse(repr(start) if is_word else start, (*path, "start"))
+    def _start(self, start: model.Rule | list[Any] | None, domain: Domain | None, path: KeyPath) -> Expression | None:
+        """Text that is one of the domain's words is that word, in a list too."""
+
+        def text(item: Any) -> str:
+            if isinstance(item, list):
+                return f"[{', '.join(map(text, item))}]"
+            if not isinstance(item, str | int | float):
+                raise ScenarioError((*path, "start"), "a start holds numbers, words and expressions.")
+            is_word = domain is not None and domain.words and item in domain.values
+            return item if isinstance(item, str) and not is_word else repr(item)
+
+        return None if start is None else parse(text(start), (*path, "start"))
+
+    def _shape(self, stated: list[int] | None, owner: str | None, path: KeyPath) -> tuple[int, ...]:
+        agent, shape = self.resolved.agents.get(owner or ""), tuple(stated or ())
+        if len(shape) > MAX_AXES or prod(shape) * (agent.members if agent else 1) > MAX_ENTRIES:
+            reason = f"a shape has at most {MAX_AXES} axes, and {MAX_ENTRIES:,} entries for all members together."
+            raise ScenarioError((*path, "shape"), reason)
+        return shape
 
     def _agent(self, name: str, stated: model.Agent) -> Agent:
         path = ("agents", name)
@@ -138,11 +172,13 @@ class Resolver:
         if agent.members > MAX_MEMBERS or agent.actions > MAX_ACTIONS:
             raise ScenarioError(path, f"an agent has at most {MAX_MEMBERS:,} members and {MAX_ACTIONS:,} actions.")
         agent.acts = None if stated.acts is None else parse(stated.acts, (*path, "acts"))
+        agent.legal = [] if stated.legal is None else [parse(stated.legal, (*path, "legal"))]
         return agent
 
     def _states(self, stated: model.Scenario) -> None:
         resolved = self.resolved
-        rules = {name: parse(rule, ("transition", name)) for name, rule in stated.transition.items()}
+        transitions = {name: _transition(name, rule, stated) for name, rule in stated.transition.items()}
+        rules = {name: rule for name, (rule, _) in transitions.items()}
         resolved.done, resolved.truncated = rules.pop("done", None), rules.pop("truncated", None)
         if "done" not in stated.parameters:  # other rules can read it, as they do a definition
             self.definitions.setdefault("done", Definition("done", resolved.done or parse(False, ("transition",))))
@@ -153,15 +189,9 @@ class Resolver:
             if state.real and (state.start is None or (state.values, state.from_, state.to) != (None, None, None)):
                 raise ScenarioError(path, "a real state needs a start, and has no domain.")
             domain = None if state.real else self._domain(state, path)
-            variable = Variable(
-                name,
-                VariableKind.STATE,
-                domain,
-                path,
-                self._start(state.start, domain, path),
-                rules.get(name),
-                keep=state.keep,
-            )
+            rule, writes = transitions.get(name, (None, None))
+            variable = Variable(name, VariableKind.STATE, domain, path, self._start(state.start, domain, path), rule)
+            variable = evolve(variable, keep=state.keep, shape=self._shape(state.shape, state.per, path), writes=writes)
             if state.per is None:
                 resolved.states[name] = variable
             elif state.per in resolved.agents:
@@ -193,13 +223,9 @@ class Resolver:
         _check_known(stated, list(resolved.agents), ("observations",), "agent")
         for name, observation in stated.items():
             agent, path = resolved.agents[name], ("observations", name)
-            agent.sees = [additions.state(resolved, agent, key, (*path, "states")) for key in set(observation.states)]
+            agent.sees += [additions.state(resolved, agent, key, (*path, "states")) for key in set(observation.states)]
             for key, sensor in observation.sensors.items():
-                at = (*path, "sensors", key)
-                check_name(key, at, reserved=set())
-                domain = evolve(self._domain(sensor, at), optional=sensor.start is None)
-                rules = self._start(sensor.start, domain, at), parse(sensor.value, (*at, "value"))
-                additions.add_variable(agent, Variable(key, VariableKind.SENSOR, domain, at, *rules), seen=True)
+                additions.add_variable(agent, self._sensor(name, key, sensor), seen=True)
             if observation.goal:
                 additions.goal(resolved, agent, observation.goal, (*path, "goal"))
             if observation.sound:
@@ -207,9 +233,23 @@ class Resolver:
             if observation.belief:
                 additions.belief(resolved, agent, observation.belief, (*path, "belief"))
             agent.sees.sort(key=lambda variable: variable.label)
+            if sum(variable.entries for variable in agent.sees) > MAX_OBSERVED_ENTRIES:
+                raise ScenarioError(path, f"an agent observes at most {MAX_OBSERVED_ENTRIES:,} entries.")
         for name, observation in stated.items():  # last, since a sound adds to its speaker's actions
             if observation.memory:
                 additions.memory(resolved.agents[name], observation.memory, ("observations", name, "memory"))
+
+    def _sensor(self, agent: str, name: str, stated: model.Sensor) -> Variable:
+        path = ("observations", agent, "sensors", name)
+        check_name(name, path, reserved=set())
+        if stated.at_start and stated.start is not None:
+            raise ScenarioError(path, "give either start or at_start, not both.")
+        domain = evolve(self._domain(stated, path), optional=stated.start is None and not stated.at_start)
+        value = parse(stated.value, (*path, "value"))
+        start = value if stated.at_start else self._start(stated.start, domain, path)
+        return Variable(
+            name, VariableKind.SENSOR, domain, path, start, value, shape=self._shape(stated.shape, agent, path)
+        )
 
     def _learners(self, agent: Agent, stated: model.Agent, shared: Document) -> None:
         path = ("agents", agent.name)
@@ -229,6 +269,21 @@ class Resolver:
         rest = parse(" and ".join(earlier), path) if earlier else None
         agent.learners.append(evolve(settings.learner(tables, self.layers, self.reader), where=rest))
         self.resolved.plugins |= {("learner", assignment.use) for assignment in agent.learners}
+
+
+def _transition(
+    name: str, stated: model.Rule | model.Writes, scenario: model.Scenario
+) -> tuple[Expression, Literal["set", "add"] | None]:
+    """Returns a state's rule, and what it does to the entries that it names, if it names any."""
+    path, state = ("transition", name), scenario.states.get(name)
+    if not isinstance(stated, model.Writes):
+        return parse(stated, path), None
+    if (stated.set is None) == (stated.add is None):
+        raise ScenarioError(path, "give either set or add.")
+    if name in ("done", "truncated") or (state and not (state.shape or state.per)):
+        raise ScenarioError(path, f'set and add need a state with a shape or with per. Write {name} = "…".')
+    kind: Literal["set", "add"] = "add" if stated.set is None else "set"
+    return parse(getattr(stated, kind), (*path, kind)), kind
 
 
 def _definitions(stated: dict[str, model.Rule], path: KeyPath) -> dict[str, Definition]:

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable
 from enum import Enum, auto
+from itertools import product
 from math import prod
-from typing import Any
+from typing import Any, Literal
 
 from attrs import Factory, define, field, frozen
 
 from ..contracts.learner import Learner
 from ..contracts.metric import Metric, WindowMetric
+from ..contracts.network import Network
 from ..errors import KeyPath
 from ..expressions.domain import Domain
 from ..expressions.syntax import Definition, Expression
 from .model import Experiment, View
+from .networks import NetworkSize
 
 
 class VariableKind(Enum):
@@ -24,6 +27,7 @@ class VariableKind(Enum):
     BELIEF = auto()
     MEMORY = auto()
     GROUP = auto()
+    MATCH = auto()
 
 
 @frozen(eq=False)
@@ -42,6 +46,20 @@ class Variable:
     owner: str | None = None
     """The agent whose members each have one."""
     keep: bool = False
+    shape: tuple[int, ...] = ()
+    """Empty unless it is an array."""
+    writes: Literal["set", "add"] | None = None
+    """What `next` does to the entries that it names, if it does not give the whole value."""
+
+    @property
+    def entries(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def entry_names(self) -> list[str]:
+        """Each entry as an expression would name it: `x`, or `view[0, 1]`. The last index varies fastest."""
+        indexes = product(*map(range, self.shape))
+        return [f"{self.name}[{', '.join(map(str, index))}]" if index else self.name for index in indexes]
 
     @property
     def is_state(self) -> bool:
@@ -66,6 +84,24 @@ class Assignment:
     where: Expression | None = None
 
 
+@frozen
+class Matching:
+    """How a population is put in pairs."""
+
+    pairs: int
+    """At most, since a network may allow fewer."""
+    roles: tuple[str, ...] = ()
+
+
+@frozen(eq=False)
+class Wiring:
+    """A population's network."""
+
+    use: str
+    plugin: Network
+    size: NetworkSize
+
+
 @define(eq=False)
 class Agent:
     name: str
@@ -80,6 +116,15 @@ class Agent:
     variables: dict[str, Variable] = Factory(dict)
     sees: list[Variable] = Factory(list)
     learners: list[Assignment] = Factory(list)
+    legal: list[Expression] = Factory(list)
+    """An action is legal if all of these hold."""
+    match: Matching | None = None
+    network: Wiring | None = None
+
+    @property
+    def leaves_some_out(self) -> bool:
+        """Whether matching may leave a member without a partner, so that it sits a trial out."""
+        return self.match is not None and (self.network is not None or 2 * self.match.pairs < self.members)
 
     @property
     def members(self) -> int:
@@ -91,7 +136,7 @@ class Agent:
 
     @property
     def observations(self) -> int:
-        return prod(variable.domain.size for variable in self.sees if variable.domain)
+        return prod(int(variable.domain.size**variable.entries) for variable in self.sees if variable.domain)
 
 
 @frozen
@@ -122,10 +167,13 @@ class ResolvedScenario:
     """Those that belong to no agent."""
     done: Expression | None = None
     truncated: Expression | None = None
+    until: Expression | None = None
     reward: Expression | None = None
     metrics: dict[str, Metric | WindowMetric] = Factory(dict)
     metric_plugins: dict[str, str] = Factory(dict)
     """The name of the plugin behind each metric."""
+    metric_periods: dict[str, int] = Factory(dict)
+    """For each metric that is not taken in every reported trial, its `every`."""
     channels: list[Channel] = Factory(list)
     plugins: set[tuple[str, str]] = Factory(set)
     """The kind and name of each that it uses."""

@@ -1,7 +1,7 @@
 """Independent Q-learning (Watkins, 1989), and the exploration that other learners share with it."""
 
 import math
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from attrs import frozen
 
@@ -16,12 +16,12 @@ from coordtui.engine import (
     Tables,
     Task,
     Turn,
-    below,
     chance,
     pick,
+    random_action,
 )
 
-from .values import boltzmann, get_value, greedy, set_value, value_tables
+from .values import best_value, boltzmann, get_value, greedy, set_value, value_tables
 
 Rate = Annotated[Schedule, Between(0, 1)]
 
@@ -37,6 +37,8 @@ class ValueLearner(Learner):
     """The temperature never drops below this."""
     greedy_below: Annotated[Exploration, Between(0)] = 0.0
     """It is greedy once the temperature is below this."""
+
+    knows_masks: ClassVar[bool] = True
 
     def tables(self, task: Task) -> dict[str, Table]:
         return value_tables(task, self.initial)
@@ -58,11 +60,11 @@ class ValueLearner(Learner):
         if action < 0:
             action = self.favourite(tables, turn)
         if turn.learning and rates.epsilon > 0:
-            action = pick(chance(turn.key + 1, rates.epsilon), below(turn.key, tables.values.shape[1]), action)
+            action = pick(chance(turn.key + 1, rates.epsilon), random_action(tables, turn.key), action)
         return action
 
     def worth(self, tables: Tables, turn: Turn, rates: Rates) -> float:
-        return float(tables.best[turn.row, 0, turn.lane])
+        return best_value(tables, turn.row, turn.lane)
 
 
 @frozen

@@ -2,15 +2,12 @@
 
 from attrs import frozen
 
-from coordtui.engine import Learner, Rates, Table, Tables, Task, Turn, below
+from coordtui.engine import Learner, Rates, Tables, Turn, random_action
 
 
 @frozen
 class Random(Learner):
-    """Picks uniformly among its actions, even while it is evaluated, and learns nothing."""
-
-    def tables(self, task: Task) -> dict[str, Table]:
-        return {"choices": Table(1, task.actions, "int32")}
+    """Picks uniformly among its legal actions, even while it is evaluated, and learns nothing."""
 
     def act(self, tables: Tables, turn: Turn, rates: Rates) -> int:
-        return below(turn.key, tables.choices[turn.row, 0, turn.lane])
+        return random_action(tables, turn.key)

@@ -2,7 +2,7 @@
 
 import math
 
-from coordtui.engine import Table, Tables, Task, below, larger, pick, popcount, read, uniform, write
+from coordtui.engine import Table, Tables, Task, below, has_mask, is_legal, larger, pick, popcount, read, uniform, write
 
 WORD = 63
 """Ties are bits, this many to a column of `ties`."""
@@ -54,8 +54,20 @@ def _rescan(tables: Tables, row: int, lane: int) -> None:
         tables.ties[row, word, lane] = (tied >> (word * WORD - first)) & (ALL >> spare)
 
 
+def best_value(tables: Tables, row: int, lane: int) -> float:
+    """The largest value of a legal action."""
+    if not has_mask(tables):
+        return float(tables.best[row, 0, lane])
+    best = -math.inf
+    for action in range(tables.values.shape[1]):
+        best = larger(best, pick(is_legal(tables, action), tables.values[row, action, lane], -math.inf))
+    return best
+
+
 def greedy(tables: Tables, row: int, lane: int, key: int) -> int:
-    """One of the best actions, at random."""
+    """One of the best legal actions, at random."""
+    if has_mask(tables):
+        return _among_legal(tables, row, lane, key)
     ties, count = tables.ties, 0
     if ties.shape[2] > 1 and ties.shape[1] == 1:
         return _among_few(int(ties[row, 0, lane]), tables.values.shape[1], key)
@@ -79,6 +91,18 @@ def greedy(tables: Tables, row: int, lane: int, key: int) -> int:
     return action
 
 
+def _among_legal(tables: Tables, row: int, lane: int, key: int) -> int:
+    """The ties that a row keeps are of all its actions, so under a mask it is scanned."""
+    values, best, count = tables.values, best_value(tables, row, lane), 0
+    for action in range(values.shape[1]):
+        count += int(is_legal(tables, action)) & int(values[row, action, lane] == best)
+    skip, seen, chosen = below(key, count), 0, 0
+    for action in range(values.shape[1]):
+        seen += int(is_legal(tables, action)) & int(values[row, action, lane] == best)
+        chosen += int(seen <= skip)
+    return chosen
+
+
 def _among_few(tied: int, actions: int, key: int) -> int:
     """Counts bit by bit, since most vector units cannot count bits. Members lie in lanes only if actions are few."""
     count = seen = action = 0
@@ -92,10 +116,10 @@ def _among_few(tied: int, actions: int, key: int) -> int:
 
 
 def boltzmann(tables: Tables, row: int, lane: int, temperature: float, key: int) -> int:
-    """Each action in proportion to exp(value / temperature). It uses a key for each action."""
-    best, total, pick = tables.best[row, 0, lane], 0.0, 0
+    """Each legal action in proportion to exp(value / temperature). It uses a key for each action."""
+    best, total, pick = best_value(tables, row, lane), 0.0, 0
     for action in range(tables.values.shape[1]):
-        weight = math.exp((tables.values[row, action, lane] - best) / temperature)
+        weight = math.exp((tables.values[row, action, lane] - best) / temperature) if is_legal(tables, action) else 0.0
         total += weight
         pick = action if uniform(key + action) * total < weight else pick
     return pick

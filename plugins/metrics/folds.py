@@ -36,6 +36,8 @@ class Mean(Sum):
 class Last(Sum):
     """An expression at a trial's last step."""
 
+    last_step_only: ClassVar[bool] = True
+
     @staticmethod
     def fold(memory: Floats, values: Any) -> None:
         memory[0] = values.of

@@ -1,0 +1,1 @@
+"""Networks: which members of a population are neighbours."""
