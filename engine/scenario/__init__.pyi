@@ -18,8 +18,6 @@ from .layers import holds_domain as holds_domain
 from .layers import merge as merge
 from .layers import nest as nest
 from .model import Experiment as Experiment
-from .model import Mark as Mark
-from .model import View as View
 from .overlays import Fixed as Fixed
 from .overlays import axis_keys as axis_keys
 from .overlays import condition_layers as condition_layers
@@ -43,3 +41,5 @@ from .values import canonical as canonical
 from .values import parse_settings as parse_settings
 from .values import parse_sweep as parse_sweep
 from .values import parse_value as parse_value
+from .views import Mark as Mark
+from .views import View as View

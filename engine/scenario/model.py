@@ -1,11 +1,12 @@
 """A scenario as its file states it, once overlays are merged and numbers are worked out."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from attrs import Factory, field, frozen
 
 from ..contracts.settings import Between, Kind
+from .views import View
 
 Rule = str | float | bool
 """An expression, or a plain number."""
@@ -167,32 +168,6 @@ class Experiment:
     def points(self) -> int:
         """How many points a run's curve has."""
         return -(-self.reported // self.record)
-
-
-Colour = Literal["blue", "orange", "green", "red", "purple", "yellow", "cyan", "grey"]
-
-
-@frozen
-class Mark:
-    """Something drawn on the grid. `at` gives `(row, col)` or `(row, col, value)`, or generates many."""
-
-    at: str
-    symbol: str | None = None
-    symbols: dict[str, str] = Factory(dict)
-    colour: Colour | None = None
-    fill: bool = False
-    trail: bool = False
-    layer: int = 0
-
-
-@frozen
-class View:
-    """How the grid is drawn."""
-
-    rows: Annotated[int, Between(1, 1000)]
-    cols: Annotated[int, Between(1, 1000)]
-    origin: Literal["top", "bottom"] = "top"
-    marks: dict[str, Mark] = Factory(dict)
 
 
 @frozen

@@ -14,8 +14,9 @@ from ..contracts.network import Network
 from ..errors import KeyPath
 from ..expressions.domain import Domain
 from ..expressions.syntax import Definition, Expression
-from .model import Experiment, View
+from .model import Experiment
 from .networks import NetworkSize
+from .views import View
 
 
 class VariableKind(Enum):
