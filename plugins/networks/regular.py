@@ -1,6 +1,6 @@
-"""Rings and lattices. They are made with NumPy, since a graph library needs gigabytes for a million members."""
+"""Networks without chance. They are made with NumPy, since a graph library needs gigabytes for a million members."""
 
-from math import prod
+from math import comb, prod
 from typing import Annotated, Literal
 
 import numpy as np
@@ -8,6 +8,13 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from coordtui.engine import Between, Network, Unsuitable
+
+
+def ring_edges(members: int, k: int) -> int:
+    """Returns how many edges a ring has when each member has k neighbours. Raises `Unsuitable` if there is none."""
+    if k % 2 or k >= members:
+        raise Unsuitable(f"k must be even, and less than the {members:,} members, not {k:,}.")
+    return members * k // 2
 
 
 @frozen
@@ -18,9 +25,7 @@ class Ring(Network):
     """How many neighbours each has: half of them on each side."""
 
     def most_edges(self, shape: tuple[int, ...]) -> int:
-        if self.k % 2 or self.k >= prod(shape):
-            raise Unsuitable(f"k must be even, and less than the {prod(shape):,} members, not {self.k:,}.")
-        return prod(shape) * self.k // 2
+        return ring_edges(prod(shape), self.k)
 
     def edges(self, shape: tuple[int, ...], seed: int) -> NDArray[np.int32]:
         members = np.arange(prod(shape), dtype=np.int32)
@@ -55,3 +60,26 @@ class Lattice(Network):
             inside = self.wrap | ((row < rows) & (col >= 0) & (col < cols))
             found.append(np.column_stack([members, row % rows * cols + col % cols])[inside])
         return np.concatenate(found)
+
+
+@frozen
+class Complete(Network):
+    """Every member is a neighbour of every other. To match anyone with anyone, no network is needed."""
+
+    def most_edges(self, shape: tuple[int, ...]) -> int:
+        return comb(prod(shape), 2)
+
+    def edges(self, shape: tuple[int, ...], seed: int) -> NDArray[np.int32]:
+        return np.stack(np.triu_indices(prod(shape), 1), axis=1, dtype=np.int32)
+
+
+@frozen
+class Star(Network):
+    """Member 0 is the only neighbour of all the others."""
+
+    def most_edges(self, shape: tuple[int, ...]) -> int:
+        return prod(shape) - 1
+
+    def edges(self, shape: tuple[int, ...], seed: int) -> NDArray[np.int32]:
+        others = np.arange(1, prod(shape), dtype=np.int32)
+        return np.column_stack([np.zeros_like(others), others])
