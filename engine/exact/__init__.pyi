@@ -5,4 +5,5 @@ from .solving import Values as Values
 from .tables import MAX_AGENTS as MAX_AGENTS
 from .tables import Names as Names
 from .tables import Tables as Tables
+from .tables import check_agents as check_agents
 from .tables import check_size as check_size

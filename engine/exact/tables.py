@@ -18,10 +18,15 @@ MAX_NAMES = 1_000_000  # a name takes the room of many numbers
 MAX_AGENTS = 30  # an array has at most 64 axes, and each agent takes up to two
 
 
+def check_agents(count: int) -> None:
+    """Refuses more agents than tables can hold."""
+    if count > MAX_AGENTS:
+        raise InputError(f"too large for exact tables: {count:,} agents, and the limit is {MAX_AGENTS}")
+
+
 def check_size(states: int, actions: Sequence[int], observations: Sequence[int], *, so_far: bool = False) -> None:
     """Refuses tables past the limits from their counts alone, so call it before building anything."""
-    if len(actions) > MAX_AGENTS:
-        raise InputError(f"too large for exact tables: {len(actions):,} agents, and the limit is {MAX_AGENTS}")
+    check_agents(len(actions))
     if prod(actions) * states * (states + prod(observations) + 1) > MAX_NUMBERS:
         at_least = "at least " if so_far else ""
         raise InputError(

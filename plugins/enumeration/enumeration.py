@@ -10,12 +10,13 @@ from attrs import evolve
 from numpy.typing import NDArray
 
 from coordtui.engine import Cell, Floats
-from coordtui.engine.exact import Tables, check_size
+from coordtui.engine.exact import Tables, check_agents, check_size
 from coordtui.engine.running import member_identifier
 from coordtui.engine.scenario import located
 
 from .branching import MAX_OUTCOMES, Inexact
-from .outcomes import Outcomes, Seen, WorldState, action_names, observation_name
+from .names import Seen, action_names, observation_name
+from .outcomes import Outcomes, WorldState
 from .pruning import prune, refusal
 from .supplied import supplied
 
@@ -33,6 +34,7 @@ def tables_of(cell: Cell, horizon: int | None = None, seconds: float = inf) -> T
     if not all(getattr(getattr(f, "__self__", None), "compiled", True) for f in scenario.functions.values()):
         raise Inexact("the environment keeps its state in Python objects, so its states cannot be listed.")
     agents = scenario.agents.values()
+    check_agents(sum(agent.members for agent in agents))
     actions = [agent.actions for agent in agents for _ in range(agent.members)]
     check_size(1, actions, [1] * len(actions), so_far=True)
     with located(cell.layers):
@@ -102,15 +104,15 @@ class _StateSearch:
     def _follow(self, number: int, state: WorldState, joint: int, actions: tuple[int, ...]) -> None:
         moves: dict[int, ObservationChances] = defaultdict(lambda: defaultdict(float))
         expected, scale = [0.0] * len(actions), 0.0
-        for probability, (after, seen, rewards) in self.outcomes.after(state, actions):
+        depth = self.depths[number] + 1
+        for probability, (after, seen, rewards) in self.outcomes.after(state, actions, last=depth >= self.horizon):
             self._check_time()
             self.followed += 1
-            arrival = self._number(after, self.depths[number] + 1)
+            arrival = self._number(after, depth)
             moves[arrival][seen if self.states[arrival] else ()] += probability
             expected = [total + probability * reward for total, reward in zip(expected, rewards, strict=True)]
-            scale = max(scale, abs(rewards[0]))
-        self._check_shared(expected, scale)
-        self.moves[joint, number], self.rewards[joint, number] = moves, expected[0]
+            scale = max(scale, *map(abs, rewards))
+        self.moves[joint, number], self.rewards[joint, number] = moves, self._team_reward(state, expected, scale)
         for chances in moves.values():
             self._notice(chances)
         self._check_size(len(self.states))
@@ -133,16 +135,21 @@ class _StateSearch:
             for known, own in zip(self.observations, seen, strict=False):
                 known.add(own)
 
-    def _check_shared(self, expected: list[float], scale: float) -> None:
-        members = self.outcomes.members
-        for member, reward in zip(members, expected, strict=True):
-            if not isclose(reward, expected[0], rel_tol=0, abs_tol=1e-12 * scale):
-                first, other = member_identifier(*members[0]), member_identifier(*member)
+    def _team_reward(self, state: WorldState, expected: list[float], scale: float) -> float:
+        """Returns the reward that all who take part expect, or raises `ScenarioError` if they differ."""
+        earners = [(self.outcomes.members[at], expected[at]) for at in self.outcomes.earners if at not in state.absent]
+        if not earners:
+            return 0.0
+        first, shared = earners[0]
+        for member, reward in earners:
+            if not isclose(reward, shared, rel_tol=0, abs_tol=1e-12 * scale):
                 raise refusal(
-                    ("reward", (member if member[0].reward else members[0])[0].name),
-                    f"rewards differ by agent, and a Dec-POMDP has one for the team. In one step {first} "
-                    f"expects {expected[0]:.10g} and {other} {reward:.10g}.",
+                    ("reward", (member if member[0].reward else first)[0].name),
+                    "rewards differ by agent, and a Dec-POMDP has one for the team. In one step "
+                    f"{member_identifier(*first)} expects {shared:.10g} and "
+                    f"{member_identifier(*member)} {reward:.10g}.",
                 )
+        return shared
 
     def _copies(self) -> tuple[list[int], dict[tuple[int, int, int], int]]:
         """In tables, an observation depends on the action and the state reached, but a sensor may read the state left.

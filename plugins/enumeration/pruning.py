@@ -3,13 +3,16 @@
 Learners, metrics and whatever only they read are left out. So is `memory`: a policy already has its whole history.
 """
 
+import ast
 from collections import defaultdict
 
 from attrs import evolve, frozen
 
-from coordtui.engine import KeyPath, ResolvedScenario, ScenarioError, Variable, VariableKind
+from coordtui.engine import Agent, KeyPath, ResolvedScenario, ScenarioError, Variable, VariableKind
 from coordtui.engine.expressions import Definition, Expression
 from coordtui.engine.scenario import called, dependencies_of
+
+MAX_ENTRIES = 10_000  # in all the variables together, which every outcome copies
 
 
 @frozen
@@ -27,12 +30,20 @@ def prune(scenario: ResolvedScenario) -> Pruned:
     sees = {agent.name: [v for v in agent.sees if v.kind is not VariableKind.MEMORY] for agent in agents}
     seen = [variable for variables in sees.values() for variable in variables]
     rules, read = _reached(scenario, seen)
-    needed = [variable for variable in scenario.variables if variable in seen or variable.name in read]
+    needed = [v for v in scenario.variables if v in seen or v.name in read or v.kind is VariableKind.MATCH]
     for variable in needed:
         _check_variable(variable)
+    _check_entries(needed, scenario)
+    networks = {agent.name: agent.network for agent in agents if agent.match or "neighbours" in read}
+    for name, network in networks.items():
+        if network and network.plugin.random:
+            raise refusal(("agents", name, "network"), "each run draws its own network, so runs are not all alike.")
     defined = {*scenario.definitions, *scenario.functions, *(name for agent in agents for name in agent.definitions)}
     for rule in rules:
         _check_rule(rule, scenario, defined)
+        for agent in agents:
+            if agent.leaves_some_out:
+                _check_reads_only_matched(rule, agent, scenario)
 
     def kept(definitions: dict[str, Definition]) -> dict[str, Definition]:
         return {name: definition for name, definition in definitions.items() if name in read}
@@ -48,14 +59,17 @@ def prune(scenario: ResolvedScenario) -> Pruned:
                 variables={name: variable for name, variable in agent.variables.items() if variable in needed},
                 sees=sees[agent.name],
                 learners=[],
+                network=networks.get(agent.name),
             )
             for agent in agents
         },
         metrics={},
+        metric_periods={},
+        until=None,
     )
     earlier = {name for rule in rules for name in dependencies_of(rule.tree, scenario).before}
     timed = any("step" in dependencies_of(rule.tree, scenario).free for rule in rules)
-    return Pruned(bare, [v for v in needed if v.name in earlier or not v.next], timed)
+    return Pruned(bare, [v for v in needed if v.name in earlier or v.writes or not v.next], timed)
 
 
 def _reached(scenario: ResolvedScenario, seen: list[Variable]) -> tuple[list[Expression], set[str]]:
@@ -68,7 +82,7 @@ def _reached(scenario: ResolvedScenario, seen: list[Variable]) -> tuple[list[Exp
         for name, definition in definitions.items():
             by_name[name].append(definition.body)
     roots = [scenario.done, scenario.truncated, scenario.reward]
-    roots += [rule for agent in agents for rule in (agent.acts, agent.reward)]
+    roots += [rule for agent in agents for rule in (agent.acts, agent.reward, *agent.legal)]
     roots += [rule for variable in seen for rule in (variable.start, variable.next)]
     rules, read = [rule for rule in roots if rule], set[str]()
     for rule in rules:  # grows as it is read
@@ -89,6 +103,29 @@ def _check_variable(variable: Variable) -> None:
         raise refusal(variable.path, f"{what} continuous, so its values cannot be listed.")
     if variable.keep and variable.next:
         raise refusal(variable.path, f'"{variable.name}" is carried across trials, so they are not all alike.')
+
+
+def _check_entries(variables: list[Variable], scenario: ResolvedScenario) -> None:
+    entries = {v: v.entries * (scenario.agents[v.owner].members if v.owner else 1) for v in variables}
+    if (total := sum(entries.values())) > MAX_ENTRIES:
+        largest = max(entries, key=entries.__getitem__)
+        raise refusal(largest.path, f"too large: a state has {total:,} entries, and the limit is {MAX_ENTRIES:,}.")
+
+
+def _check_reads_only_matched(rule: Expression, agent: Agent, scenario: ResolvedScenario) -> None:
+    """A member that sits out still has the states and the action that an earlier trial left it with."""
+    assert agent.match
+    left_over = {*agent.parts, *(v.name for v in agent.variables.values() if not v.keep)} - {"partner", "role"}
+    attributes = [node for node in ast.walk(rule.tree) if isinstance(node, ast.Attribute)]
+    narrowed = [node.value for node in attributes if node.attr in ("matched", *agent.match.roles)]
+    names = {node.id for node in ast.walk(rule.tree) if isinstance(node, ast.Name) and node not in narrowed}
+    names |= {node.attr for node in attributes if node not in narrowed}
+    if names & {agent.name, "agents", "neighbours"} and left_over & dependencies_of(rule.tree, scenario).names:
+        raise refusal(
+            rule.path,
+            "this may read what a member that sits out has kept from an earlier trial, so trials are not all alike. "
+            f"Read only me.partner or {agent.name}.matched.",
+        )
 
 
 def _check_rule(rule: Expression, scenario: ResolvedScenario, defined: set[str]) -> None:
