@@ -55,8 +55,14 @@ def advance(w: Any, data: Any, tables: Any, curve: Any, log: Any, ticks: int, tr
             w.measured[0] = w.step + 1.0
             w.measured[1] = w.trial_return
             w.measured[2] = 0.0 if w.done else 1.0
-            point = min(w.reported if w.record == 1 else w.reported // w.record, curve.shape[1] - 1)
             for column in range(len(w.measured)):
-                curve[column, point] += w.measured[column]
-                w.final[column] += w.measured[column] if w.reported >= w.final_from else 0.0
+                w.point_totals[column] += w.measured[column]
+            if w.reported >= w.final_from:
+                for column in range(len(w.measured)):
+                    w.final[column] += w.measured[column]
             w.reported += 1
+            if w.reported == (w.points + 1) * w.record or w.reported > w.last_reported or w.ended:
+                for column in range(len(w.measured)):
+                    curve[column, min(w.points, curve.shape[1] - 1)] = w.point_totals[column]
+                    w.point_totals[column] = 0.0
+                w.points += 1

@@ -14,7 +14,7 @@ from ..contracts.metric import Metric
 from ..expressions.layout import Field, Layout
 from ..scenario.resolved import Agent, ResolvedScenario, Variable, VariableKind
 
-_PROGRESS = ("step", "total_steps", "all_steps", "agent_steps", "reported", "logged", "plugin_line")
+_PROGRESS = ("step", "total_steps", "all_steps", "agent_steps", "reported", "points", "logged", "plugin_line")
 _KEYS = ("run_key", "trial_key", "step_key", "next_step_key")
 _EXPERIMENT = ("max_steps", "evaluate_every", "record", "final_from", "last_reported")
 _FLAGS = ("done", "truncated", "learning", "reporting", "actions_given", "begun", "kept_started", "may_end", "ended")
@@ -72,6 +72,8 @@ class World:
         """The metrics that give a number for each trial."""
         self.measured = add("measured", "float64", (len(self.columns),))
         """Their numbers in the last trial that was reported."""
+        self.point_totals = add("point_totals", "float64", (len(self.columns),))
+        """Their totals over the trials that will make the curve's next point."""
         self.final = add("final", "float64", (len(self.columns),))
         """Their totals over the final trials."""
         self.parameters = {

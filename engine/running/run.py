@@ -70,8 +70,8 @@ class Run(RunState):
         w.evaluate_every = experiment.evaluate_every or 0
         w.final_from = experiment.reported - experiment.final_trials
         w.last_reported, w.may_end, w.ended = experiment.reported - 1, experiment.until is not None, False
-        w.reported = w.all_steps = w.agent_steps = w.logged = 0
-        self.world[self.program.world.final][:] = 0
+        w.reported = w.points = w.all_steps = w.agent_steps = w.logged = 0
+        self.world[self.program.world.final][:] = self.world[self.program.world.point_totals][:] = 0
         self._first_trial = self.trials_over
         self._totals = np.zeros((len(self.program.world.columns), max(experiment.points, 1)))
         self._windows = Windows(self)
