@@ -16,6 +16,8 @@ from coordtui.engine.scenario.files import built_in
 FOLDER = Path(__file__).with_name("playthroughs")
 LEARNING = {"smart-surface": (2, 12), "block-pushing": (10, 30), "pursuit": (10, 30), "": (800, 30)}
 """By the start of a scenario's name: how many trials come before the one recorded, and the most steps in each."""
+SMALLER = {"spatial-dilemma": {"size": 6}, "norms": {"n": 4}, "naming-game": {"n": 9}, "committed-minority": {"n": 20}}
+"""Populations are recorded at this size, after 12 trials."""
 MEMBERS = 2
 """How many are shown of a population."""
 
@@ -26,6 +28,8 @@ def playthrough(name):
     study = coordtui.load(name)
     steps = min(steps, study.cells[0].scenario.experiment.max_steps)
     settings = {"experiment.max_steps": steps, "experiment.evaluate_every": False, "experiment.record": 1}
+    if name in SMALLER:
+        before, settings = 12, settings | SMALLER[name]
     lines = []
     for cell in {cell.condition: cell for cell in coordtui.load(name, set=settings).cells}.values():
         run = after(cell, 0, before, plain=True)
