@@ -90,9 +90,10 @@ def write_entries(translator: Translator, world: World, variable: Variable, scop
         if isinstance(writes, Listing) and writes.length(out).constant and _is_one_write(out, writes):
             _write_one(out, world, variable, writes)
             return
-        for visit in spread(out, writes):
-            with out.into(visit.block):
-                _write_one(out, world, variable, visit.item)
+        with out.only_if(""):  # a write that is an array's row is read only now, and what it loads must come first
+            for visit in spread(out, writes):
+                with out.into(visit.block):
+                    _write_one(out, world, variable, visit.item)
 
     write_some(scope.expression.tree)
 

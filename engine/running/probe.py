@@ -57,7 +57,8 @@ def _as_python(out: Writer, value: Value) -> str:
         x = scalar(value)
         return f"WORDS_[{x.code}]" if x.kind == "word" else x.code
     name = out.let("items", "[]")
-    for visit in spread(out, value):
-        with out.into(visit.block):
-            out.line(f"{name}.append({_as_python(out, visit.item)})")
+    with out.only_if(""):  # an inner list is read only now, and what it loads must come first
+        for visit in spread(out, value):
+            with out.into(visit.block):
+                out.line(f"{name}.append({_as_python(out, visit.item)})")
     return name

@@ -3,6 +3,7 @@
 import pytest
 
 import coordtui
+from coordtui.engine import Run
 
 WORLD = """
 [parameters]
@@ -177,3 +178,18 @@ def test_compiled_it_all_gives_the_same(same_compiled):
         "metrics.b.last": "sum(map[r][c] == '#' for r in range(j + 1) for c in range(3))",
     }
     same_compiled(WORLD, **changes)
+
+
+def test_a_small_arrays_rows_can_be_read_whole_and_used_as_writes(scenario):
+    text = """
+    [agents.a]
+    [states]
+    moves = { shape = [2, 2], from = 0, to = 9, start = [[0, 7], [2, 5]] }
+    cells = { shape = [3], from = 0, to = 9, start = 0 }
+    [transition]
+    cells = { set = "moves" }
+    """
+    run = Run(scenario(text).cells[0])
+    run.start_trial()
+    run.step()
+    assert run.evaluate("[moves, next.cells]") == [[[0, 7], [2, 5]], [7, 0, 5]]
