@@ -17,6 +17,7 @@ from .plugins.environments.zoo import Zoo as Zoo
 from .plugins.interventions.interventions import intervene as intervene
 from .plugins.learners.q import QLearning as QLearning
 from .plugins.learners.q import ValueLearner as ValueLearner
+from .plugins.learners.values import best_value as best_value
 from .plugins.learners.values import boltzmann as boltzmann
 from .plugins.learners.values import get_value as get_value
 from .plugins.learners.values import greedy as greedy

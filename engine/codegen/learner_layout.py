@@ -170,10 +170,10 @@ def _group(scenario: ResolvedScenario, world: World, agents: list[Agent], slot: 
     for key, (kind, _) in group.schedules.items():
         if kind is not Kind.ACTION and not isinstance(getattr(assignment.learner, key), str):
             group.rates[key] = add(key, "float64", shared=True)
-    if masked := any(each.legal for each in agents):
+    if task.masked:
         _check_knows_masks(assignment, name)
         group.chosen_among = world.layout.add(f"{name}_chosen_among", "int8", (task.members, task.actions))
-    group.tables.add_footer(LEGAL_ACTIONS, task.actions, int(masked))
+    group.tables.add_footer(LEGAL_ACTIONS, task.actions, int(task.masked))
     _add_tables(group, assignment)
     return group
 
@@ -193,7 +193,7 @@ def _task(
         sees, members, actions = list(dict.fromkeys(seen)), 1, _joint_actions(agents)
     observations = prod(int(variable.domain.size**variable.entries) for variable, _ in sees if variable.domain)
     others = agents[0].actions if in_pairs else everyone // actions
-    task = Task(observations, actions, members, others if learner.sees_others else 1)
+    task = Task(observations, actions, members, others if learner.sees_others else 1, any(a.legal for a in agents))
     if observations * members > MAX_BYTES and not _tables_of(assignment, name, task):
         return [], evolve(task, observations=1)  # with no table to look them up in, they need no numbers
     return sees, task

@@ -27,6 +27,8 @@ class Task:
     members: int = 1
     others: int = 1
     """How many joint actions the other agents have. It is 1 unless the learner `sees_others`."""
+    masked: bool = False
+    """Whether some actions may be illegal."""
 
 
 @frozen

@@ -1,11 +1,23 @@
 """Frequency maximum Q-value (Kapetanakis and Kudenko, 2002)."""
 
 import math
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from attrs import frozen
 
-from coordtui.engine import Between, Experience, Exploration, Rates, Schedule, Table, Tables, Task, Turn, Unsuitable
+from coordtui.engine import (
+    Between,
+    Experience,
+    Exploration,
+    Rates,
+    Schedule,
+    Table,
+    Tables,
+    Task,
+    Turn,
+    Unsuitable,
+    is_legal,
+)
 
 from .q import QLearning
 from .values import set_value
@@ -27,6 +39,8 @@ class Fmq(QLearning):
     c: Annotated[Schedule, Between(0)] = 10.0
     """The weight of the bonus."""
 
+    knows_masks: ClassVar[bool] = True
+
     def tables(self, task: Task) -> dict[str, Table]:
         require_one_observation(task)
         return super().tables(task) | {
@@ -39,7 +53,8 @@ class Fmq(QLearning):
     def worth(self, tables: Tables, turn: Turn, rates: Rates) -> float:
         best = -math.inf
         for action in range(tables.q.shape[1]):
-            best = max(best, tables.q[turn.row, action, turn.lane])
+            if is_legal(tables, action):
+                best = max(best, tables.q[turn.row, action, turn.lane])
         return best
 
     def learn(self, tables: Tables, experience: Experience, rates: Rates) -> None:

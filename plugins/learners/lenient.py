@@ -1,7 +1,7 @@
 """Lenient multiagent reinforcement learning, LMRL2 (Wei and Luke, 2016)."""
 
 import math
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from attrs import frozen
 
@@ -17,15 +17,17 @@ from coordtui.engine import (
     Task,
     Turn,
     chance,
+    has_mask,
 )
 
 from .q import Rate
-from .values import boltzmann, get_value, greedy, set_value, value_tables
-from .weights import total
+from .values import best_value, boltzmann, get_value, greedy, set_value, value_tables
+from .weights import legal_count, legal_total
 
 
 def mean_temperature(tables: Tables, row: int, lane: int) -> float:
-    return float(total(tables.temperatures, row, lane) / tables.temperatures.shape[1])
+    """The mean temperature of the legal actions. An action that is never legal would never cool."""
+    return float(legal_total(tables, tables.temperatures, row, lane) / legal_count(tables))
 
 
 @frozen
@@ -47,8 +49,12 @@ class Lenient(Learner):
     theta: Annotated[Schedule, Between(0)] = 1.0
     """Scales the temperature for forgiving: larger stays lenient for longer."""
 
+    knows_masks: ClassVar[bool] = True
+
     def tables(self, task: Task) -> dict[str, Table]:
-        return value_tables(task, self.initial) | {"temperatures": Table(task.actions, self.max_temperature)}
+        # `learn` is not told the next observation's mask, so `worth` leaves its mean temperature in one more column.
+        columns = task.actions + 1 if task.masked else task.actions
+        return value_tables(task, self.initial) | {"temperatures": Table(columns, self.max_temperature)}
 
     def act(self, tables: Tables, turn: Turn, rates: Rates) -> int:
         temperature = mean_temperature(tables, turn.row, turn.lane)
@@ -57,7 +63,10 @@ class Lenient(Learner):
         return greedy(tables, turn.row, turn.lane, turn.key)
 
     def worth(self, tables: Tables, turn: Turn, rates: Rates) -> float:
-        return float(tables.best[turn.row, 0, turn.lane])
+        if has_mask(tables):
+            mean = mean_temperature(tables, turn.row, turn.lane)
+            tables.temperatures[turn.row, tables.temperatures.shape[1] - 1, turn.lane] = mean
+        return best_value(tables, turn.row, turn.lane)
 
     @staticmethod
     def update(value: float, target: float, temperature: float, key: int, rates: Rates) -> float:
@@ -72,5 +81,9 @@ class Lenient(Learner):
         value = self.update(get_value(tables, row, action, lane), experience.target, temperature, experience.key, rates)
         set_value(tables, row, action, lane, value)
         if not experience.done:
-            temperature += rates.tau * (mean_temperature(tables, experience.next_row, lane) - temperature)
+            if has_mask(tables):
+                ahead = tables.temperatures[experience.next_row, tables.temperatures.shape[1] - 1, lane]
+            else:
+                ahead = mean_temperature(tables, experience.next_row, lane)
+            temperature += rates.tau * (ahead - temperature)
         tables.temperatures[row, action, lane] = rates.delta * temperature

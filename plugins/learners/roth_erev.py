@@ -27,8 +27,8 @@ class RothErev(Learner):
 
     def act(self, tables: Tables, turn: Turn, rates: Rates) -> int:
         if turn.learning:
-            return in_proportion(tables.weights, turn.row, turn.lane, turn.key)
-        return heaviest(tables.weights, turn.row, turn.lane, turn.key)
+            return in_proportion(tables, tables.weights, turn.row, turn.lane, turn.key)
+        return heaviest(tables, tables.weights, turn.row, turn.lane, turn.key)
 
     def learn(self, tables: Tables, experience: Experience, rates: Rates) -> None:
         if experience.reward < 0:

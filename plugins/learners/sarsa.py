@@ -1,5 +1,7 @@
 """SARSA (Rummery and Niranjan, 1994)."""
 
+from typing import ClassVar
+
 from attrs import frozen
 
 from coordtui.engine import Rates, Table, Tables, Task, Turn
@@ -13,6 +15,8 @@ ACTION, KEY = 0, 1
 @frozen
 class Sarsa(QLearning):
     """Moves each value toward the reward plus the value of the action that it really takes next."""
+
+    knows_masks: ClassVar[bool] = True
 
     def tables(self, task: Task) -> dict[str, Table]:
         return super().tables(task) | {"promise": Table(2, -1, "int64")}

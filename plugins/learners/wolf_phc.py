@@ -1,14 +1,46 @@
 """Policy hill-climbing that wins or learns fast (Bowling and Veloso, 2002)."""
 
-from typing import Annotated
+from typing import Annotated, Any, ClassVar
 
 from attrs import frozen
 
-from coordtui.engine import Between, Experience, Exploration, Learner, Rates, Table, Tables, Task, Turn, below, chance
+from coordtui.engine import (
+    Between,
+    Experience,
+    Exploration,
+    Learner,
+    Rates,
+    Table,
+    Tables,
+    Task,
+    Turn,
+    chance,
+    has_mask,
+    is_legal,
+    random_action,
+)
 
 from .q import Rate
-from .values import get_value, greedy, set_value, value_tables
-from .weights import heaviest, in_proportion
+from .values import best_value, get_value, greedy, set_value, value_tables
+from .weights import heaviest, in_proportion, legal_count, legal_total
+
+
+def legal_share(tables: Tables, policy: Any, row: int, lane: int) -> float:
+    """The probability that a policy gives to the legal actions together."""
+    return legal_total(tables, policy, row, lane) if has_mask(tables) else 1.0
+
+
+def is_winning(tables: Tables, row: int, lane: int) -> bool:
+    """Whether the policy is worth more than its own average, when both choose among the legal actions."""
+    share, average_share = legal_share(tables, tables.policy, row, lane), legal_share(tables, tables.average, row, lane)
+    if share == 0 or average_share == 0:
+        return False
+    lead = 0.0
+    for action in range(tables.policy.shape[1]):
+        at = row, action, lane
+        if is_legal(tables, action):
+            lead += (tables.policy[at] / share - tables.average[at] / average_share) * tables.values[at]
+    return bool(lead > 0)
 
 
 @frozen
@@ -23,19 +55,23 @@ class WolfPhc(Learner):
     delta_lose: Rate = 0.06
     """The same while it is losing."""
 
+    knows_masks: ClassVar[bool] = True
+
     def tables(self, task: Task) -> dict[str, Table]:
         even = Table(task.actions, 1 / task.actions)
         return {"policy": even, "average": even, "updates": Table()} | value_tables(task, self.initial)
 
     def act(self, tables: Tables, turn: Turn, rates: Rates) -> int:
-        if not turn.learning:
-            return heaviest(tables.policy, turn.row, turn.lane, turn.key)
-        if chance(turn.key + 1, rates.epsilon):
-            return below(turn.key, tables.policy.shape[1])
-        return in_proportion(tables.policy, turn.row, turn.lane, turn.key)
+        if turn.learning and chance(turn.key + 1, rates.epsilon):
+            return random_action(tables, turn.key)
+        if legal_share(tables, tables.policy, turn.row, turn.lane) == 0:  # the policy has only illegal actions left
+            return greedy(tables, turn.row, turn.lane, turn.key)
+        if turn.learning:
+            return in_proportion(tables, tables.policy, turn.row, turn.lane, turn.key)
+        return heaviest(tables, tables.policy, turn.row, turn.lane, turn.key)
 
     def worth(self, tables: Tables, turn: Turn, rates: Rates) -> float:
-        return float(tables.best[turn.row, 0, turn.lane])
+        return best_value(tables, turn.row, turn.lane)
 
     def learn(self, tables: Tables, experience: Experience, rates: Rates) -> None:
         row, lane, policy, average = experience.row, experience.lane, tables.policy, tables.average
@@ -43,15 +79,15 @@ class WolfPhc(Learner):
         set_value(tables, row, experience.action, lane, value + rates.alpha * (experience.target - value))
 
         tables.updates[row, 0, lane] += 1
-        actions, lead = policy.shape[1], 0.0
-        for action in range(actions):
+        for action in range(policy.shape[1]):
             at = row, action, lane
             average[at] += (policy[at] - average[at]) / tables.updates[row, 0, lane]
-            lead += (policy[at] - average[at]) * tables.values[at]
 
-        step, best = rates.delta_win if lead > 0 else rates.delta_lose, greedy(tables, row, lane, experience.key)
-        for action in range(actions):
-            if action != best:
-                moved = min(policy[row, action, lane], step / (actions - 1))
+        step = rates.delta_win if is_winning(tables, row, lane) else rates.delta_lose
+        step *= legal_share(tables, policy, row, lane)
+        best, rivals = greedy(tables, row, lane, experience.key), legal_count(tables) - 1
+        for action in range(policy.shape[1]):
+            if action != best and is_legal(tables, action):
+                moved = min(policy[row, action, lane], step / rivals)
                 policy[row, action, lane] -= moved
                 policy[row, best, lane] += moved

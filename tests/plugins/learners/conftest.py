@@ -11,14 +11,20 @@ from coordtui.engine import Experience, Rates, Task, Turn
 class Pupil:
     """One member with one learner, taught by hand and without a scenario. Every call has a fresh key."""
 
-    def __init__(self, learner, *, observations=1, actions=3, others=1):
+    def __init__(self, learner, *, observations=1, actions=3, others=1, legal=None):
         self.learner, self.actions, self._keys = learner, actions, count(0, 1000)
         self.rates = Rates(**attrs.asdict(learner))
         self.tables = SimpleNamespace()
-        for name, table in learner.tables(Task(observations, actions, 1, others)).items():
+        for name, table in learner.tables(Task(observations, actions, 1, others, legal is not None)).items():
             array = np.zeros((observations, table.columns, 1), table.dtype)
             array[...] = np.reshape(table.start, (-1, 1))
             setattr(self.tables, name, array)
+        self.allow(legal)
+
+    def allow(self, legal):
+        """From now on only these actions are legal. None means that there is no mask."""
+        mask = [[] if legal is None else [action in legal] for action in range(self.actions)]
+        self.tables.legal_actions = np.array(mask, "int8")
 
     def row(self, table="values", observation=0):
         return getattr(self.tables, table)[observation, :, 0].tolist()
