@@ -94,6 +94,8 @@ class ScenarioTranslator(VariableTranslator):
             return self._definition(s.definitions[name], None, scope)
         if name in ("step", "trial", "total_steps") and not after:
             return self.counter(name)
+        if name == "_learning":  # for the engine's own rules, which must not learn in a trial that evaluates
+            return Scalar(self.load("w.learning"), "bool", 0, 1)
         for variable in s.variables:
             if variable.name == name and variable.owner and variable.is_state:
                 mine = scope.me if scope.me and scope.me.agent == variable.owner else None

@@ -154,7 +154,9 @@ def _inline(translator: Caller, function: Definition, owner: Member | None, node
 def _given(translator: Caller, node: ast.Call, scope: Scope) -> Value:
     """`_given(variable, value, expression)`, with which the belief addition weighs each hypothesis."""
     variable, value, body = node.args
-    name, member = (variable.attr, scope.me) if isinstance(variable, ast.Attribute) else (ast.unparse(variable), None)
-    return translator.value(
-        body, evolve(scope, hypothesis=Hypothesis(frozenset({name}), translator.value(value, scope), member))
-    )
+    supposed, name, member = translator.value(value, scope), ast.unparse(variable), None
+    if isinstance(variable, ast.Attribute):
+        name, member = variable.attr, translator.value(variable.value, scope)
+    if not (member is None or isinstance(member, Member)):
+        raise ExpressionError("a belief is about the state of one member.")
+    return translator.value(body, evolve(scope, hypothesis=Hypothesis(frozenset({name}), supposed, member)))

@@ -113,8 +113,12 @@ class Agent:
 class Sound:
     """The speaker gains the action part `sound`, which the listener hears one step later."""
 
-    speaker: str
+    speaker: str | list[str]
     symbols: Size = 2
+    length: Annotated[int, Kind.SIZE, Between(1, 16)] = 1
+    """How many symbols are said at once."""
+    role: str | None = None
+    """Only a member in this role makes the sound."""
     noise: Annotated[float, Between(0, 1)] = 0.0
     start: Rule | None = None
 
@@ -123,7 +127,11 @@ class Sound:
 class Belief:
     """A Bayes filter over a variable that does not change within a trial."""
 
-    likelihood: Rule
+    likelihood: Rule | None = None
+    evidence: list[str] | None = None
+    """In place of `likelihood`: the states, sensors and actions whose likelihood it learns by counting."""
+    pseudocount: Annotated[float, Between(1e-9, 1e9)] = 1.0
+    """What each of those counts starts from."""
     about: str = "goal"
     bins: Size = 10
     prior: list[Annotated[float, Between(0)]] | None = None

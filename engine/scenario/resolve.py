@@ -10,15 +10,14 @@ from ..errors import KeyPath, ScenarioError, suggest
 from ..expressions.constants import Constants
 from ..expressions.domain import Domain
 from ..expressions.syntax import RESERVED, Definition, Expression, check_name, define, parse
-from . import additions, meetings, model, parameters, settings
+from . import additions, beliefs, meetings, model, parameters, settings, sounds
 from .layers import Document, Layer, Layers, Source
 from .reading import Reader, keys_of
-from .resolved import Agent, ResolvedScenario, Variable, VariableKind
+from .resolved import MAX_ACTIONS, Agent, ResolvedScenario, Variable, VariableKind
 
 MAX_AGENTS = 256
 MAX_LISTED_VALUES = 2_000_000
 MAX_MEMBERS = 1_000_000
-MAX_ACTIONS = 1_000_000
 MAX_AXES = 6
 MAX_ENTRIES = 200_000_000
 MAX_OBSERVED_ENTRIES = 10_000
@@ -229,15 +228,16 @@ class Resolver:
             if observation.goal:
                 additions.goal(resolved, agent, observation.goal, (*path, "goal"))
             if observation.sound:
-                additions.sound(resolved, agent, observation.sound, (*path, "sound"))
+                sounds.add(resolved, agent, observation.sound, (*path, "sound"))
+        for name, observation in stated.items():  # after all sounds, since a speaker's sound may be evidence
+            agent, path = resolved.agents[name], ("observations", name)
             if observation.belief:
-                additions.belief(resolved, agent, observation.belief, (*path, "belief"))
+                beliefs.add(resolved, agent, observation.belief, (*path, "belief"))
             agent.sees.sort(key=lambda variable: variable.label)
             if sum(variable.entries for variable in agent.sees) > MAX_OBSERVED_ENTRIES:
                 raise ScenarioError(path, f"an agent observes at most {MAX_OBSERVED_ENTRIES:,} entries.")
-        for name, observation in stated.items():  # last, since a sound adds to its speaker's actions
             if observation.memory:
-                additions.memory(resolved.agents[name], observation.memory, ("observations", name, "memory"))
+                additions.memory(agent, observation.memory, (*path, "memory"))
 
     def _sensor(self, agent: str, name: str, stated: model.Sensor) -> Variable:
         path = ("observations", agent, "sensors", name)

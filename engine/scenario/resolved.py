@@ -18,6 +18,8 @@ from .model import Experiment
 from .networks import NetworkSize
 from .views import View
 
+MAX_ACTIONS = 1_000_000
+
 
 class VariableKind(Enum):
     """What in the scenario a variable comes from."""
@@ -26,6 +28,7 @@ class VariableKind(Enum):
     SENSOR = auto()
     SOUND = auto()
     BELIEF = auto()
+    LIKELIHOOD = auto()
     MEMORY = auto()
     GROUP = auto()
     MATCH = auto()
@@ -150,7 +153,17 @@ class Channel:
     noise: str
     """The parameter that holds the chance of a random symbol."""
     forced: str
-    """The parameter that, unless it is -1, holds the position in its domain at which the sensor is stuck."""
+    """The parameter that, unless it is -1, holds the number of the message that is always heard."""
+    symbols: int
+    parts: tuple[str, ...]
+    """The speaker's action part for each symbol of a message. The last varies fastest in the message's number."""
+    role: str | None
+    """The role in which alone a member makes the sound."""
+
+    @property
+    def messages(self) -> int:
+        """How many different things can be said."""
+        return int(self.symbols ** len(self.parts))
 
 
 @define(eq=False)
