@@ -16,6 +16,7 @@ from .contracts.metric import Metric as Metric
 from .contracts.metric import Window as Window
 from .contracts.metric import WindowMetric as WindowMetric
 from .contracts.metric import Withheld as Withheld
+from .contracts.network import MAX_EDGES as MAX_EDGES
 from .contracts.network import Network as Network
 from .contracts.settings import Action as Action
 from .contracts.settings import Between as Between

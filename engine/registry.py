@@ -169,7 +169,7 @@ def register(plugin: type, name: str | None = None, *, distribution: str = "pyth
     """Offers a class as a plugin in this process, with no packaging. `MyRule` is named `my-rule` by default."""
     kind = next((kind for kind, contracts in KINDS.items() if issubclass(plugin, contracts)), None)
     if kind is None:
-        raise PluginError(f"{plugin.__name__} is not a learner, a metric, an environment or a solver.")
+        raise PluginError(f"{plugin.__name__} is not a learner, a metric, an environment, a network or a solver.")
     name = name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", plugin.__name__).lower()
     offered = _added[kind, name, distribution] = Plugin(kind, name, distribution, version, lambda: plugin)
     return offered
@@ -198,5 +198,5 @@ def register_file(file: str | Path) -> list[Plugin]:
         if value.__module__ == spec.name and not name.startswith("_")
     ]
     if not found:
-        raise PluginError(f"{file} defines no learner, metric, environment or solver.")
+        raise PluginError(f"{file} defines no learner, metric, environment, network or solver.")
     return found

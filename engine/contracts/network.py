@@ -1,5 +1,6 @@
 """A network says which members of a population are neighbours."""
 
+from collections.abc import Iterable
 from typing import ClassVar
 
 from attrs import frozen
@@ -18,7 +19,7 @@ class Network:
     random: ClassVar[bool] = False
     """Whether each run draws a network of its own."""
 
-    def edges(self, shape: tuple[int, ...], seed: int) -> ArrayLike:
+    def edges(self, shape: tuple[int, ...], seed: int) -> ArrayLike | Iterable[tuple[int, int]]:
         """Returns pairs of members' indexes. Edges have no direction, and repeats and loops are left out."""
         raise NotImplementedError
 

@@ -1,7 +1,9 @@
 """Turns a network's edges into each member's list of neighbours, which is what a run looks things up in."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from math import prod
+from numbers import Real
 
 import numpy as np
 from attrs import field, frozen
@@ -37,6 +39,9 @@ def size_of(network: Network, shape: tuple[int, ...], path: KeyPath) -> NetworkS
     except Unsuitable as error:
         raise ScenarioError(path, str(error)) from None
     if most is not None:
+        if not isinstance(most, Real) or most % 1 != 0 or most < 0:
+            raise ScenarioError(path, f"a network's most_edges() must give a whole number, not {most!r}.")
+        most = int(most)
         _check_edges(most, path)
     if not network.random:
         degrees = np.diff(fixed_adjacency(network, shape, path).first)
@@ -55,12 +60,10 @@ def adjacency(network: Network, shape: tuple[int, ...], seed: int, path: KeyPath
     """Asks a network for its edges, checks them, and sorts them by member."""
     members = prod(shape)
     try:
-        edges = np.asarray(network.edges(shape, seed))
+        edges = _as_pairs(network.edges(shape, seed))
     except Unsuitable as error:
         raise ScenarioError(path, str(error)) from None
-    if not edges.size:
-        edges = np.empty((0, 2), np.int64)
-    if edges.ndim != 2 or edges.shape[1] != 2 or edges.dtype.kind not in "iu":
+    if edges is None:
         raise ScenarioError(path, "a network's edges() must give pairs of whole numbers.")
     if ((edges < 0) | (edges >= members)).any():
         raise ScenarioError(path, f"an edge ends outside the population, whose indexes run from 0 to {members - 1}.")
@@ -71,6 +74,19 @@ def adjacency(network: Network, shape: tuple[int, ...], seed: int, path: KeyPath
     links = links[np.diff(links, prepend=-1) != 0]
     first = np.searchsorted(links, np.arange(members + 1) * members)
     return Adjacency(first.astype(np.int32), (links % members).astype(np.int32))
+
+
+def _as_pairs(given: object) -> NDArray[np.integer] | None:
+    """Returns any collection of pairs of whole numbers as an array, and None for anything else."""
+    if isinstance(given, Iterable) and not isinstance(given, np.ndarray):
+        given = list(given)
+    try:
+        edges = np.asarray(given)
+    except ValueError:  # the items differ in length
+        return None
+    if not edges.size:
+        return np.empty((0, 2), np.int64)
+    return edges if edges.shape[1:] == (2,) and edges.dtype.kind in "iu" else None
 
 
 def _check_edges(count: int, path: KeyPath) -> None:

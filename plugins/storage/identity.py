@@ -114,7 +114,11 @@ def _without(document: Any, path: tuple[str | int, ...]) -> Any:
 def versions(study: Study) -> dict[str, str]:
     """Returns the versions of everything that runs the study, for a methods section."""
     found = {"coordtui": product_version(), "python": platform.python_version()}
-    for library in ("numpy", "numba"):
+    libraries = ["numpy", "numba"]
+    agents = (agent for cell in study.cells for agent in cell.scenario.agents.values())
+    if any(agent.network and agent.network.plugin.random for agent in agents):
+        libraries.append("networkx")
+    for library in libraries:
         with suppress(metadata.PackageNotFoundError):
             found[library] = metadata.version(library)
     return found | plugin_versions(study.cells)

@@ -13,11 +13,14 @@ from coordtui.engine.results import document_of
 
 
 def plugins_of(cell: Cell) -> list[tuple[str, Any]]:
-    """Returns each learner, metric, environment and function that the cell's runs call, after a phrase for it."""
+    """Returns each plugin and function that the cell's runs call, after a phrase for it."""
     scenario = cell.scenario
     learners = (each for agent in scenario.agents.values() for each in agent.learners)
     found: list[tuple[str, Any]] = [(f'the learner "{each.use}"', each.learner) for each in learners]
     found += [(f'the metric "{name}"', metric) for name, metric in scenario.metrics.items()]
+    for agent in scenario.agents.values():
+        if agent.network:
+            found.append((f'the network "{agent.network.use}"', agent.network.plugin))
     for name, function in scenario.functions.items():
         if not isinstance(function, MethodType):
             found.append((f'the function "{name}"', function))

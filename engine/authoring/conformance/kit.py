@@ -13,8 +13,10 @@ from ...codegen.program import program_of
 from ...contracts.environment import Environment
 from ...contracts.learner import Learner
 from ...contracts.metric import Metric
+from ...contracts.network import Network
 from ...jit.compiler import Compilation, Kernel
 from ...jit.specialise import Uncompilable
+from ...scenario.networks import adjacency
 from ...scenario.study import Cell
 from .guards import Breach
 from .short_runs import PluginUnderTest, errors_as_breaches, first_difference, results_of
@@ -79,6 +81,8 @@ def checks(
 
 def _checks_for(cls: type) -> list[str]:
     """Returns the names of the checks that run a plugin of this class."""
+    if issubclass(cls, Network):
+        return ["runs", "most-edges", "repeatable"]
     compiled = getattr(cls, "compiled", True)
     if issubclass(cls, Learner):
         own = ["own-entries", "legal-actions", "numbers", "still-when-evaluated"]
@@ -121,6 +125,21 @@ def _repeatable(subject: PluginUnderTest, check: str) -> None:
                     raise Breach(check, f"{what} changed when the run was repeated. Draw from key, and keep no state.")
 
 
+def _most_edges(subject: PluginUnderTest, check: str) -> None:
+    _guarded(subject, check)
+    for name, cell in subject.suitable.items():
+        for agent in cell.scenario.agents.values():
+            if not (agent.network and subject.plugin.is_named(agent.network.use)):
+                continue
+            network, path = agent.network.plugin, ("agents", agent.name, "network")
+            with errors_as_breaches(check, name):
+                most = network.most_edges(agent.shape)
+                for seed in range(20 if network.random else 1):
+                    edges = len(adjacency(network, agent.shape, seed, path).neighbours) // 2
+                    if most is not None and edges > most:
+                        raise Breach(check, f"seed {seed} gives {edges:,} edges, but most_edges() gave {most:,}.")
+
+
 def _compiled(subject: PluginUnderTest, check: str) -> tuple[str, Cell, Kernel]:
     """Compiles the first scenario that suits. The guarded runs must pass first, since they say more about a fault."""
     _guarded(subject, check)
@@ -154,6 +173,7 @@ _CHECKS: dict[str, tuple[str, Callable[[PluginUnderTest, str], str | None]]] = {
     "still-when-evaluated": ("it learns nothing while it is evaluated", _guarded),
     "annotations": ("its functions give what their annotations say", _guarded),
     "pure-functions": ("its functions depend on their arguments alone", _guarded),
+    "most-edges": ("no seed gives more edges than most_edges() says", _most_edges),
     "repeatable": ("the same seed gives the same numbers", _repeatable),
     "compiles": ("Numba can compile it", _compiles),
     "plain-equals-compiled": ("plain and compiled runs give the same numbers", _agrees),

@@ -49,6 +49,7 @@ _GAME: Document = {
     "transition": {"done": True},
     "reward": {"all": "[[4, 0], [0, 2], [1, 1]][first.move][second.move] * choice([1, 2])"},
 }
+_POPULATIONS: dict[str, Document] = {"36 members": {"count": 36}, "a grid of 4 by 5": {"grid": [4, 5]}}
 _STREAMS = ("x", "pilot.move", "next.x", "wind")
 
 
@@ -61,8 +62,20 @@ def scenarios_for(plugin: Plugin, settings: Mapping[str, Any]) -> dict[str, Docu
     short = {"experiment": {"max_steps": 10}}
     if kind == "metric":
         return {"a noisy walk": _WALK | short | {"learner": wander, "metrics": {"checked": table}}}
+    if kind == "network":
+        return {name: _neighbourhood(size, table) for name, size in _POPULATIONS.items()}
     named = {"a noisy walk": _WALK, "a game of turns": _TURNS, "a poll": _POLL, "a matrix game": _GAME}
     return {name: document | short | {kind: table} for name, document in named.items()}
+
+
+def _neighbourhood(size: Document, network: Document) -> Document:
+    """Returns a scenario whose metric changes with the network's edges."""
+    return {
+        "agents": {"person": size | {"actions": {"move": [0, 1]}, "network": network}},
+        "transition": {"done": True},
+        "reward": {"person": "sum(other.move == me.move for other in me.neighbours)"},
+        "metrics": {"edges": {"last": "sum(sqrt(1 + p.index * q.index) for p in person for q in p.neighbours)"}},
+    }
 
 
 def _table(plugin: Plugin, settings: Mapping[str, Any]) -> Document:
