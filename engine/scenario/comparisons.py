@@ -47,11 +47,22 @@ def _compared_words(rules: tuple[tuple[KeyPath, str], ...]) -> dict[str, dict[st
     for definition in definitions:
         flow.add(definition)
     found: dict[str, dict[str, KeyPath]] = defaultdict(dict)
+    maps = _maps(rules, flow)
     for one, other, path in flow.comparisons:
+        if maps and maps & flow.reaching(one | other):  # it compares characters, and not words
+            continue
         words = sorted(source[1:] for source in flow.reaching(other) if source.startswith("'"))
         for name in flow.reaching(one) if words else ():
             found[name] = dict.fromkeys(words, path) | found[name]
     return dict(found)
+
+
+def _maps(rules: tuple[tuple[KeyPath, str], ...], flow: "_DataFlow") -> set[str]:
+    """Returns the parameters whose words the rules may take apart into characters."""
+    words = {str(path[1]) for path, text in rules if path[0] == "parameters" and len(path) == 2 and "[" not in text}
+    lists = {str(path[1]) for path, _ in rules if path[0] == "parameters" and len(path) == 3}
+    items_indexed = (flow.indexed - lists) | flow.nested
+    return (words & flow.reaching(flow.indexed)) | (lists & flow.reaching(items_indexed))
 
 
 class _DataFlow:
@@ -61,6 +72,10 @@ class _DataFlow:
         self.sources_of: dict[str, set[str]] = defaultdict(set)
         self.arguments: dict[str, tuple[str, ...]] = {}
         self.comparisons: list[tuple[set[str], set[str], KeyPath]] = []
+        self.indexed: set[str] = set()
+        """The sources that are indexed or looped over."""
+        self.nested: set[str] = set()
+        """Those whose items are indexed or looped over in their turn."""
 
     def add(self, definition: Definition) -> None:
         tree, path = definition.body.tree, definition.body.path
@@ -73,6 +88,11 @@ class _DataFlow:
             if isinstance(node, ast.comprehension):
                 for target in _sources(node.target, local):
                     self.sources_of[target] |= _sources(node.iter, local)
+                self._add_index(node.iter, local)
+            elif isinstance(node, ast.Subscript):
+                self._add_index(node.value, local)
+                if isinstance(node.slice, ast.Tuple):
+                    self.nested |= _sources(node.value, local)
             elif isinstance(node, ast.Call):
                 for function in _sources(node.func, local):
                     passed = dict(zip(self.arguments.get(function, ()), node.args, strict=False))
@@ -81,6 +101,11 @@ class _DataFlow:
             elif isinstance(node, ast.Compare):
                 for one, other in pairwise(_sources(side, local) for side in (node.left, *node.comparators)):
                     self.comparisons += [(one, other, path), (other, one, path)]
+
+    def _add_index(self, container: ast.expr, local: dict[str, str]) -> None:
+        self.indexed |= _sources(container, local)
+        if isinstance(container, ast.Subscript):
+            self.nested |= _sources(container, local)
 
     def reaching(self, sources: set[str]) -> set[str]:
         """Returns these sources, and all those that their values may come from."""

@@ -34,7 +34,7 @@ def schema() -> Schema:
         "condition": _closed(overlay | {"like": like | {"description": "Conditions to apply first."}}),
         "sweep": {"type": ["object", "array"], "minItems": 1, "additionalProperties": _reference("sweep")},
         "parameter": writer.table(model.Parameter) | {"type": ["object", *_NOT_A_TABLE]},
-        **{kind: writer.plugin(kind) for kind in ("environment", "learner", "metric")},
+        **{kind: writer.plugin(kind) for kind in ("environment", "learner", "metric", "network")},
     }
     definitions = {name: _removable(shape) for name, shape in writer.definitions.items()}
     head = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "coordtui scenario"}
@@ -96,6 +96,9 @@ class _Writer:
         """With `use`, that plugin's settings. Without, another layer names the plugin, so any plugin's."""
         usable = [info for info in all_plugins(kind) if not info.fault]
         keys = {info.plugin.use: {setting.name: self.setting(setting) for setting in info.settings} for info in usable}
+        if kind == "metric":
+            every = Setting("every", model.Period, None, "Takes the metric only once in this many reported trials.")
+            keys = {use: {"every": self.setting(every)} | its for use, its in keys.items()}
         anyones: dict[str, list[Schema]] = {}
         for its in keys.values():
             for key, shape in its.items():
@@ -117,7 +120,7 @@ class _Writer:
 
 def _special(cls: type, key: str) -> Schema | None:
     """The model leaves these open, because overlays and plugins decide what they hold."""
-    if cls in (model.Scenario, model.Agent, model.Group) and key in ("learner", "environment", "sweep"):
+    if cls in (model.Scenario, model.Agent, model.Group) and key in ("learner", "environment", "network", "sweep"):
         return _each(_reference(key)) if key == "sweep" else _reference(key)
     if cls is model.Scenario and key in ("conditions", "metrics", "parameters"):
         return _each(_reference(key.removesuffix("s")))

@@ -1,10 +1,12 @@
 """Finds a scenario's errors, or shows the sizes of its tuple and the memory that a run needs."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from math import log10, prod
 
 from rich.filesize import decimal
 
-from coordtui.engine import Cell, Run
+from coordtui.engine import Agent, Cell, Run, Variable
 from coordtui.engine.codegen import program_of
 from coordtui.plugins.replication.protocol import check_protocol
 
@@ -29,21 +31,31 @@ def main(given: Namespace) -> None:
     for cell in cells:
         if not program_of(cell).heavy:  # a start or a first step that must fail is better found now
             Run(cell).run_until(1, ticks=2)
-    printing.show(f"{study.title}: no errors.", *map(_sizes, cells))
+    printing.show(f"{study.title}: no errors.")
+    for cell in cells:
+        printing.show(_sizes(cell), *(line for agent in cell.scenario.agents.values() for line in _meetings(agent)))
     if len(study.cells) > MOST_SHOWN:
         printing.show(f"… and {len(study.cells) - MOST_SHOWN:,} more cells.")
 
 
 def _state_count(cell: Cell) -> str:
     """Returns how many combinations the scenario's `[states]` have, as text."""
-    count = 1
+    powers = []
     for variable in cell.scenario.variables:
         if variable.path[0] == "states":
             if variable.domain is None:
                 return "real-valued"
             copies = cell.scenario.agents[variable.owner].members if variable.owner else 1
-            count *= variable.domain.size ** min(copies, 64)
-    return f"{count:,}" if count < 10**15 else "over 10^15"
+            powers.append((variable.domain.size, copies * variable.entries))
+    return _product(powers)
+
+
+def _product(powers: list[tuple[int, int]]) -> str:
+    """Returns the product of some bases to their exponents, as text. A huge one is never worked out."""
+    digits = sum(exponent * log10(base) for base, exponent in powers)
+    if digits >= 15:
+        return f"about 10^{round(digits):,}"
+    return f"{prod(base**exponent for base, exponent in powers):,}"
 
 
 def _sizes(cell: Cell) -> object:
@@ -53,7 +65,29 @@ def _sizes(cell: Cell) -> object:
         title = f"{cell.label}: {title}"
     table = printing.table("agent", "members", "actions", "observations", "observes", "learner", title=title)
     for agent in scenario.agents.values():
-        sees = ", ".join(variable.name for variable in agent.sees) or "nothing"
+        sees = ", ".join(map(_with_shape, agent.sees)) or "nothing"
+        observations = _product([(seen.domain.size, seen.entries) for seen in agent.sees if seen.domain])
         learners = ", ".join(assignment.use for assignment in agent.learners) if agent.parts else "none"
-        table.add_row(agent.name, f"{agent.members:,}", f"{agent.actions:,}", f"{agent.observations:,}", sees, learners)
+        table.add_row(agent.name, f"{agent.members:,}", f"{agent.actions:,}", observations, sees, learners)
     return table
+
+
+def _with_shape(variable: Variable) -> str:
+    return f"{variable.name}[{'×'.join(map(str, variable.shape))}]" if variable.shape else variable.name
+
+
+def _meetings(agent: Agent) -> Iterator[str]:
+    """Yields a line about a population's network, and one about its pairs, if it has them."""
+    if network := agent.network:
+        size = network.size
+        if network.plugin.random:
+            yield f"{agent.name}: each run draws its {network.use} network, of at most {size.edges:,} edges."
+        else:
+            degrees = " to ".join(f"{degree:,}" for degree in sorted({size.least_neighbours, size.most_neighbours}))
+            yield f"{agent.name}: the {network.use} network has {size.edges:,} edges, and {degrees} for each member."
+    if agent.match:
+        pairs, left_out = agent.match.pairs, agent.members - 2 * agent.match.pairs
+        if network:
+            yield f"{agent.name}: pairs in each trial: at most {pairs:,}."
+        else:
+            yield f"{agent.name}: pairs in each trial: {pairs:,}. Members who sit it out: {left_out:,}."
