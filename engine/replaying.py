@@ -19,7 +19,6 @@ from .running.naming import phrase, shown
 from .running.run import Run
 from .running.step import Step
 from .running.threads import Threads
-from .scenario.resolve import STANDARD_METRICS
 from .scenario.study import Cell, Study
 
 PLAIN_SECONDS = 0.2
@@ -102,7 +101,7 @@ def outlier(
     A folder's runs are read. Any other study is run to find it.
     """
     cells = {place(cell.condition, cell.settings): cell for cell in study.cells}
-    stated = {*STANDARD_METRICS, *(name for cell in study.cells for name in cell.scenario.metrics)}
+    stated = {name for cell in study.cells for name in cell.scenario.metric_names}
     if not any(f"{metric}.".startswith(f"{name}.") for name in stated):
         raise InputError(f'unknown metric "{metric}".{suggest(metric, stated)}')
     if study.folder:

@@ -13,7 +13,7 @@ from ..contracts.settings import Between, Kind, Unsuitable, settings_of_kind
 from ..errors import ScenarioError
 from ..expressions.layout import MAX_BYTES, Field, Layout
 from ..expressions.syntax import parse
-from ..scenario.resolved import Agent, Assignment, ResolvedScenario, Variable
+from ..scenario.resolved import Agent, LearnerAssignment, ResolvedScenario, Variable
 from .world import World
 
 LEGAL_ACTIONS = "legal_actions"
@@ -61,7 +61,7 @@ class LearnerGroup:
     visits: dict[Kind, Field] = Factory(dict)
     """The engine's own tables, which count updates for the schedules that read `visits`."""
 
-    def assignment(self, scenario: ResolvedScenario) -> Assignment:
+    def assignment(self, scenario: ResolvedScenario) -> LearnerAssignment:
         """Returns the learner, with the settings that it has in this scenario."""
         return scenario.agents[self.agents[0]].learners[self.slot]
 
@@ -179,7 +179,7 @@ def _group(scenario: ResolvedScenario, world: World, agents: list[Agent], slot: 
 
 
 def _task(
-    scenario: ResolvedScenario, agents: list[Agent], assignment: Assignment, name: str
+    scenario: ResolvedScenario, agents: list[Agent], assignment: LearnerAssignment, name: str
 ) -> tuple[list[tuple[Variable, int | None]], Task]:
     """Returns the digits of the learner's observation, and the sizes of what it is up against."""
     learner, everyone = assignment.learner, _joint_actions(list(scenario.agents.values()))
@@ -199,7 +199,7 @@ def _task(
     return sees, task
 
 
-def _check_knows_masks(assignment: Assignment, who: str) -> None:
+def _check_knows_masks(assignment: LearnerAssignment, who: str) -> None:
     """An illegal choice stops the run, but a `worth` that counts illegal actions would go unnoticed."""
     classes = type(assignment.learner).__mro__
     has_worth, declares = (next(cls for cls in classes if name in vars(cls)) for name in ("worth", "knows_masks"))
@@ -213,7 +213,7 @@ def _joint_actions(agents: list[Agent]) -> int:
     return int(prod(agent.actions ** min(agent.members, 64) for agent in agents))
 
 
-def _add_tables(group: LearnerGroup, assignment: Assignment) -> None:
+def _add_tables(group: LearnerGroup, assignment: LearnerAssignment) -> None:
     for key, table in _tables_of(assignment, group.name, group.task).items():
         if (
             group.tables.add(key, table.dtype, (table.columns, group.lanes), numpy=True).name != key
@@ -229,7 +229,7 @@ def _add_tables(group: LearnerGroup, assignment: Assignment) -> None:
             group.visits[kind] = group.tables.add(key, "float64", (columns, group.lanes))
 
 
-def _tables_of(assignment: Assignment, who: str, task: Task) -> dict[str, Table]:
+def _tables_of(assignment: LearnerAssignment, who: str, task: Task) -> dict[str, Table]:
     """Asks the learner which tables it needs."""
     try:
         tables = assignment.learner.tables(task)
@@ -240,5 +240,5 @@ def _tables_of(assignment: Assignment, who: str, task: Task) -> dict[str, Table]
     return tables
 
 
-def _unsuitable(assignment: Assignment, who: str, reason: str) -> ScenarioError:
+def _unsuitable(assignment: LearnerAssignment, who: str, reason: str) -> ScenarioError:
     return ScenarioError(assignment.path, f'"{assignment.use}" does not suit {who}: {reason}')

@@ -59,7 +59,7 @@ def advance(w: Any, data: Any, tables: Any, curve: Any, log: Any, ticks: int, tr
                 w.point_totals[column] += w.measured[column]
             if w.reported >= w.final_from:
                 for column in range(len(w.measured)):
-                    w.final[column] += w.measured[column]
+                    w.final_totals[column] += w.measured[column]
             w.reported += 1
             if w.reported == (w.points + 1) * w.record or w.reported > w.last_reported or w.ended:
                 for column in range(len(w.measured)):

@@ -18,10 +18,10 @@ from ..expressions.scope import Scope
 from ..expressions.syntax import Expression, parse
 from ..expressions.values import ExpressionError, Value, cast, numeric, scalar
 from ..expressions.writer import PluginMethod, Writer, tidy
+from ..scenario.resolved import ENDING_METRICS
 from .scenario_translator import ScenarioTranslator
 from .schedules import tuple_with
 from .variables import Context, Time
-from .world import ENDING_COLUMNS
 
 
 @define
@@ -82,8 +82,8 @@ def _write_ending(translator: ScenarioTranslator, until: Expression) -> None:
     out, world = translator.out, translator.world
     holds = out.hold(translator.rule(Scope.of(until), partial(truth, out)), "until").code
     out.assign("w.ended", f"w.may_end and {holds}")
-    for name, code in zip(ENDING_COLUMNS, (f"1.0 if {holds} else 0.0", "w.trial + 1.0"), strict=True):
-        if name in world.ending_columns:
+    for name, code in zip(ENDING_METRICS, (f"1.0 if {holds} else 0.0", "w.trial + 1.0"), strict=True):
+        if name in translator.scenario.ending_metrics:
             out.assign(world.measured.at(world.columns.index(name)), code)
 
 

@@ -72,7 +72,7 @@ class Program:
         return self.world.layout.bytes + self.module.data.bytes + sum(g.tables.bytes for g in self.groups) + curve
 
     @property
-    def heavy(self) -> bool:
+    def slow_when_plain(self) -> bool:
         """Whether one plain step might take more than a moment."""
         return max([self.module.longest_loop, *(20 * group.task.members for group in self.groups)]) > 200_000
 

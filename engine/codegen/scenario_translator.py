@@ -88,7 +88,7 @@ class ScenarioTranslator(VariableTranslator):
         if name in self.world.parameters and not (after or scope.fixed):
             return Scalar(self.load(self.world.parameters[name]), "float", keys=frozenset(), may_be_int=True)
         if name in s.parameters and not after:
-            fixed = scope.fixed or name in s.sizing
+            fixed = scope.fixed or name in s.size_parameters
             return self.once((name, fixed), name, partial(self._parameter, name, fixed))
         if name in s.definitions and s.definitions[name].arguments is None and not after:
             return self._definition(s.definitions[name], None, scope)

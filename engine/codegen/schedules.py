@@ -16,7 +16,7 @@ from ..expressions.syntax import RESERVED, parse
 from ..expressions.values import Scalar, cast, numeric
 from ..expressions.writer import Writer
 from ..scenario.dependencies import dependencies_of
-from ..scenario.resolved import Assignment
+from ..scenario.resolved import LearnerAssignment
 from .learner_layout import LearnerGroup
 from .scenario_translator import ScenarioTranslator
 
@@ -31,7 +31,7 @@ def tuple_with(names: tuple[str, ...]) -> Any:
 class DeferredChecks:
     """Checks that are noted inside a loop over members and acted on after it, so that the loop has no jumps."""
 
-    def __init__(self, out: Writer, assignment: Assignment) -> None:
+    def __init__(self, out: Writer, assignment: LearnerAssignment) -> None:
         self._out, self._assignment = out, assignment
         self._noted: list[tuple[str, str | None, str]] = []
 

@@ -10,7 +10,7 @@ from ..contracts.metric import Metric
 from ..contracts.settings import Kind, settings_of_kind
 from ..expressions.domain import Domain
 from ..expressions.syntax import Expression
-from ..scenario.resolved import Assignment, ResolvedScenario, Wiring
+from ..scenario.resolved import LearnerAssignment, ResolvedScenario, Wiring
 
 _NOT_IN_THE_SOURCE = {"title", "description", "experiment", "view"}
 
@@ -50,7 +50,7 @@ def as_key(value: Any) -> Any:
             return type(values[0]), values, optional
         case Wiring(use=use, size=size):
             return use, size
-        case Assignment(learner=learner):
+        case LearnerAssignment(learner=learner):
             traits = type(learner), learner.team, learner.sees_others
             rules = _rules(learner, Kind.SCHEDULE, Kind.EXPLORATION, Kind.ACTION)
             return as_key([traits, rules, value.use, value.path, value.paths, value.group, value.where])

@@ -12,15 +12,12 @@ from attrs import frozen
 
 from ..contracts.metric import Metric
 from ..expressions.layout import Field, Layout
-from ..scenario.resolved import Agent, ResolvedScenario, Variable, VariableKind
+from ..scenario.resolved import STANDARD_METRICS, Agent, ResolvedScenario, Variable, VariableKind
 
 _PROGRESS = ("step", "total_steps", "all_steps", "agent_steps", "reported", "points", "logged", "plugin_line")
 _KEYS = ("run_key", "trial_key", "step_key", "next_step_key")
 _EXPERIMENT = ("max_steps", "evaluate_every", "record", "final_from", "last_reported")
 _FLAGS = ("done", "truncated", "learning", "reporting", "actions_given", "begun", "kept_started", "may_end", "ended")
-STANDARD_COLUMNS = ("steps", "return", "truncated")
-ENDING_COLUMNS = ("ended", "trials_played")
-"""What a scenario with `until` measures too."""
 _COPIED_WHOLE = 64
 
 
@@ -66,20 +63,19 @@ class World:
         add("trial_return", "float64")
         self.shared_reward = add("reward", "float64")
 
-        folded = {name: metric for name, metric in scenario.metrics.items() if isinstance(metric, Metric)}
-        self.ending_columns = [name for name in ENDING_COLUMNS if scenario.until and name not in scenario.metrics]
-        self.columns = [*STANDARD_COLUMNS, *folded, *self.ending_columns]
+        per_trial = {name: metric for name, metric in scenario.metrics.items() if isinstance(metric, Metric)}
+        self.columns = [*STANDARD_METRICS, *per_trial, *scenario.ending_metrics]
         """The metrics that give a number for each trial."""
         self.measured = add("measured", "float64", (len(self.columns),))
         """Their numbers in the last trial that was reported."""
         self.point_totals = add("point_totals", "float64", (len(self.columns),))
         """Their totals over the trials that will make the curve's next point."""
-        self.final = add("final", "float64", (len(self.columns),))
+        self.final_totals = add("final_totals", "float64", (len(self.columns),))
         """Their totals over the final trials."""
         self.parameters = {
             name: add(name, "float64")
             for name, value in scenario.parameters.items()
-            if isinstance(value, int | float) and name not in scenario.sizing
+            if isinstance(value, int | float) and name not in scenario.size_parameters
         }
         self.changes: dict[str, Changes] = {}
         """By label, for each large state whose transition names the entries that it writes."""
@@ -106,7 +102,7 @@ class World:
         self.acting = {a.name: add(f"{a.name}_acting", "bool", (a.members,)) for a in agents if a.acts}
         """Who takes a turn in the coming step."""
         self.metric_memory = {
-            name: add(f"{name}_memory", "float64", (metric.size,), numpy=True) for name, metric in folded.items()
+            name: add(f"{name}_memory", "float64", (metric.size,), numpy=True) for name, metric in per_trial.items()
         }
 
     def _add_variable(self, variable: Variable, owner: Agent | None) -> None:

@@ -27,7 +27,7 @@ class Constants(Translator):
         self._values: dict[str, Any] = {}
         self._open: list[str] = []
         self._read: set[str] = set()
-        self.sizing: set[str] = set()
+        self.size_parameters: set[str] = set()
 
     def parameters(self) -> dict[str, Any]:
         return {name: self.parameter(name) for name in sorted(self._stated)}
@@ -38,7 +38,7 @@ class Constants(Translator):
         try:
             return self.rule(Scope.of(parse(text, path)), self._contents)
         finally:
-            self.sizing |= self._read if sizes else set()
+            self.size_parameters |= self._read if sizes else set()
             self._read = before
 
     def is_expression(self, text: str) -> bool:

@@ -10,7 +10,7 @@ from ..runtime.namespace import MATH
 from . import ordering, reductions
 from .lists import Computed, Items, branch
 from .loops import Chain, listed
-from .operators import apply, arithmetic, compare, costly, exact, extreme, truth, whole
+from .operators import apply, arithmetic, compare, extreme, library_call, require_exact, truth, whole
 from .positions import Position
 from .values import EXACT, ExpressionError, Scalar, Value, cast, number, numeric, scalar
 from .writer import Writer
@@ -25,14 +25,14 @@ def _library(name: str, count: int) -> Callable[..., Value]:
             raise ExpressionError(f"{name}() takes {count} argument{'s' * (count > 1)}.")
         numbers = [numeric(argument) for argument in arguments]
         if name == "gcd":
-            numbers = [exact(out, x) for x in numbers]
-        return evolve(costly(out, name, f"{name}()", *numbers), may_be_int=name in ("gcd", "perm", "comb"))
+            numbers = [require_exact(out, x) for x in numbers]
+        return evolve(library_call(out, name, f"{name}()", *numbers), may_be_int=name in ("gcd", "perm", "comb"))
 
     return call
 
 
 def _log(out: Writer, x: Value, base: Value | None = None) -> Value:
-    natural = costly(out, "log", "log()", numeric(x))
+    natural = library_call(out, "log", "log()", numeric(x))
     return natural if base is None else arithmetic(out, "/", natural, _log(out, base))
 
 
@@ -103,7 +103,7 @@ def _float(out: Writer, value: Value) -> Scalar:
 def _isqrt(out: Writer, value: Value) -> Value:
     """The root of a number just below a large square rounds up to a whole number, so it is checked."""
     x = out.hold(whole(out, value, 0, EXACT - 1, "isqrt() takes a whole number from 0 to 2 ** 53, not {}."))
-    root = out.hold(_floor(out, costly(out, "sqrt", "isqrt()", x)))
+    root = out.hold(_floor(out, library_call(out, "sqrt", "isqrt()", x)))
     return arithmetic(out, "-", root, compare(out, ">", arithmetic(out, "*", root, root), x))
 
 
@@ -113,7 +113,9 @@ def _lcm(out: Writer, a: Value, b: Value) -> Value:
 
 
 def _fmod(out: Writer, x: Value, y: Value) -> Value:
-    return costly(out, "copysign", "fmod()", arithmetic(out, "%", _float(out, _abs(out, x)), _abs(out, y)), numeric(x))
+    return library_call(
+        out, "copysign", "fmod()", arithmetic(out, "%", _float(out, _abs(out, x)), _abs(out, y)), numeric(x)
+    )
 
 
 def _cbrt(out: Writer, x: Value) -> Value:
@@ -121,12 +123,12 @@ def _cbrt(out: Writer, x: Value) -> Value:
     size = out.hold(_abs(out, x))
     root = out.hold(arithmetic(out, "**", size, number(1 / 3)))
     better = apply(out, "({0} - ({0} * {0} * {0} - {1}) / max(3.0 * {0} * {0}, 1e-300))", (root, size), "float")
-    return costly(out, "copysign", "cbrt()", better, numeric(x))
+    return library_call(out, "copysign", "cbrt()", better, numeric(x))
 
 
 def _hypot(out: Writer, *sides: Value) -> Value:
     squares = Items(tuple(arithmetic(out, "**", side, number(2)) for side in sides))
-    return costly(out, "sqrt", "hypot()", numeric(reductions.total(out, squares)))
+    return library_call(out, "sqrt", "hypot()", numeric(reductions.total(out, squares)))
 
 
 def _dist(out: Writer, p: Value, q: Value) -> Value:
@@ -149,7 +151,9 @@ def _normal_pdf(out: Writer, x: Value, mean: Value, sd: Value) -> Value:
         spread.constant > 0 if spread.known else spread.low > 0 or f"{spread.code} > 0", "sd cannot be {}.", spread
     )
     z = arithmetic(out, "/", arithmetic(out, "-", x, mean), spread)
-    bell = costly(out, "exp", "normal_pdf()", arithmetic(out, "*", number(-0.5), arithmetic(out, "**", z, number(2))))
+    bell = library_call(
+        out, "exp", "normal_pdf()", arithmetic(out, "*", number(-0.5), arithmetic(out, "**", z, number(2)))
+    )
     return arithmetic(out, "/", bell, arithmetic(out, "*", spread, number(math.sqrt(math.tau))))
 
 
@@ -238,7 +242,9 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "radians": lambda out, x: arithmetic(out, "*", x, number(math.pi / 180)),
     "degrees": lambda out, x: arithmetic(out, "*", x, number(180 / math.pi)),
     "isqrt": _isqrt,
-    "factorial": lambda out, n: evolve(costly(out, "perm", "factorial()", numeric(n), numeric(n)), may_be_int=True),
+    "factorial": lambda out, n: evolve(
+        library_call(out, "perm", "factorial()", numeric(n), numeric(n)), may_be_int=True
+    ),
     "lcm": _lcm,
     "clip": lambda out, x, low, high: extreme(out, "min", extreme(out, "max", x, low), high),
     "_at": lambda out, position: Position(position),

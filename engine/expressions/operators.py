@@ -64,14 +64,14 @@ def arithmetic(out: Writer, symbol: str, left: Value, right: Value) -> Scalar:
         return apply(out, f"({{}} {symbol} {{}})", (a, b), "int", *bounds)
     may_be_int, form = a.integral and b.integral and symbol != "/", f"({{}} {symbol} {{}})"
     if may_be_int and symbol == "%":
-        a = exact(out, a)
+        a = require_exact(out, a)
     if may_be_int and symbol not in "+-" and min(a.low, b.low) < 0:
         form = f"({form} + 0.0)"  # which turns -0.0 into 0.0
     return evolve(apply(out, form, (cast(a, "float"), cast(b, "float")), "float", *bounds), may_be_int=may_be_int)
 
 
-def exact(out: Writer, x: Scalar) -> Scalar:
-    """For results that hang on a whole number's last digit. The run stops if that digit may have been rounded away."""
+def require_exact(out: Writer, x: Scalar) -> Scalar:
+    """Returns a number whose last digit matters. The run stops if that digit may have been rounded away."""
     if max(-x.low, x.high) >= EXACT:
         x = out.hold(x)
         test = False if x.known else f"(not abs({x.code}) >= {float(EXACT)})"
@@ -102,11 +102,11 @@ def power(out: Writer, base: Scalar, exponent: Scalar) -> Scalar:
         present = out.hold(apply(out, "(({0} == {0}) & ({1} == {1}))", both, "bool"), "present")
         a, b = (evolve(apply(out, "({} if {} else 1.0)", (x, present), "float"), optional=False) for x in both)
         return evolve(apply(out, "({} if {} else nan)", (power(out, a, b), present), "float"), optional=True)
-    return evolve(costly(out, "power", "**", base, exponent), may_be_int=base.integral and exponent.integral)
+    return evolve(library_call(out, "power", "**", base, exponent), may_be_int=base.integral and exponent.integral)
 
 
-def costly(out: Writer, function: str, label: str, *operands: Scalar) -> Scalar:
-    """A call into the maths library, checked, and made only once for each case if the cases are few."""
+def library_call(out: Writer, function: str, label: str, *operands: Scalar) -> Scalar:
+    """Returns a checked call into the maths library. It is made only once for each case if the cases are few."""
     operands = tuple(out.present(x) for x in operands)
     call = apply(out, f"{function}({', '.join(['{}'] * len(operands))})", [cast(x, "float") for x in operands], "float")
     reason = f"{label} has no finite result here: its argument is out of range, or it overflows."

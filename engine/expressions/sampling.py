@@ -1,4 +1,7 @@
-"""`chance`, `normal`, `choice`, `sample`, `shuffle` and `vote`. Each takes the code for its key."""
+"""The language's random functions: `chance`, `normal`, `choice`, `sample`, `shuffle` and `vote`.
+
+Nothing is drawn here. Each writes the lines that will draw, given `key`: code for the random key of this one call.
+"""
 
 import math
 from collections.abc import Callable

@@ -55,7 +55,11 @@ class Translator:
         raise ExpressionError("nothing can be drawn at random here.")
 
     def rule(self, scope: Scope, finish: Callable[[Value], T], part: ast.expr | None = None) -> T:
-        """Translates an expression, or a part. What `finish` refuses, or checks at run time, is blamed on it too."""
+        """Writes the lines that compute the scope's expression, or `part` of it, and returns `finish(its value)`.
+
+        `finish` turns the value into what the caller needs, such as a truth value. Any error on the way, and any check
+        that fails while a run goes on, is reported at the expression's place in the file.
+        """
         out, before = self.out, (self.out.at, self.out.rule)
         out.rule, out.at = scope.expression.path, (scope.expression, None)
         try:
@@ -103,14 +107,17 @@ class Translator:
             case ast.IfExp(test, then, otherwise):
                 self.check_names(node, scope)
                 return branch(
-                    out, of(test), partial(self._settled, then, scope), partial(self._settled, otherwise, scope)
+                    out,
+                    of(test),
+                    partial(self._value_or_list, then, scope),
+                    partial(self._value_or_list, otherwise, scope),
                 )
             case ast.Set(items):
                 return set_of(
                     out, tuple(out.keep(of(item), "item") for item in items), partial(self._equal, strict=False)
                 )
             case ast.List(items) | ast.Tuple(items):
-                listing = Items(tuple(out.keep(self._settled(item, scope), "item") for item in items))
+                listing = Items(tuple(out.keep(self._value_or_list(item, scope), "item") for item in items))
                 known = contents(out, listing) if all(_is_literal(item) for item in listing.items) else None
                 return listing if known is None else constant(out, "list", known)
             case ast.Subscript(base, position):
@@ -138,7 +145,8 @@ class Translator:
             out.line(block)
         return value
 
-    def _settled(self, node: ast.expr, scope: Scope) -> Value:
+    def _value_or_list(self, node: ast.expr, scope: Scope) -> Value:
+        """Returns a value that can be read more than once: a generator becomes a list."""
         value = self.value(node, scope)
         return listed(self.out, value) if isinstance(value, Generator) else value
 
@@ -190,7 +198,7 @@ class Translator:
             if block.empty and getattr(first, "kind", "") == getattr(second, "kind", "") == "bool":
                 result = apply(out, "({} & {})" if conjunction else "({} | {})", (test, truth(out, second)), "bool")
             else:
-                sides = [partial(_placed, out, block, second), partial(_placed, out, Block(), first)]
+                sides = [partial(_after_block, out, block, second), partial(_after_block, out, Block(), first)]
                 result = branch(out, test, *(sides if conjunction else reversed(sides)))
             if mixed:
                 result = Truth(truth(out, result))
@@ -309,7 +317,8 @@ def _is_literal(value: Value) -> bool:
     return value.known if isinstance(value, Scalar) else isinstance(value, Array) and value.fixed
 
 
-def _placed(out: Writer, block: Block, value: Value) -> Value:
+def _after_block(out: Writer, block: Block, value: Value) -> Value:
+    """Puts in the lines that compute a value, which were written ahead of time, and returns the value."""
     out.block.lines.append(block)
     return value
 

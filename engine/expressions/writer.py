@@ -182,15 +182,17 @@ class Writer:
         self.line(f"{target} = {tidy(str(code))}")
 
     def let(self, name_hint: str, code: str) -> str:
+        """Writes `name = code` with a new local name, and returns that name."""
         name = self.names.fresh(name_hint)
         self.assign(name, code)
         return name
 
     def hold(self, x: Scalar, name_hint: str = "t") -> Scalar:
-        """The same value, safe to mention more than once."""
+        """Returns the same number in a local, so that mentioning it twice does not compute it twice."""
         return x if x.known or x.code.isidentifier() else x.named(self.let(name_hint, x.code))
 
     def keep(self, value: Value, name_hint: str) -> Value:
+        """Returns any value as `hold` does a number. A list, or an entry of a domain, is cheap to mention as it is."""
         return self.hold(value, name_hint) if isinstance(value, Scalar) and not value.place else value
 
     def present(self, x: Scalar) -> Scalar:

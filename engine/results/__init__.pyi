@@ -15,9 +15,9 @@ from .summary import LEVEL as LEVEL
 from .summary import Estimate as Estimate
 from .summary import Moments as Moments
 from .summary import mean_of as mean_of
-from .tables import headed as headed
 from .tables import pieces as pieces
 from .tables import repeated as repeated
+from .tables import with_cell_columns as with_cell_columns
 from .units import Units as Units
 from .units import count_units as count_units
 from .units import linked as linked

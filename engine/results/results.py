@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 from attrs import define, field
 
-from ..scenario.resolve import STANDARD_METRICS
+from ..scenario.resolved import STANDARD_METRICS
 from .cell_result import CellResult
 from .notes import notes_on
 from .places import chosen, place, some_of
@@ -89,6 +89,6 @@ class Results:
 
     def to_arrow(self, table: str = "final") -> "pyarrow.Table":
         """Returns a tidy table. For each metric, `final` has a row per run, `curves` per point, `summary` per cell."""
-        from .tables import whole  # PyArrow is slow to import
+        from .tables import full_table  # PyArrow is slow to import
 
-        return whole(self.cells, table)
+        return full_table(self.cells, table)

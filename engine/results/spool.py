@@ -25,14 +25,14 @@ class Spool:
         self._file: _File | None = None
 
     def keep(self, cell: Cell, runs: Runs) -> None:
-        self._bytes += runs.size
+        self._bytes += runs.nbytes
         if not self._wanted:
-            runs = runs.reading(_no_curves)
+            runs = runs.with_curves_from(_no_curves)
         elif self._bytes > MEMORY_BYTES:
             self._file = self._file or _File()
-            runs = runs.reading(_InFile(self._file, runs))
+            runs = runs.with_curves_from(_InFile(self._file, runs))
         else:
-            runs = runs.reading({name: runs.read_curves(name) for name in runs.final}.__getitem__)
+            runs = runs.with_curves_from({name: runs.read_curves(name) for name in runs.final}.__getitem__)
         self.kept.setdefault(cell, []).append(runs)
 
 

@@ -11,7 +11,7 @@ from ..errors import InputError, suggest
 from .cell_result import CellResult
 from .columns import Columns, columns_of
 
-_OWN = {
+_SCHEMAS = {
     "final": {"run": pa.int64(), "metric": pa.string(), "value": pa.float64()},
     "curves": {"run": pa.int64(), "metric": pa.string(), "trial": pa.int64(), "value": pa.float64()},
     "summary": {"runs": pa.int64(), "metric": pa.string()}
@@ -20,7 +20,7 @@ _OWN = {
 _ROWS = 1 << 17
 
 
-def headed(columns: Columns, cell: CellResult, own: dict[str, Any]) -> pa.Table:
+def with_cell_columns(columns: Columns, cell: CellResult, own: dict[str, Any]) -> pa.Table:
     """Returns a table of the columns in `own`, after those that say which cell it is of."""
     rows = len(next(iter(own.values())))
     head = {"cell": pa.scalar(cell.label), "condition": pa.scalar(cell.condition, pa.string())}
@@ -40,22 +40,22 @@ def repeated(words: Sequence[str], times: int) -> pa.Array:
 
 def pieces(cells: Sequence[CellResult], table: str) -> Iterator[pa.Table]:
     """Yields a table piece by piece. The first piece has no rows, so that there is always a schema."""
-    if table not in _OWN:
-        raise InputError(f'there is no table "{table}".{suggest(table, _OWN)}')
+    if table not in _SCHEMAS:
+        raise InputError(f'there is no table "{table}".{suggest(table, _SCHEMAS)}')
     columns = columns_of(cell.settings for cell in cells)
     rows_of = {"final": _final, "curves": _curves, "summary": _summary}[table]
 
     def piece(cell: CellResult, rows: Sequence[Any]) -> pa.Table:
-        own = zip(_OWN[table].items(), rows, strict=True)
-        return headed(columns, cell, {name: pa.array(values, kind) for (name, kind), values in own})
+        own = zip(_SCHEMAS[table].items(), rows, strict=True)
+        return with_cell_columns(columns, cell, {name: pa.array(values, kind) for (name, kind), values in own})
 
-    yield piece(CellResult(None, {}), [[]] * len(_OWN[table]))
+    yield piece(CellResult(None, {}), [[]] * len(_SCHEMAS[table]))
     for cell in cells:
         for rows in rows_of(cell) if cell.runs else ():
             yield piece(cell, rows)
 
 
-def whole(cells: Sequence[CellResult], table: str) -> pa.Table:
+def full_table(cells: Sequence[CellResult], table: str) -> pa.Table:
     return pa.concat_tables(pieces(cells, table))
 
 

@@ -71,7 +71,7 @@ class Run(RunState):
         w.final_from = experiment.reported - experiment.final_trials
         w.last_reported, w.may_end, w.ended = experiment.reported - 1, experiment.until is not None, False
         w.reported = w.points = w.all_steps = w.agent_steps = w.logged = 0
-        self.world[self.program.world.final][:] = self.world[self.program.world.point_totals][:] = 0
+        self.world[self.program.world.final_totals][:] = self.world[self.program.world.point_totals][:] = 0
         self._first_trial = self.trials_over
         self._totals = np.zeros((len(self.program.world.columns), max(experiment.points, 1)))
         self._windows = Windows(self)
@@ -190,10 +190,9 @@ class Run(RunState):
         self._guard.after_run()
         world, wanted = self.program.world, self.experiment.final_trials
         played = max(self.w.reported - self.w.final_from, 0)
-        means = self._padded_mean(self.world[world.final][:, None], played, wanted)[:, 0].tolist()
-        finals = dict(zip(world.columns, means, strict=True)) | {
-            name: self.measured[name] for name in world.ending_columns
-        }
+        means = self._padded_mean(self.world[world.final_totals][:, None], played, wanted)[:, 0].tolist()
+        finals = dict(zip(world.columns, means, strict=True))
+        finals |= {name: self.measured[name] for name in self.scenario.ending_metrics}
         finals |= {name: float(curve[-1]) for name, curve in self._windows.curves().items()}
         return dict(sorted(finals.items()))
 

@@ -16,7 +16,7 @@ DIGEST_BYTES = 16
 
 @frozen(eq=False)
 class Runs:
-    """A few numbers of each run are in memory. Its curves are read when asked for, since they may lie on a disk.
+    """Some finished runs of one cell. Their final values are in memory, and their curves are read when asked for.
 
     A run that lacks one of a metric's labels has NaN for it.
     """
@@ -30,7 +30,7 @@ class Runs:
     """Each run has a hash of its own, so an experiment's does not depend on how its runs were grouped."""
     read_curves: Callable[[str], Floats] = field(repr=False)
     """Returns a metric's `[run, point]`."""
-    size: int = 0
+    nbytes: int = 0
     """The bytes of its numbers, as they came from its runs."""
     parts: tuple["Runs", ...] = field(default=(), repr=False)
     """The pieces that it was joined from. Reading those one by one needs less memory."""
@@ -38,10 +38,11 @@ class Runs:
     @classmethod
     def of(cls, run: Run) -> "Runs":
         """Returns what is kept of one finished run."""
-        return cls.of_numbers(run.number, run.curves(), run.finals(), run.agent_steps)
+        return cls.from_values(run.number, run.curves(), run.finals(), run.agent_steps)
 
     @classmethod
-    def of_numbers(cls, number: int, curves: dict[str, Floats], final: dict[str, float], agent_steps: int) -> "Runs":
+    def from_values(cls, number: int, curves: dict[str, Floats], final: dict[str, float], agent_steps: int) -> "Runs":
+        """Returns one run, given its curve and its final value of each metric."""
         names = sorted(curves)
         everything = np.concatenate([*(curves[name] for name in names), [final[name] for name in names]])
         finals = everything[len(everything) - len(names) :].copy()
@@ -67,7 +68,7 @@ class Runs:
             np.concatenate([nothing, *(part.agent_steps for part in parts)]),
             b"".join(part.digests for part in parts),
             partial(_stacked_curves, parts),
-            sum(part.size for part in parts),
+            sum(part.nbytes for part in parts),
             parts,
         )
 
@@ -87,7 +88,7 @@ class Runs:
         at = int(np.searchsorted(self.numbers, number))
         return self.digests[at * DIGEST_BYTES : (at + 1) * DIGEST_BYTES]
 
-    def reading(self, read_curves: Callable[[str], Floats]) -> "Runs":
+    def with_curves_from(self, read_curves: Callable[[str], Floats]) -> "Runs":
         """Returns the same runs, with their curves kept somewhere else."""
         return evolve(self, read_curves=read_curves, parts=())
 

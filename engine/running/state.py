@@ -16,7 +16,7 @@ from ..codegen.program import program_of
 from ..expressions.layout import Memory
 from ..scenario.model import Experiment
 from ..scenario.networks import Adjacency
-from ..scenario.resolved import Agent, Assignment, Variable
+from ..scenario.resolved import Agent, LearnerAssignment, Variable
 from ..scenario.study import Cell, located
 
 
@@ -25,7 +25,7 @@ class RunningLearner:
     """One learner of a run, with the tables that it has filled so far."""
 
     group: LearnerGroup
-    assignment: Assignment
+    assignment: LearnerAssignment
     memory: Memory
 
     @property

@@ -118,7 +118,7 @@ class Threads:
 
     def _try_plainly(self, batch: Batch) -> Runs | None:
         """Computes a batch plainly, but gives up once it is clear that waiting for the compiler would be quicker."""
-        if program_of(batch.cell).heavy or os.environ.get("COORDTUI_COMPILE") == "always":
+        if program_of(batch.cell).slow_when_plain or os.environ.get("COORDTUI_COMPILE") == "always":
             return None
         experiment, compilation, began = batch.cell.scenario.experiment, self._compilation(batch.cell), perf_counter()
         patience = PATIENCE_IF_CACHED if compilation.cached else PATIENCE

@@ -18,7 +18,7 @@ MATH: dict[str, Callable[..., float]] = {
 } | {name: getattr(mathematics, name) for name in ("gcd", "perm", "comb", "gamma", "lgamma")}
 MATH["power"] = machine.power
 
-FUNCTIONS: dict[str, Any] = MATH | {
+RUNTIME_FUNCTIONS: dict[str, Any] = MATH | {
     function.__name__: function
     for function in (
         *(draws.mix, draws.split, draws.chance, draws.below, draws.normal, draws.weighted),
@@ -44,5 +44,5 @@ def _as_compiled(function: Callable[..., float]) -> Callable[..., float]:
     return quiet
 
 
-COMPILED: dict[str, Any] = FUNCTIONS | CONSTANTS
+COMPILED: dict[str, Any] = RUNTIME_FUNCTIONS | CONSTANTS
 PLAIN: dict[str, Any] = COMPILED | {name: _as_compiled(function) for name, function in MATH.items()}

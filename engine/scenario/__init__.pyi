@@ -27,8 +27,8 @@ from .overlays import setting_layers as setting_layers
 from .overlays import setting_path as setting_path
 from .reading import Reader as Reader
 from .reading import keys_of as keys_of
-from .resolve import STANDARD_METRICS as STANDARD_METRICS
 from .resolve import Resolver as Resolver
+from .resolved import STANDARD_METRICS as STANDARD_METRICS
 from .resolved import Channel as Channel
 from .settings import DEFAULT_LEARNER as DEFAULT_LEARNER
 from .settings import make_plugin as make_plugin

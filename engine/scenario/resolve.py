@@ -13,7 +13,7 @@ from ..expressions.syntax import RESERVED, Definition, Expression, check_name, d
 from . import additions, beliefs, meetings, model, parameters, settings, sounds
 from .layers import Document, Layer, Layers, Source
 from .reading import Reader, keys_of
-from .resolved import MAX_ACTIONS, Agent, ResolvedScenario, Variable, VariableKind
+from .resolved import MAX_ACTIONS, STANDARD_METRICS, Agent, ResolvedScenario, Variable, VariableKind
 
 MAX_AGENTS = 256
 MAX_LISTED_VALUES = 2_000_000
@@ -21,7 +21,6 @@ MAX_MEMBERS = 1_000_000
 MAX_AXES = 6
 MAX_ENTRIES = 200_000_000
 MAX_OBSERVED_ENTRIES = 10_000
-STANDARD_METRICS = ("return", "steps", "truncated")
 
 
 class Resolver:
@@ -96,7 +95,7 @@ class Resolver:
             use, resolved.metrics[name] = settings.metric(table, ("metrics", name), self.reader)
             resolved.metric_plugins[name] = use
             resolved.plugins.add(("metric", use))
-        resolved.sizing = self.constants.sizing
+        resolved.size_parameters = self.constants.size_parameters
         return resolved
 
     def _without_period(self, name: str, table: Document) -> Document:

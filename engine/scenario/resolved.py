@@ -19,6 +19,10 @@ from .networks import NetworkSize
 from .views import View
 
 MAX_ACTIONS = 1_000_000
+STANDARD_METRICS = ("steps", "return", "truncated")
+"""What every scenario measures. `codegen/loop.py` fills them in, in this order."""
+ENDING_METRICS = ("ended", "trials_played")
+"""What a scenario with `until` measures too."""
 
 
 class VariableKind(Enum):
@@ -76,7 +80,7 @@ class Variable:
 
 
 @frozen(eq=False)
-class Assignment:
+class LearnerAssignment:
     """A learner, and the members of an agent that use it."""
 
     use: str
@@ -119,7 +123,7 @@ class Agent:
     """Its own, if it does not take the shared one."""
     variables: dict[str, Variable] = Factory(dict)
     sees: list[Variable] = Factory(list)
-    learners: list[Assignment] = Factory(list)
+    learners: list[LearnerAssignment] = Factory(list)
     legal: list[Expression] = Factory(list)
     """An action is legal if all of these hold."""
     match: Matching | None = None
@@ -171,7 +175,7 @@ class ResolvedScenario:
     title: str = ""
     description: str = ""
     parameters: dict[str, Any] = Factory(dict)
-    sizing: set[str] = Factory(set)
+    size_parameters: set[str] = Factory(set)
     """The parameters that size something, and so are written into the source."""
     definitions: dict[str, Definition] = Factory(dict)
     functions: dict[str, Callable[..., Any]] = Factory(dict)
@@ -193,6 +197,16 @@ class ResolvedScenario:
     """The kind and name of each that it uses."""
     experiment: Experiment = field(factory=Experiment)
     view: View | None = None
+
+    @property
+    def ending_metrics(self) -> list[str]:
+        """The metrics that say how a run ended. One of the scenario's own hides one of the same name."""
+        return [name for name in ENDING_METRICS if self.until and name not in self.metrics]
+
+    @property
+    def metric_names(self) -> list[str]:
+        """Everything that it measures. A window metric may give several figures, each as `NAME.LABEL`."""
+        return [*STANDARD_METRICS, *self.metrics, *self.ending_metrics]
 
     @property
     def participants(self) -> list[Agent]:

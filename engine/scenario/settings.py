@@ -6,7 +6,7 @@ from .. import registry
 from ..errors import InputError, KeyPath, ScenarioError
 from .layers import Document, Layers
 from .reading import Reader, keys_of
-from .resolved import Assignment
+from .resolved import LearnerAssignment
 
 DEFAULT_LEARNER = "q"
 
@@ -40,7 +40,7 @@ def metric(table: Document, path: KeyPath, reader: Reader) -> tuple[str, Any]:
         raise ScenarioError((*path, name), error.reason) from None
 
 
-def learner(tables: list[tuple[KeyPath, Document]], layers: Layers, reader: Reader) -> Assignment:
+def learner(tables: list[tuple[KeyPath, Document]], layers: Layers, reader: Reader) -> LearnerAssignment:
     """Returns the learner that some tables state, each of which overrides the one before.
 
     A setting that was meant for a learner since replaced is dropped.
@@ -66,7 +66,7 @@ def learner(tables: list[tuple[KeyPath, Document]], layers: Layers, reader: Read
         if key not in stated:
             raise
         raise ScenarioError((*stated[key][0], *rest), error.reason, error.near) from None
-    return Assignment(use, made, use_path, {key: path for key, (path, _) in stated.items()})
+    return LearnerAssignment(use, made, use_path, {key: path for key, (path, _) in stated.items()})
 
 
 def _is_a_learner_setting(key: str) -> bool:

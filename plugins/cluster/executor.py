@@ -132,4 +132,4 @@ def _compute(name: str, payload: Payload, numbers: range, plain: bool) -> tuple[
     with nullcontext() if kernel else _one_thread:  # plain code may wrap objects with state
         runs = Threads(1).compute(Batch(cell, numbers), kernel)
     curves = {metric: runs.read_curves(metric) for metric in runs.final}  # a few arrays travel faster than many
-    return runs.reading(curves.__getitem__), notes
+    return runs.with_curves_from(curves.__getitem__), notes

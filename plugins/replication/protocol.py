@@ -25,7 +25,7 @@ from coordtui.engine.evidence import (
     stated_by,
     unknown_metric,
 )
-from coordtui.engine.scenario import STANDARD_METRICS, Layer, Source, located, resolve_study
+from coordtui.engine.scenario import Layer, Source, located, resolve_study
 from coordtui.plugins.storage.identity import COSMETIC
 
 QUICK_RUNS = 10
@@ -189,8 +189,8 @@ def _check_metric(name: str, cell: Cell, path: KeyPath) -> None:
     """Raises an error if the cell lacks the metric. A window metric's labels are not known until it has run."""
     metrics = cell.scenario.metrics
     labelled = tuple(f"{key}." for key, metric in metrics.items() if isinstance(metric, WindowMetric))
-    if name not in (*STANDARD_METRICS, *metrics) and not name.startswith(labelled):
-        raise unknown_metric(name, [*STANDARD_METRICS, *metrics], path)
+    if name not in cell.scenario.metric_names and not name.startswith(labelled):
+        raise unknown_metric(name, cell.scenario.metric_names, path)
 
 
 def _judge(stated: Stated, name: str, cells: Sequence[CellResult]) -> Verdict:

@@ -77,7 +77,7 @@ def resolved_hash(cell: Cell, hashes: Fingerprints) -> str:
     """
     experiment = evolve(cell.scenario.experiment, runs=1, final=cell.scenario.experiment.final_trials)
     scenario = evolve(cell.scenario, title="", description="", view=None, experiment=experiment)
-    scenario = evolve(scenario, plugins=set(), sizing=set(), channels=[])  # these only describe the rest
+    scenario = evolve(scenario, plugins=set(), size_parameters=set(), channels=[])  # these only describe the rest
     return hashes.data([scenario, [name for name, _ in plugins_of(cell)]])
 
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from pyarrow import parquet
 
 from coordtui.engine import CellResult, Floats, InputError, Runs, atomically
-from coordtui.engine.results import Columns, headed, repeated
+from coordtui.engine.results import Columns, repeated, with_cell_columns
 
 from .layout import SHARDS
 from .manifest import Manifest, ManifestEntry
@@ -135,8 +135,8 @@ def write_shard(folder: Path, draft: Path, name: str, cell: CellResult, columns:
         "agent_steps": np.tile(runs.agent_steps, len(metrics)),
         "digest": pa.array(digests * len(metrics)),
     }
-    table, sink = headed(columns, cell, own), pa.BufferOutputStream()
-    together = -(-len(metrics) // (1 + runs.size // _GROUP_BYTES))  # so that one metric is read without the rest
+    table, sink = with_cell_columns(columns, cell, own), pa.BufferOutputStream()
+    together = -(-len(metrics) // (1 + runs.nbytes // _GROUP_BYTES))  # so that one metric is read without the rest
     parquet.write_table(
         table,
         sink,
@@ -153,7 +153,7 @@ def write_shard(folder: Path, draft: Path, name: str, cell: CellResult, columns:
     shard = Shard(folder / f"{stem}-{checksum}.parquet", name, runs.span, checksum)
     with atomically(shard.path, draft) as file:
         file.write(data)
-    return runs.reading(shard.curve_reader(metrics))
+    return runs.with_curves_from(shard.curve_reader(metrics))
 
 
 def _stem(cell: str, runs: range) -> str:

@@ -92,7 +92,7 @@ class Writer:
         """Takes some runs. They wait for more of their cell, until there are enough for a shard or time is up."""
         if self._waiting and (cell is not self._cell or runs.span.start != self._waiting[-1].span.stop):
             self.flush()
-        self._cell, self._bytes = cell, self._bytes + runs.size
+        self._cell, self._bytes = cell, self._bytes + runs.nbytes
         self._waiting.append(runs)
         patience = min(max((self._flushed - self._began) / 10, SOONEST_SECONDS), LATEST_SECONDS)
         full = self._bytes >= SHARD_BYTES or runs.span.stop - self._waiting[0].span.start >= SHARD_RUNS

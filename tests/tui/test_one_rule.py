@@ -29,7 +29,7 @@ T_1, T_2 = 12.7062047362, 4.3026527297  # Student's 97.5% points, from a table
 def cell_of(values, ancestors=None, condition=None, settings=None):
     runs = [np.atleast_1d(np.array(value, float)) for value in values]
     records = [
-        Runs.of_numbers(i, {"x": curve, "truncated": np.zeros(len(curve))}, {"x": curve[-1], "truncated": 0.0}, 1)
+        Runs.from_values(i, {"x": curve, "truncated": np.zeros(len(curve))}, {"x": curve[-1], "truncated": 0.0}, 1)
         for i, curve in enumerate(runs)
     ]
     document = {"experiment": {"runs": len(runs), "trials": len(runs[0])}}
@@ -145,7 +145,7 @@ def test_a_window_that_is_too_sparse_is_told_everywhere_and_the_advice_gives_six
 def test_a_cell_gives_no_figure_if_more_than_one_run_in_twenty_withholds_it(withholding, mean):
     def record(run):
         final = {"x": math.nan, "x.(window needed)": 500.0} if run < withholding else {"x": 3.0}
-        return Runs.of_numbers(run, {name: np.array([x]) for name, x in final.items()}, final, 1)
+        return Runs.from_values(run, {name: np.array([x]) for name, x in final.items()}, final, 1)
 
     runs = Runs.joined([record(run) for run in range(20)])
     results = Results([CellResult(None, {}, runs, {"experiment": {"runs": 20, "trials": 1}})])

@@ -29,7 +29,7 @@ def main(given: Namespace) -> None:
         return
     check_protocol(study)
     for cell in cells:
-        if not program_of(cell).heavy:  # a start or a first step that must fail is better found now
+        if not program_of(cell).slow_when_plain:  # a start or a first step that must fail is better found now
             Run(cell).run_until(1, ticks=2)
     printing.show(f"{study.title}: no errors.")
     for cell in cells:

@@ -15,7 +15,6 @@ from attrs import asdict
 from coordtui.engine import Cell, InputError, Results, Study, paired_differences, run
 from coordtui.engine.evidence import Difference
 from coordtui.engine.running import interval, number
-from coordtui.engine.scenario import STANDARD_METRICS
 
 from . import options, printing, summary
 
@@ -38,7 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(given: Namespace) -> None:
     study = options.study(given, verify=False)  # a folder is verified when runs are added to it
-    summary.check_wanted(given.metric, {*STANDARD_METRICS, *(m for cell in study.cells for m in cell.scenario.metrics)})
+    summary.check_wanted(given.metric, {name for cell in study.cells for name in cell.scenario.metric_names})
     if given.differences and len(study.cells) < 2:
         raise InputError("--differences compares cells, and there is only one. Add a condition or a --sweep.")
     try:

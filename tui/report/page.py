@@ -11,6 +11,7 @@ from attrs import Factory, define
 
 from coordtui.engine import Cell, InputError, Results, ScenarioError, atomically, user_path, verdicts
 from coordtui.engine.evidence import Figure, family, listed, stated_with, unknown_metric
+from coordtui.engine.scenario import STANDARD_METRICS
 from coordtui.plugins.replication.protocol import Findings
 from coordtui.plugins.storage.outputs import check_report_folder
 from coordtui.tui.optima import Optima
@@ -166,8 +167,8 @@ def _metrics(results: Results) -> list[str]:
 
 def _families(metrics: list[str]) -> list[str]:
     """Returns the metrics' names without labels. The scenario's own come before those that are always there."""
-    always = ("return", "steps", "truncated")
-    return sorted(dict.fromkeys(metric.partition(".")[0] for metric in metrics), key=lambda name: name in always)
+    names = dict.fromkeys(metric.partition(".")[0] for metric in metrics)
+    return sorted(names, key=lambda name: name in STANDARD_METRICS)
 
 
 def _any_value(results: Results, name: str) -> float:

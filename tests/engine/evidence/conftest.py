@@ -12,7 +12,7 @@ def made():
 
     def cell(condition, settings, runs):
         curves = np.array(runs, float).reshape(len(runs), -1)
-        parts = [Runs.of_numbers(i, {"x": curve}, {"x": curve[-1]}, 1) for i, curve in enumerate(curves)]
+        parts = [Runs.from_values(i, {"x": curve}, {"x": curve[-1]}, 1) for i, curve in enumerate(curves)]
         document = {"experiment": {"runs": len(runs), "trials": curves.shape[1]}}
         return CellResult(condition, settings, Runs.joined(parts), document)
 

@@ -157,7 +157,7 @@ def test_scenery_neither_dilutes_the_return_nor_takes_steps():
 def test_nested_loops_count_together_against_the_limit(reward):
     with pytest.raises(coordtui.InputError, match="more than 100,000,000 items"):
         coordtui.load(FAULTS / "nested-loops.toml", set={"n": 100_000, "reward.all": reward})
-    assert program_of(coordtui.load(FAULTS / "nested-loops.toml", set={"reward.all": reward}).cells[0]).heavy
+    assert program_of(coordtui.load(FAULTS / "nested-loops.toml", set={"reward.all": reward}).cells[0]).slow_when_plain
 
 
 def test_loops_of_unknown_length_are_counted_as_they_run(scenario):

@@ -3,6 +3,7 @@
 import pytest
 
 import coordtui
+from coordtui.engine.replaying import outlier
 
 COUNTING = """
 [agents.a]
@@ -37,6 +38,12 @@ def test_a_point_that_the_end_falls_in_is_filled_up(scenario):
 def test_a_run_that_never_ends_says_so(scenario):
     cell = cell_of(scenario, **{"experiment.until": "trial > 99"})
     assert [cell.final(name)[0] for name in ("ended", "trials_played")] == [0, 10]
+
+
+def test_an_outlier_can_be_chosen_by_when_it_ended(scenario):
+    study = scenario(COUNTING, set={"experiment.until": "chance(0.3)", "experiment.runs": 8})
+    _, cell, run = outlier(study, "trials_played", highest=True, plain=True)
+    assert cell.final("trials_played")[run] == max(cell.final("trials_played")) > min(cell.final("trials_played"))
 
 
 def test_until_is_judged_in_reported_trials(scenario):

@@ -20,7 +20,7 @@ def all_zeros(cell, metrics):
     """The result of one run of a cell, with every point of its whole protocol recorded, and each of them 0."""
     blank = CellResult.of(cell)
     curves = {metric: np.zeros(len(blank.trials(metric))) for metric in metrics}
-    return CellResult.of(cell, [Runs.of_numbers(0, curves, dict.fromkeys(metrics, 0.0), 1)])
+    return CellResult.of(cell, [Runs.from_values(0, curves, dict.fromkeys(metrics, 0.0), 1)])
 
 
 def one_cell_of_each_condition(study):

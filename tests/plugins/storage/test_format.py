@@ -30,7 +30,7 @@ def test_a_folder_of_format_1_opens():
     assert cell.document["learner"] == {"use": "coin"}
     curves = {metric: cell.curves(metric)[0] for metric in cell.metrics}
     final = {metric: cell.final(metric)[0] for metric in cell.metrics}
-    assert Runs.of_numbers(0, curves, final, 4).digests == cell.finished.digest_of(0)
+    assert Runs.from_values(0, curves, final, 4).digests == cell.finished.digest_of(0)
 
 
 def test_opening_imports_no_plugin_and_compiles_nothing():

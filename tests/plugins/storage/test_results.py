@@ -49,7 +49,7 @@ def test_a_summary_without_spread_or_without_a_number():
 
 
 def record(run, *curve):
-    return Runs.of_numbers(run, {"m": np.array(curve, float)}, {"m": curve[-1]}, 1)
+    return Runs.from_values(run, {"m": np.array(curve, float)}, {"m": curve[-1]}, 1)
 
 
 def test_the_digest_follows_every_number_but_not_the_sign_of_zero_or_of_nan():
@@ -63,7 +63,7 @@ def test_the_digest_follows_every_number_but_not_the_sign_of_zero_or_of_nan():
 
 @given(st.sets(st.integers(1, 7)))
 def test_how_runs_are_grouped_makes_no_difference(cuts):
-    records = [Runs.of_numbers(i, {f"m.{i % 3}": np.array([i, -i], float)}, {f"m.{i % 3}": -i}, i) for i in range(8)]
+    records = [Runs.from_values(i, {f"m.{i % 3}": np.array([i, -i], float)}, {f"m.{i % 3}": -i}, i) for i in range(8)]
     blocks = [Runs.joined(records[a:b]) for a, b in pairwise([0, *sorted(cuts), 8])]
     for cell in (CellResult(None, {}, Runs.joined(each)) for each in (blocks, [Runs.joined(blocks)])):
         assert cell.digest == CellResult(None, {}, Runs.joined(records)).digest

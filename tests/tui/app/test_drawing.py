@@ -9,7 +9,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from coordtui.engine.scenario import files
-from coordtui.engine.scenario.model import View
+from coordtui.engine.scenario.views import View
 from coordtui.tui.app.drawing import learner
 from coordtui.tui.app.drawing.canvas import Canvas
 from coordtui.tui.app.drawing.chart import Axis, draw_chart

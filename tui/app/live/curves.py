@@ -8,6 +8,7 @@ from attrs import frozen
 from coordtui.engine import CellResult, Floats, Runs
 from coordtui.engine.results import MOST_WITHHELD, Moments, window_advice
 from coordtui.engine.running import WINDOW_NEEDED
+from coordtui.engine.scenario import STANDARD_METRICS
 
 BINS = 120
 MOST_CURVES = 8
@@ -34,7 +35,7 @@ class Series:
 
 def in_order(metrics: Iterable[str], stated: Iterable[str]) -> list[str]:
     """Returns the metrics in the order in which the file lists them. `m.x` goes where `m` does."""
-    order = {name: i for i, name in enumerate([*stated, "return", "steps", "truncated"])}
+    order = {name: i for i, name in enumerate([*stated, *sorted(STANDARD_METRICS)])}
     measured = (name for name in dict.fromkeys(metrics) if not name.endswith(WINDOW_NEEDED))
     return sorted(measured, key=lambda name: order.get(name, order.get(name.partition(".")[0], 0)))
 

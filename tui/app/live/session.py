@@ -4,6 +4,7 @@ import numpy as np
 from attrs import evolve
 
 from coordtui.engine import Cell, InputError, Metric, Study
+from coordtui.engine.scenario import STANDARD_METRICS
 
 from .curves import MOST_CURVES, Band, Series, in_order
 from .editing import FileWatcher
@@ -125,7 +126,7 @@ class Session:
         for cell in self.charted:
             progress = self.experiment.cells[cell]
             per_trial = [name for name, metric in cell.scenario.metrics.items() if isinstance(metric, Metric)]
-            names += ["steps", "return", "truncated", *per_trial, *progress.glimpse]
+            names += [*STANDARD_METRICS, *per_trial, *progress.glimpse]
             names += progress.batches[-1].final if progress.batches else ()
         return in_order(names, self._stated)
 
