@@ -1,6 +1,7 @@
 """Works out expressions of parameters, before anything runs."""
 
 import ast
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
@@ -43,6 +44,8 @@ class Constants(Translator):
 
     def is_expression(self, text: str) -> bool:
         """Whether text that could be a word is better read as an expression of parameters."""
+        if _is_drawn(text):
+            return False
         try:
             tree = parse(text, ()).tree
         except ScenarioError:
@@ -102,7 +105,7 @@ class Constants(Translator):
         if isinstance(value, str):
             if value != path[1] and self.is_expression(value):
                 return self.evaluate(value, path)
-            return [row.strip() for row in value.strip().splitlines()] if "\n" in value.strip() else value  # a map
+            return _map_rows(value) if "\n" in value and value.strip() else value
         if isinstance(value, list):
             if len(path) > 16:
                 raise ScenarioError(path, "lists can be nested at most 15 deep.")
@@ -112,3 +115,22 @@ class Constants(Translator):
         if not (isinstance(value, np.ndarray) or (isinstance(value, int | float) and abs(value) <= 1e308)):
             raise ScenarioError(path, "a parameter is a finite number, a word, or a list of them.")
         return value
+
+
+def _is_drawn(text: str) -> bool:
+    """Whether text is a map even if Python could read it, as it could `1.#` over `###`: a number and comments."""
+    rows = [row.strip() for row in text.strip().splitlines()]
+    if len(rows) < 2 or any(re.search(r"[\s(\[]", row) for row in rows):
+        return False
+    return "#" in text or len(set(map(len, rows))) == 1
+
+
+def _map_rows(text: str) -> list[str]:
+    """Returns the rows of a map without their common indent. Other spaces are cells, unless they make it ragged."""
+    lines = text.splitlines()
+    drawn = [at for at, line in enumerate(lines) if line.strip()]
+    indent = min(len(lines[at]) - len(lines[at].lstrip()) for at in drawn)
+    rows = [line[indent:] for line in lines[drawn[0] : drawn[-1] + 1]]
+    trimmed = [row.rstrip() for row in rows]
+    is_ragged, fits_trimmed = len(set(map(len, rows))) > 1, len(set(map(len, trimmed))) == 1
+    return trimmed if is_ragged and fits_trimmed else rows

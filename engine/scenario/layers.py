@@ -35,20 +35,30 @@ class Source:
             node: Any = toml_rs.load_with_metadata(text, toml_version="1.1.0").meta["nodes"]
         except toml_rs.TOMLDecodeError:
             return 0, 0
+        row = None
         for key in path:
             inside: Any = node["value"] if _is_placed(node) else node
             children = dict(enumerate(inside)) if isinstance(inside, list) else inside
             if not isinstance(children, dict) or key not in children:
+                row = key if isinstance(key, int) and isinstance(inside, str) else None
                 break
             node = children[key]
         node = next(_placed(node), None)  # a table has no place of its own, and toml_rs gives a date none
         if node is None:
             return 0, 0
-        part = "key" if "key_line" in node and not near else "value"
+        part = "key" if "key_line" in node and not near and row is None else "value"
         line, column = (at if isinstance(at, int) else at[0] for at in (node[f"{part}_line"], node[f"{part}_col"]))
         before = text.split("\n")[line - 1].encode()[: column - 1].decode(errors="ignore")
-        before += node["value_raw"][: max(node["value_raw"].find(near), 0)] if near else ""
+        before += node["value_raw"][: _offset(node["value_raw"], near, row)]
         return line + before.count("\n"), len(before.rpartition("\n")[2]) + 1
+
+
+def _offset(written: str, near: str, row: int | None) -> int:
+    """Returns where a row of a map starts in a value as it is written, or else where the text `near` does."""
+    first_row = re.match(r"['\"]{3}\s*", written)
+    if row is None or first_row is None:
+        return max(written.find(near), 0)
+    return first_row.end() + sum(map(len, written[first_row.end() :].splitlines(keepends=True)[:row]))
 
 
 def _placed(node: Any) -> Iterator[Any]:

@@ -52,6 +52,8 @@ def number_in(text: str) -> int | float | None:
 
 def parse_value(text: str) -> Any:
     """Returns a value as it is typed on the command line or in the form: a number, TOML, or else bare text."""
+    if "\n" in text.strip() and not text.lstrip().startswith(("[", "{", '"', "'")):
+        return text  # a map, whose spaces are cells and whose # starts no comment
     text = text.strip()
     if quoted := re.fullmatch("[“‘]([^“”‘’]*)[”’]", text):  # as a word processor writes quotes
         return quoted[1]
