@@ -151,7 +151,7 @@ def test_a_map_can_be_one_text_of_several_lines(scenario):
         ({"states.food.start": [[1, 2, 3], [4, 5]]}, "needs a list of 3 here, not of 2"),
         ({"states.food.start": [1, 2]}, "needs a list of 3 here, not a single value"),
         ({"states.bag.start": "[crew[1].bag[0], 0]"}, "only those members and entries of bag that come before"),
-        ({"states.food.shape": [100000, 100000]}, "200,000,000 entries"),
+        ({"states.food.shape": [14000, 14000]}, "100,000,000 entries"),
         ({"metrics.m.last": "sum(sample(range(3), 4 * j))"}, "cannot take 4 items"),
         ({"metrics.m.last": "int(map[0][j])"}, 'needs digits, not "."'),
         ({"observations.crew.belief": {"about": "food", "likelihood": 1}}, "has a shape"),
