@@ -3,7 +3,7 @@
 import warnings
 from math import prod
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from attrs import frozen
@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from coordtui.engine import Between, Network
 
 from .edge_file import EdgeFile, EdgeFileError, number, read_edge_file
+
+_warned: dict[Path, dict[Any, int]] = {}
+"""Python's record of each file's warnings, so that the cells of a sweep do not repeat them."""
 
 
 @frozen
@@ -30,7 +33,7 @@ class EdgeList(Network):
         indexes = self._by_name(found, members) if numbers is None else self._by_number(found, numbers, members)
         if unnamed := members - len(set(indexes)):
             note = f"the file leaves out {unnamed:,} of the {members:,} members, who therefore have no neighbours."
-            warnings.warn(f"{self.file}: {note}", stacklevel=1)
+            warnings.warn_explicit(note, UserWarning, f"<{self.file}>", 0, registry=_warned.setdefault(self.file, {}))
         return np.array(indexes, np.int32)[found.edges]
 
     def _without_header(self, found: EdgeFile, members: int) -> EdgeFile:
