@@ -5,10 +5,10 @@ from typing import Any
 
 
 class Info(dict[str, Any]):
-    """A flat dictionary of numbers, whose keys never change, so that a trainer can make tensors of it.
+    """A flat dictionary of numbers and a mask, whose keys never change, so that a trainer can make tensors of it.
 
     On an episode's last step `info["metrics"]` also gives the metrics as one dictionary. That is looked up but not
-    listed, so whoever goes through the items finds only numbers.
+    listed, so whoever goes through the items finds nothing nested.
     """
 
     def __init__(

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from ..contracts.metric import Metric
 from ..errors import InputError, suggest
+from ..results.places import some_of
 from ..running.naming import member_identifier
 from ..running.run import Run
 from ..running.step import Step
 from ..scenario.layers import Layers
 from ..scenario.model import Experiment
 from ..scenario.resolve import Resolver
-from ..scenario.resolved import Agent
+from ..scenario.resolved import Agent, VariableKind
 from ..scenario.study import Cell, Study, read_study
 from .info import Info
 
@@ -67,7 +68,8 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no typ
         self._cell, self._encoding, scenario = cell, encoding, cell.scenario
         agents = {name: evolve(agent, learners=[]) for name, agent in scenario.agents.items()}
         metrics = {name: metric for name, metric in scenario.metrics.items() if isinstance(metric, Metric)}
-        self._without_learners = evolve(cell, scenario=evolve(scenario, agents=agents, metrics=dict(metrics)))
+        bare = evolve(scenario, agents=agents, metrics=dict(metrics), until=None)
+        self._without_learners = evolve(cell, scenario=bare)
         self._start_run(seed=0)  # which gives the shapes. The first reset starts another.
         members = [(agent, i) for agent in scenario.participants for i in range(agent.members)]
         names = [member_identifier(agent, i) for agent, i in members]
@@ -78,17 +80,15 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no typ
         self.possible_agents = names
         self.agents: list[str] = []
         self.action_spaces = {name: spaces.Discrete(agent.actions) for name, (agent, _) in self._members.items()}
+        self._sizes = {agent.name: _observed_sizes(agent) for agent in scenario.participants}
         self.observation_spaces = {
-            name: encodings.observation_space(encoding, _observed_sizes(agent), name)
+            name: encodings.observation_space(encoding, self._sizes[agent.name], name)
             for name, (agent, _) in self._members.items()
         }
-        self._states = [variable for variable in scenario.variables if variable.is_state]
-        ends = [
-            (0, v.domain.size - 1) if v.domain else (-np.inf, np.inf)
-            for v in self._states
-            for _ in range(self._run.position(v).size)
-        ]
-        low, high = np.array(ends or [(0, 0)], np.float64).T
+        self._states = [v for v in scenario.variables if v.is_state or v.kind is VariableKind.MATCH]
+        ends = [(0, v.domain.size - 1) if v.domain else (-np.inf, np.inf) for v in self._states]
+        entries = [self._run.position(v).size for v in self._states]
+        low, high = np.repeat(np.array(ends or [(0, 0)], np.float64), entries or [1], axis=0).T
         self.state_space = spaces.Box(low, high, dtype=np.float64)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -119,7 +119,11 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no typ
         if self._run.over:
             raise InputError("no episode is under way. Call reset() first.")
         step = self._run.step(self._checked(actions))
-        rewards = {name: float(step.member_rewards[agent.name][i]) for name, (agent, i) in self._members.items()}
+        earned = {
+            agent.name: np.where(self._run.taking_part(agent), step.member_rewards[agent.name], 0.0).tolist()
+            for agent in self._cell.scenario.participants
+        }
+        rewards = {name: earned[agent.name][i] for name, (agent, i) in self._members.items()}
         terminations, truncations = dict.fromkeys(self.agents, step.done), dict.fromkeys(self.agents, step.truncated)
         if self._run.over:
             self.agents = []
@@ -138,6 +142,11 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no typ
                 if not (action.size == 1 and action.dtype.kind in "iu" and 0 <= action[0] < agent.actions):
                     given = f"not {actions[name]!r}" if name in actions else "and was given none"
                     raise InputError(f"{name} needs an action from 0 to {agent.actions - 1}, {given}.")
+                if not (legal := self._run.legal(agent)[i])[action[0]]:
+                    raise InputError(
+                        f"action {action[0]} is not legal for {name} now. "
+                        f'Its info\'s "action_mask" allows {some_of(map(str, np.flatnonzero(legal)))}.'
+                    )
                 chosen[agent.name][i] = int(action[0])
         return chosen
 
@@ -151,8 +160,9 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no typ
     def _observations(self, step: Step) -> Observations:
         observations = {}
         for name, (agent, i) in self._members.items():
-            positions = [int(step.after[v.label][i if v.owner else ()]) for v in agent.sees] or [0]
-            observations[name] = encodings.encode(self._encoding, _observed_sizes(agent), positions)
+            seen = [step.after[v.label][i if v.owner else ()] for v in agent.sees]
+            positions = [position for entries in seen for position in np.ravel(entries).tolist()] or [0]
+            observations[name] = encodings.encode(self._encoding, self._sizes[agent.name], positions)
         return observations
 
     def _infos(self) -> Infos:
@@ -160,10 +170,15 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no typ
         metrics = self._run.measured
         shared = {"episodes": self._episodes} | {f"metric_{name}": value for name, value in metrics.items()}
         at_the_end = metrics if self._run.over else None
-        return {name: Info({"acts": acts} | shared, at_the_end) for name, acts in self._turns().items()}
+        infos = {name: Info({"acts": acts} | shared, at_the_end) for name, acts in self._turns().items()}
+        if any(agent.legal for agent in self._cell.scenario.participants):
+            for name, (agent, i) in self._members.items():
+                legal = self._run.legal(agent)[i] if infos[name]["acts"] else np.ones(agent.actions)
+                infos[name]["action_mask"] = legal.astype(np.int8)
+        return infos
 
     def state(self) -> NDArray[np.float64]:
-        """Returns every state variable in name order: its position in its domain, or its value if it is real."""
+        """Returns every state, partner and role in name order: each entry's position, or its value if it is real."""
         if self._run.trial < 0:
             raise InputError("there is no state yet. Call reset() first.")
         positions = [np.ravel(self._run.position(variable)) for variable in self._states]
@@ -174,8 +189,8 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no typ
 
 
 def _observed_sizes(agent: Agent) -> list[int]:
-    """Returns the size of each domain that the agent observes. To observe nothing is to observe one constant."""
-    return [variable.domain.size for variable in agent.sees if variable.domain] or [1]
+    """Returns the size of the domain of each entry that the agent observes. To observe nothing is to see a constant."""
+    return [v.domain.size for v in agent.sees if v.domain for _ in range(v.entries)] or [1]
 
 
 def _rebuilt(condition: str | None, settings: dict[str, Any], layers: Layers, encoding: str) -> ScenarioEnv:

@@ -21,7 +21,8 @@ class Zoo(Environment):
 
     compiled: ClassVar[bool] = False
     functions: ClassVar[tuple[str, ...]] = (
-        *("zoo_reset", "zoo_step", "zoo_observation", "zoo_present", "zoo_reward", "zoo_terminated", "zoo_over"),
+        *("zoo_reset", "zoo_step", "zoo_observation", "zoo_present", "zoo_legal"),
+        *("zoo_reward", "zoo_terminated", "zoo_over"),
     )
 
     def make(self) -> Any:
@@ -46,10 +47,7 @@ class Zoo(Environment):
         terms = [f"({name}.{p.name} - {p.low}) * {prod(sizes[i + 1 :])}" for i, (name, p) in enumerate(digits)]
         return {
             "title": str(episodes.env),
-            "agents": {
-                name: {"actions": {part.name: _domain(part) for part in parts}}
-                for name, parts in zip(names, episodes.actions, strict=True)
-            },
+            "agents": {name: _agent(i, episodes.actions[i], episodes.masked) for i, name in enumerate(names)},
             "states": {"moment": {"real": True, "start": "zoo_reset()"}},
             "observations": {name: {"sensors": _sensors(i, episodes.observations[i])} for i, name in enumerate(names)},
             "transition": {
@@ -74,6 +72,10 @@ class Zoo(Environment):
     def zoo_present(self, moment: int, agent: int) -> bool:
         return self._episodes[moment].seen[agent] is not None
 
+    def zoo_legal(self, moment: int, agent: int, part: int, position: int) -> bool:
+        mask = self._episodes[moment].masks[agent]
+        return mask is None or mask[part][position]
+
     def zoo_reward(self, moment: int, agent: int) -> float:
         return self._episodes[moment].rewards[agent]
 
@@ -86,6 +88,14 @@ class Zoo(Environment):
 
 def _domain(part: SpacePart) -> dict[str, Any]:
     return {"from": part.low, "to": part.low + part.size - 1}
+
+
+def _agent(agent: int, parts: list[SpacePart], masked: bool) -> dict[str, Any]:
+    table: dict[str, Any] = {"actions": {part.name: _domain(part) for part in parts}}
+    if masked and parts:
+        tests = [f"zoo_legal(moment, {agent}, {i}, me.{part.name} - {part.low})" for i, part in enumerate(parts)]
+        table["legal"] = " and ".join(tests)
+    return table
 
 
 def _sensors(agent: int, parts: list[SpacePart]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Mapping
 from hashlib import blake2b
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -15,15 +16,20 @@ from attrs import evolve, field, frozen
 
 from coordtui.engine import InputError, Unsuitable
 
-from .zoo_spaces import numbers_of, parts_of, value_of
+from .zoo_spaces import mask_entries, numbers_of, parts_of, value_of
 
 REMEMBERED = 20_000  # moments
+
+Mask = tuple[tuple[bool, ...], ...]
+"""For each part of an agent's action, whether each of its values is legal."""
 
 
 @frozen
 class Moment:
     seen: tuple[tuple[int, ...] | None, ...]
     """For each possible agent; None if it has terminated, has left or has yet to come."""
+    masks: tuple[Mask | None, ...]
+    """For each possible agent; None if it is given none."""
     rewards: tuple[float, ...]
     over: bool
     terminated: bool
@@ -47,6 +53,8 @@ class Episodes:
         self._moments: OrderedDict[int, Moment] = OrderedDict()
         self._latest: Moment | None = None
         self._lock = threading.Lock()
+        self.masked = any(self._reset(0).masks)
+        """Whether the environment gives action masks."""
 
     def __getitem__(self, name: int) -> Moment:
         if (moment := self._moments.get(name)) is None:
@@ -82,8 +90,8 @@ class Episodes:
 
     def _reset(self, seed: int) -> Moment:
         self._latest = None
-        observations, _ = self.env.reset(seed=seed)
-        return Moment(self._seen(observations, {}), (), over=False, terminated=False)
+        observations, infos = self.env.reset(seed=seed)
+        return Moment(self._seen(observations, {}), self._masks(observations, infos), (), over=False, terminated=False)
 
     def _step(self, joint_action: int) -> Moment:
         self._latest, present = None, list(self.env.agents)
@@ -93,14 +101,34 @@ class Episodes:
         actions = {
             agent: value_of(space, numbers) for agent, space in zip(self.agents, self._action_spaces, strict=True)
         }
-        observations, rewards, terminations, truncations, _ = self.env.step(
+        observations, rewards, terminations, truncations, infos = self.env.step(
             {agent: actions[agent] for agent in present}
         )
         over = all(terminations.get(agent) or truncations.get(agent) for agent in self.env.agents)
         terminated = over and all(terminations.get(agent) or not truncations.get(agent) for agent in present)
         earned = tuple(float(rewards.get(agent, 0.0)) for agent in self.agents)
         gone = {agent: terminations.get(agent) and not terminated for agent in self.agents}
-        return Moment(self._seen(observations, gone), earned, over, terminated)
+        return Moment(self._seen(observations, gone), self._masks(observations, infos), earned, over, terminated)
+
+    def _masks(self, observations: Mapping[Any, Any], infos: Mapping[Any, Any] | None) -> tuple[Mask | None, ...]:
+        """Returns each agent's `action_mask`, which PettingZoo puts in its observation or else in its info."""
+        masks = []
+        for at, agent in enumerate(self.agents):
+            holders = [observations.get(agent), (infos or {}).get(agent)]
+            given = [each["action_mask"] for each in holders if isinstance(each, Mapping) and "action_mask" in each]
+            masks.append(self._by_part(at, given[0]) if given and given[0] is not None else None)
+        return tuple(masks)
+
+    def _by_part(self, agent: int, mask: Any) -> Mask:
+        """A part of which nothing is legal is left free, since that is how an agent is told that it has no turn."""
+        entries, sizes = mask_entries(self._action_spaces[agent], mask), [part.size for part in self.actions[agent]]
+        if len(entries) != sum(sizes):
+            raise InputError(
+                f"{self.env}: the action_mask of {self.agents[agent]} has {len(entries)} entries. "
+                f"It needs {sum(sizes)}: one for each value of each number in {self._action_spaces[agent]}."
+            )
+        parts = [tuple(entries[first:end]) for first, end in pairwise(accumulate(sizes, initial=0))]
+        return tuple(part if any(part) else (True,) * len(part) for part in parts)
 
     def _seen(self, observations: Mapping[Any, Any], gone: Mapping[Any, Any]) -> tuple[tuple[int, ...] | None, ...]:
         return tuple(

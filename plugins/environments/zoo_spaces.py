@@ -1,7 +1,7 @@
 """Gymnasium's discrete spaces, as lists of whole numbers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,6 +59,15 @@ def value_of(space: Any, numbers: Iterator[int]) -> Any:
     if not space.shape:
         return next(numbers)
     return np.fromiter(numbers, space.dtype, int(np.prod(space.shape))).reshape(space.shape)
+
+
+def mask_entries(space: Any, mask: Any) -> list[bool]:
+    """Returns an action mask as one list: for each number in the space in turn, whether each of its values is legal."""
+    if (inner := _inner(space)) is not None and isinstance(mask, Mapping | tuple):
+        return [legal for key, its in inner for legal in mask_entries(its, mask[key])]
+    if isinstance(mask, tuple | list):
+        return [legal for item in mask for legal in mask_entries(None, item)]
+    return [bool(legal) for legal in np.ravel(mask)]
 
 
 def _inner(space: Any) -> list[tuple[Any, Any]] | None:

@@ -40,8 +40,8 @@ def test_pettingzoos_own_tests_pass_on_every_built_in_scenario(name):
             parallel_api_test(parallel_env(cell), num_cycles=25)
             parallel_seed_test(lambda cell=cell: parallel_env(cell), num_cycles=1)
         env = parallel_env(cell)
-        env.reset(seed=0)
-        seen, *_ = env.step({agent: env.action_space(agent).n - 1 for agent in env.agents})
+        infos = env.reset(seed=0)[1]
+        seen, *_ = env.step({a: env.action_space(a).sample(infos[a].get("action_mask")) for a in env.agents})
         assert all(seen[agent] in env.observation_space(agent) for agent in env.possible_agents)
         assert env.state() in env.state_space
 
@@ -163,3 +163,64 @@ def test_one_cell_must_be_chosen():
     with pytest.raises(InputError, match=r"cells \(full, base, .*condition="):
         parallel_env("block-pushing")
     assert parallel_env("block-pushing", condition="sound").action_space("leader").n == 10 * 11 * 2
+
+
+SHELF = """
+agents.a = { actions.take = [0, 1, 2], legal = "shelf[0][me.take] != 5" }
+agents.b.actions.go = [0, 1]
+states.shelf = { shape = [1, 3], from = 5, to = 7, start = "[[5, 7, 6]]" }
+observations.a.states = ["shelf"]
+transition.shelf = { set = "(0, a.take, 5)" }
+experiment = { max_steps = 2, until = "True" }
+"""
+
+
+@pytest.mark.parametrize(
+    ("encoding", "space", "first", "second"),
+    [
+        ("multi-discrete", spaces.MultiDiscrete([3, 3, 3]), [0, 2, 1], [0, 0, 1]),
+        ("discrete", spaces.Discrete(27), 2 * 3 + 1, 1),
+        ("one-hot", spaces.Box(0, 1, (9,)), [1, 0, 0, 0, 0, 1, 0, 1, 0], [1, 0, 0, 1, 0, 0, 0, 1, 0]),
+    ],
+)
+def test_an_array_is_observed_entry_by_entry(scenario, encoding, space, first, second):
+    env = parallel_env(scenario(SHELF), observations=encoding)
+    assert env.observation_space("a") == space
+    assert env.reset(seed=0)[0]["a"].tolist() == first
+    assert env.step({"a": 1, "b": 0})[0]["a"].tolist() == second
+    assert env.state().tolist() == [0, 0, 1] and env.state() in env.state_space
+
+
+def test_every_info_has_a_mask_and_an_illegal_action_takes_no_step(scenario):
+    env = parallel_env(scenario(SHELF))
+    steps = [env.reset(seed=0)[1]]
+    with pytest.raises(InputError, match=r'action 0 is not legal for a now. Its info\'s "action_mask" allows 1, 2'):
+        env.step({"a": 0, "b": 0})
+    steps += [env.step({"a": take, "b": 0})[4] for take in (1, 2)]
+    assert [infos["a"]["action_mask"].tolist() for infos in steps] == [[0, 1, 1], [0, 0, 1], [1, 1, 1]]
+    assert [infos["b"]["action_mask"].tolist() for infos in steps] == [[1, 1]] * 3
+    assert len({tuple(info) for infos in steps for info in infos.values()}) == 1
+    assert env.action_space("a").sample(steps[1]["a"]["action_mask"]) == 2
+
+
+def test_until_ends_nothing_and_measures_nothing(scenario):
+    env = parallel_env(scenario(SHELF))
+    for episode in (1, 2, 3):
+        env.reset(seed=0 if episode == 1 else None)
+        info = [env.step({"a": take, "b": 0}) for take in (1, 2)][-1][4]["a"]
+        assert (info["episodes"], set(info["metrics"])) == (episode, {"steps", "return", "truncated"})
+
+
+@pytest.mark.parametrize("paid", ["all", "d"])
+def test_one_who_sits_out_neither_acts_nor_earns(scenario, paid):
+    text = "agents.d = { count = 3, actions.side = [0, 1], match.pairs = 1 }\ntransition.done = true"
+    env, sat_out = parallel_env(scenario(f"{text}\nreward.{paid} = 4")), set()
+    env.reset(seed=0)
+    for _ in range(20):
+        infos = env.reset()[1]
+        pair = [name for name in env.agents if infos[name]["acts"]]
+        (odd,) = set(env.agents) - set(pair)
+        assert env.state()[int(odd[-1])] == 3  # the position of "nothing yet"
+        assert env.step(dict.fromkeys(pair, 1))[1] == dict.fromkeys(pair, 4) | {odd: 0}
+        sat_out.add(odd)
+    assert len(sat_out) == 3

@@ -175,3 +175,64 @@ def test_every_discrete_space_becomes_numbers_and_comes_back():
         back = value_of(space, iter(numbers))
         assert back in space
         assert list(numbers_of(space, back)) == numbers
+
+
+class Doors(ParallelEnv):
+    """Door k pays k, and the door whose number is the step's is locked. Trying it is an error."""
+
+    metadata: ClassVar = {"name": "doors"}
+    possible_agents = ("a",)
+
+    def __init__(self, where):
+        self.where = where
+
+    def observation_space(self, agent):
+        seen = {"observation": spaces.Discrete(4), "action_mask": spaces.MultiBinary(3)}
+        return spaces.Dict(seen) if self.where == "observation" else seen["observation"]
+
+    def action_space(self, agent):
+        return spaces.MultiDiscrete([3, 2]) if self.where == "parts" else spaces.Discrete(3)
+
+    def told(self):
+        mask = (np.arange(3) != self.steps).astype(np.int8)
+        if self.where == "observation":
+            return {"a": {"observation": self.steps, "action_mask": mask}}, {"a": {}}
+        mask = {"parts": (mask, np.array([0, 1], np.int8)), "short": mask[:2], "empty": 0 * mask}.get(self.where, mask)
+        return {"a": self.steps}, {"a": {"action_mask": mask}}
+
+    def reset(self, seed=None, options=None):
+        self.agents, self.steps = ["a"], 0
+        return self.told()
+
+    def step(self, actions):
+        door, *key = np.ravel(actions["a"])
+        assert self.where == "empty" or (door != self.steps and key != [0])
+        self.steps += 1
+        self.agents = ["a"] if self.steps < 3 else []
+        seen, infos = self.told()
+        return seen, {"a": door}, {"a": not self.agents}, {"a": False}, infos
+
+
+@pytest.fixture
+def doors(scenario, monkeypatch):
+    @frozen
+    class Locked(Zoo):
+        where: str = "info"
+
+        def make(self):
+            return Doors(self.where)
+
+    monkeypatch.setattr(registry, "_added", {})
+    coordtui.register(Locked)
+    text = "experiment.evaluate_every = 100\nlearner = { epsilon = 1, gamma = 0, alpha = 1 }"
+    return lambda where: scenario(f'environment = {{ use = "locked", where = "{where}" }}\n{text}', runs=1, trials=100)
+
+
+@pytest.mark.parametrize(("where", "best"), [("info", 5), ("observation", 5), ("parts", 5), ("empty", 6)])
+def test_an_action_mask_says_what_is_legal(doors, where, best):
+    assert means(doors(where))["return"] == best
+
+
+def test_a_mask_of_the_wrong_length_is_refused(doors):
+    with pytest.raises(InputError, match=r"action_mask of a has 2 entries\. It needs 3"):
+        doors("short")
