@@ -15,10 +15,11 @@ from .expressions.domain import Value
 from .results.cell_result import CellResult
 from .results.folders import folders
 from .results.places import place, some_of
-from .running.naming import phrase, shown
+from .running.naming import counted, shown
 from .running.run import Run
 from .running.step import Step
 from .running.threads import Threads
+from .running.transcript import brief_phrase, step_lines
 from .scenario.study import Cell, Study
 
 PLAIN_SECONDS = 0.2
@@ -37,18 +38,15 @@ class Trial:
     """Its `return`."""
 
     def lines(self) -> Iterator[str]:
+        """Yields the trial as text. What is long is cut, and of a large state only the changes are given."""
         yield f"Run {self.run}, trial {self.number} ({'learning' if self.learning else 'greedy'})"
         if self.start:
-            yield f"start: {phrase(self.start)}"
+            yield f"start: {brief_phrase(self.start)}"
+        before = self.start
         for step in self.steps:
-            yield f"step {step.number}"
-            for who, action in step.actions.items():
-                yield f"  {who}: {phrase(step.observations[who]) or 'sees nothing'} -> {phrase(action)}"
-            if step.rewards:
-                yield f"  reward: {phrase(step.rewards)}"
-            if step.state:
-                yield f"  state: {phrase(step.state)}"
-        length = "1 step" if len(self.steps) == 1 else f"{len(self.steps)} steps"
+            yield from step_lines(step, before)
+            before = step.state
+        length = counted(len(self.steps), "step")
         yield f"{'Truncated' if self.truncated else 'Done'} after {length}, with return {shown(self.earned)}."
 
     def as_json(self) -> dict[str, Any]:
@@ -78,8 +76,14 @@ def replay(
         with Threads(plain=plain) as threads:
             folders().verify_study(loaded, threads, notify)
     trials = cell.scenario.experiment.trials
+    if cell.scenario.until:  # only playing the run tells how many trials it has
+        paused = after(cell, run, trial if trial >= 0 else trials, plain=plain, notify=notify)
+        if not paused.finished:
+            return play_trial(paused)
+        trials = paused.trials_over
     if not -trials <= trial < trials:
-        raise InputError(f"there is no trial {trial}: a run has trials 0 to {trials - 1}, and -1 is the last.")
+        which = f"run {run} ended after" if cell.scenario.until else "a run has"
+        raise InputError(f"there is no trial {trial}: {which} trials 0 to {trials - 1}, and -1 is the last.")
     return play_trial(after(cell, run, trial % trials, plain=plain, notify=notify))
 
 
@@ -124,7 +128,7 @@ def outlier(
 def after(
     cell: Cell, number: int, trials: int, *, plain: bool = False, notify: Callable[[str], None] | None = None
 ) -> Run:
-    """Returns a run, paused once `trials` trials are over."""
+    """Returns a run, paused once `trials` trials are over, or sooner if `until` ends it."""
     if not 0 <= number < cell.scenario.experiment.runs:
         last = cell.scenario.experiment.runs - 1
         raise InputError(f"there is no run {number}: the experiment has runs 0 to {last}. --runs gives it more.")

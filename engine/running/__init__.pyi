@@ -23,4 +23,5 @@ from .scheduler import Executor as Executor
 from .scheduler import Stopped as Stopped
 from .scheduler import schedule as schedule
 from .state import RunningLearner as RunningLearner
+from .transcript import brief_phrase as brief_phrase
 from .windows import WINDOW_NEEDED as WINDOW_NEEDED

@@ -58,3 +58,21 @@ def test_a_wide_table_is_shown_by_its_best_actions_and_words_stay_text(printed, 
 def test_bad_input_is_explained(printed, arguments, reason):
     printed("tables", *LEWIS, "--out", "saved.npz")
     assert reason in printed("tables", *arguments, status=2)
+
+
+SHELF = """
+agents.a.actions.x = [0, 1]
+states.shelf = { shape = [2, 2], from = 0, to = 2, start = "[[0, 1], [2, 1]]" }
+observations.a.states = ["shelf"]
+transition.done = true
+reward.all = "1 + a.x"
+experiment = { runs = 3, trials = 50, until = "trial == 6" }
+"""
+
+
+def test_an_array_is_shown_as_lists_and_until_bounds_the_trials(printed, tmp_path):
+    (tmp_path / "shelf.toml").write_text(SHELF)
+    shown = printed("tables", "shelf.toml", "--plain")
+    assert "Run 0 after 7 trials." in shown and "shelf=[[0, 1], [2, 1]]" in shown
+    assert printed("tables", "shelf.toml", "--plain", "--after", "7") == shown
+    assert "from 0 to 7, not 8: until ended run 0" in printed("tables", "shelf.toml", "--after", "8", status=2)

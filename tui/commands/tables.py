@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coordtui.engine import Cell, InputError, Run, after, each_after, shell_quote, suggest, user_path
-from coordtui.engine.running import Learned, groups_with_tables, learned, opened, phrase, save
+from coordtui.engine.running import Learned, brief_phrase, groups_with_tables, learned, opened, save
 from coordtui.plugins.storage.inputs import files_read
 from coordtui.plugins.storage.outputs import check_output
 
@@ -67,7 +67,12 @@ def _runs(given: Namespace, cell: Cell, number: int | None) -> Iterator[Run]:
     if not 0 <= trials <= experiment.trials:
         raise InputError(f"--after must be from 0 to {experiment.trials}, the number of trials, not {trials}.")
     if number is not None or not given.out:
-        yield after(cell, number or 0, trials, plain=given.plain, notify=printing.note)
+        run = after(cell, number or 0, trials, plain=given.plain, notify=printing.note)
+        if given.after is not None and run.trials_over < trials:
+            raise InputError(
+                f"--after must be from 0 to {run.trials_over}, not {trials}: until ended run {run.number} there."
+            )
+        yield run
         return
     with printing.progress_bar(cell.scenario.title or given.scenario) as progress:
         for done, run in enumerate(each_after(cell, trials, plain=given.plain, notify=printing.note), 1):
@@ -110,7 +115,7 @@ def _show_table(learner: Learned, name: str, most: int) -> None:
     table = printing.table(*left, *(headings if narrow else []), "largest")
     for row in islice(learner.rows(name, flat=False), most):
         texts = [row.member] if has_members else []
-        texts.append(phrase(row.observation) or "nothing")
+        texts.append(_observed(row.observation) or "nothing")
         if narrow:
             texts += [*(f"{x:.4g}" for x in row.entries), _largest(row.entries, headings)]
         else:
@@ -121,6 +126,23 @@ def _show_table(learner: Learned, name: str, most: int) -> None:
         why = "--rows shows more" if table.row_count == most else "the others prefer nothing"
         title += f" ({table.row_count:,} of {rows:,} rows; {why})"
     printing.show(title, table)
+
+
+def _observed(observation: dict[str, Any]) -> str:
+    """Returns an observation as text, with the entries of an array, such as `view[0, 1]`, together as nested lists."""
+    values: dict[str, Any] = {}
+    for key, value in observation.items():
+        if not key.endswith("]"):
+            values[key] = value
+            continue
+        name, _, index = key.removesuffix("]").rpartition("[")
+        items = values.setdefault(name, [])
+        for at in map(int, index.split(",")[:-1]):
+            if at == len(items):
+                items.append([])
+            items = items[at]
+        items.append(value)
+    return brief_phrase(values)
 
 
 def _largest(entries: NDArray[Any], headings: list[str]) -> str:
