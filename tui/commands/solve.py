@@ -57,6 +57,8 @@ def main(given: Namespace) -> None:
             found.append((cells, _as_json(problem, values)))
         else:
             _show(title, problem, values)
+            if values.optimum.policy and any(agent.legal for agent in cells[0].scenario.agents.values()):
+                printing.show("Where the action shown is not legal, any legal one does as well.")
     if len(found) == 1:
         print(json.dumps(found[0][1]))
     elif found:
