@@ -14,7 +14,11 @@ from coordtui.engine.replaying import after, play_trial
 from coordtui.engine.scenario.files import built_in
 
 FOLDER = Path(__file__).with_name("playthroughs")
-LEARNING = {"smart-surface": (2, 12), "block-pushing": (10, 30), "pursuit": (10, 30), "": (800, 30)}
+LEARNING = {
+    "smart-surface": (2, 12),
+    **dict.fromkeys(["block-pushing", "pursuit", "foraging"], (10, 30)),
+    "": (800, 30),
+}
 """By the start of a scenario's name: how many trials come before the one recorded, and the most steps in each."""
 SMALLER = {"spatial-dilemma": {"size": 6}, "norms": {"n": 4}, "naming-game": {"n": 9}, "committed-minority": {"n": 20}}
 """Populations are recorded at this size, after 12 trials."""
