@@ -181,13 +181,18 @@ class VariableTranslator(Translator):
         out, keep, owner = self.out, variables[0].keep, variables[0].owner
         for variable in variables if read_each_other else ():
             self._started_so_far[variable] = out.let(f"{variable.name}_started", "0")
-        everyone = keep or read_each_other or "not w.begun"
+        everyone = keep or read_each_other or (not self._start_needs_partner(variables[0]) and "not w.begun")
         members = self.each(self.scenario.agents[owner], unmatched_too=everyone) if owner else nullcontext()
         with out.only_if("not w.kept_started" if keep else "", certain=True), members as me:
             for variable in variables:
                 self._write_start(variable, me, rare=keep or read_each_other)
         for variable in variables:
             self._started_so_far.pop(variable, None)
+
+    def _start_needs_partner(self, variable: Variable) -> bool:
+        """Whether a start reads the partner without asking whether there is one. Then it waits for the first match."""
+        names = dependencies_of(variable.start.tree, self.scenario).names if variable.start else frozenset()
+        return "partner" in names and "matched" not in names
 
     def _write_start(self, variable: Variable, me: Member | None, rare: bool) -> None:
         domain, rule = variable.domain, variable.start
