@@ -76,7 +76,7 @@ class Learner:
 
     sees_others: ClassVar[bool] = False
     knows_masks: ClassVar[bool] = False
-    """Whether `worth` counts only legal actions. A class that overrides `worth` must say so again."""
+    """Whether `act` and `worth` keep to the legal actions. A class that overrides `worth` must say so again."""
     team: ClassVar[bool] = False
     """If true, all agents with this learner share one, which sees all that they see and picks their joint action."""
 

@@ -7,15 +7,18 @@ from contextlib import contextmanager
 from functools import partial
 from numbers import Integral, Real
 from types import SimpleNamespace
-from typing import Any, get_type_hints
+from typing import Any, NoReturn, get_type_hints
 from unittest.mock import patch
 
 import numpy as np
 
+from ...codegen.learner_layout import LEGAL_ACTIONS
 from ...codegen.plugin_calls import plugin_calls
 from ...contracts.metric import Window, WindowMetric
+from ...contracts.settings import Unsuitable
 from ...registry import Plugin
 from ...running.run import Run
+from ...runtime.masks import is_legal
 
 Function = Callable[..., Any]
 
@@ -104,6 +107,10 @@ def _learner(run: Run, method: str, function: Function, tables: Any, event: Any,
         key: GuardedArray.around(array, f"tables.{key}", row=rows, column=range(array.shape[1]), lane=lane)
         for key, array in arrays.items()
     }
+    mask = tables.legal_actions
+    views[LEGAL_ACTIONS] = GuardedArray.around(
+        mask, f"tables.{LEGAL_ACTIONS}", action=range(mask.shape[0]), column=range(mask.shape[1])
+    )
     before = {} if run.learning else {key: array.tobytes() for key, array in arrays.items()}
     result = function(SimpleNamespace(**views), event, rates)
     for key, contents in before.items():
@@ -111,9 +118,19 @@ def _learner(run: Run, method: str, function: Function, tables: Any, event: Any,
             raise Breach("still-when-evaluated", f"{method}() changed tables.{key} while turn.learning was false.")
     if method == "act" and not (isinstance(result, Integral) and 0 <= int(result) < task.actions):
         raise Breach("legal-actions", f"act() gave {result}, not a whole number from 0 to {task.actions - 1}.")
+    if method == "act" and not is_legal(tables, int(result)):
+        _refuse_illegal(type(learner.assignment.learner), int(result))
     if method == "worth" and not (isinstance(result, Real) and math.isfinite(result)):
         raise Breach("numbers", f"worth() gave {result}, not a finite number.")
     return result
+
+
+def _refuse_illegal(cls: type, action: int) -> NoReturn:
+    """Only a class that itself says `knows_masks` breaks a promise. Any other is just not for such a scenario."""
+    reason = f"act() gave {action}, which was not legal. Ask is_legal(tables, action)."
+    if vars(cls).get("knows_masks"):
+        raise Breach("legal-actions", reason)
+    raise Unsuitable(reason)
 
 
 def _metric(method: str, function: Function, memory: Any, given: Any) -> Any:

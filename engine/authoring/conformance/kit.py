@@ -168,7 +168,7 @@ _CHECKS: dict[str, tuple[str, Callable[[PluginUnderTest, str], str | None]]] = {
     "runs": ("a short plain run raises no error", _runs),
     "in-range": ("every index is in range", _guarded),
     "own-entries": ("each member keeps to its own rows and lane", _guarded),
-    "legal-actions": ("every action exists", _guarded),
+    "legal-actions": ("every action exists, and is legal", _guarded),
     "numbers": ("what it computes are numbers", _guarded),
     "still-when-evaluated": ("it learns nothing while it is evaluated", _guarded),
     "annotations": ("its functions give what their annotations say", _guarded),

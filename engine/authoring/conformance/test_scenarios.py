@@ -50,6 +50,15 @@ _GAME: Document = {
     "reward": {"all": "[[4, 0], [0, 2], [1, 1]][first.move][second.move] * choice([1, 2])"},
 }
 _POPULATIONS: dict[str, Document] = {"36 members": {"count": 36}, "a grid of 4 by 5": {"grid": [4, 5]}}
+# One observation, which every learner suits. The action that pays most is often illegal, and the first is always legal.
+_RATIONS: Document = {
+    "agents": {
+        "diner": {"count": 2, "actions": {"move": [0, 1, 2, 3, 4]}, "legal": "me.move == 0 or chance(0.5)"},
+        "cook": {"actions": {"move": [0, 1, 2]}, "legal": "me.move <= step % 3"},
+    },
+    "transition": {"done": "chance(0.2)"},
+    "reward": {"all": "cook.move + sum(d.move for d in diner)"},
+}
 _STREAMS = ("x", "pilot.move", "next.x", "wind")
 
 
@@ -65,6 +74,7 @@ def scenarios_for(plugin: Plugin, settings: Mapping[str, Any]) -> dict[str, Docu
     if kind == "network":
         return {name: _neighbourhood(size, table) for name, size in _POPULATIONS.items()}
     named = {"a noisy walk": _WALK, "a game of turns": _TURNS, "a poll": _POLL, "a matrix game": _GAME}
+    named |= {"a game with illegal actions": _RATIONS}
     return {name: document | short | {kind: table} for name, document in named.items()}
 
 

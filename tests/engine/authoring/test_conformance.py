@@ -19,6 +19,7 @@ from coordtui.engine import (
     Unsuitable,
     WindowMetric,
     below,
+    random_action,
     registry,
     write,
 )
@@ -470,3 +471,35 @@ def _needs_no_help(entry):
 def test_the_built_in_plugins_conform_plainly(entry):
     settings = {"shares": {"values": [0, 1]}}.get(entry.plugin.use)
     assert not failures(entry.plugin.use, kind=entry.plugin.kind, set=settings, compiling=False)
+
+
+@frozen
+class BreaksItsWord(Tally):
+    knows_masks: ClassVar[bool] = True
+
+
+@frozen
+class KeepsItsWord(Tally):
+    knows_masks: ClassVar[bool] = True
+
+    def act(self, tables, turn, rates):
+        return random_action(tables, turn.key)
+
+
+@frozen
+class FirstOfTheBest(QLearning):
+    def act(self, tables, turn, rates):
+        return np.argmax(tables.values[turn.row, :, turn.lane] - (np.arange(tables.values.shape[1]) == 0))
+
+
+def test_an_illegal_action_fails_only_a_learner_that_says_it_knows_masks():
+    assert "which was not legal" in failures(BreaksItsWord, compiling=False)["legal-actions"]
+    assert "does not suit" not in verdicts(KeepsItsWord, compiling=False)["runs"].detail
+    for unaware in (Tally, FirstOfTheBest):
+        assert verdicts(unaware, compiling=False)["runs"].detail.endswith("does not suit a game with illegal actions.")
+
+
+@pytest.mark.parametrize("name", [plugin.name for plugin in registry.plugins("learner")])
+def test_every_built_in_learner_suits_a_mask(name):
+    (runs,) = (check for check in checks(name, kind="learner") if check.name == "runs")
+    assert "a game with illegal actions" in runs.verdict().detail.partition("does not suit")[0]
