@@ -20,9 +20,10 @@ class Finding:
     condition: str | None
     settings: dict[str, Any]
     speaker: str
+    """Several are joined by "and"."""
     listener: str
     trials: list[int]
-    """How many trials of training were over at each point."""
+    """How many trials of training were over at each point, in a run that `until` had not ended before."""
     scores: dict[str, dict[str, Floats]]
     """By intervention and metric: the mean over the greedy trials. `stranger` covers the runs that have a partner,
     and is NaN for partners that share an ancestor, since they are no strangers."""

@@ -2,20 +2,21 @@
 
 At steps drawn from undisturbed play, the world is copied, each symbol is forced in turn, and the listener chooses.
 Every copy has the same draws, so a listener that ignores the sound scores exactly 0, even if it acts at random.
+Where a sound has several symbols, each whole message counts as one symbol here.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from coordtui.engine import Floats, Run
+from coordtui.engine import Floats, Run, Variable
 from coordtui.engine.scenario import Channel
 
 Counts = NDArray[np.int64]
-NO_TURN = -1
+NO_TURN = SILENT = -1
 
 
 @frozen
@@ -31,11 +32,12 @@ class Influence:
 
 
 class _Sample(NamedTuple):
-    """One step, with a row for each member of the listener that has the next turn."""
+    """One step, with a row for each member of the listener that is spoken to and has the next turn."""
 
     situations: Counts
     """The member's index, and all that it observes other than the sound."""
     heard: Counts
+    """A column for each voice. It is `SILENT` where that member's role makes no sound."""
     actions: Counts
     observations: Counts
     """Both have a column for things as they are, and then one for each forced symbol."""
@@ -54,8 +56,9 @@ def influence(run: Run, channels: list[Channel], steps: Counts, watch: Callable[
         return Influence()
     situations, heard, actions, observations = (np.concatenate(part) for part in zip(*samples, strict=True))
     familiar = _familiar(run, channels[0].listener, situations[:, :1], observations)
-    frequency = np.bincount(heard.ravel(), minlength=sampler.symbols) / heard.size
-    other = (heard[:, :, None] != np.arange(sampler.symbols)).any(axis=1)
+    spoken = heard != SILENT
+    frequency = np.bincount(heard[spoken], minlength=sampler.symbols) / spoken.sum()
+    other = (spoken[:, :, None] & (heard[:, :, None] != np.arange(sampler.symbols))).any(axis=1)
     changed = other & (actions[:, 1:] != actions[:, :1])
     lost = changed & familiar[:, :1] & ~familiar[:, 1:]
     bits, cases = causal_bits(situations, actions[:, 1:], frequency), max(int(other.sum()), 1)
@@ -86,48 +89,50 @@ def causal_bits(situations: Counts, actions: Counts, frequency: Floats) -> float
 
 
 class _Sampler:
-    """Forces symbols on one listener of a run. It keeps views of the run, which follow it as it goes on."""
+    """Forces symbols on one listener of a run, at whatever step the run has reached."""
 
     def __init__(self, run: Run, channels: list[Channel]) -> None:
-        listener = run.scenario.agents[channels[0].listener]
-        learner = next(learner for learner in run.learners if listener.name in learner.group.agents)
-        sensors = [listener.variables[channel.sensor] for channel in channels]
-        self.symbols = run.scenario.agents[channels[0].speaker].parts["sound"].size
-        self._run, self._channel, self._members = run, channels[0], listener.members
-        self._acting, self._actions = run.acting(listener), run.actions(listener)
-        self._observations = run.observations(learner, before=True)
-        self._heard = [run.position(sensor) for sensor in sensors]
-        self._situation = [np.arange(listener.members), *(run.position(v) for v in listener.sees if v not in sensors)]
+        self._run, self._channel, self._listener = run, channels[0], run.scenario.agents[channels[0].listener]
+        self._learner = next(learner for learner in run.learners if self._listener.name in learner.group.agents)
+        self._sensors = [self._listener.variables[channel.sensor] for channel in channels]
+        self.symbols = channels[0].messages
 
     def sample(self) -> _Sample | None:
         """Takes the coming step as it is, and then with each symbol forced. The run is left where it was."""
-        run = self._run
-        actions, observations = np.full((2, self._members, 1 + self.symbols), NO_TURN)
+        run, members = self._run, self._listener.members
+        actions, observations = np.full((2, members, 1 + self.symbols), NO_TURN)
         with run.undone_afterwards():
             run.run_until(ticks=1)
-            if run.over or not self._acting.any():
+            has_turn = run.acting(self._listener).copy()
+            if run.over or not has_turn.any():
                 return None
-            has_turn = self._acting.copy()
-            situations, heard = self._columns(self._situation), self._columns(self._heard)
+            seen = [self._entries(variable) for variable in self._listener.sees if variable not in self._sensors]
+            situations, heard = np.column_stack([np.arange(members), *seen]), self._heard()
             actions[:, 0], observations[:, 0] = self._next_choice()
         for symbol in range(self.symbols):
             with run.undone_afterwards():
                 run.disturb(self._channel, symbol=symbol)
                 run.run_until(ticks=1)
+                heard[self._heard() != symbol] = SILENT  # forcing reaches every voice that makes a sound
                 actions[:, 1 + symbol], observations[:, 1 + symbol] = self._next_choice()
-        return _Sample(situations[has_turn], heard[has_turn], actions[has_turn], observations[has_turn])
+        rows = has_turn & (heard != SILENT).any(axis=1)
+        return _Sample(situations[rows], heard[rows], actions[rows], observations[rows]) if rows.any() else None
 
     def _next_choice(self) -> tuple[Counts | int, Counts]:
         """Takes a step, and returns each member's action, or `NO_TURN`, and the observation that it chose on."""
-        if self._run.over:
-            return NO_TURN, self._observations
-        has_turn = self._acting.copy()
-        self._run.run_until(ticks=1)
-        return np.where(has_turn, self._actions, NO_TURN), self._observations
+        run = self._run
+        if run.over:
+            return NO_TURN, run.observations(self._learner, before=True)
+        has_turn = run.acting(self._listener).copy()
+        run.run_until(ticks=1)
+        return np.where(has_turn, run.actions(self._listener), NO_TURN), run.observations(self._learner, before=True)
 
-    def _columns(self, arrays: list[NDArray[Any]]) -> Counts:
-        """Returns a copy of the arrays as `[member, array]`. An array with one entry holds for every member."""
-        columns = np.empty((self._members, len(arrays)), np.int64)
-        for i, array in enumerate(arrays):
-            columns[:, i] = array
-        return columns
+    def _heard(self) -> Counts:
+        """Returns `[member, voice]`: the number of the message that was heard."""
+        places = self._channel.symbols ** np.arange(len(self._channel.parts))[::-1]
+        return np.column_stack([self._entries(sensor) @ places for sensor in self._sensors])
+
+    def _entries(self, variable: Variable) -> Counts:
+        """Returns `[member, entry]`: a variable as each member sees it."""
+        entries = self._run.position(variable).reshape(-1, variable.entries).astype(np.int64)
+        return np.broadcast_to(entries, (self._listener.members, variable.entries))

@@ -18,6 +18,7 @@ from .findings import INTACT, MUTE, SCRAMBLE, STRANGER, Finding
 from .influence import Influence, influence
 from .strangers import can_swap_listener, swap_listener
 
+MAX_MESSAGES = 4096
 _FORCING = "forcing"
 _Measurements = dict[tuple[str, str], list[dict[str, float]]]
 """Of one run, by listener and intervention: what was measured at each point."""
@@ -48,6 +49,12 @@ def intervene(
     if not cells:
         example = 'sound = { speaker = "…" }'
         raise InputError(f"{study.name}: no agent that acts hears a sound. Give one {example} under [observations].")
+    for channel in (channels[0] for cell in cells for channels in _listeners(cell)):
+        if len(channel.parts) > 1 and channel.messages > MAX_MESSAGES:
+            raise InputError(
+                f"{study.name}: {channel.listener} can hear {channel.messages:,} messages, and each is forced in turn, "
+                f"so there can be at most {MAX_MESSAGES:,}. Use fewer symbols, or a shorter length."
+            )
     done, total, findings = 0, sum(cell.scenario.experiment.runs for cell in cells), []
     with Threads(workers, plain=plain, notify=notify) as threads:
         for cell in map(_without_windows, cells):
@@ -61,7 +68,7 @@ def intervene(
                 if progress:
                     progress(done + len(runs), total)
             done += len(runs)
-            findings += [tester.finding(channels[0], runs) for channels in _listeners(cell)]
+            findings += [tester.finding(channels, runs) for channels in _listeners(cell)]
     return findings
 
 
@@ -120,16 +127,17 @@ class _Tester:
         fork = run.fork(self.tests)
         fork.disturb(channel, noise=1.0)
         yield SCRAMBLE, self._score(fork)
-        if partner is not run and can_swap_listener(run, channel):
+        if partner is not run and can_swap_listener(run, channels):
             fork = run.fork(self.tests)
-            swap_listener(fork, partner, channel)
+            swap_listener(fork, partner, channels)
             yield STRANGER, self._score(fork)
 
     def _score(self, fork: Run) -> dict[str, float]:
         """Plays a fork's trials, and returns the mean of each metric, in the scenario's order."""
         fork.run_until(watch=self.watch)
         means = fork.finals()
-        return {metric: means[metric] for metric in fork.measured}
+        about_the_run = fork.scenario.ending_metrics  # when `until` ended it, which says nothing of these trials
+        return {metric: means[metric] for metric in fork.measured if metric not in about_the_run}
 
     def _force(self, run: Run, channels: list[Channel]) -> Influence:
         """Returns the influence on other trials than are scored, or the commonest symbol would suit those trials."""
@@ -139,15 +147,16 @@ class _Tester:
         steps = np.sort(random.choice(taken, min(taken, 2 * self.tests), replace=False))
         return influence(run.fork(self.tests, skip=self.tests), channels, steps, self.watch)
 
-    def finding(self, channel: Channel, runs: list[_Measurements]) -> Finding:
-        """Returns what all the runs found about a channel's listener."""
+    def finding(self, channels: list[Channel], runs: list[_Measurements]) -> Finding:
+        """Returns what all the runs found about the listener of these channels."""
+        listener = channels[0].listener
 
         def arrays(name: str) -> dict[str, Floats]:
             """Returns each quantity that an intervention measured, as `[run, point]`."""
-            series = [run[channel.listener, name] for run in runs if (channel.listener, name) in run]
+            series = [run[listener, name] for run in runs if (listener, name) in run]
             return {key: np.array([[point[key] for point in run] for run in series]) for key in series[0][0]}
 
-        made = [name for name in (INTACT, MUTE, SCRAMBLE, STRANGER) if (channel.listener, name) in runs[0]]
+        made = [name for name in (INTACT, MUTE, SCRAMBLE, STRANGER) if (listener, name) in runs[0]]
         scores, forcing = {name: arrays(name) for name in made}, arrays(_FORCING)
         units = CellResult.of(self.cell).units_of(np.arange(len(runs)))
         if STRANGER in scores:
@@ -159,8 +168,8 @@ class _Tester:
         return Finding(
             self.cell.condition,
             self.cell.settings,
-            channel.speaker,
-            channel.listener,
+            " and ".join(dict.fromkeys(channel.speaker for channel in channels)),
+            listener,
             self.stops,
             scores,
             influence=forcing["bits"],

@@ -45,6 +45,8 @@ def main(given: Namespace) -> None:
         "and another run's listener.",
         "influence: bits from a forced symbol to the listener's action. changed: how often another symbol alters it.",
     )
+    if any(cell.scenario.until and cell.scenario.channels for cell in study.cells):
+        printing.show("A run that until has ended is tested as it was then, at every later point.")
 
 
 def _check_metric(study: Study, metric: str) -> None:

@@ -165,3 +165,60 @@ def test_a_stranger_brings_its_groups_with_its_tables(find):
     groups = {"agents.receiver.count": 6, "agents.receiver.groups.some.where": "chance(0.5)"}
     own = {"reward.receiver": "step == 1 and me.guess == goal", "reward.all": 1}
     assert find(set=HONEST | groups | own, runs=2, tests=20).score("stranger").mean == pytest.approx(8 / 7)
+
+
+def test_each_message_of_several_symbols_is_forced_whole(find):
+    words = {
+        "states.goal": [0, 1, 2, 3],
+        "observations.receiver.sound.length": 2,
+        "agents.sender.learner": {"use": "fixed", "action": {"sound_0": "goal // 2", "sound_1": "goal % 2"}},
+        "reward.all": "step == 1 and receiver.guess == goal // 2",
+    }
+    finding = find(set=receiver("me.heard[0] if step else 0") | words, runs=2, tests=300)
+    assert finding.influence.mean() == pytest.approx(1, abs=0.02)
+    assert finding.changed.mean() == pytest.approx(2 / 3)  # two of the three other messages begin differently
+    assert finding.score("scramble").mean == pytest.approx(0.5, abs=0.06)
+
+
+def test_too_many_messages_are_refused(find):
+    with pytest.raises(coordtui.InputError, match="can hear 8,192 messages"):
+        find(set={"observations.receiver.sound.length": 13, "learner": {"use": "random"}})
+
+
+def test_several_speakers_are_one_finding(find):
+    two = {"agents.other.learner.use": "random", "observations.receiver.sound.speaker": ["sender", "other"]}
+    finding = find(set=receiver("me.heard_0 if step else 0") | two, runs=2)
+    assert (finding.speaker, finding.score("stranger").mean) == ("sender and other", 1)
+    assert finding.influence.mean() == pytest.approx(1, abs=0.05)
+
+
+# One pair of five members plays. Both act in each step, and see an array.
+PAIRS = """
+agents.p = { count = 5, actions.guess = [0, 1], match = { pairs = 1, roles = ["speaker", "hearer"] } }
+states.goal = { values = [0, 1] }
+states.badge = { per = "p", shape = [2], values = [0, 1] }
+states.weather = { shape = [3], values = [0, 1] }
+observations.p = { states = ["badge", "weather"], sound = { speaker = "me.partner", role = "speaker" } }
+transition.done = "step == 1"
+reward.all = "step == 1 and p.hearer[0].guess == goal"
+learner = { use = "fixed", action = { sound = "goal * (me.role == 'speaker')", guess = "me.heard if step else 0" } }
+experiment = { runs = 2, trials = 1 }
+"""
+
+
+def test_only_members_that_are_spoken_to_count(find):
+    finding = find(PAIRS, tests=200)
+    assert (finding.score("intact").mean, finding.changed.min()) == (1, 1)
+    assert finding.influence.mean() == pytest.approx(1, abs=0.02)
+    assert finding.score("mute").mean == pytest.approx(0.5, abs=0.08)
+
+
+def test_a_sound_cannot_move_a_listener_that_has_one_legal_action(find):
+    assert find(set={"agents.receiver.legal": "me.guess == goal"}, runs=2).verdict() == "ignored"
+
+
+def test_a_run_that_until_has_ended_is_tested_as_it_was_then(find):
+    late = receiver("me.heard if trial >= 300 else goal") | {"experiment": {"trials": 400, "until": "trial == 150"}}
+    finding = find(set=late, runs=2, points=4, tests=40)
+    assert finding.changed[0].tolist() == [0, 0, 0, 0]
+    assert list(finding.scores["intact"]) == ["steps", "return", "truncated"]
