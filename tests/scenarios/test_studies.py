@@ -32,3 +32,8 @@ def test_the_surface_takes_7_steps_with_the_baselines_shares_of_down(w_under, w_
     for metric, share in (("down_under", under), ("down_by", by), ("down_other", 0.2)):
         error = cell.final(metric).std() * (1 / 60 + 1 / 20) ** 0.5
         assert cell.summary(metric).mean == pytest.approx(share, abs=3.5 * error + 0.005)
+
+
+def test_a_follower_that_is_not_told_finds_that_the_column_tells_and_the_static_does_not():
+    cell = coordtui.run("block-pushing-streams", conditions=["untold"], runs=1, trials=300, plain=True).cells[0]
+    assert cell.summary("static_tells").mean < 0.1 < cell.summary("column_tells").mean
