@@ -8,6 +8,8 @@ from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
+from attrs import evolve
+
 from . import registry
 from .codegen.program import program_of
 from .errors import InputError
@@ -20,7 +22,8 @@ from .running.probe import probe_of
 from .running.scheduler import Executor, gaps, schedule
 from .running.threads import Threads
 from .scenario.files import built_in
-from .scenario.study import Study, read_study
+from .scenario.study import Cell, Study, located, read_study
+from .scenario.view_sources import completed, member_values
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -56,9 +59,22 @@ def load(
     settings = {**(set or {}), **{key: value for key, value in counts.items() if value is not None}}
     study = read_study(scenario, text=text, conditions=conditions, settings=settings, sweep=sweep)
     for cell in {(program_of(cell), repr(cell.scenario.view)): cell for cell in study.cells}.values():
-        for name, mark in cell.scenario.view.marks.items() if cell.scenario.view else ():
-            probe_of(cell, mark.at, ("view", "marks", name, "at"))
+        _check_view(cell)
     return study
+
+
+def _check_view(cell: Cell) -> None:
+    """Raises `ScenarioError` if a name or an expression in the cell's view is wrong."""
+    if not cell.scenario.view:
+        return
+    with located(cell.layers):
+        view = completed(cell.scenario.view, cell.scenario)
+    for name, mark in view.marks.items():
+        if mark.at:
+            probe_of(cell, mark.at, ("view", "marks", name, "at"))
+    if members := view.members:
+        for key, checked in (("by", evolve(members, where="")), ("where", members)):
+            probe_of(cell, member_values(checked, cell.scenario.agents[members.of]), ("view", "members", key))
 
 
 def names_folder(scenario: str | Path) -> bool:

@@ -41,5 +41,11 @@ from .values import canonical as canonical
 from .values import parse_settings as parse_settings
 from .values import parse_sweep as parse_sweep
 from .values import parse_value as parse_value
+from .view_sources import completed as completed
+from .view_sources import grids_of as grids_of
+from .view_sources import lattice_shape as lattice_shape
+from .view_sources import member_values as member_values
+from .view_sources import own_states as own_states
 from .views import Mark as Mark
+from .views import Members as Members
 from .views import View as View

@@ -11,9 +11,12 @@ Colour = Literal["blue", "orange", "green", "red", "purple", "yellow", "cyan", "
 
 @frozen
 class Mark:
-    """Something drawn on the grid. `at` gives `(row, col)` or `(row, col, value)`, or generates many."""
+    """Something drawn on the grid. It has either `at` or `grid`."""
 
-    at: str
+    at: str = ""
+    """Gives `(row, col)` or `(row, col, value)`, or generates many."""
+    grid: str = ""
+    """Names a map, or a state that is an array."""
     symbol: str | None = None
     symbols: dict[str, str] = Factory(dict)
     colour: Colour | None = None
@@ -23,10 +26,24 @@ class Mark:
 
 
 @frozen
-class View:
-    """How the grid is drawn."""
+class Members:
+    """A population, coloured by what each member holds."""
 
-    rows: Annotated[int, Between(1, 1000)]
-    cols: Annotated[int, Between(1, 1000)]
+    by: str
+    """Names a `per` state or a part of the action, or is an expression of `me`."""
+    of: str = ""
+    """The population, if there is more than one."""
+    where: str = ""
+    """Only members for which this holds get a colour."""
+    colours: dict[str, Colour] = Factory(dict)
+
+
+@frozen
+class View:
+    """How the scenario is drawn. Left at 0, `rows` and `cols` are those of what is drawn."""
+
+    rows: Annotated[int, Between(1, 1000)] = 0
+    cols: Annotated[int, Between(1, 1000)] = 0
     origin: Literal["top", "bottom"] = "top"
     marks: dict[str, Mark] = Factory(dict)
+    members: Members | None = None

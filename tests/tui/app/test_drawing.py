@@ -13,7 +13,7 @@ from coordtui.engine.scenario.views import View
 from coordtui.tui.app.drawing import learner
 from coordtui.tui.app.drawing.canvas import Canvas
 from coordtui.tui.app.drawing.chart import Axis, draw_chart
-from coordtui.tui.app.drawing.grid import Frame
+from coordtui.tui.app.drawing.frame import Frame
 from coordtui.tui.app.drawing.palette import DARK
 from coordtui.tui.app.drawing.signals import draw_rows, signal_rows
 from coordtui.tui.app.drawing.world import draw_world
@@ -131,20 +131,23 @@ def test_a_member_that_waits_for_its_turn_has_played_nothing(session):
 @pytest.mark.parametrize("name", list(files.built_in()))
 def test_every_built_in_can_be_drawn_at_any_size(name):
     player = Player(Progress(Request(name).load().cells[-1]))
-    agent = next(agent for agent in player.cell.scenario.agents.values() if agent.parts)
+    agent = next((agent for agent in player.cell.scenario.agents.values() if agent.parts), None)
     player.step()
-    inspection = Inspection(player.run, MemberId(agent.name, 0))
-    inspection.listen()
+    if agent:
+        inspection = Inspection(player.run, MemberId(agent.name, 0))
+        inspection.listen()
     for heat in ["", *player.history.heat_maps]:
         player.history.count(heat)
-        player.step()
-        table = next(iter(inspection.tables), None)
+        if not player.heavy:
+            player.step()
         for size in ((86, 44), (3, 2), (40, 20)):
             draw_rows(Canvas(*size, DARK), signal_rows(player, roomy=size[0] > 50))
-            learner.draw_values(Canvas(*size, DARK), inspection, table)
-            learner.draw_update(Canvas(*size, DARK), inspection, table)
-            axes, part = learner.policy_axes(inspection.sees)[0], next(iter(inspection.does))
-            learner.draw_policy(Canvas(*size, DARK), inspection, table, axes, part, {})
+            if agent:
+                table = next(iter(inspection.tables), None)
+                learner.draw_values(Canvas(*size, DARK), inspection, table)
+                learner.draw_update(Canvas(*size, DARK), inspection, table)
+                axes, part = learner.policy_axes(inspection.sees)[0], next(iter(inspection.does))
+                learner.draw_policy(Canvas(*size, DARK), inspection, table, axes, part, {})
             draw_world(canvas := Canvas(*size, DARK), player)
         assert str(canvas).strip()
     assert not player.error

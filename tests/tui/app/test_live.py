@@ -154,12 +154,12 @@ def test_the_cells_on_screen_are_compiled_first(monkeypatch):
 def test_the_history_keeps_only_the_steps_that_fit_in_its_memory(monkeypatch):
     monkeypatch.setattr(history, "MOST_BYTES", 10_000)
     kept = {}
-    for n in (2, 20, 40):  # each member has 8 bytes of reward, 1 of action and 1 for its turn
+    for n in (2, 45, 80):  # each member has 1 byte of action and 1 for its turn
         player = Player(experiment.Progress(Request("crowd.toml", settings={"n": n}).load().cells[0]))
         for _ in range(6):
             player.step()
         kept[n] = len(player.history.steps)
-    assert (kept[2] > 2, kept[20], kept[40]) == (True, 2, 1)
+    assert (kept[2] > 2, kept[45], kept[80]) == (True, 2, 1)
 
 
 def test_a_report_is_not_written_among_stored_runs():

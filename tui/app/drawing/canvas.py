@@ -5,6 +5,8 @@ from copy import copy
 from functools import lru_cache
 from itertools import groupby
 
+import numpy as np
+from numpy.typing import NDArray
 from rich.cells import cell_len, set_cell_size
 
 from coordtui.engine.running import naming
@@ -66,6 +68,18 @@ class Canvas:
             char, ink = (" ", self.palette.text) if upper == lower else ("▀", upper)
             chars[first:last], inks[first:last] = [char] * (last - first), [(ink, lower, False)] * (last - first)
 
+    def dots(self, x: int, top: int, pixels: NDArray[np.uint8]) -> None:
+        """Draws `[row, column, channel]` in half characters. `top` counts half rows. It and `x` are 0 or more."""
+        packed = pixels[: max(2 * self.height - top, 0), : max(self.width - x, 0)] @ np.array([1 << 16, 1 << 8, 1])
+        if not packed.size:
+            return
+        edges = ((top % 2, (top + len(packed)) % 2), (0, 0))
+        halves = np.pad(packed, edges, constant_values=int(self.palette.background[1:], 16)).tolist()
+        columns = slice(x + self._left, x + self._left + packed.shape[1])
+        for y, (upper, lower) in enumerate(zip(halves[::2], halves[1::2], strict=True), top // 2 + self._top):
+            self._chars[y][columns] = [" " if a == b else "▀" for a, b in zip(upper, lower, strict=True)]
+            self._inks[y][columns] = map(_ink, upper, lower)
+
     def centre(self, y: int, text: str, colour: str = "", bold: bool = False) -> None:
         text = clipped(text, self.width)
         self.put((self.width - cell_len(text)) // 2, y, text, colour, bold=bold)
@@ -101,6 +115,11 @@ class Canvas:
 
     def __str__(self) -> str:
         return "\n".join("".join(row).rstrip() for row in self._chars)
+
+
+@lru_cache(maxsize=16384)
+def _ink(upper: int, lower: int) -> Ink:
+    return f"#{upper:06x}", f"#{lower:06x}", False
 
 
 @lru_cache(maxsize=1024)

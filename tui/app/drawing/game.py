@@ -5,21 +5,22 @@ from statistics import fmean
 
 from rich.cells import cell_len
 
-from coordtui.engine import ResolvedScenario, Step
+from coordtui.engine import ResolvedScenario
 from coordtui.engine.running import member_name
 
 from ..live.actions import MemberId, action_name, first_members, joint_play
+from ..live.default_view import MOST_LISTED
+from ..live.steps import ShownStep
 from .canvas import Canvas, clipped, number
 
-MOST_MEMBERS = 12
 MOST_STATES = 6
 
 
-def draw_game(canvas: Canvas, scenario: ResolvedScenario, steps: Sequence[Step], matrix: bool = True) -> None:
+def draw_game(canvas: Canvas, scenario: ResolvedScenario, steps: Sequence[ShownStep], matrix: bool = True) -> None:
     if not steps:
         canvas.say("no step has been taken yet")
         return
-    members = first_members(scenario, MOST_MEMBERS)
+    members = first_members(scenario, MOST_LISTED)
     rows = _timeline_rows(scenario, members, list(steps)[-(canvas.width // 3 + 1) :])
     if matrix and len(members) == 2:
         down, across = (scenario.agents[name].actions for name, _ in members)
@@ -34,7 +35,7 @@ def draw_game(canvas: Canvas, scenario: ResolvedScenario, steps: Sequence[Step],
 
 
 def _matrix(
-    canvas: Canvas, scenario: ResolvedScenario, members: list[MemberId], steps: Sequence[Step], tall: int
+    canvas: Canvas, scenario: ResolvedScenario, members: list[MemberId], steps: Sequence[ShownStep], tall: int
 ) -> None:
     palette, (first, second) = canvas.palette, (scenario.agents[name] for name, _ in members)
     names = [[action_name(agent, action) for action in range(agent.actions)] for agent in (first, second)]
@@ -65,7 +66,7 @@ def _matrix(
 
 
 def _timeline_rows(
-    scenario: ResolvedScenario, members: list[MemberId], steps: list[Step]
+    scenario: ResolvedScenario, members: list[MemberId], steps: list[ShownStep]
 ) -> list[tuple[str, list[tuple[str, int | None]]]]:
     """Returns a name for each row, and for each step a word and its position in its domain."""
     rows: list[tuple[str, list[tuple[str, int | None]]]] = [("step", [(str(step.number), None) for step in steps])]
@@ -76,9 +77,12 @@ def _timeline_rows(
             for step, action in zip(steps, actions, strict=True)
         ]
         rows.append((member_name(agent, member.number), words))
-    for variable in list(scenario.states.values())[:MOST_STATES]:
-        values, domain = [step.after[variable.label].item(0) for step in steps], variable.domain
-        rows.append((variable.name, [(number(domain[x]), x) if domain else (number(x), None) for x in values]))
+    entries = [
+        (state, i) for state in scenario.states.values() if state.entries <= MOST_STATES for i in range(state.entries)
+    ]
+    for state, i in entries[:MOST_STATES]:
+        values, domain = [step.after[state.label].item(i) for step in steps], state.domain
+        rows.append((state.entry_names[i], [(number(domain[x]), x) if domain else (number(x), None) for x in values]))
     return [*rows, ("reward", [(number(float(step.reward)), None) for step in steps])]
 
 

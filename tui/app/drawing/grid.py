@@ -1,9 +1,9 @@
-"""The grid. It grows to fill its panel; when it is too large it shrinks, or shows the part around one place."""
+"""The grid of a view: its maps and arrays, then its members' colours, and its other marks on top."""
 
 import math
 from collections.abc import Iterable
 
-from attrs import frozen
+import numpy as np
 from rich.cells import cell_len
 
 from coordtui.engine import Run
@@ -11,65 +11,16 @@ from coordtui.engine.scenario import Mark, View
 
 from ..live.history import History
 from ..live.scene import Scene, Spot
+from ..live.values import Values
 from .canvas import Canvas, clipped, number
+from .colours import Coloured, Pixels, rgb
+from .frame import Frame
 from .palette import Palette, blend
 
-TALLEST = 7
+SOLID = ("■", "█")
+"""These symbols fill their square."""
 CROWD = 12
 """A mark with more spots than this is a pattern, and no longer a few things to pick out."""
-
-
-@frozen
-class Frame:
-    """Where the squares of a view lie on a canvas. A square may be smaller than a character."""
-
-    view: View
-    left: int
-    top: int
-    wide: float
-    tall: float
-
-    @classmethod
-    def fitting(cls, view: View, width: int, height: int, around: Spot | None = None) -> "Frame":
-        tall: float = min(height // view.rows, (width // view.cols + 1) // 2, TALLEST)
-        wide: float = min(width // view.cols, 2 * tall + (tall % 2 == 1 and tall > 1))
-        if not tall:
-            wide, tall = min(width // view.cols or width / view.cols, 2), min(height / view.rows, 1)
-        if around and (tall < 1 or wide < 2):
-            x, y = cls(view, 0, 0, 2, 1).corner(around.row, around.col)
-            return cls(view, _offset(x, 2 * view.cols, width), _offset(y, view.rows, height), 2, 1)
-        spare = int(height - tall * view.rows) - (tall % 2 == 0)
-        return cls(view, int(width - wide * view.cols) // 2, max(spare, 0) // 2, wide, tall)
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return max(int(self.wide), 1), max(int(self.tall), 1)
-
-    def corner(self, row: float, col: float) -> tuple[int, int]:
-        row = self.view.rows - 1 - row if self.view.origin == "bottom" else row
-        x = col * self.wide + 0.5 * (self.wide >= 1)
-        return self.left + math.floor(x), self.top + math.floor(row * self.tall + 0.5 * (self.tall >= 1))
-
-    def middle(self, spot: Spot, width: int = 1) -> tuple[int, int]:
-        """Where to write something in a square."""
-        (x, y), (wide, tall) = self.corner(spot.row, spot.col), self.size
-        return x + max(wide - width, 0) // 2, y + tall // 2
-
-    def paint(self, canvas: Canvas, spot: Spot, colour: str) -> None:
-        """A square of even height starts half a row down, so that it has a middle row."""
-        (x, y), (wide, tall) = self.corner(spot.row, spot.col), self.size
-        canvas.shade(x, 2 * y + (tall % 2 == 0), wide, 2 * tall, colour)
-
-    def holds(self, spot: Spot) -> bool:
-        return -0.5 <= spot.row < self.view.rows - 0.5 and -0.5 <= spot.col < self.view.cols - 0.5
-
-    def square(self, x: int, y: int) -> Spot:
-        row, col = math.floor((y - self.top) / self.tall), math.floor((x - self.left) / self.wide)
-        return Spot(self.view.rows - 1 - row if self.view.origin == "bottom" else row, col)
-
-
-def _offset(at: int, whole: int, room: int) -> int:
-    return (room - whole) // 2 if whole <= room else -max(0, min(at - room // 2, whole - room))
 
 
 def draw_grid(
@@ -80,15 +31,22 @@ def draw_grid(
     only: Iterable[str] | None = None,
     selected: Spot | None = None,
     around: Spot | None = None,
+    members: Pixels | None = None,
 ) -> Frame:
+    """Draws the marks, or `only` some of them. `members` has the colours of a population that fills the grid."""
     scene = history.scene
     assert scene
-    frame = Frame.fitting(scene.view, canvas.width, canvas.height, around)
-    _board(canvas, frame)
+    drawn = [(name, scene.marks[name]) for name in (scene.marks if only is None else only)]
+    grids = [(mark, scene.entries(name, run)) for name, mark in drawn if mark.grid]
+    frame = Frame.fitting(scene.view, canvas.width, canvas.height, around, dots=bool(grids) or members is not None)
+    if grids or members is not None:
+        _draw_entries(canvas, frame, grids, members)
+    else:
+        _board(canvas, frame)
     hot = bool(history.heat and history.counts)
     if hot:
         _heat(canvas, frame, history)
-    marks = [(name, scene.marks[name]) for name in (scene.marks if only is None else only)]
+    marks = [(name, mark) for name, mark in drawn if mark.at]
     spots = {name: list(filter(frame.holds, scene.spots(name, run))) for name, _ in marks}
     for name, mark in marks:
         if not hot:
@@ -97,10 +55,58 @@ def draw_grid(
         if not (unplayed or (hot and len(spots[name]) > CROWD)):
             _write(canvas, frame, mark, spots[name])
     if selected:
-        (x, y), wide = frame.middle(selected, frame.size[0]), frame.size[0]
-        for dx, bracket in ((0, "["), (wide - 1, "]")) if wide > 2 else ((wide - 1, "◂"),):
-            canvas.put(x + dx, y, bracket, canvas.palette.background, canvas.palette.accent, bold=True)
+        draw_selection(canvas, frame, selected)
     return frame
+
+
+def draw_selection(canvas: Canvas, frame: Frame, selected: Spot) -> None:
+    (x, y), wide = frame.middle(selected, frame.size[0]), frame.size[0]
+    for dx, bracket in ((0, "["), (wide - 1, "]")) if wide > 2 else ((wide - 1, "◂"),):
+        canvas.put(x + dx, y, bracket, canvas.palette.background, canvas.palette.accent, bold=True)
+
+
+def _draw_entries(canvas: Canvas, frame: Frame, grids: list[tuple[Mark, Values]], members: Pixels | None) -> None:
+    """Draws maps and arrays. An entry that has a symbol is written if there is room, and otherwise is a colour."""
+    palette, view, legible = canvas.palette, frame.view, frame.wide >= 2
+    squares = _chequered(palette, view, legible) if members is None else members
+    coloured = [(mark, Coloured.of(values, palette)) for mark, values in grids]
+    for mark, entries in coloured:
+        codes = entries.values.codes[: view.rows, : view.cols]
+        painted = [code for code in entries.values.shares[0].tolist() if code >= 0]
+        if legible:
+            painted = [
+                code for code in painted if mark.fill or _symbol(mark, entries.values.word(code)) in ("", *SOLID)
+            ]
+        where, (rows, cols) = np.isin(codes, painted), codes.shape
+        colours = rgb(palette.hues[mark.colour]) if mark.colour else entries.pixels()[:rows, :cols]
+        np.copyto(squares[:rows, :cols], colours, where=where[..., None])
+    frame.paint_all(canvas, squares)
+    for mark, entries in coloured if legible else ():
+        _write_entries(canvas, frame, mark, entries)
+
+
+def _write_entries(canvas: Canvas, frame: Frame, mark: Mark, entries: Coloured) -> None:
+    palette, (rows, cols) = canvas.palette, frame.visible(canvas)
+    codes = entries.values.codes[: frame.view.rows, : frame.view.cols][rows, cols]
+    for row, col in np.argwhere(codes >= 0).tolist():
+        word = entries.values.word(code := int(codes[row, col]))
+        symbol = _symbol(mark, word)
+        text = symbol or (word if cell_len(word) <= frame.size[0] else "")
+        colour = palette.hues[mark.colour] if mark.colour else entries.colour(code)
+        if symbol not in SOLID:
+            x, y = frame.middle(Spot(row + rows.start, col + cols.start), cell_len(text))
+            canvas.put(x, y, text, colour if symbol and not mark.fill else palette.background, bold=bool(symbol))
+
+
+def _symbol(mark: Mark, word: str) -> str:
+    return mark.symbols.get(word) or mark.symbol or ""
+
+
+def _chequered(palette: Palette, view: View, legible: bool) -> Pixels:
+    squares = np.full((view.rows, view.cols, 3), rgb(blend(palette.background, palette.raised, 0.55)))
+    if legible:
+        squares[::2, ::2] = squares[1::2, 1::2] = rgb(palette.raised)
+    return squares
 
 
 def _board(canvas: Canvas, frame: Frame) -> None:
@@ -130,7 +136,7 @@ def _paint(canvas: Canvas, frame: Frame, mark: Mark, spots: list[Spot], trail: l
         for spot in filter(frame.holds, earlier):
             frame.paint(canvas, spot, palette.tint(colour, 0.12 + 0.2 * (age + 1) / len(trail)))
             canvas.put(*frame.middle(spot), "•", colour)
-    solid = mark.symbol in ("■", "█") and frame.wide > 1
+    solid = mark.symbol in SOLID and frame.wide > 1
     if mark.fill or (mark.colour not in (None, "grey") and frame.wide > 1 and len(spots) <= CROWD):
         amount = 1 if solid else 0.6 if mark.fill and mark.layer else 0.25
         for spot in spots:
@@ -161,6 +167,8 @@ def _glyph(mark: Mark, value: object, width: int) -> str:
 
 
 def _swatch(mark: Mark) -> str:
+    if mark.grid:
+        return "██" if mark.colour else "▦"
     if not mark.fill:
         return ""
     return "██" if mark.layer else "░░"

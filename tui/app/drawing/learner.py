@@ -1,5 +1,6 @@
 """The inside of one agent: its values, its greedy policy as a map, and its last update with the numbers filled in."""
 
+import textwrap
 from itertools import combinations
 
 import numpy as np
@@ -19,10 +20,16 @@ def draw_facts(canvas: Canvas, facts: dict[str, str], nothing: str) -> None:
     if not facts:
         canvas.put(0, 0, nothing, canvas.palette.dim)
     x = y = 0
+    one_a_line = (
+        sum(cell_len(name + value) // max(canvas.width, 1) + 1 for name, value in facts.items()) <= canvas.height
+    )
     for name, value in facts.items():
-        if x and (len(facts) <= canvas.height or x + cell_len(name + value) + 1 > canvas.width):
+        if x and (one_a_line or x + cell_len(name + value) + 1 > canvas.width):
             x, y = 0, y + 1
-        x = canvas.put(canvas.put(x, y, name, canvas.palette.dim) + 1, y, value, bold=True) + 2
+        x = canvas.put(x, y, name, canvas.palette.dim) + 1
+        lines = textwrap.wrap(value, max(canvas.width - x, 1)) or [""]
+        ends = [canvas.put(x, y + i, line, bold=True) for i, line in enumerate(lines)]
+        x, y = ends[-1] + 2, y + len(lines) - 1
 
 
 def draw_values(canvas: Canvas, inspection: Inspection, table: str | None) -> None:
@@ -31,12 +38,21 @@ def draw_values(canvas: Canvas, inspection: Inspection, table: str | None) -> No
         canvas.say(NO_TABLE)
         return
     palette, row, does = canvas.palette, inspection.tables[table][inspection.observation].astype(float), inspection.does
-    actions = np.arange(len(row)) if len(row) <= canvas.height else np.argsort(-row, kind="stable")[: canvas.height]
+    legal = inspection.legal
+    allowed = np.where(legal, row, -np.inf)
+    actions = np.arange(len(row)) if len(row) <= canvas.height else np.argsort(-allowed, kind="stable")[: canvas.height]
     names = [" ".join(inspection.spell(does, action).values()) for action in actions]
     finite = np.append(row[np.isfinite(row)], [] if np.isfinite(row).any() else [0.0])
     margin, low, high = min(max(map(cell_len, names)), canvas.width // 2) + 3, finite.min(), finite.max()
     for y, (action, name) in enumerate(zip(actions, names, strict=True)):
-        best, share = row[action] == row.max(), 0.05 + 0.95 * (row[action] - low) / (high - low) if high > low else 0.5
+        if not legal[action]:
+            canvas.put(0, y, f"✕ {clipped(name, margin - 3)}", palette.dim)
+            canvas.put(margin, y, "not legal", palette.dim)
+            continue
+        best, share = (
+            allowed[action] == allowed.max(),
+            0.05 + 0.95 * (row[action] - low) / (high - low) if high > low else 0.5,
+        )
         canvas.put(0, y, f"{'▸' if best else ' '} {clipped(name, margin - 3)}", bold=bool(best))
         canvas.bar(margin, y, max(canvas.width - margin - 9, 0), share, palette.hues["green" if best else "blue"])
         canvas.put(canvas.width - 9, y, number(float(row[action]), 4).rjust(9), "" if best else palette.dim)
@@ -60,7 +76,8 @@ def draw_policy(
         return
     palette, sees, does = canvas.palette, inspection.sees, inspection.does
     sizes = [len(values) for values in sees.values()]
-    now = dict(zip(sees, digits(inspection.observation, sizes), strict=True))
+    observation = inspection.observation
+    now = dict(zip(sees, digits(observation, sizes), strict=True))
     across, down = (sees.get(name, [""]) for name in axes)
     labels = [glyphs.get(word, word) for word in does[part]]
     margin = min(max(map(cell_len, down)), 11) + 1
@@ -88,9 +105,10 @@ def draw_policy(
         square = canvas.part(margin + (col - cols[0]) * wide, 1 + (row - rows[0]) * tall, wide, tall)
         ink, paper = palette.heat(0.1 + 0.5 * (best[i] - low) / (high - low) if high > low else 0.3)
         ink, paper = (ink, paper) if tried[i] else (palette.dim, palette.raised)
-        favourites = set(positions[values[i] == values[i].max()].tolist())
+        row_of_values = np.where(inspection.legal, values[i], -np.inf) if numbers[i] == observation else values[i]
+        favourites = set(positions[row_of_values == row_of_values.max()].tolist())
         label = labels[favourites.pop()][: wide - 1] if len(favourites) == 1 else "?"
-        if here := numbers[i] == inspection.observation:
+        if here := numbers[i] == observation:
             ink, paper, label = (
                 palette.background,
                 palette.hues["orange"],
@@ -107,6 +125,9 @@ def _window(size: int, room: int, at: int) -> range:
 
 def draw_update(canvas: Canvas, inspection: Inspection, table: str | None) -> None:
     update, palette = inspection.update, canvas.palette
+    if update is None and not inspection.learner.tables:
+        canvas.say("none: this learner keeps no tables")
+        return
     if update is None:
         canvas.say("none seen yet: n takes a step" if inspection.run.learning else "none: this trial is greedy")
         return

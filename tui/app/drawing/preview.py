@@ -1,13 +1,16 @@
 """A scenario at a glance: who sees what, how large the tables are, and what the experiment asks for."""
 
+import math
+
 from rich import box
 from rich.console import Group, RenderableType
 from rich.filesize import decimal
 from rich.table import Column, Table
 from rich.text import Text
 
-from coordtui.engine import Agent, Study
+from coordtui.engine import Agent, Study, Variable
 from coordtui.engine.codegen import program_of
+from coordtui.engine.running import counted
 
 from ..live.findings import Findings
 from .canvas import number
@@ -20,17 +23,20 @@ def preview(study: Study, palette: Palette) -> RenderableType:
     first = study.cells[0]
     scenario, experiment = first.scenario, first.scenario.experiment
     stated = [variable for variable in scenario.variables if variable.is_state]
-    states = ", ".join(f"{v.label} ({v.domain.size:,})" if v.domain else f"{v.label} (real)" for v in stated)
+    states = ", ".join(map(_state, stated))
     swept = [f"{key} ({len({repr(cell.settings.get(key)) for cell in study.cells})})" for key in first.settings]
     cells = f"{len(study.cells):,} cells × " if len(study.cells) > 1 else ""
     facts = Table.grid(Column(style=palette.dim, no_wrap=True), Column(), padding=(0, 2))
     for name, fact in {
         "agents": "\n".join(map(_agent, scenario.agents.values())),
         "states": states or "none",
-        "learner": ", ".join(dict.fromkeys(each.use for a in scenario.agents.values() for each in a.learners)),
+        "learner": ", ".join(
+            dict.fromkeys(each.use for a in scenario.agents.values() for each in a.learners if a.parts)
+        )
+        or "none",
         "metrics": ", ".join([*scenario.metrics, "return", "steps"]),
         **({"sweep": " × ".join(swept)} if swept else {}),
-        "runs": f"{cells}{experiment.runs:,} runs × {experiment.trials:,} trials",
+        "runs": f"{cells}{experiment.runs:,} runs × {'up to ' if experiment.until else ''}{experiment.trials:,} trials",
         "memory": f"{decimal(program_of(first).bytes(scenario))} a run",
     }.items():
         facts.add_row(name, Text(fact))
@@ -56,7 +62,24 @@ def _table(palette: Palette, *columns: Column | str) -> Table:
 
 def _agent(agent: Agent) -> str:
     parts = " × ".join(f"{name} ({domain.size:,})" for name, domain in agent.parts.items()) or "no actions"
-    return f"{'×'.join(map(str, agent.shape))} {agent.name}: {parts}".strip()
+    notes = [f"{'×'.join(map(str, agent.shape))} {agent.name}: {parts}".strip()]
+    if agent.match:
+        notes.append(f"{'up to ' if agent.network else ''}{counted(agent.match.pairs, 'pair')} a trial")
+    if agent.network:
+        notes.append(f"network: {agent.network.use}")
+    return "; ".join(notes)
+
+
+def _state(state: Variable) -> str:
+    shape = f"[{'×'.join(map(str, state.shape))}]" if state.shape else ""
+    return f"{state.label}{shape} ({state.domain.size:,})" if state.domain else f"{state.label}{shape} (real)"
+
+
+def _table_size(agent: Agent) -> str:
+    if not agent.parts:
+        return "none"
+    rows = agent.observations
+    return f"{rows:,} × {agent.actions:,}" if rows < 10**12 else f"10^{math.log10(rows):.0f} × {agent.actions:,}"
 
 
 def _who_sees(study: Study, palette: Palette) -> Table:
@@ -69,7 +92,7 @@ def _who_sees(study: Study, palette: Palette) -> Table:
     first: list[tuple[str, str, str]] = []
     for cell in cells[:MOST_CELLS]:
         rows = [
-            (a.name, ", ".join(v.name for v in a.sees) or "nothing", f"{a.observations:,} × {a.actions:,}")
+            (a.name, ", ".join(v.name for v in a.sees) or "nothing", _table_size(a))
             for a in cell.scenario.agents.values()
         ]
         for i, row in enumerate([row for row in rows if row not in first] or [("", "the same", "")]):

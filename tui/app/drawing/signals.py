@@ -41,7 +41,22 @@ def signal_rows(player: Player, roomy: bool) -> list[SignalRow]:
         for part, its in shares(agent, player.history.steps).items():
             words = [str(value) for value in agent.parts[part].values] if len(its) <= 200 else []
             rows += _distribution(player, f"{agent.name} {part}", words, its.tolist(), "blue", roomy)
-    return rows
+    return rows or _figures(player)
+
+
+def _figures(player: Player) -> list[SignalRow]:
+    """Returns the rows for a scenario in which nobody chooses: its metrics, and its shared states of a single value."""
+    run, figures = player.run, dict[str, object]()
+    figures |= {name: value for name, value in run.measured.items() if name in run.scenario.metrics}
+    for name, state in run.scenario.states.items():
+        if not state.shape:
+            position = run.position(state).item()
+            figures[name] = state.domain[position] if state.domain else position
+
+    def write(text: str, canvas: Canvas) -> None:
+        canvas.put(0, 0, text, bold=True)
+
+    return [SignalRow(name, partial(write, number(x))) for name, x in (figures or {"trial": run.trial}).items()]
 
 
 def draw_rows(canvas: Canvas, rows: Sequence[SignalRow]) -> None:

@@ -2,34 +2,46 @@
 
 from rich.cells import cell_len
 
+from ..live.actions import MemberId
 from ..live.player import Player
 from ..live.scene import Spot
 from ..live.session import Session
 from .canvas import Canvas, clipped, number
+from .frame import TALLEST
 from .game import draw_game
-from .grid import TALLEST, Frame, draw_grid, draw_key
+from .grid import draw_grid, draw_key
+from .population import Locator, draw_population
 
 
-def draw_world(
-    canvas: Canvas, player: Player, selected: Spot | None = None, around: Spot | None = None
-) -> Frame | None:
+def draw_world(canvas: Canvas, player: Player, selected: MemberId | None = None, around: Spot | None = None) -> Locator:
+    """Draws the run on screen, and returns what finds the member under a click."""
     history, run = player.history, player.run
+    if player.waiting:
+        canvas.say("compiling: this is too large for plain Python")
+        return _nobody
     if player.target is not None and not history.steps:
         canvas.say(f"to trial {player.target:,}: {max(run.trial, 0) / max(player.target, 1):.0%}")
-        return None
-    if not history.scene:
+        return _nobody
+    if history.population:
+        return draw_population(canvas, history, run, selected, around)
+    if not (scene := history.scene):
         draw_game(canvas, player.cell.scenario, history.steps)
-        return None
-    rows = history.scene.view.rows
+        return _nobody
+    rows = scene.view.rows
     spare = canvas.height - TALLEST * rows - 2
     if spare >= 8 and history.steps:  # a tiny grid leaves room for the latest steps
         strip = min(spare, 14)
         draw_game(canvas.part(0, canvas.height - strip), player.cell.scenario, history.steps, matrix=False)
         canvas = canvas.part(0, 0, height=canvas.height - strip)
     if canvas.height not in (rows, 2 * rows) and canvas.height > rows:  # the key must not cost the grid a size
-        draw_key(canvas, history.scene, canvas.height - 1)
+        draw_key(canvas, scene, canvas.height - 1)
         canvas = canvas.part(0, 0, height=canvas.height - 1)
-    return draw_grid(canvas, history, run, selected=selected, around=around)
+    frame = draw_grid(canvas, history, run, selected=scene.place_of(selected, run) if selected else None, around=around)
+    return lambda x, y: scene.member_at(frame.square(x, y), run)
+
+
+def _nobody(x: int, y: int) -> None:
+    """The locator of a picture that shows no members."""
 
 
 def moment(player: Player, width: int) -> str:
@@ -39,6 +51,8 @@ def moment(player: Player, width: int) -> str:
     if width < 34:
         return f"trial {max(run.trial, 0):,}"
     step = f"step {run.step_number}" if run.step_number >= 0 else "start"
+    if run.ended:
+        step = "ended"
     return f"run {run.number} · trial {max(run.trial, 0):,} · {step}{kind}"
 
 

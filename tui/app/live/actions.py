@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coordtui.engine import Agent, Floats, ResolvedScenario, Step
+from coordtui.engine import Agent, Floats, ResolvedScenario
 from coordtui.engine.running import action_parts, shown
+
+from .steps import ShownStep
 
 
 class MemberId(NamedTuple):
@@ -17,11 +19,11 @@ class MemberId(NamedTuple):
     agent: str
     number: int
 
-    def acted_in(self, step: Step) -> bool:
+    def acted_in(self, step: ShownStep) -> bool:
         """Whether it had a turn in a step."""
         return bool(step.acted[self.agent][self.number])
 
-    def action_in(self, step: Step) -> int:
+    def action_in(self, step: ShownStep) -> int:
         """Returns the number of its action in a step, or of its last one if it had no turn."""
         return int(step.action_numbers[self.agent][self.number])
 
@@ -41,7 +43,7 @@ def first_members(scenario: ResolvedScenario, most: int) -> list[MemberId]:
     return [MemberId(agent.name, number) for agent in agents for number in range(min(agent.members, most))][:most]
 
 
-def shares(agent: Agent, steps: Sequence[Step]) -> dict[str, Floats]:
+def shares(agent: Agent, steps: Sequence[ShownStep]) -> dict[str, Floats]:
     """Returns, for each part of the action, the share of each of its values among the choices that were made."""
     chosen = [step.action_numbers[agent.name][step.acted[agent.name]] for step in steps]
     actions, sizes = np.concatenate(chosen, dtype=np.int64), [domain.size for domain in agent.parts.values()]
@@ -51,7 +53,7 @@ def shares(agent: Agent, steps: Sequence[Step]) -> dict[str, Floats]:
     }
 
 
-def joint_play(steps: Sequence[Step], first: MemberId, second: MemberId) -> dict[tuple[int, int], list[float]]:
+def joint_play(steps: Sequence[ShownStep], first: MemberId, second: MemberId) -> dict[tuple[int, int], list[float]]:
     """Returns the rewards that each pair of actions brought, once both members had had a turn in the trial."""
     found: dict[tuple[int, int], list[float]] = {}
     for _, trial in groupby(steps, lambda step: step.trial):

@@ -8,7 +8,7 @@ from attrs import frozen
 from coordtui.engine import CellResult, Floats, Runs
 from coordtui.engine.results import MOST_WITHHELD, Moments, window_advice
 from coordtui.engine.running import WINDOW_NEEDED
-from coordtui.engine.scenario import STANDARD_METRICS
+from coordtui.engine.scenario import STANDARD_METRICS, Experiment
 
 BINS = 120
 MOST_CURVES = 8
@@ -52,11 +52,26 @@ def thinned(values: Floats, bins: int = BINS) -> Floats:
     return means
 
 
+def longest_run(experiment: Experiment, runs: Runs) -> int:
+    """Returns the most trials that any of these runs played."""
+    return int(np.max(runs.final["trials_played"])) if experiment.until is not None else experiment.trials
+
+
+def trials_to_show(trials: int, longest: int) -> int:
+    """Returns `trials`, halved as often as still holds the `longest` run. Past its end, every curve is flat."""
+    while 0 < longest <= trials // 2:
+        trials //= 2
+    return trials
+
+
 class Band:
     """One metric of one cell, as its runs come in. Each is read once. The last column holds the final values."""
 
-    def __init__(self, cell: CellResult, metric: str) -> None:
-        self.metric, self._trials, self._batches, self._runs = metric, cell.trials(metric).astype(float), 0, 0
+    def __init__(self, cell: CellResult, metric: str, trials: int) -> None:
+        """The curve ends with its first point at or after so many `trials`."""
+        ends = cell.trials(metric).astype(float)
+        self.metric, self.trials, self._batches, self._runs = metric, trials, 0, 0
+        self._trials = ends[: np.searchsorted(ends, trials) + 1]
         self._cell, self._x = cell, thinned(self._trials)
         self._columns = len(self._x) + 1
         self._independent = Moments(self._columns)
@@ -73,7 +88,9 @@ class Band:
 
     def _add(self, batch: Runs) -> None:
         self._runs += len(batch)
-        rows = np.column_stack([thinned(batch.read_curves(self.metric)), batch.final[self.metric]])
+        rows = np.column_stack(
+            [thinned(batch.read_curves(self.metric)[:, : len(self._trials)]), batch.final[self.metric]]
+        )
         if self._cell.ancestors is None:
             self._independent.add(rows)
         else:
@@ -81,7 +98,7 @@ class Band:
             for unit in set(units.tolist()):
                 self._by_ancestor.setdefault(unit, Moments(self._columns)).add(rows[units == unit])
         if (name := self.metric + WINDOW_NEEDED) in batch.final:
-            curves = batch.read_curves(name)
+            curves = batch.read_curves(name)[:, : len(self._trials)]
             needed = np.nan_to_num(np.column_stack([thinned(curves), batch.final[name]]))
             self._withheld += (needed > 0).sum(axis=0)
             self._window_needed = max(self._window_needed, float(np.nan_to_num(curves).max()))
@@ -89,7 +106,7 @@ class Band:
     def series(self, label: str, style: int, glimpse: Floats | None = None) -> Series:
         """Returns the curve so far. Until a run is finished, that is the `glimpse` of one that is under way."""
         if not self._runs:
-            mean = np.empty(0) if glimpse is None else glimpse
+            mean = np.empty(0) if glimpse is None else glimpse[: len(self._trials)]
             x = thinned(self._trials[: len(mean)])
             return Series(label, x, thinned(mean), np.full(len(x), np.nan), 0, style=style)
         moments, note = self._independent, ""

@@ -15,6 +15,7 @@ from coordtui.engine.running import Stopped, schedule
 
 from . import background
 from .compiling import CompilerProcess
+from .curves import longest_run, trials_to_show
 from .request import Request, explain
 
 FIRST_BATCH_SECONDS, LONGEST_BATCH_SECONDS = 0.3, 1.8
@@ -36,6 +37,15 @@ class Progress:
     glimpse: dict[str, Floats] = Factory(dict)
     """The first run's curves, while that run is still going."""
     glimpsed_at: float = 0.0
+    compiling: bool = False
+    """Whether a kernel is on its way."""
+    longest: int = 0
+    """The most trials that a finished run has played."""
+
+    @property
+    def trials(self) -> int:
+        """How many trials are worth showing: all of them, unless `until` has ended every run much sooner."""
+        return trials_to_show(self.cell.scenario.experiment.trials, self.longest)
 
     @property
     def runs(self) -> int:
@@ -52,7 +62,7 @@ class LiveExperiment:
     """An experiment that can be read while it runs. One thread has the cells compiled, and another schedules them."""
 
     def __init__(self, study: Study, request: Request) -> None:
-        self.cells = {cell: Progress(cell) for cell in study.cells}
+        self.cells = {cell: Progress(cell, compiling=not request.plain) for cell in study.cells}
         self.notices: list[str] = []
         self.error = ""
         self.total, self.done, self.agent_steps = sum(each.runs for each in self.cells.values()), 0, 0
@@ -122,7 +132,7 @@ class LiveExperiment:
                 if self.done == self._runs_ready:  # the workers had nothing to do
                     self._clock = perf_counter()
                 self._runs_ready += progress.runs
-                progress.ready = True
+                progress.ready, progress.compiling = True, False
         self.compiler.close()
 
     def _run(self) -> None:
@@ -135,6 +145,7 @@ class LiveExperiment:
 
     def _keep(self, cell: Cell, runs: Runs) -> None:
         self._spool.keep(cell, runs)
+        self.cells[cell].longest = max(self.cells[cell].longest, longest_run(cell.scenario.experiment, runs))
         self.cells[cell].batches.append(self._spool.kept[cell][-1])
         before, self._clock = self._clock, perf_counter()
         self._seconds += self._clock - before

@@ -10,7 +10,7 @@ from coordtui.engine import Cell, CellResult, InputError, Results, shell_quote, 
 from coordtui.plugins.storage.folder import open_results
 from coordtui.plugins.storage.outputs import check_report_folder
 
-from .curves import MOST_CURVES, Band, Series, in_order
+from .curves import MOST_CURVES, Band, Series, in_order, longest_run, trials_to_show
 from .editing import free_path
 from .request import typed
 from .session import Session
@@ -58,6 +58,15 @@ class Findings:
     def metrics(self) -> list[str]:
         return in_order((metric for cell in self.results.cells for metric in cell.metrics), self.stated)
 
+    @property
+    def trials(self) -> int:
+        """The length of the longest curve that is worth showing."""
+        cells = self.results.cells
+        lengths = (
+            trials_to_show(cell.experiment.trials, longest_run(cell.experiment, cell.finished)) for cell in cells
+        )
+        return max(lengths, default=1)
+
     def having(self, metric: str) -> list[CellResult]:
         return [cell for cell in self.results.cells if metric in cell.metrics]
 
@@ -65,8 +74,11 @@ class Findings:
         """Returns a curve for each cell: of many, for the page that holds the one with that label."""
         cells = self.having(metric)
         first = next((i for i, cell in enumerate(cells) if cell.label == around), 0) // MOST_CURVES * MOST_CURVES
+        trials = self.trials
         return [
-            Band(cell, metric).catch_up(cell.finished.parts or [cell.finished]).series(cell.label or self.name, style)
+            Band(cell, metric, trials)
+            .catch_up(cell.finished.parts or [cell.finished])
+            .series(cell.label or self.name, style)
             for style, cell in enumerate(cells[first : first + MOST_CURVES])
         ]
 

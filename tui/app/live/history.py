@@ -2,28 +2,27 @@
 
 from collections import Counter, deque
 
-from coordtui.engine import Cell, Run, Step
+from coordtui.engine import Cell, Run
 
-from .scene import Scene, Spot, ballots, beliefs, view_of
+from .default_view import view_of
+from .population import Population
+from .scene import Scene, Spot, ballots, beliefs
+from .steps import ShownStep
 
 MOST_STEPS, MOST_BYTES = 200, 2_000_000
 LONGEST_TRAIL, MOST_TRAIL_SPOTS = 200, 20_000
 """The limits on the steps and on each trail. The latest step is kept, however large it is."""
 
 
-def bytes_of(step: Step) -> int:
-    """Returns the memory that a step's arrays take."""
-    tables = (step.before, step.after, step.acted, step.action_numbers, step.member_rewards)
-    return sum(array.nbytes for table in tables for array in table.values())
-
-
 class History:
     """The steps of one cell that were shown, with what is needed to draw them."""
 
     def __init__(self, cell: Cell) -> None:
-        self.scene = Scene(cell, view) if (view := view_of(cell.scenario)) else None
+        view = view_of(cell.scenario)
+        self.scene = Scene(cell, view) if view and view.rows else None
+        self.population = Population(cell, view.members) if view and view.members else None
         self.ballots, self.beliefs = ballots(cell), beliefs(cell)
-        self.steps: deque[Step] = deque()
+        self.steps: deque[ShownStep] = deque()
         self.trails: dict[str, deque[list[Spot]]] = {}
         """By mark: where it stood in each of the latest steps of this trial."""
         self.heat = ""
@@ -52,7 +51,7 @@ class History:
         self.trails, self._last = {}, (-1, -1)
         self.count(self.heat)
 
-    def add(self, step: Step, run: Run) -> None:
+    def add(self, step: ShownStep, run: Run) -> None:
         """Notes the step, or the start of a trial, that the run has just taken."""
         if self._last != (step.trial, step.number - 1):
             self.trails = {}
@@ -62,7 +61,7 @@ class History:
         if step.number < 0:
             return
         if not self.steps:  # all the steps of a cell have one size
-            self.steps = deque(maxlen=_room(MOST_STEPS, MOST_BYTES, bytes_of(step)))
+            self.steps = deque(maxlen=_room(MOST_STEPS, MOST_BYTES, step.bytes))
         self.steps.append(step)
         if self.scene and self.heat:
             self.counts.update(self._squares_to_count(self.scene, run))

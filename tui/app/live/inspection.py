@@ -1,8 +1,8 @@
 """One member of one agent, looked at closely: what it observes, what it has learned, and its last update."""
 
 import math
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from coordtui.engine import Agent, Experience, ResolvedScenario, Run, Variable, 
 from coordtui.engine.codegen import LearnerGroup
 from coordtui.engine.expressions import NOTHING
 from coordtui.engine.running import RunningLearner, digits, meaning_of, member_name, shown
+from coordtui.engine.scenario import own_states
 
 from .actions import MemberId, action_name
 
@@ -20,31 +21,84 @@ Words = dict[str, list[str]]
 """The values of each part of an observation or an action."""
 
 
+MOST_ENTRIES = 400
+"""Only so many of an array's entries are written out."""
+
+
+def word_of(variable: Variable, agent: Agent, position: int | float) -> str:
+    """Returns the text for one position of a variable. A memory is stored as one number, and is spelled out here."""
+    if not variable.domain:
+        return shown(position)
+    if variable.kind is not VariableKind.MEMORY:
+        return shown(variable.domain[int(position)])
+    if position == variable.domain.size - 1:
+        return NOTHING
+    if variable.name.startswith("action"):
+        return action_name(agent, int(position))
+    remembered = [each for each in agent.sees if each.kind not in (VariableKind.MEMORY, VariableKind.MATCH)]
+    domains = [each.domain for each in remembered if each.domain for _ in range(each.entries)]
+    positions = digits(int(position), [domain.size for domain in domains])
+    return " ".join(shown(domain[at]) for domain, at in zip(domains, positions, strict=True))
+
+
 @lru_cache(maxsize=256)
 def words_of(variable: Variable, agent: Agent) -> list[str]:
-    """Returns the text for each value of a variable. A memory is stored as one number, and is spelled out here."""
-    assert variable.domain
-    if variable.kind is not VariableKind.MEMORY:
-        return [shown(variable.domain[position]) for position in range(variable.domain.size)]
-    positions = range(variable.domain.size - 1)
-    if variable.name.startswith("action"):
-        return [*(action_name(agent, position) for position in positions), NOTHING]
-    seen = [words_of(each, agent) for each in agent.sees if each.kind is not VariableKind.MEMORY]
-    spelled = (zip(seen, digits(position, list(map(len, seen))), strict=True) for position in positions)
-    return [*(" ".join(words[at] for words, at in each) for each in spelled), NOTHING]
+    """Returns the text for each value of a variable, or of each of its entries."""
+    return [word_of(variable, agent, position) for position in range(variable.domain.size if variable.domain else 0)]
+
+
+def rows_of(run: Run, variable: Variable, member: MemberId) -> list[list[str]]:
+    """Returns the text of a member's value of a variable, in rows of entries. A single value is one row of one."""
+    agent, positions = run.scenario.agents[member.agent], run.position(variable)
+    rows = np.reshape(
+        positions[member.number] if variable.owner else positions, (-1, variable.shape[-1] if variable.shape else 1)
+    )
+    shown_rows = rows[: max(MOST_ENTRIES // rows.shape[1], 1), :MOST_ENTRIES]
+    words = [[word_of(variable, agent, position) for position in row] for row in shown_rows.tolist()]
+    return words if shown_rows.size == rows.size else [*words, ["…"]]
+
+
+def _facts(run: Run, variables: Iterable[Variable], member: MemberId) -> dict[str, str]:
+    return {v.name: " / ".join(map(" ".join, rows_of(run, v, member))) for v in variables}
 
 
 def observed(run: Run, member: MemberId) -> dict[str, str]:
     """Returns what a member will see when it next chooses."""
+    return _facts(run, run.scenario.agents[member.agent].sees, member)
+
+
+def held(run: Run, member: MemberId) -> dict[str, str]:
+    """Returns a member's own states."""
+    return _facts(run, own_states(run.scenario.agents[member.agent]).values(), member)
+
+
+def standing(run: Run, member: MemberId) -> str:
+    """Returns whom a member is matched with in this trial, or nothing if its agent is not matched."""
     agent = run.scenario.agents[member.agent]
-    return {v.name: words_of(v, agent)[run.position(v).item(member.number if v.owner else 0)] for v in agent.sees}
+    if not agent.match or run.trial < 0:
+        return ""
+    if not run.taking_part(agent)[member.number]:
+        return "sits out"
+    return f"with {member_name(agent, int(run.position(agent.variables['partner'])[member.number]))}"
+
+
+def legal_actions(run: Run, member: MemberId) -> NDArray[np.bool_]:
+    """Returns whether each action is legal in the coming step. All count as legal if the member has no turn in it."""
+    agent = run.scenario.agents[member.agent]
+    if run.over or not run.acting(agent)[member.number]:
+        return np.ones(agent.actions, bool)
+    return np.asarray(run.legal(agent)[member.number])
 
 
 @lru_cache(maxsize=16)
 def _vocabulary(group: LearnerGroup, scenario: ResolvedScenario) -> tuple[Words, Words]:
     """Returns the words for what a learner observes, and for what it does."""
     meaning = meaning_of(group, scenario)
-    sees = [words_of(variable, scenario.agents[variable.owner or group.agents[0]]) for variable, _ in group.sees]
+    sees = [
+        words_of(variable, scenario.agents[variable.owner or group.agents[0]])
+        for variable, _ in group.sees
+        for _ in range(variable.entries)
+    ]
     does = {part: list(map(shown, values)) for part, values in meaning.does.items()}
     return dict(zip(meaning.sees, sees, strict=True)), does
 
@@ -110,6 +164,14 @@ class Inspection:
         return {name: table[index] for name, table in learner.tables.items() if table.shape[2] == actions}
 
     @property
+    def legal(self) -> NDArray[np.bool_]:
+        """Whether each of its learner's actions is legal in the coming step. A team's needs all its parts to be."""
+        group = self.learner.group
+        team = [MemberId(agent.name, number) for agent, number in group.members(self.scenario)] if group.team else []
+        masks = [legal_actions(self.run, member) for member in team or [self.member]]
+        return np.ravel(reduce(np.logical_and.outer, masks))
+
+    @property
     def _index(self) -> int:
         """Where the member is in its learner's tables. A team has one set for all."""
         return 0 if self.learner.group.team else self.member.number
@@ -121,6 +183,8 @@ class Inspection:
 
     def listen(self) -> None:
         """Records this member's updates in plain steps, by standing between the loop and the learner."""
+        if not self.agent.parts:
+            return
         for name, called in self.run.program.module.plugins.items():
             if (called.kind, called.method) == ("learner", "learn"):
                 self._originals[name] = self.run.functions[name]

@@ -8,11 +8,12 @@ from time import perf_counter
 
 from attrs import frozen
 
-from coordtui.engine import Run
+from coordtui.engine import ResolvedScenario, Run
 
 from .experiment import Progress
 from .history import History
 from .request import explain
+from .steps import advance
 
 TAIL = 40
 """At speed, up to this many steps before each frame are taken one by one, for the trail and the shares."""
@@ -22,6 +23,12 @@ HOLD = 6
 """A time-lapse rests for this many frames on the end of a trial."""
 LAPSES = 24
 """How often a time-lapse skips in one run."""
+GLIDES = 300
+"""In how many frames a time-lapse shows a population's run, if each trial is one step."""
+ENDING_SECONDS = 1.5
+"""How long the end of a run stays on screen, if `until` ended it."""
+MOST_PLAIN = 3000
+"""With more members and entries than this, a step in plain Python would hold up the screen."""
 
 
 @frozen
@@ -61,7 +68,14 @@ class Player:
         """The trial of its latest skip, until the other of a pair has been told."""
         self.plainly = False
         """Whether the last step before a frame runs as plain Python, where it can be looked into."""
-        self._owed, self._shown, self._held = 0.0, 0, 0
+        self.heavy = _size_of(self.cell.scenario) > MOST_PLAIN
+        """Whether it is too large to run as plain Python while the compiler works, or for a look inside a step."""
+        self._owed, self._shown, self._held, self._since_ending = 0.0, 0, 0, 0.0
+
+    @property
+    def waiting(self) -> bool:
+        """Whether it stands still until the compiler is done."""
+        return self.heavy and self.progress.compiling
 
     def seek(self, number: int, trial: int, forget: bool = True) -> None:
         """Makes `play` wind on to the start of a trial of the run with that number."""
@@ -73,11 +87,14 @@ class Player:
         self.target, self.error = trial, ""
 
     def step(self) -> None:
-        self.play(Speed("one step", 1), 1.0, budget=0.02)
+        self.play(Speed("one step", 1 / ENDING_SECONDS), ENDING_SECONDS, budget=0.02)
 
     def play(self, speed: Speed, seconds: float, budget: float) -> None:
         """Goes on by `seconds` at a speed, but computes for no more than about `budget` seconds."""
-        if self.error:
+        if self.error or self.waiting:
+            return
+        self._since_ending = self._since_ending + seconds if self.run.ended else 0.0
+        if self.target is None and 0 < self._since_ending < ENDING_SECONDS:
             return
         try:
             deadline = perf_counter() + budget
@@ -96,12 +113,17 @@ class Player:
             self.seek((run.number + 1) % self.progress.runs, 0, forget=False)
             self.skipped_to = 0
             return
+        if speed.lapse and self.progress.kernel and self.history.population and run.over and run.step_number == 0:
+            if self.leading:
+                self.target = self.skipped_to = self._next_lapse(GLIDES)
+            return
         if speed.lapse and self.progress.kernel and self._seen_enough():
             self._held += 1
             if self._held > HOLD and self.leading:
-                self.target = self.skipped_to = self._next_lapse()
+                self.target = self.skipped_to = self._next_lapse(LAPSES)
             return
-        singly = min(ticks, TAIL if self.history.scene is None or self.history.scene.trailing else 4)
+        scene = self.history.scene
+        singly = min(ticks, 4 if self.history.population or (scene and not scene.trailing) else TAIL)
         self._rush(ticks - singly, run.experiment.trials - 1, deadline)
         for left in reversed(range(singly)):
             late = perf_counter() > deadline + 0.002
@@ -113,16 +135,16 @@ class Player:
         more = self.run.trial + 1 < self.run.experiment.trials
         return more and (self._shown >= LONGEST_SHOWN or (self.run.over and self._shown >= LONGEST_SHOWN // 6))
 
-    def _next_lapse(self) -> int:
+    def _next_lapse(self, lapses: int) -> int:
         """Returns the trial to skip to: a reported one, as in the curves, but one that learns while it is inspected."""
         experiment = self.run.experiment
-        trial, every = self.run.trial + max(1, experiment.trials // LAPSES), experiment.evaluate_every or 1
+        trial, every = self.run.trial + max(1, self.progress.trials // lapses), experiment.evaluate_every or 1
         return int(min(trial + -(trial + (not self.plainly)) % every, experiment.trials - 1))
 
     def _wind(self, target: int, deadline: float) -> None:
         if self._rush(inf, target, deadline):
             self.target, self._shown, self._held = None, 0, 0
-            self._tick(plainly=False)
+            self._tick(plainly=self.plainly and self.history.population is not None)
 
     def _rush(self, ticks: float, trials: int, deadline: float) -> bool:
         """Goes on without showing the steps. Returns whether that many trials are over."""
@@ -131,10 +153,22 @@ class Player:
 
     def _tick(self, plainly: bool) -> None:
         run = self.run
-        run.kernel = None if plainly else self.progress.kernel
+        run.kernel = None if plainly and not self.heavy else self.progress.kernel
         if run.finished:  # the second of a pair waits here for the first
             return
-        if run.over and run.step_number == 0 and not run.scenario.states:
-            run.start_trial()  # in a repeated game, the start of a trial has nothing to show
-        self.history.add(run.start_trial() if run.over else run.step(), run)
+        if run.over and run.step_number == 0 and not self._start_is_news():
+            run.run_until(ticks=1)
+        self.history.add(advance(run), run)
         self._shown += 1
+
+    def _start_is_news(self) -> bool:
+        """Whether the start of a trial has anything to show. In a repeated game it has not."""
+        states = self.cell.scenario.states.values()
+        return any(not (state.keep and self.history.population) for state in states)
+
+
+def _size_of(scenario: ResolvedScenario) -> int:
+    """Returns about how many members and entries a step has to visit."""
+    members = {name: 2 * agent.match.pairs if agent.match else agent.members for name, agent in scenario.agents.items()}
+    arrays = [each for each in scenario.variables if each.shape and not (each.keep and (each.writes or not each.next))]
+    return sum(members.values()) + sum(each.entries * members.get(each.owner or "", 1) for each in arrays)

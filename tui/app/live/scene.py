@@ -1,15 +1,22 @@
-"""What stands where on the grid. It comes from the scenario's `[view]`, or from a population that is a grid."""
+"""What stands where on the grid of a view, and the votes and beliefs that are shown beside it."""
 
 import ast
 import math
 from typing import Any, NamedTuple
 
-from coordtui.engine import Cell, ResolvedScenario, Run, ScenarioError, VariableKind
+import numpy as np
+
+from coordtui.engine import Cell, Run, ScenarioError, Variable, VariableKind
 from coordtui.engine.expressions import parse
 from coordtui.engine.running import probe_of
-from coordtui.engine.scenario import Mark, View, dependencies_of
+from coordtui.engine.scenario import View, dependencies_of, grids_of, lattice_shape
 
+from . import values
 from .actions import MemberId
+from .values import Values
+
+EMPTY = ("0", ".", " ")
+"""The entries of a map or an array that are not drawn."""
 
 
 class Spot(NamedTuple):
@@ -20,30 +27,37 @@ class Spot(NamedTuple):
     value: Any = None
 
 
-def view_of(scenario: ResolvedScenario) -> View | None:
-    """Returns the scenario's view, or else one that shows the actions of a population on a grid."""
-    if scenario.view:
-        return scenario.view
-    for name, agent in scenario.agents.items():
-        if len(agent.shape) == 2 and agent.parts:
-            part, me = next(iter(agent.parts)), f"a_{name}"
-            mark = Mark(f"({me}.row, {me}.col, {me}.{part}) for {me} in {name}")
-            return View(agent.shape[0], agent.shape[1], marks={part: mark})
-    return None
-
-
 class Scene:
     """The marks of a view, and what each of them reads."""
 
     def __init__(self, cell: Cell, view: View) -> None:
         self.view, self._cell = view, cell
         self.marks = dict(sorted(view.marks.items(), key=lambda item: item[1].layer))
-        behind = {name: dependencies_of(parse(mark.at, ()).tree, cell.scenario) for name, mark in self.marks.items()}
+        behind = {
+            name: dependencies_of(parse(mark.at or mark.grid, ()).tree, cell.scenario)
+            for name, mark in self.marks.items()
+        }
         self.reads = {name: its.names for name, its in behind.items()}
         """By mark: every name that its position depends on, through definitions too."""
         self.trailing = [name for name, mark in self.marks.items() if mark.trail]
         self.moving = [name for name, its in behind.items() if its.after]
         self.glyphs = {word: glyph for mark in self.marks.values() for word, glyph in mark.symbols.items()}
+        grids = grids_of(cell.scenario)
+        named = {name: grids[mark.grid] for name, mark in self.marks.items() if mark.grid}
+        self._grids = {name: it if isinstance(it, Variable) else values.of_map(it) for name, it in named.items()}
+
+    def entries(self, name: str, run: Run) -> Values:
+        """Returns `[row, col]` of the map or array that a mark draws. With `symbols`, it draws only those values."""
+        source, mark = self._grids[name], self.marks[name]
+        found = (
+            values.of_variable(source, np.atleast_2d(run.position(source))) if isinstance(source, Variable) else source
+        )
+        if isinstance(source, Variable) and found.banded:
+            return found.only(np.atleast_2d(run.position(source)) != 0)
+        words = {code: found.word(code) for code in found.shares[0].tolist()}
+        listed_only = mark.symbols and not mark.symbol
+        drawn = [code for code, word in words.items() if word in mark.symbols or not (listed_only or word in EMPTY)]
+        return found.only(np.isin(found.codes, drawn))
 
     def spots(self, name: str, run: Run) -> list[Spot]:
         """Returns where a mark stands in a run."""
@@ -65,18 +79,34 @@ class Scene:
         """Whether a mark reads anything of an agent's, such as its action."""
         return bool(self.reads[name] & {*self._cell.scenario.agents, "agents"})
 
-    def places(self, run: Run) -> dict[MemberId, Spot]:
-        """Returns where members stand: on a mark that has one spot for each, or in their place in a grid."""
-        found: dict[MemberId, Spot] = {}
-        everyone = set(self._cell.scenario.agents)
-        for name, agent in self._cell.scenario.agents.items():
-            if agent.shape == (self.view.rows, self.view.cols):
-                found |= {MemberId(name, i): Spot(*divmod(i, self.view.cols)) for i in range(agent.members)}
-                continue
-            for mark in (mark for mark in self.marks if self.reads[mark] & everyone == {name} or name == mark):
-                if len(spots := self.spots(mark, run)) == agent.members:
-                    found |= {MemberId(name, i): spot for i, spot in enumerate(spots)}
-        return found
+    def place_of(self, member: MemberId, run: Run) -> Spot | None:
+        """Returns where a member stands: in its place in a lattice, or on a mark that has one spot for each."""
+        if self._fills_grid(member.agent):
+            return Spot(*divmod(member.number, self.view.cols))
+        spots = self._spots_of_members(member.agent, run)
+        return spots[member.number] if spots else None
+
+    def member_at(self, square: Spot, run: Run) -> MemberId | None:
+        """Returns a member that has actions and stands on a square."""
+        for name in (name for name, agent in self._cell.scenario.agents.items() if agent.parts):
+            if self._fills_grid(name) and 0 <= square.row < self.view.rows and 0 <= square.col < self.view.cols:
+                return MemberId(name, int(square.row * self.view.cols + square.col))
+            for number, spot in enumerate([] if self._fills_grid(name) else self._spots_of_members(name, run)):
+                if (round(spot.row), round(spot.col)) == square[:2]:
+                    return MemberId(name, number)
+        return None
+
+    def _fills_grid(self, agent: str) -> bool:
+        return lattice_shape(self._cell.scenario.agents[agent]) == (self.view.rows, self.view.cols)
+
+    def _spots_of_members(self, agent: str, run: Run) -> list[Spot]:
+        """Returns the spots of the top mark that has one for each of an agent's members, or none."""
+        agents = self._cell.scenario.agents
+        for name in reversed(self.marks):
+            about_it = self.marks[name].at and (name == agent or self.reads[name] & set(agents) == {agent})
+            if about_it and len(spots := self.spots(name, run)) == agents[agent].members:
+                return spots
+        return []
 
     def visible_to(self, agent: str) -> list[str]:
         """Returns the marks that give away nothing which the agent does not observe."""

@@ -93,7 +93,8 @@ class Session:
             values = np.nan_to_num(batch.read_curves(metric)[:, final] * (1 if highest else -1), nan=-np.inf)
             run, point = np.unravel_index(values.argmax(), values.shape)
             if best is None or values[run, point] > best[0]:
-                best = (values[run, point], int(batch.numbers[run]), int(ends[final][point]) - 1)
+                played = batch.final["trials_played"][run] if experiment.until is not None else experiment.trials
+                best = (values[run, point], int(batch.numbers[run]), int(min(ends[final][point], played)) - 1)
         if best is None:
             raise InputError("no run has finished yet.")
         return best[1:]
@@ -138,10 +139,16 @@ class Session:
 
     @property
     def companion(self) -> str:
-        """A metric for a second chart: the length of a trial if that is what is learned, or else the return."""
+        """A metric for a second chart: the length of a trial if that is what is learned, or else the return.
+
+        If nothing is rewarded, it is another of the scenario's own metrics.
+        """
         steps = self.curve(self.player.cell, "steps", 0).mean
         shortening = ["steps"] if len(steps) and steps.max() > 2 * steps.min() else []
-        return next((name for name in (*shortening, "return") if name != self.chosen), "")
+        scenario = self.player.cell.scenario
+        rewarded = scenario.reward or any(agent.reward for agent in scenario.agents.values())
+        others = ["return"] if rewarded else [name for name in self.metrics if name in self._stated]
+        return next((name for name in (*shortening, *others) if name != self.chosen), "")
 
     @property
     def charted(self) -> list[Cell]:
@@ -152,13 +159,14 @@ class Session:
     @property
     def trials(self) -> int:
         """The length of the longest curve."""
-        cells = [*self.charted, *(self.before.charted if self.before else ())]
-        return max(cell.scenario.experiment.trials for cell in cells)
+        own = max(self.experiment.cells[cell].trials for cell in self.charted)
+        return max(own, self.before.trials) if self.before else own
 
-    def curve(self, cell: Cell, metric: str, style: int) -> Series:
-        progress = self.experiment.cells[cell]
-        if (cell, metric) not in self._bands:
-            self._bands[cell, metric] = Band(progress.blank, metric)
+    def curve(self, cell: Cell, metric: str, style: int, trials: int | None = None) -> Series:
+        """Returns a cell's curve over so many `trials`, or else over those of this session's chart."""
+        progress, trials = self.experiment.cells[cell], trials or self.trials
+        if (cell, metric) not in self._bands or self._bands[cell, metric].trials != trials:
+            self._bands[cell, metric] = Band(progress.blank, metric, trials)
         band = self._bands[cell, metric].catch_up(progress.batches, BATCHES_AT_ONCE)
         return band.series(cell.label or self.study.name, style, progress.glimpse.get(metric))
 
@@ -169,7 +177,8 @@ class Session:
             labels = [cell.label for cell in self.charted]
             kept = [cell for cell in self.before.study.cells if cell.label in labels] or self.before.charted
             for i, cell in enumerate(kept):
-                old = self.before.curve(cell, metric, labels.index(cell.label) if cell.label in labels else i)
+                style = labels.index(cell.label) if cell.label in labels else i
+                old = self.before.curve(cell, metric, style, self.trials)
                 if old.runs:
                     found.append(evolve(old, label=f"{old.label} before", old=True))
         return found

@@ -141,7 +141,7 @@ class Compare(Page):
         canvas.put(max(canvas.width - len(state) - 1, x + 2), 0, state, canvas.palette.dim)
 
     def _draw_curves(self, canvas: Canvas) -> None:
-        trials = max((cell.experiment.trials for cell in self.findings.results.cells), default=1)
+        trials = self.findings.trials
         plot = draw_chart(canvas, self.comparison.series if self.comparison else [], trials, front=self.front)
         self.entitle("curves", plot.title(self.metric), "mean and 95% interval over runs")
 

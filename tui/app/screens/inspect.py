@@ -7,16 +7,26 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Footer, Static
 
+from coordtui.engine import Agent
+from coordtui.engine.scenario import lattice_shape
+
 from ..drawing.canvas import Canvas
-from ..drawing.grid import Frame
 from ..drawing.learner import draw_facts, draw_policy, draw_update, draw_values, policy_axes
+from ..drawing.population import Locator
 from ..drawing.world import draw_status, draw_world, moment
 from ..live.actions import MemberId
-from ..live.inspection import Inspection, observed
+from ..live.inspection import Inspection, held, observed, standing
+from ..live.player import Player
 from ..live.session import Session
 from ..picture import Picture
 from .play import Play
 from .playing import Playing
+
+
+def inspectable(player: Player) -> list[Agent]:
+    """Returns the agents that have actions, and the population in the picture."""
+    population = player.history.population
+    return [a for a in player.cell.scenario.agents.values() if a.parts or (population and a is population.agent)]
 
 
 class Inspect(Playing):
@@ -41,7 +51,7 @@ class Inspect(Playing):
         self.player = session.player
         self.inspection = Inspection(self.player.run, member)
         self.turned = dict.fromkeys(("table", "axes", "part"), 0)
-        self._frame: Frame | None = None
+        self._locator: Locator | None = None
 
     def compose(self) -> ComposeResult:
         yield Picture(lambda canvas: draw_status(canvas, self.session), "top", "slow")
@@ -53,10 +63,12 @@ class Inspect(Playing):
             with Vertical():
                 yield Picture(self._draw_policy, "policy")
                 yield Picture(self._draw_values, "values")
+                yield Picture(self._draw_held, "held")
         yield Picture(self._draw_update, "update")
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
+        self.set_class(not self.inspection.agent.parts, "passive")
         self.player.plainly = True
         self.inspection.listen()
 
@@ -70,6 +82,7 @@ class Inspect(Playing):
         self.inspection.leave()
         self.inspection = Inspection(self.player.run, member)
         self.inspection.listen()
+        self.set_class(not self.inspection.agent.parts, "passive")
         self.redraw()
 
     @property
@@ -79,9 +92,9 @@ class Inspect(Playing):
 
     def _draw_world(self, canvas: Canvas) -> None:
         scene = self.player.history.scene
-        spot = scene.places(self.player.run).get(self.inspection.member) if scene else None
+        spot = scene.place_of(self.inspection.member, self.player.run) if scene else None
         large = scene and (scene.view.rows > 2 * canvas.height or scene.view.cols > canvas.width)
-        self._frame = draw_world(canvas, self.player, spot, spot if large else None)
+        self._locator = draw_world(canvas, self.player, self.inspection.member, spot if large else None)
         self.entitle("world", self.player.cell.label or self.session.study.name, moment(self.player, canvas.width))
 
     def _draw_observed(self, canvas: Canvas) -> None:
@@ -90,8 +103,14 @@ class Inspect(Playing):
         if belief := self.player.history.beliefs.get(inspection.agent.name):
             chances = belief.of(inspection.run, inspection.member.number)
             facts |= {f"p({belief.about}={value})": f"{p:.2f}" for value, p in zip(belief.values, chances, strict=True)}
-        self.entitle("observed", f"{inspection.name} observes", f"learner: {inspection.learner.assignment.use}")
+        notes = [f"learner: {inspection.learner.assignment.use}", standing(inspection.run, inspection.member)]
+        self.entitle("observed", f"{inspection.name} observes", " · ".join(filter(None, notes)))
         draw_facts(canvas, facts, "nothing")
+
+    def _draw_held(self, canvas: Canvas) -> None:
+        run, member = self.inspection.run, self.inspection.member
+        self.entitle("held", f"{self.inspection.name} holds", standing(run, member))
+        draw_facts(canvas, held(run, member), "nothing")
 
     def _draw_policy(self, canvas: Canvas) -> None:
         inspection, scene = self.inspection, self.player.history.scene
@@ -101,6 +120,8 @@ class Inspect(Playing):
         if len(choices) > 1:
             hints.append("x turns")
         more = " · b for more" if len(parts) > 1 else ""
+        if inspection.agent.legal:
+            more += " · masked only here"
         self.entitle("policy", f"greedy {part}{more}", "  ".join(hints))
         draw_policy(canvas, inspection, self.table, axes, part, scene.glyphs if scene else {})
 
@@ -115,11 +136,14 @@ class Inspect(Playing):
     def _draw_update(self, canvas: Canvas) -> None:
         update = self.inspection.update
         self.entitle("update", "last update", f"trial {update.trial:,} · step {update.step}" if update else "")
-        draw_update(canvas, self.inspection, self.table)
+        if self.player.heavy and self.player.progress.kernel:
+            canvas.say("not followed: the scenario is too large to step as plain Python")
+        else:
+            draw_update(canvas, self.inspection, self.table)
 
     def action_agent(self) -> None:
         """The members of a small population count as agents here."""
-        agents = [agent for agent in self.inspection.scenario.agents.values() if agent.parts]
+        agents = inspectable(self.player)
         members = [MemberId(a.name, number) for a in agents for number in range(a.members if a.members <= 4 else 1)]
         member = (
             self.inspection.member if self.inspection.member in members else MemberId(self.inspection.member.agent, 0)
@@ -132,7 +156,7 @@ class Inspect(Playing):
             self.action_agent()
             return
         down = -down if scene and scene.view.origin == "bottom" else down
-        cols = agent.shape[1] if len(agent.shape) == 2 else 1
+        _, cols = lattice_shape(agent) or (agent.members, 1)
         self.select(MemberId(agent.name, (self.inspection.member.number + right + down * cols) % agent.members))
 
     def action_turn(self, what: str) -> None:
@@ -140,10 +164,15 @@ class Inspect(Playing):
         self.redraw()
 
     def action_play(self) -> None:
-        self.app.push_screen(Play(self.player, self.inspection.member))
+        if not self.inspection.agent.parts:
+            self.notify("This agent has no actions to play.")
+        elif self.player.waiting:
+            self.notify("This can be played once it is compiled.")
+        else:
+            self.app.push_screen(Play(self.player, self.inspection.member))
 
     def on_picture_clicked(self, click: Picture.Clicked) -> None:
-        if click.picture.id == "world" and (member := self.member_at(self.player, self._frame, click)):
+        if click.picture.id == "world" and self._locator and (member := self._locator(click.x, click.y)):
             self.select(member)
         elif click.picture.id == "observed":
             self.action_agent()

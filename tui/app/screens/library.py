@@ -97,7 +97,10 @@ class Library(Page):
                 study = request.load()
                 cell = study.cells[0]
                 small = program_of(cell).bytes(cell.scenario) < LARGEST_SAMPLE
-                return preview(study, palette), Player(Progress(cell)) if small else None
+                sample = Player(Progress(cell)) if small else None
+                if sample and sample.heavy:
+                    sample.step()  # only the start is shown, and it is computed here, away from the screen
+                return preview(study, palette), sample
 
             def failed(error: Exception) -> None:
                 self._show((Text(f"✖ {explain(error)}", palette.hues["red"]), None))
@@ -111,13 +114,13 @@ class Library(Page):
         self.redraw()
 
     def _step_sample(self) -> None:
-        if self.sample and self.is_active and self.query_one("#sample").display:
+        if self.sample and not self.sample.heavy and self.is_active and self.query_one("#sample").display:
             self.sample.step()
             self.redraw()
 
     def _draw_sample(self, canvas: Canvas) -> None:
         if self.sample:
-            self.entitle("sample", "The first trials", "enter runs it")
+            self.entitle("sample", "The start" if self.sample.heavy else "The first trials", "enter runs it")
             draw_world(canvas, self.sample)
 
     def on_click(self, event: Click) -> None:

@@ -16,9 +16,10 @@ from ..drawing.canvas import Canvas, clipped, number
 from ..drawing.game import draw_game
 from ..drawing.grid import draw_grid
 from ..drawing.learner import draw_facts
+from ..drawing.population import draw_population
 from ..drawing.world import draw_heading
-from ..live.actions import MemberId, numbered
-from ..live.inspection import observed, words_of
+from ..live.actions import MemberId, action_name, numbered
+from ..live.inspection import observed, rows_of, words_of
 from ..live.player import Player
 from ..live.takeover import Takeover
 from ..picture import Picture
@@ -39,6 +40,7 @@ class Play(Page):
     def __init__(self, player: Player, member: MemberId) -> None:
         super().__init__()
         self.game = Takeover(player.run, member)
+        self.game.run.kernel = player.progress.kernel
         self.words = {part: [shown(v) for v in domain.values] for part, domain in self.game.agent.parts.items()}
         self.choice, self.part = [len(words) // 2 * (len(words) > 5) for words in self.words.values()], 0
         self._buttons: list[tuple[int, range, int]] = []
@@ -67,13 +69,19 @@ class Play(Page):
     def _draw_sight(self, canvas: Canvas) -> None:
         game, scene = self.game, self.game.history.scene
         self.entitle("sight", "what happened" if game.over else "what you see")
+        if game.sitting_out:
+            canvas.say("You have had no partner yet. Enter waits on.")
+            return
+        if game.over and game.history.population:
+            draw_population(canvas, game.history, game.run, game.member)
+            return
         if game.over and not scene:
             steps = [step for step in game.history.steps if step.trial == game.run.trial]
             draw_game(canvas, game.run.scenario, steps, matrix=False)
             return
         visible = scene.visible_to(game.agent.name) if scene else []
         if scene and (game.over or set(visible) & set(scene.moving)):
-            spot = scene.places(game.run).get(game.member) if len(game.agent.shape) == 2 else None
+            spot = scene.place_of(game.member, game.run) if len(game.agent.shape) == 2 else None
             draw_grid(canvas.part(0, 2), game.history, game.run, only=None if game.over else visible, selected=spot)
             nothing = "" if game.over else "You observe nothing."
             draw_facts(canvas.part(0, 0, height=2), observed(game.run, game.member), nothing)
@@ -85,14 +93,27 @@ class Play(Page):
         seen, palette, agent = observed(self.game.run, self.game.member), canvas.palette, self.game.agent
         if not seen:
             canvas.say("You observe nothing.")
-        tall = 3 if 3 * len(seen) <= canvas.height else 1
-        for i, variable in enumerate(agent.sees):
-            y, words = (canvas.height - tall * len(seen)) // 2 + i * tall, words_of(variable, agent)
-            canvas.put(canvas.put(1, y, variable.name, palette.dim) + 1, y, seen[variable.name], bold=True)
-            if tall > 1 and len(words) > 1:
+        arrays = {each: rows_of(self.game.run, each, self.game.member) for each in agent.sees if each.shape}
+        for_arrays = sum(len(rows) + 1 for rows in arrays.values())
+        if for_arrays + len(seen) - len(arrays) > canvas.height:
+            draw_facts(canvas, seen, "")
+            return
+        tall = 3 if for_arrays + 3 * (len(seen) - len(arrays)) <= canvas.height else 1
+        y = (canvas.height - for_arrays - tall * (len(seen) - len(arrays))) // 2
+        for variable in agent.sees:
+            x = canvas.put(1, y, variable.name, palette.dim) + 1
+            if rows := arrays.get(variable):
+                wide = max(cell_len(word) for row in rows for word in row)
+                for i, row in enumerate(rows):
+                    canvas.put(x, y + i, " ".join(word.rjust(wide) for word in row), bold=True)
+                y += len(rows) + 1
+                continue
+            canvas.put(x, y, seen[variable.name], bold=True)
+            if tall > 1 and len(words := words_of(variable, agent)) > 1:
                 canvas.put(1, y + 1, "─" * (canvas.width - 2), palette.line)
                 x = words.index(seen[variable.name]) * (canvas.width - 3) // (len(words) - 1)
                 canvas.put(1 + x, y + 1, "●", palette.hues["orange"])
+            y += tall
 
     def _draw_score(self, canvas: Canvas) -> None:
         game = self.game
@@ -104,7 +125,8 @@ class Play(Page):
         self.entitle("moves", "step: saw → played", "reward")
         for y, move in enumerate(list(self.game.moves)[::-1][: canvas.height]):
             colour = "" if move.trial == self.game.run.trial else canvas.palette.dim
-            text = f"{move.step:>2}: {' '.join(move.seen.values()) or 'nothing'} → {move.action}"
+            seen = clipped(" ".join(move.seen.values()) or "nothing", max(canvas.width - 16 - cell_len(move.action), 8))
+            text = f"{move.step:>2}: {seen} → {move.action}"
             canvas.put(0, y, clipped(text, canvas.width - 9), colour)
             canvas.put(canvas.width - 8, y, number(move.reward).rjust(8), colour, bold=not y)
 
@@ -119,15 +141,20 @@ class Play(Page):
         if self.game.over and self.game.agent.sees:
             canvas.centre(0, "The trial is over. Enter starts the next.", palette.hues["green"], bold=True)
             return
+        legal = self.game.legal.reshape([len(words) for words in self.words.values()])
         for y, (part, words) in enumerate(self.words.items()):
             canvas.put(0, y, f"{'▸' if y == self.part else ' '} {part}", "" if y == self.part else palette.dim)
             x, room = margin, max((canvas.width - margin) // (max(map(cell_len, words)) + 2), 1)
+            possible = [legal.take(position, y).any() for position in range(len(words))]
             first = max(0, min(self.choice[y] - room // 2, len(words) - room))
             for i, word in enumerate(words[first : first + room], first):
                 if i == self.choice[y]:
-                    end = canvas.put(x, y, f"[{word}]", palette.background, palette.accent, bold=True)
-                else:
+                    text, paper = (f"[{word}]", palette.accent) if possible[i] else (f"✕{word}✕", palette.dim)
+                    end = canvas.put(x, y, text, palette.background, paper, bold=True)
+                elif possible[i]:
                     end = canvas.put(x, y, f" {word} ")
+                else:
+                    end = canvas.put(x, y, f"✕{word} ", palette.dim)
                 self._buttons.append((y, range(x, end), i))
                 x = end
 
@@ -167,11 +194,14 @@ class Play(Page):
         self.redraw()
 
     def action_go(self) -> None:
+        action = numbered(self.choice, [len(words) for words in self.words.values()])
         try:
             if self.game.over:
                 self.game.begin()
+            elif self.game.legal[action]:
+                self.game.play(action)
             else:
-                self.game.play(numbered(self.choice, [len(words) for words in self.words.values()]))
+                self.notify(f"{action_name(self.game.agent, action)} is not legal now.", markup=False, timeout=2)
         except Exception as error:  # a plugin may raise anything
             self.complain(error)
         self.redraw()

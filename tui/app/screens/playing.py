@@ -6,9 +6,6 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
-from ..drawing.grid import Frame
-from ..live.actions import MemberId
-from ..live.player import Player
 from ..live.request import explain
 from ..live.session import Session
 from ..picture import Picture
@@ -73,14 +70,6 @@ class Playing(Page):
 
     def on_picture_failed(self, message: Picture.Failed) -> None:
         self.fault = message.reason
-
-    def member_at(self, player: Player, frame: Frame | None, click: Picture.Clicked) -> MemberId | None:
-        """Returns the member that was clicked on."""
-        if not (frame and (scene := player.history.scene)):
-            return None
-        square, agents = frame.square(click.x, click.y), player.cell.scenario.agents
-        there = (s for s, at in scene.places(player.run).items() if (round(at.row), round(at.col)) == square[:2])
-        return next((member for member in there if agents[member.agent].parts), None)
 
     def action_go_to(self) -> None:
         self.app.push_screen(GoTo(self.session))

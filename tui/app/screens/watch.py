@@ -12,7 +12,7 @@ from coordtui.engine import Cell
 
 from ..drawing.canvas import Canvas
 from ..drawing.chart import Plot, draw_chart
-from ..drawing.grid import Frame
+from ..drawing.population import Locator
 from ..drawing.signals import draw_rows, signal_rows
 from ..drawing.world import draw_status, draw_world, moment
 from ..live.actions import MemberId
@@ -21,7 +21,7 @@ from ..live.scene import Spot
 from ..live.session import Session
 from ..picture import Picture
 from .dialogs import Command
-from .inspect import Inspect
+from .inspect import Inspect, inspectable
 from .playing import Playing
 
 
@@ -61,7 +61,7 @@ class Watch(Playing):
         super().__init__(session)
         self.around: Spot | None = None
         self.log_scale: bool | None = None
-        self._frames: dict[str, Frame | None] = {}
+        self._locators: dict[str, Locator] = {}
         self._plot, self._second = Plot(), ""
         self._references: dict[Cell, tuple[str, float] | None] = {}
 
@@ -83,7 +83,7 @@ class Watch(Playing):
     def _draw_world(self, side: int, canvas: Canvas) -> None:
         if side < len(self.session.players):
             player, picture = self.session.players[side], self.query_one(f"#world{side}", Picture)
-            self._frames[f"world{side}"] = draw_world(canvas, player, around=self.around)
+            self._locators[f"world{side}"] = draw_world(canvas, player, around=self.around)
             cells, history = self.session.study.cells, player.history
             place = f" {cells.index(player.cell) + 1}/{len(cells)}" if len(cells) > 1 else ""
             title = (player.cell.label or self.session.study.name) + place
@@ -133,7 +133,8 @@ class Watch(Playing):
 
     def _draw_signals(self, canvas: Canvas) -> None:
         players, picture = self.session.players, self.query_one("#signals", Picture)
-        picture.entitle("now", "shares of the steps shown")
+        choosing = any(agent.parts for agent in self.session.player.cell.scenario.agents.values())
+        picture.entitle("now", "shares of the steps shown" if choosing else "")
         most, y = max(self.size.height // 3 - 2, 4), 0
         for player in players:
             room = most // len(players)
@@ -197,7 +198,7 @@ class Watch(Playing):
             self.redraw()
 
     def action_inspect(self, member: MemberId | None = None) -> None:
-        agents = [agent for agent in self.session.player.cell.scenario.agents.values() if agent.parts]
+        agents = inspectable(self.session.player)
         if agents:
             self.app.push_screen(Inspect(self.session, member or MemberId(agents[0].name, agents[0].members // 2)))
 
@@ -224,10 +225,10 @@ class Watch(Playing):
         self.app.push_screen(Command({"The experiment": request.command, "The trial on screen": trial}))
 
     def on_picture_clicked(self, click: Picture.Clicked) -> None:
-        if (name := click.picture.id or "") in self._frames:
+        if (name := click.picture.id or "") in self._locators:
             if name == "world1":
                 self.session.swap()
-            self.action_inspect(self.member_at(self.session.player, self._frames[name], click))
+            self.action_inspect(self._locators[name](click.x, click.y))
         left, width, _ = self._plot
         if click.picture.id == "curves" and left <= click.x < left + width:
             self.session.seek(self.session.player.run.number, int((click.x - left) / width * self.session.trials))

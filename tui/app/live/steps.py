@@ -1,0 +1,49 @@
+"""What the app keeps of a step. The engine's `Step` copies every variable, which a large world cannot afford."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from coordtui.engine import Run
+
+MOST_ENTRIES = 16
+
+
+@frozen(eq=False)
+class ShownStep:
+    """One step of a trial, or the trial's start, whose `number` is -1."""
+
+    trial: int
+    number: int
+    reward: float
+    """The mean over the members that took part."""
+    after: dict[str, NDArray[Any]]
+    """By label: the first few positions of each variable, which are the first member's."""
+    acted: dict[str, NDArray[np.bool_]]
+    action_numbers: dict[str, NDArray[Any]]
+
+    @property
+    def bytes(self) -> int:
+        return sum(array.nbytes for table in (self.after, self.acted, self.action_numbers) for array in table.values())
+
+
+def advance(run: Run, actions: Mapping[str, NDArray[Any]] | None = None) -> ShownStep:
+    """Takes the run's next step, with `actions` as `Run.step` takes them, or else starts its next trial."""
+    scenario = run.scenario
+    acted = {name: run.acting(agent) & (not run.over) for name, agent in scenario.agents.items()}
+    if actions:
+        run.step(actions)
+    else:
+        run.run_until(ticks=1)
+    rewards = [run.rewards(agent)[run.taking_part(agent)] for agent in scenario.participants]
+    return ShownStep(
+        run.trial,
+        run.step_number,
+        float(sum(each.sum() for each in rewards) / max(sum(map(len, rewards)), 1)),
+        after={variable.label: run.position(variable).flat[:MOST_ENTRIES] for variable in scenario.variables},
+        acted=acted,
+        action_numbers={name: run.actions(agent).copy() for name, agent in scenario.agents.items()},
+    )
