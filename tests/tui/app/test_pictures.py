@@ -15,6 +15,7 @@ from coordtui.tui.app.drawing.canvas import Canvas
 from coordtui.tui.app.drawing.colours import Coloured, draw_legend
 from coordtui.tui.app.drawing.frame import Frame
 from coordtui.tui.app.drawing.palette import DARK
+from coordtui.tui.app.drawing.signals import draw_rows, signal_rows
 from coordtui.tui.app.drawing.world import draw_world, moment
 from coordtui.tui.app.live import population, values
 from coordtui.tui.app.live.actions import MemberId
@@ -288,3 +289,12 @@ def test_curves_and_replays_stop_where_until_ended_the_runs(session):
     assert moment(made.player, 40) == "run 0 · trial 9 · ended"
     made.step()
     assert made.player.run.number == 1
+
+
+def test_a_message_of_several_symbols_is_shown_whole():
+    changes = {
+        "agents.cat.learner": {"use": "fixed", "action": {"sound_0": 2, "sound_1": 0}},
+        "observations.mouse.sound": {"speaker": "cat", "symbols": 3, "length": 2},
+    }
+    draw_rows(canvas := Canvas(30, 2, DARK), signal_rows(playing(MAZE, changes, steps=2), roomy=False))
+    assert str(canvas).split() == ["cat", "says", "2-0", "mouse", "hears", "2-0"]

@@ -8,10 +8,10 @@ from attrs import frozen
 from rich.cells import cell_len
 
 from coordtui.engine import Agent
-from coordtui.engine.running import action_parts
+from coordtui.engine.running import action_parts, member_name
 from coordtui.engine.scenario import Channel
 
-from ..live.actions import shares
+from ..live.actions import numbered, shares
 from ..live.player import Player
 from ..live.scene import Ballot
 from .canvas import Canvas, clipped, number
@@ -31,7 +31,8 @@ def signal_rows(player: Player, roomy: bool) -> list[SignalRow]:
     if not player.history.steps:
         return []
     scenario, rows = player.cell.scenario, list[SignalRow]()
-    for channel in {(c.speaker, c.listener): c for c in reversed(scenario.channels)}.values():
+    listeners = [channel.listener for channel in scenario.channels]
+    for channel in sorted(scenario.channels, key=lambda it: -listeners.index(it.listener)):
         rows += _sound(player, channel)
     for agent in scenario.agents.values():
         rows += _belief(player, agent, roomy)
@@ -69,27 +70,33 @@ def draw_rows(canvas: Canvas, rows: Sequence[SignalRow]) -> None:
 
 
 def _sound(player: Player, channel: Channel) -> Iterator[SignalRow]:
-    steps, speaker = player.history.steps, player.cell.scenario.agents[channel.speaker]
+    """Yields a tape of what the speaker said, if it is one agent, and one of what the first listener heard."""
+    steps, agents = player.history.steps, player.cell.scenario.agents
+    speaker, listener = agents[channel.speaker], agents[channel.listener]
 
-    def tape(symbol: Callable[[int], int], canvas: Canvas) -> None:
+    def tape(message: Callable[[int], list[int]], canvas: Canvas) -> None:
         x, palette = canvas.width, canvas.palette
         for i in reversed(range(len(steps))):
-            said = symbol(i)
-            x -= len(str(said)) + 1
+            symbols = message(i)
+            text = "-".join(str(symbol) if symbol < channel.symbols else "·" for symbol in symbols)
+            x -= len(text) + 1
             if x < 0:
                 break
-            canvas.put(x, 0, f"{said} ", paper=palette.tint(palette.series(said), 0.4), bold=i == len(steps) - 1)
+            colour = palette.series(numbered(symbols, [channel.symbols] * len(symbols)))
+            canvas.put(x, 0, f"{text} ", paper=palette.tint(colour, 0.4), bold=i == len(steps) - 1)
             x -= steps[i].number == 0
 
-    def said(i: int) -> int:
-        return int(action_parts(speaker, int(steps[i].action_numbers[speaker.name][0]))["sound"])
+    def said(i: int) -> list[int]:
+        action = action_parts(speaker, int(steps[i].action_numbers[speaker.name][0]))
+        return [int(action[part]) for part in channel.parts]
+
+    def heard(i: int) -> list[int]:
+        return list(map(int, steps[i].after[f"{listener.name}.{channel.sensor}"][: len(channel.parts)]))
 
     if speaker.members == 1:
         yield SignalRow(f"{speaker.name} says", partial(tape, said))
-    yield SignalRow(
-        f"{channel.listener} hears",
-        partial(tape, lambda i: steps[i].after[f"{channel.listener}.{channel.sensor}"].item(0)),
-    )
+    voice = channel.sensor.removeprefix("heard").replace("_", " ")
+    yield SignalRow(f"{member_name(listener, 0)} hears{voice}", partial(tape, heard))
 
 
 def _belief(player: Player, agent: Agent, roomy: bool) -> list[SignalRow]:

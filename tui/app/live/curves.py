@@ -54,7 +54,9 @@ def thinned(values: Floats, bins: int = BINS) -> Floats:
 
 def longest_run(experiment: Experiment, runs: Runs) -> int:
     """Returns the most trials that any of these runs played."""
-    return int(np.max(runs.final["trials_played"])) if experiment.until is not None else experiment.trials
+    if experiment.until is None or "trials_played" not in runs.final:
+        return experiment.trials
+    return int(np.nan_to_num(runs.final["trials_played"]).max(initial=0))
 
 
 def trials_to_show(trials: int, longest: int) -> int:

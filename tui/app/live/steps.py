@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from coordtui.engine import Run
 
-MOST_ENTRIES = 16
+MOST_ENTRIES = 20
+"""Enough for the longest message."""
 
 
 @frozen(eq=False)
