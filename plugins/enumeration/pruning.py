@@ -41,9 +41,9 @@ def prune(scenario: ResolvedScenario) -> Pruned:
     defined = {*scenario.definitions, *scenario.functions, *(name for agent in agents for name in agent.definitions)}
     for rule in rules:
         _check_rule(rule, scenario, defined)
-        for agent in agents:
-            if agent.leaves_some_out:
-                _check_reads_only_matched(rule, agent, scenario)
+    for agent in agents:
+        if agent.leaves_some_out:
+            _check_reads_only_matched(rules, agent, scenario)
 
     def kept(definitions: dict[str, Definition]) -> dict[str, Definition]:
         return {name: definition for name, definition in definitions.items() if name in read}
@@ -112,20 +112,34 @@ def _check_entries(variables: list[Variable], scenario: ResolvedScenario) -> Non
         raise refusal(largest.path, f"too large: a state has {total:,} entries, and the limit is {MAX_ENTRIES:,}.")
 
 
-def _check_reads_only_matched(rule: Expression, agent: Agent, scenario: ResolvedScenario) -> None:
+def _check_reads_only_matched(rules: list[Expression], agent: Agent, scenario: ResolvedScenario) -> None:
     """A member that sits out still has the states and the action that an earlier trial left it with."""
-    assert agent.match
     left_over = {*agent.parts, *(v.name for v in agent.variables.values() if not v.keep)} - {"partner", "role"}
-    attributes = [node for node in ast.walk(rule.tree) if isinstance(node, ast.Attribute)]
-    narrowed = [node.value for node in attributes if node.attr in ("matched", *agent.match.roles)]
-    names = {node.id for node in ast.walk(rule.tree) if isinstance(node, ast.Name) and node not in narrowed}
-    names |= {node.attr for node in attributes if node not in narrowed}
-    if names & {agent.name, "agents", "neighbours"} and left_over & dependencies_of(rule.tree, scenario).names:
-        raise refusal(
-            rule.path,
-            "this may read what a member that sits out has kept from an earlier trial, so trials are not all alike. "
-            f"Read only me.partner or {agent.name}.matched.",
-        )
+    tables = (scenario.definitions, *(each.definitions for each in scenario.agents.values()))
+    reaching = {name for table in tables for name, d in table.items() if _reaches_unmatched(d.body, agent)}
+    for rule in rules:
+        read = dependencies_of(rule.tree, scenario).names
+        if read & left_over and (read & reaching or _reaches_unmatched(rule, agent)):
+            raise refusal(
+                rule.path,
+                "this may read what a member that sits out has kept from an earlier trial, so trials are not all "
+                f"alike. Read only me.partner or {agent.name}.matched.",
+            )
+
+
+def _reaches_unmatched(rule: Expression, agent: Agent) -> bool:
+    """Returns whether a rule's own text names members in a way that may include those that sit out."""
+    assert agent.match
+    harmless, found = [], False
+    for node in ast.walk(rule.tree):  # a node comes before its parts
+        match node:
+            case ast.Attribute(base, name) if name in ("matched", *agent.match.roles):
+                harmless.append(base)
+            case ast.Call(ast.Name("len"), [counted]):
+                harmless.append(counted)
+            case ast.Name(name) | ast.Attribute(_, name) if node not in harmless:
+                found |= name in (agent.name, "agents", "neighbours")
+    return found
 
 
 def _check_rule(rule: Expression, scenario: ResolvedScenario, defined: set[str]) -> None:

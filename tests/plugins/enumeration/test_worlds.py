@@ -167,6 +167,13 @@ def test_what_those_who_sit_out_keep_from_other_trials_is_refused():
     assert values(ROAD, **{"agents.d.count": 3, "reward.d": "sum(other.side for other in d.matched)"}) == (1, 2)
 
 
+def test_those_who_sit_out_may_be_counted_but_not_read_through_a_definition():
+    settings = {"agents.d.count": 3, "definitions.everyone": "[each for each in d]"}
+    with pytest.raises(InputError, match="sits out has kept"):
+        values(ROAD, **settings, **{"reward.d": "sum(other.side for other in everyone)"})
+    assert values(ROAD, **settings, **{"reward.d": "len(d) * (me.side + me.partner.side)"}) == (3, 6)
+
+
 def test_a_random_network_is_refused():
     @frozen
     class Drawn(Network):
