@@ -49,6 +49,8 @@ def main(given: Namespace) -> None:
     else:
         run = next(_runs(given, *picking.picked(given)))
         _show(given, run.number, run.trials_over, learned(run, given.agent))
+        if not given.json and any(agent.legal for agent in run.scenario.agents.values()):
+            printing.show("An action that is not legal keeps its first value, and is not chosen even if it is largest.")
 
 
 def _save(given: Namespace) -> None:
