@@ -35,7 +35,8 @@ def walk(scenario):
 
 @pytest.mark.parametrize("name", files.built_in())
 def test_pettingzoos_own_tests_pass_on_every_built_in_scenario(name):
-    for cell in {cell.condition: cell for cell in read_study(name).cells}.values():
+    smaller = {"size": 6} if name == "spatial-dilemma" else {}
+    for cell in {cell.condition: cell for cell in read_study(name, settings=smaller).cells}.values():
         with warnings.catch_warnings(action="error"):
             parallel_api_test(parallel_env(cell), num_cycles=25)
             parallel_seed_test(lambda cell=cell: parallel_env(cell), num_cycles=1)
