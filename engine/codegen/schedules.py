@@ -8,12 +8,12 @@ from attrs import evolve
 
 from ..contracts.settings import Kind
 from ..errors import ScenarioError
-from ..expressions.lists import Member
-from ..expressions.operators import radix
+from ..expressions.lists import Member, branch
+from ..expressions.operators import radix, truth
 from ..expressions.positions import position_of
 from ..expressions.scope import Scope
 from ..expressions.syntax import RESERVED, parse
-from ..expressions.values import Scalar, cast, numeric
+from ..expressions.values import Scalar, cast, number, numeric, scalar
 from ..expressions.writer import Writer
 from ..scenario.dependencies import dependencies_of
 from ..scenario.resolved import LearnerAssignment
@@ -109,5 +109,8 @@ class Schedules:
             is_word = domain.words and stated[part] in domain.values and stated[part] not in taken
             rule = parse(repr(stated[part]) if is_word else stated[part], (*path, part))
             scope = Scope.of(rule, me, "action", agent.name, part)
-            digits.append((translator.rule(scope, partial(position_of, self._out, domain)).code, domain.size))
+            position = partial(translator.rule, scope, partial(position_of, self._out, domain))
+            test = agent.may_choose.get(part)
+            chooses = translator.rule(Scope.of(test, me), partial(truth, self._out)) if test else number(True)
+            digits.append((scalar(branch(self._out, chooses, position, partial(number, 0))).code, domain.size))
         return radix(digits)

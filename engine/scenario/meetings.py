@@ -51,4 +51,5 @@ def give_to_role(agent: Agent, part: str, role: str, path: KeyPath) -> None:
     if role not in roles:
         hint = suggest(role, roles) or f" Give {agent.name} a match with roles."
         raise ScenarioError(path, f'unknown role "{role}".{hint}')
+    agent.may_choose[part] = parse(f"me.role == {role!r}", path, internal=True)
     agent.legal.append(parse(f"me.role == {role!r} or _position(me.{part}) == 0", path, internal=True))

@@ -126,6 +126,8 @@ class Agent:
     learners: list[LearnerAssignment] = Factory(list)
     legal: list[Expression] = Factory(list)
     """An action is legal if all of these hold."""
+    may_choose: dict[str, Expression] = Factory(dict)
+    """For each part that belongs to one role, the test that a member has that role."""
     match: Matching | None = None
     network: Wiring | None = None
 

@@ -167,3 +167,22 @@ def test_what_cannot_meet_is_refused(scenario, changes, message):
 def test_compiled_it_all_gives_the_same(same_compiled):
     around = {"metrics.m.last": "sum(q.met for p in person.hearer for q in p.neighbours)"}
     same_compiled(PAIRS, **ROLES, **RING, **around, n=9)
+
+
+def test_a_fixed_learner_says_only_the_parts_of_its_own_role(finals):
+    text = """
+    [agents.p]
+    count = 4
+    match = { pairs = "all", roles = ["speaker", "hearer"] }
+    actions.word = { values = [5, 6, 7], role = "speaker" }
+    learner = { use = "fixed", action = "7" }
+    [metrics]
+    said = { mean = "sum(c.word for c in p.speaker)" }
+    stood = { mean = "sum(c.word for c in p.hearer)" }
+    [experiment]
+    runs = 1
+    trials = 3
+    max_steps = 1
+    """
+    found = finals(text)
+    assert (found["said"], found["stood"]) == (7 + 7, 5 + 5)
