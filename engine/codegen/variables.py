@@ -184,8 +184,15 @@ class VariableTranslator(Translator):
         everyone = keep or read_each_other or (not self._start_needs_partner(variables[0]) and "not w.begun")
         members = self.each(self.scenario.agents[owner], unmatched_too=everyone) if owner else nullcontext()
         with out.only_if("not w.kept_started" if keep else "", certain=True), members as me:
-            for variable in variables:
-                self._write_start(variable, me, rare=keep or read_each_other)
+            is_due = ""
+            if me and read_each_other and not keep and (agent := self.scenario.agents[me.agent]).leaves_some_out:
+                partner = self.world.after(agent.variables["partner"]).at(me.index.code)
+                is_due = f"not w.begun or {partner} < {agent.members}"
+                for variable in variables:  # those before it who sit out keep what they have
+                    out.assign(self._started_so_far[variable], f"{me.index.code} * {variable.entries}")
+            with out.only_if(is_due, certain=True):
+                for variable in variables:
+                    self._write_start(variable, me, rare=keep or read_each_other)
         for variable in variables:
             self._started_so_far.pop(variable, None)
 

@@ -186,3 +186,21 @@ def test_a_fixed_learner_says_only_the_parts_of_its_own_role(finals):
     """
     found = finals(text)
     assert (found["said"], found["stood"]) == (7 + 7, 5 + 5)
+
+
+def test_a_start_that_reads_earlier_members_leaves_alone_those_who_sit_out(finals):
+    text = """
+    [agents.p]
+    count = 5
+    match = { pairs = 1 }
+    [states]
+    x = { per = "p", from = 0, to = 99, start = "trial if me.index == 0 or p[me.index - 1].x >= 0 else 0" }
+    [metrics]
+    restarted = { last = "sum(next.c.x == trial for c in p)" }
+    [experiment]
+    runs = 2
+    trials = 10
+    final = 9
+    max_steps = 1
+    """
+    assert finals(text)["restarted"] == 2
