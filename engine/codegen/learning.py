@@ -59,7 +59,10 @@ def _write_mask(translator: ScenarioTranslator, agent: Agent) -> None:
     out, mask, acting = translator.out, translator.world.legal[agent.name], translator.world.acting.get(agent.name)
 
     def try_action(_: Value, action: Scalar) -> None:
-        entry, candidate = mask.at(me.index.code, action.code), Hypothesis(frozenset(agent.parts), action, me)
+        entry, candidate = (
+            mask.at(me.index.code, action.code),
+            Hypothesis(frozenset(agent.parts), action, me, is_action=True),
+        )
         for number_, rule in enumerate(reversed(agent.legal)):  # the roles' own rules first, since they cannot fail
             with out.only_if(entry if number_ else ""):
                 scope = evolve(Scope.of(rule, me), hypothesis=candidate).binding({}, action)

@@ -86,8 +86,8 @@ def _bind(name: str, function: Callable[..., Any], arguments: list[Any], keyword
 
 def _draw(translator: Caller, name: str, python: Callable[..., Any] | None, node: ast.Call, scope: Scope) -> Value:
     takes_key = python is None or "key" in inspect.signature(python).parameters
-    if takes_key:
-        scope = evolve(scope, hypothesis=None)  # a draw keeps its real value under any hypothesis
+    if takes_key and scope.hypothesis and not scope.hypothesis.is_action:
+        scope = evolve(scope, hypothesis=None)  # a draw keeps its real value, but a candidate action has no other
     key = scope.key(translator.step_key(), vars(node)["number"]) if takes_key else None
     if python:
         return _apply(translator, name, lambda out, *rest: _python(out, name, python, key, rest), node, scope)

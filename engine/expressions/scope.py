@@ -21,6 +21,7 @@ class Hypothesis:
     value: Value
     """For an action, its number."""
     member: Member | None
+    is_action: bool = False
 
     def is_about(self, name: str, agent: str | None) -> bool:
         return name in self.names and agent == (self.member.agent if self.member else None)

@@ -97,3 +97,9 @@ def test_a_worth_that_may_count_illegal_actions_is_refused(scenario):
 
 def test_compiled_it_all_gives_the_same(same_compiled):
     same_compiled(LADDER, learner={"epsilon": 0.3, "temperature": 2})
+
+
+def test_a_draw_reads_the_candidate(scenario):
+    run = Run(scenario(LADDER, set={"agents.a.legal": "chance(me.go != 1)"}).cells[0])
+    run.start_trial()
+    assert run.legal(run.scenario.agents["a"]).tolist() == [[True, False, True]]
