@@ -261,6 +261,16 @@ def listed(out: Writer, value: Value) -> Listing:
     return _collected(out, head, visits)
 
 
+def settled(out: Writer, value: Value) -> Value:
+    """Returns a generator as a list, and so too the generators that are its items. Any other value stays as it is."""
+    if not isinstance(value, Generator):
+        return value
+    items = listed(out, value)
+    if isinstance(items, Computed):
+        return evolve(items, compute=lambda at: settled(out, items.at(out, at)))
+    return Items(tuple(settled(out, item) for item in items.items)) if isinstance(items, Items) else items
+
+
 def _collected(out: Writer, head: Block, visits: list[Visit]) -> Listing:
     """Gathers items whose number is not known until the step runs."""
     most, count = int(sum(visit.times for visit in visits)), out.names.fresh("count")

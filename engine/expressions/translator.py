@@ -11,7 +11,7 @@ from ..errors import InputError, InternalError, ScenarioError, UnknownNameError,
 from .calls import call
 from .functions import CONSTANTS, FUNCTIONS, negative
 from .lists import Array, Items, Listing, Member, Values, branch, constant, contents
-from .loops import Generator, Round, Unordered, listed
+from .loops import Generator, Round, Unordered, listed, settled
 from .operators import COMPARISONS, apply, arithmetic, compare, negation, truth
 from .ordering import distinct
 from .sampling import DRAWS
@@ -147,8 +147,7 @@ class Translator:
 
     def _value_or_list(self, node: ast.expr, scope: Scope) -> Value:
         """Returns a value that can be read more than once: a generator becomes a list."""
-        value = self.value(node, scope)
-        return listed(self.out, value) if isinstance(value, Generator) else value
+        return settled(self.out, self.value(node, scope))
 
     def _name(self, name: str, scope: Scope) -> Value:
         found = scope.bound.get(name) or self.lookup(name, scope)

@@ -193,3 +193,21 @@ def test_a_small_arrays_rows_can_be_read_whole_and_used_as_writes(scenario):
     run.start_trial()
     run.step()
     assert run.evaluate("[moves, next.cells]") == [[[0, 7], [2, 5]], [7, 0, 5]]
+
+
+@pytest.mark.parametrize("rows", ["range(2)", "[0, step + 1]"])
+def test_a_condition_can_choose_between_nested_comprehensions(scenario, rows):
+    text = f"""
+    [agents.p]
+    count = 2
+    [states.x]
+    per = "p"
+    shape = [2, 2]
+    from = 0
+    to = 9
+    start = "[[r + c for c in range(2)] for r in {rows}] if me.index else [[7 for c in range(2)] for r in {rows}]"
+    [experiment]
+    max_steps = 1
+    """
+    start = coordtui.replay(scenario(text), 0, 0, plain=True).start
+    assert start == {"p[0].x": [[7, 7], [7, 7]], "p[1].x": [[0, 1], [1, 2]]}
