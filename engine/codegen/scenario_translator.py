@@ -11,7 +11,7 @@ from attrs import evolve
 from ..errors import CycleError, UnknownNameError, suggest
 from ..expressions.calls import Named
 from ..expressions.layout import Field
-from ..expressions.lists import Array, Member, Values, constant
+from ..expressions.lists import Array, Member, Values, branch, constant
 from ..expressions.loops import Chain
 from ..expressions.operators import arithmetic
 from ..expressions.positions import value_at
@@ -182,7 +182,9 @@ class ScenarioTranslator(VariableTranslator):
         if name in ("row", "col") and len(agent.shape) == 2:
             return arithmetic(out, "//" if name == "row" else "%", member.index, number(agent.shape[1]))
         if name == "reward" and self.time in (Time.AFTER, Time.PAUSED):
-            return Scalar(self.world.reward_of(agent.name).at(member.index.code), "float")
+            reward = Scalar(self.world.reward_of(agent.name).at(member.index.code), "float")
+            matched = attribute_of_member(self, member, "matched")  # one who sits out has no part in a shared reward
+            return branch(out, matched, lambda: reward, lambda: number(0.0)) if matched else reward
         return member.index if name == "index" else attribute_of_member(self, member, name)
 
     def _definition(self, definition: Definition, member: Member | None, scope: Scope) -> Value:

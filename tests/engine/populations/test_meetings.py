@@ -204,3 +204,20 @@ def test_a_start_that_reads_earlier_members_leaves_alone_those_who_sit_out(final
     max_steps = 1
     """
     assert finals(text)["restarted"] == 2
+
+
+def test_a_member_who_sits_out_earns_none_of_the_shared_reward(finals):
+    text = """
+    [agents.p]
+    count = 5
+    match = { pairs = 1 }
+    [reward]
+    all = 3
+    [metrics]
+    earned = { sum = "sum(c.reward for c in p)" }
+    [experiment]
+    runs = 1
+    trials = 2
+    max_steps = 1
+    """
+    assert finals(text)["earned"] == 2 * 3
