@@ -1,13 +1,15 @@
-"""A second, slow and obvious implementation of docs/language.md, and generated scenarios to compare the engine on.
+"""A second, slow and obvious implementation of the language, and generated scenarios to compare the engine on.
 
 | part | files |
 |---|---|
-| the interpreter | `values`, `functions`, `draws`, `expressions`, `scenario`, `moment`, `interpreter` |
-| the generator | `grammar`, `random_expressions`, `random_scenarios` |
+| the interpreter: expressions | `values`, `functions`, `draws`, `expressions` |
+| the interpreter: one step | `scenario`, `moment`, `arrays`, `meetings`, `beliefs`, `policies`, `observations` |
+| the interpreter: a run | `interpreter`, `curves` |
+| the generator | `grammar`, `random_expressions`, `random_rules`, `random_scenarios`, `abilities` |
 | the comparison | `engine_runs`, `comparison`, `shrinking`, `__main__` |
 
 Only `draws` and `engine_runs` import coordtui. An addition to the language gets its meaning in the interpreter, and
 a line in `grammar` or a method in `random_scenarios` that writes it.
 
-    python -m tests.oracle 0 20000
+    python -m tests.oracle 0 20000 --abilities
 """

@@ -7,6 +7,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from . import engine_runs
+from .curves import summary
 from .interpreter import Run
 from .values import Stop, Unspecified
 
@@ -37,13 +38,14 @@ def compare(text, compiled=False):
     run, expected, stop = Run(document), [], None
     try:
         for trial in range(document["experiment"]["trials"]):
-            expected.append(run.play(trial))
+            if not run.ended:
+                expected.append(run.play(trial))
     except Stop as error:
         stop = f"trial {trial}: {error}"
     except Unspecified as error:
         return Verdict(Outcome.UNSPECIFIED, str(error))
     try:
-        return judge(text, expected, stop, compiled)
+        return judge(text, expected, stop, document["experiment"], compiled)
     except EngineStopped as stopped:
         trial, message = stopped.args
         if trial == len(expected) or may_stop(document, trial):
@@ -57,7 +59,7 @@ class EngineStopped(Exception):
     """Its arguments are the trial and the engine's message."""
 
 
-def judge(text, expected, stop, compiled):
+def judge(text, expected, stop, experiment, compiled):
     """`expected` holds the records of the trials that finish, and `stop` says why the next one does not."""
     try:
         study = engine_runs.load(text)
@@ -70,11 +72,11 @@ def judge(text, expected, stop, compiled):
             raise EngineStopped(trial, str(error)) from None
         if trial == len(expected):
             return Verdict(Outcome.GOES_ON, f"expected a stop in {stop}")
-        if found := difference(part_of(expected[trial], metrics=False), seen):
+        events = {label: value for label, value in expected[trial].items() if not label.startswith("metric")}
+        if found := difference(events, seen):
             return Verdict(Outcome.DIFFERENT, f"trial {trial}, {found}")
-    for trial, seen in enumerate(engine_runs.measured(study, compiled)):
-        if found := difference(part_of(expected[trial], metrics=True), seen):
-            return Verdict(Outcome.DIFFERENT, f"trial {trial}, {found}")
+    if found := difference(summary(expected, experiment), engine_runs.measured(study, compiled)):
+        return Verdict(Outcome.DIFFERENT, found)
     return Verdict(Outcome.SAME)
 
 
@@ -85,18 +87,21 @@ def may_stop(document, trial):
     return run.may_have_stopped()
 
 
-def part_of(record, metrics):
-    return {label: value for label, value in record.items() if label.startswith("metric") == metrics}
-
-
 def difference(expected, seen):
     """Describes the first entry in which two records differ, or returns None."""
     for label in expected | seen:
         a, b = expected.get(label, "no such entry"), seen.get(label, "no such entry")
-        are_numbers = isinstance(a, int | float) and isinstance(b, int | float)
-        if not (math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12) if are_numbers else a == b):
+        if not agree(a, b):
             return f"{label}: expected {a}, seen {b}"
     return None
+
+
+def agree(a, b):
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(map(agree, a, b))
+    if isinstance(a, int | float) and isinstance(b, int | float):
+        return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12)
+    return a == b
 
 
 def toml_of(document):

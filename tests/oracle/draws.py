@@ -4,13 +4,13 @@ A draw's key is made from a clock (the run, trial and step), the name of its str
 to it, and its own place in its expression), and counters (the member, and the turn of each loop around it).
 """
 
+import ast
+from functools import cache, partial
+
 from coordtui.engine.runtime import draws as keyed
 
 from .functions import add, multiply, total
-from .values import NOTHING, Stop
-
-NOISE_SITE, NOISY_SYMBOL_SITE = 11, 12
-"""The places, in their stream, of the two draws that a noisy sound makes."""
+from .values import NOTHING, LazyList, Stop, is_list, whole
 
 
 def start_clock(seed, run, trial):
@@ -28,6 +28,32 @@ def key_of(clock, stream, counters):
     return key
 
 
+@cache
+def noise_sites(voice, length, has_role):
+    """Returns, for each symbol of a sound, the places of its two draws: whether there is noise, and what it gives.
+
+    The engine states hearing as a rule of this form. Only the form matters here, since it numbers the places.
+    """
+    forced = "forced" if length == 1 else "forced // 1 % 1"
+    symbol = f"{forced} if forced >= 0 else choice(({voice}).s.values) if chance(noise) else ({voice}).s"
+    if has_role:
+        symbol = f"({symbol}) if ({voice}).role == 'role' else 0"
+    tree = ast.parse(f"at({symbol})" if length == 1 else f"[{', '.join([symbol] * length)}]", mode="eval").body
+    calls = [(site, node.func.id) for site, node in enumerate(ast.walk(tree)) if isinstance(node, ast.Call)]
+    chances, choices = ([site for site, name in calls if name == sought] for sought in ("chance", "choice"))
+    return list(zip(chances, choices, strict=True))
+
+
+def learner_key(clock, learner, index, members):
+    """Returns the key from which a learner chooses the action of one of its agent's members."""
+    return key_of(clock, ("act", learner), [index]) if members > 1 else key_of(clock, ("act", learner), []) >> 8
+
+
+def neighbour_key(matching_key, index):
+    """Returns the key from which a member picks one of its free neighbours."""
+    return keyed.split(matching_key + 1, index)
+
+
 def chance(key, p):
     if p is NOTHING or not 0 <= p <= 1:
         raise Stop(f"{p} is not a probability")
@@ -41,7 +67,7 @@ def normal(key, mean, sd):
 
 
 def choice(key, values, weights=None):
-    values = values if isinstance(values, list) else list(values)
+    values = values if is_list(values) else list(values)
     if not values:
         raise Stop("there is nothing to choose from")
     if weights is None:
@@ -57,6 +83,23 @@ def choice(key, values, weights=None):
     raise AssertionError("a uniform draw is below 1")
 
 
+def sample(key, values, k):
+    """The first k turns of a Fisher-Yates shuffle."""
+    values = values if is_list(values) else list(values)
+    if not 0 <= whole(k) <= len(values):
+        raise Stop(f"cannot take {k} of {len(values)} items")
+    order = list(range(len(values)))
+    for i in range(whole(k)):
+        j = i + keyed.below(keyed.split(key, i), len(order) - i)
+        order[i], order[j] = order[j], order[i]
+    return LazyList(partial(values.__getitem__, position) for position in order[: whole(k)])
+
+
+def shuffle(key, values):
+    values = values if is_list(values) else list(values)
+    return sample(key, values, len(values))
+
+
 def vote(key, ballots):
     """The manual leaves open how tied options are numbered, so generated votes are over domains that are sorted."""
     tally = {}
@@ -67,4 +110,4 @@ def vote(key, ballots):
     return choice(key, sorted(option for option in tally if tally[option] == max(tally.values())))
 
 
-DRAWS = {draw.__name__: draw for draw in (chance, normal, choice, vote)}
+DRAWS = {draw.__name__: draw for draw in (chance, normal, choice, sample, shuffle, vote)}

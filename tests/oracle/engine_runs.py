@@ -19,18 +19,24 @@ def replayed(study, trial):
         label = f"step {step.number}:"
         for who, action in step.actions.items():
             for name, value in step.observations[who].items():
-                record[f"{label} {who} sees {name}"] = NOTHING if value == "nothing yet" else value
+                record[f"{label} {who} sees {name}"] = as_interpreted(value)
             record |= {f"{label} {who} does {part}": value for part, value in action.items()}
         record |= {f"{label} next {name}": value for name, value in step.state.items()}
         record |= {f"{label} reward of {who}": value for who, value in step.rewards.items()}
     return record
 
 
+def as_interpreted(value):
+    if isinstance(value, list):
+        return [as_interpreted(item) for item in value]
+    return NOTHING if value == "nothing yet" else value
+
+
 def measured(study, compiled):
-    """Returns, for each trial of run 0, the metrics of its record."""
+    """Returns the curves and the summary of run 0."""
     (cell,) = coordtui.run(study, plain=not compiled, workers=1, notify=refuse_notice).cells
-    curves = {name: cell.curves(name)[0].tolist() for name in cell.metrics}
-    return [{f"metric {name}": curve[trial] for name, curve in curves.items()} for trial in range(len(curves["steps"]))]
+    curves = {f"curve {name}": cell.curves(name)[0].tolist() for name in cell.metrics}
+    return curves | {f"final {name}": float(cell.final(name)[0]) for name in cell.metrics}
 
 
 def refuse_notice(notice):

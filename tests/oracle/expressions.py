@@ -1,12 +1,13 @@
 """Evaluates an expression by walking its tree. The scenario's own names are looked up in a `Moment`."""
 
 import ast
-from functools import lru_cache
+from functools import lru_cache, partial, reduce
+from types import GeneratorType
 from typing import Any, NamedTuple
 
 from .draws import DRAWS, key_of
 from .functions import FUNCTIONS, OPERATORS
-from .values import Comprehension, Member, Population, Set, Stop, item_at
+from .values import Candidate, Hypothesis, LazyList, Member, Population, Set, Stop, Unspecified, item_at, present
 
 
 class Scope(NamedTuple):
@@ -17,8 +18,9 @@ class Scope(NamedTuple):
     """The member, then the turn of each enclosing loop."""
     me: Member | None
     bound: dict
-    hypothesis: tuple | None = None
-    """A variable, its member if it has one, and the value that it stands for."""
+    hypothesis: Hypothesis | Candidate | None = None
+    unfiltered: bool = False
+    """Whether generators ignore their filters. That is how the kind of a sum with no items is found."""
 
 
 class Argument(NamedTuple):
@@ -37,13 +39,23 @@ def parse(text):
     return tree
 
 
-def evaluate_rule(text, moment, stream, me=None, hypothesis=None):
-    """Returns the value of a whole rule. Raises `Stop` where Python raises on a value."""
-    scope = Scope(moment, stream, (me.index,) if me else (), me, {}, hypothesis)
+def mentions_me(text):
+    return any(isinstance(node, ast.Name) and node.id == "me" for node in ast.walk(parse(text)))
+
+
+def evaluate_rule(text, moment, stream, me=None, hypothesis=None, turn=None):
+    """Returns the value of a whole rule. `turn` numbers the entry, or the candidate, that it is evaluated for."""
+    counters = (*([me.index] if me else []), *([] if turn is None else [turn]))
+    return checked(parse(str(text)), Scope(moment, stream, counters, me, {}, hypothesis))
+
+
+def checked(node, scope):
+    """Evaluates an expression, and raises `Stop` where Python raises on a value."""
     try:
-        return evaluate(parse(str(text)), scope)
+        value = evaluate(node, scope)
+        return list(value) if isinstance(value, GeneratorType) else value
     except (ArithmeticError, ValueError) as error:
-        raise Stop(f"{error}, in {text}") from None
+        raise Stop(f"{error}, in {ast.unparse(node)}") from None
 
 
 def evaluate(node, scope):
@@ -75,7 +87,7 @@ def evaluate(node, scope):
         case ast.IfExp(test, then, otherwise):
             return evaluate(then if evaluate(test, scope) else otherwise, scope)
         case ast.List(items):
-            return [evaluate(item, scope) for item in items]
+            return lazy_list([(item, scope) for item in items], scope)
         case ast.Tuple(items):
             return tuple(evaluate(item, scope) for item in items)
         case ast.Set(items):
@@ -85,7 +97,9 @@ def evaluate(node, scope):
         case ast.GeneratorExp(item, clauses):
             return (evaluate(item, inner) for inner in turns(clauses, scope))
         case ast.ListComp(item, clauses):
-            return Comprehension(item_or_stop(item, inner) for inner in turns(clauses, scope))
+            return lazy_list([(item, inner) for inner in turns(clauses, scope)], scope)
+        case ast.SetComp(item, clauses):
+            return Set(present(evaluate(item, inner) for inner in turns(clauses, scope)))
         case ast.Call():
             return call(node, scope)
     raise NotImplementedError(ast.dump(node))
@@ -117,23 +131,27 @@ def attribute(node, scope):
             return Member(member.agent, member.index, after=True)
         case ast.Attribute(ast.Name("next"), name):
             return scope.moment.named_next(name)
-    return scope.moment.of_member(evaluate(node.value, scope), node.attr, scope.hypothesis)
+    owner = evaluate(node.value, scope)
+    if isinstance(owner, Population):
+        return scope.moment.pairs.listed(owner.members[0].agent, node.attr, owner.members[0].after)
+    return scope.moment.of_member(owner, node.attr, scope.hypothesis)
 
 
 def subscript(base, position):
     if isinstance(base, Population) and isinstance(position, tuple):
         rows, cols = base.shape
         return base.members[item_at(range(rows), position[0]) * cols + item_at(range(cols), position[1])]
+    if isinstance(position, tuple):
+        return reduce(item_at, position, base)
     return item_at(base.members if isinstance(base, Population) else base, position)
 
 
-def item_or_stop(node, scope):
+def lazy_list(items, scope):
     """An item of a list that nothing reads may be evaluated or not, so its failure may stop the run or not."""
-    try:
-        return evaluate(node, scope)
-    except (Stop, ArithmeticError, ValueError) as error:
-        scope.moment.an_item_failed = True
-        return Stop(str(error))
+    made = LazyList(partial(checked, node, inner) for node, inner in items)
+    if not scope.unfiltered:
+        scope.moment.lists.append(made)
+    return made
 
 
 def turns(clauses, scope):
@@ -142,9 +160,12 @@ def turns(clauses, scope):
         yield scope
         return
     clause = clauses[0]
-    for turn, value in enumerate(evaluate(clause.iter, scope)):
+    source = evaluate(clause.iter, scope)
+    if scope.unfiltered and source == range(0):
+        source = range(1)
+    for turn, value in enumerate(source):
         inner = scope._replace(bound=scope.bound | unpack(clause.target, value), counters=(*scope.counters, turn))
-        if all(evaluate(test, inner) for test in clause.ifs):
+        if scope.unfiltered or all(evaluate(test, inner) for test in clause.ifs):
             yield from turns(clauses[1:], inner)
 
 
@@ -171,6 +192,17 @@ def call(node, scope):
         return scope.moment.expected(owner, lambda it: evaluate(node.args[0], scope._replace(hypothesis=it)))
     if name in DRAWS:
         key = key_of(scope.moment.clock, (*scope.stream, node.site), scope.counters)
-        return DRAWS[name](key, *(evaluate(argument, scope._replace(hypothesis=None)) for argument in node.args))
+        real = scope._replace(hypothesis=None) if isinstance(scope.hypothesis, Hypothesis) else scope
+        return DRAWS[name](key, *(evaluate(argument, real) for argument in node.args))
     arguments = [evaluate(argument, scope) for argument in node.args]
+    if name == "sum":
+        arguments = [list(arguments[0]) or ([0.0] if would_be_real(node.args[0], scope) else [])]
     return FUNCTIONS[name](*arguments, **{k.arg: evaluate(k.value, scope) for k in node.keywords})
+
+
+def would_be_real(items, scope):
+    """Whether a generator that gave no items would give real numbers if its filters let everything pass."""
+    try:
+        return any(isinstance(item, float) for item in evaluate(items, scope._replace(unfiltered=True)))
+    except (Stop, Unspecified, ArithmeticError, ValueError):
+        return False

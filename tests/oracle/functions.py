@@ -5,7 +5,7 @@ import math
 import operator
 from functools import reduce
 
-from .values import NOTHING, Stop, Unspecified, contains, equal, whole
+from .values import NOTHING, Stop, Unspecified, contains, equal, present, whole
 
 CONSTANTS = {"pi": math.pi, "e": math.e, "tau": math.tau, "inf": math.inf}
 
@@ -71,6 +71,16 @@ def reduction(function):
     return apply
 
 
+def position_of(extreme):
+    """Returns argmin or argmax."""
+
+    def apply(items):
+        items = present(items)
+        return items.index(extreme(items))
+
+    return apply
+
+
 def normal_pdf(x, mean, sd):
     if not sd > 0:
         raise Stop(f"sd cannot be {sd}")
@@ -123,6 +133,9 @@ FUNCTIONS = {
     "min": reduction(min),
     "max": reduction(max),
     "mean": reduction(lambda numbers: total(numbers) / len(numbers)),
+    "argmin": position_of(min),
+    "argmax": position_of(max),
+    "sorted": lambda items, reverse=False: sorted(present(items), reverse=reverse),
     "range": lambda *ends: range(*map(whole, ends)),
     "dist": dist,
     "normal_pdf": library(normal_pdf),

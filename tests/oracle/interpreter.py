@@ -1,165 +1,135 @@
-"""Plays the trials of a scenario whose agents all use the `fixed` learner, and writes down what happens.
+"""Plays the trials of a scenario whose learners are all `fixed` or `random`, and writes down what happens.
 
 A trial's record is a flat dict, in the order of events, such as {"step 0: crew[1] sees at": 2, "metric return": 0.5}.
 """
 
-import math
+from collections import Counter
 
-from . import draws
+from . import beliefs, draws
+from .curves import reported_trials
 from .functions import total
+from .meetings import Pairs
 from .moment import Start, Step
+from .observations import observation
+from .policies import chosen_action, first_action, legal_actions
 from .scenario import Scenario
-from .values import NOTHING, storable
+from .values import Stop, Unspecified, storable
 
 
 class Run:
-    """Run 0 of a scenario. `moments` holds the start and the steps of the latest trial."""
+    """Run 0 of a scenario. `start` and `steps` are those of the latest trial."""
 
     def __init__(self, document):
-        self.scenario, self.experiment = Scenario(document), document["experiment"]
-        self.kept, self.moments = {}, []
+        s = self.scenario = Scenario(document)
+        self.experiment, self.seed = document["experiment"], document["experiment"].get("seed", 0)
+        self.values, self.metrics, self.ended = {}, {}, False
+        self.last_actions = {member: first_action(s, member.agent) for member in s.everyone()}
+        self.start, self.steps, self.counts = None, [], Counter()
 
     def play(self, trial):
         """Returns the record of the next trial. Raises `Stop` if the run stops in it."""
-        s, seed = self.scenario, self.experiment.get("seed", 0)
-        start = Start(s, draws.start_clock(seed, 0, trial), trial, 0, dict(self.kept))
-        self.moments = [start]
-        values = {key: start.now(*key) for key in start.variables()}
-        record = self._states("start:", values)
-        streams = {name: [] for name in ("return", *s.table("metrics"))}
+        s, clock = self.scenario, draws.start_clock(self.seed, 0, trial)
+        pairs = Pairs(s, clock)
+        kept = {key: value for key, value in self.values.items() if s.is_kept(*key) or not pairs.takes_part(key[0])}
+        self.start, self.steps = Start(s, pairs, clock, trial, kept, self.counts), []
+        self.values = {key: self.start.now(*key) for key in s.variables}
+        record = self._states("start:")
         for number in range(self.experiment["max_steps"]):
-            step = Step(s, draws.step_clock(seed, 0, trial, number), trial, number, values)
-            self.moments.append(step)
+            step = self._coming_step()
+            self.steps.append(step)
             record |= self._choose(step)
-            values = {key: step.next(*key) for key in step.variables()}
-            done = bool(step.definition(None, "done"))
+            self.values = {key: step.next(*key) for key in s.variables}
+            done = step.definition(None, "done")
             cut = step.rule(s.table("transition").get("truncated", False), ("transition", "truncated"))
-            record |= self._states(f"step {number}: next", values) | self._reward(step)
-            streams["return"].append(self._mean_reward(step))
-            for name, metric in s.table("metrics").items():
-                (text,) = metric.values()
-                streams[name].append(storable(step.rule(text, ("metrics", name, "of", "0"))))
+            record |= self._states(f"step {number}: next") | self._reward(step)
             if done or cut:
                 break
-        self.kept = {key: value for key, value in values.items() if self._is_kept(*key)}
-        record |= {"metric steps": number + 1, "metric truncated": int(not done)}
-        for name, stream in streams.items():
-            (fold,) = s.table("metrics", name) or ["sum"]
-            folds = {"sum": total(stream), "mean": total(stream) / len(stream), "last": stream[-1]}
-            record[f"metric {name}"] = folds[fold]
+        reported, left_over = divmod(trial + 1, self.experiment.get("evaluate_every", 1))
+        for step in self.steps if left_over or "evaluate_every" not in self.experiment else ():
+            beliefs.count(self.counts, step)
+        if left_over:
+            return record
+        self._measure(reported - 1)
+        return record | {f"metric {name}": value for name, value in self.metrics.items()}
+
+    def _coming_step(self):
+        start, number = self.start, len(self.steps)
+        clock = draws.step_clock(self.seed, 0, start.trial, number)
+        return Step(self.scenario, start.pairs, clock, start.trial, number, self.values)
+
+    def _states(self, label):
+        s, pairs = self.scenario, self.start.pairs
+        record = {f"{label} {name}": self.values[None, name] for agent, name in s.states if not agent}
+        for member in self.start.taking_part():
+            own = {name: self.values[member, name] for agent, name in s.states if agent == member.agent}
+            if member.agent in pairs.matched:
+                own["partner"] = pairs.partner(member).index
+            if s.roles(member.agent):
+                own["role"] = pairs.role(member)
+            record |= {f"{label} {s.member_name(member)}.{name}": value for name, value in own.items()}
         return record
-
-    def _is_kept(self, member, name):
-        s, agent = self.scenario, member and member.agent
-        return s.states.get((agent, name), {}).get("keep") or name in s.table("agents", agent, "groups")
-
-    def _states(self, label, values):
-        s = self.scenario
-        return {
-            f"{label} {s.member_name(member)}.{name}" if member else f"{label} {name}": values[member, name]
-            for agent, name in s.states
-            for member in s.owners(agent)
-        }
 
     def _choose(self, step):
         s, record = self.scenario, {}
-        for member in s.everyone():
+        for member in step.taking_part():
             agent, label = member.agent, f"step {step.step}: {s.member_name(member)}"
             acts = step.rule(s.agents[agent].get("acts", True), ("agents", agent, "acts"), member)
-            if not s.parts[agent]:
-                continue
-            if acts:
-                policy = self._policy(step, member)
-                action = {p: step.stored(policy[p], ("action", agent, p), member, p) for p in s.parts[agent]}
-                seen = self._observation(step, member) | self._memory(step, member)
-                record |= {f"{label} sees {name}": value for name, value in seen.items()}
+            if acts and s.parts[agent]:
+                action = self.last_actions[member] = chosen_action(step, member)
+                record |= {f"{label} sees {name}": value for name, value in observation(self.steps, member).items()}
                 record |= {f"{label} does {part}": value for part, value in action.items()}
             elif step.step == 0:
-                action = {part: s.domain(agent, part)[0] for part in s.parts[agent]}
-            else:
-                action = self.moments[-2].actions[member]
-            step.actions[member] = action
+                self.last_actions[member] = first_action(s, agent)
+        step.actions = dict(self.last_actions)
         return record
 
-    def _policy(self, step, member):
-        """Returns the expression for each part of a member's action."""
-        table = self.scenario.agents[member.agent]
-        for name, group in table.get("groups", {}).items():
-            if step.now(member, name):
-                return group["learner"]["action"]
-        return table["learner"]["action"]
-
-    def _seen(self, step, member):
-        """Returns {label: (value, every value that it could have)} for what a member observes, memory apart."""
-        s, agent = self.scenario, member.agent
-        table, seen = s.table("observations", agent), {}
-        goal = table.get("goal")
-        for name in table.get("states", []) + ([] if not goal else ["goal" if goal is True else goal]):
-            if (agent, name) in s.states:
-                seen[f"{agent}.{name}"] = step.now(member, name), s.domain(agent, name)
-            else:
-                seen[name] = step.now(None, name), s.domain(None, name)
-        for owner, name in [*s.sensors, *s.heard]:
-            if owner == agent:
-                unread = [] if "start" in (s.sensors.get((agent, name)) or table["sound"]) else [NOTHING]
-                seen[f"{agent}.{name}"] = step.now(member, name), s.domain(agent, name) + unread
-        if "belief" in table:
-            bins = table["belief"].get("bins", 10)
-            for k, p in list(enumerate(step.now(member, "belief")))[1:]:
-                seen[f"{agent}.belief_bin_{k}"] = min(math.floor(p * bins), bins - 1), list(range(bins))
-        return dict(sorted(seen.items()))
-
-    def _observation(self, step, member):
-        return {label.rpartition(".")[2]: value for label, (value, _) in self._seen(step, member).items()}
-
-    def _memory(self, step, member):
-        """Returns past observations and actions as a replay shows them: each as its number among all there can be."""
-        s, agent, remembered = self.scenario, member.agent, {}
-        length = s.table("observations", agent).get("memory", 0)
-
-        def observation(at):
-            return self._seen(at, member).values()
-
-        def action(at):
-            return [(at.actions.get(member, {}).get(part), s.domain(agent, part)) for part in s.parts[agent]]
-
-        for name, parts_at, count in (("observation", observation, length - 1), ("action", action, length)):
-            for ago in range(1, count + 1):
-                size = math.prod(len(domain) for _, domain in parts_at(step))
-                if size > 1:  # the number after the last stands for "nothing yet"
-                    past = size if ago > step.step else number_of(parts_at(self.moments[-1 - ago]))
-                    remembered[f"{name}_{ago}_ago"] = past
-        return remembered
-
     def _reward(self, step):
-        s, rules = self.scenario, self.scenario.table("reward")
-        is_shared = any(agent not in rules for agent in s.agents)
-        shared = storable(step.rule(rules.get("all", 0), ("reward", "all"))) if is_shared else None
-        for member in s.everyone():
+        s, rules, record = self.scenario, self.scenario.table("reward"), {}
+        shared = 0.0
+        if "all" in rules and any(agent not in rules for agent in s.agents):
+            shared = record[f"step {step.step}: reward of all"] = storable(step.rule(rules["all"], ("reward", "all")))
+        step.rewards = dict.fromkeys(s.everyone(), 0.0)
+        for member in step.taking_part():
             if member.agent in rules:
                 step.rewards[member] = storable(step.rule(rules[member.agent], ("reward", member.agent), member))
+                record[f"step {step.step}: reward of {s.member_name(member)}"] = step.rewards[member]
             else:
                 step.rewards[member] = shared
-        record = {f"step {step.step}: reward of all": shared} if is_shared and "all" in rules else {}
-        own = [member for member in s.everyone() if member.agent in rules]
-        return record | {f"step {step.step}: reward of {s.member_name(member)}": step.rewards[member] for member in own}
+        return record
 
     def _mean_reward(self, step):
-        s = self.scenario
-        counted = [m for m in s.everyone() if s.parts[m.agent] or m.agent in s.table("reward")] or s.everyone()
+        s, members = self.scenario, step.taking_part()
+        counted = [m for m in members if s.parts[m.agent] or m.agent in s.table("reward")] or members
         return total(step.rewards[member] for member in counted) / len(counted)
 
+    def _measure(self, reported):
+        """Updates `metrics` after the reported trial of that number. One that is not taken keeps its value."""
+        last = self.steps[-1]
+        self.metrics["steps"], self.metrics["truncated"] = len(self.steps), int(not last.definition(None, "done"))
+        self.metrics["return"] = total(map(self._mean_reward, self.steps))
+        if "until" in self.experiment:
+            self.ended = bool(last.rule(self.experiment["until"], ("experiment", "until")))
+            self.metrics |= {"ended": int(self.ended), "trials_played": last.trial + 1}
+        for name, metric in self.scenario.table("metrics").items():
+            (fold,) = metric.keys() - {"every"}
+            is_runs_last = reported == reported_trials(self.experiment) - 1 or (self.ended and fold == "last")
+            if reported % metric.get("every", 1) == 0 or is_runs_last:
+                steps = [last] if fold == "last" else self.steps
+                stream = [storable(step.rule(metric[fold], ("metrics", name, "of", "0"))) for step in steps]
+                self.metrics[name] = total(stream) / len(stream) if fold == "mean" else total(stream)
+
     def may_have_stopped(self):
-        """Whether a definition, or an item of a list, that was not needed in the latest trial fails.
+        """Whether something fails that the latest trial did not need, and that the engine is free to evaluate.
 
-        A definition is evaluated once a step "if anything reads it", even from a branch that is not taken.
+        A trial that is cut short bootstraps, so it asks which actions would be legal in the step that never comes.
         """
-        return any(moment.some_definition_fails() or moment.an_item_failed for moment in self.moments)
-
-
-def number_of(parts):
-    """Returns the position of some (value, domain) pairs among all combinations. The last varies fastest."""
-    number = 0
-    for value, domain in parts:
-        number = number * len(domain) + domain.index(value)
-    return number
+        moments = [self.start, *self.steps]
+        has_legal = any("legal" in table for table in self.scenario.agents.values())
+        if has_legal and not self.steps[-1].definition(None, "done"):
+            moments.append(self._coming_step())
+            try:
+                for member in self.start.taking_part():
+                    legal_actions(moments[-1], member)
+            except (Stop, Unspecified):
+                return True
+        return any(moment.something_unread_fails() for moment in moments)

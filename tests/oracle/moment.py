@@ -2,38 +2,66 @@
 
 import math
 
-from . import draws
-from .expressions import evaluate_rule
-from .functions import multiply, total
-from .values import NOTHING, Member, Population, Stop, Unspecified, in_domain, storable
+from . import arrays, beliefs, draws
+from .expressions import evaluate_rule, mentions_me
+from .functions import add, multiply, total
+from .meetings import neighbours_of
+from .scenario import sound_parts
+from .values import NOTHING, Candidate, Hypothesis, Member, Population, Stop, Unspecified, in_domain, is_list, storable
 
 
 class TooEarly(Exception):
-    """A definition reads something that does not exist before the first step."""
+    """A definition reads something that is not known yet."""
 
 
 class Moment:
-    """A variable is a state, a sensor, a group or a belief. Its key is (member or None, name)."""
+    """`before` holds each variable's value, and `lists` every list that an expression has made."""
 
-    def __init__(self, scenario, clock, trial, step, before):
-        self.scenario, self.clock, self.trial, self.step, self.before = scenario, clock, trial, step, before
-        self.defined, self.an_item_failed = {}, False
+    def __init__(self, scenario, pairs, clock, trial, step, before):
+        self.scenario, self.pairs, self.clock = scenario, pairs, clock
+        self.trial, self.step, self.before = trial, step, before
+        self.defined, self.lists, self.actions, self.rewards = {}, [], {}, {}
 
-    def variables(self):
-        s = self.scenario
-        names = [*s.states, *s.sensors, *s.heard]
-        names += [(agent, group) for agent in s.agents for group in s.table("agents", agent, "groups")]
-        names += [(agent, "belief") for agent in s.agents if s.table("observations", agent, "belief")]
-        return [(member, name) for agent, name in names for member in s.owners(agent)]
+    def taking_part(self):
+        return [member for member in self.scenario.everyone() if self.pairs.takes_part(member)]
 
-    def rule(self, text, stream, me=None, hypothesis=None):
-        return evaluate_rule(text, self, stream, me, hypothesis)
+    def rule(self, text, stream, me=None, hypothesis=None, turn=None):
+        return evaluate_rule(text, self, stream, me, hypothesis, turn)
 
-    def stored(self, text, stream, member, name):
-        """Evaluates a rule whose result goes into a variable or an action."""
-        domain = self.scenario.domain(member and member.agent, name)
-        value = text if isinstance(text, str) and text in (domain or ()) else self.rule(text, stream, member)
-        return in_domain(value, domain) if domain else storable(value)
+    def stored(self, text, stream, member, name, entries=None):
+        """Evaluates a rule whose result goes into a variable or an action. `entries` receives each entry in turn."""
+        agent, entries = member and member.agent, [] if entries is None else entries
+        domain, shape = self.scenario.domain(agent, name), self.scenario.shape(agent, name)
+        if isinstance(text, str) and text in (domain or ()):
+            text = repr(text)
+        for value in self._entries(text, stream, member, shape):
+            entries.append(in_domain(value, domain) if domain else storable(value))
+        return arrays.nested(entries, shape)
+
+    def _entries(self, text, stream, member, shape):
+        """Yields the entries that a rule gives. A single value is evaluated for each entry, with draws of its own."""
+        if shape and self._gives_single_value(text, stream, member):
+            yield from (self.rule(text, stream, member, turn=entry) for entry in range(math.prod(shape)))
+        else:
+            yield from arrays.flattened(self.rule(text, stream, member), shape)
+
+    def _gives_single_value(self, text, stream, member):
+        try:
+            return not is_list(self.rule(text, stream, member))
+        except Stop:  # which may be the fault of draws that no entry makes
+            return not is_list(self.rule(text, stream, member, turn=0))
+
+    def action(self, member, part, hypothesis=None):
+        if isinstance(hypothesis, Candidate) and hypothesis.member == member:
+            return hypothesis.values[self.scenario.parts[member.agent].index(part)]
+        if not self.actions:
+            raise TooEarly
+        return self.actions[member][part]
+
+    def reward(self, member):
+        if not self.rewards:
+            raise TooEarly
+        return self.rewards[member]
 
     def named(self, name, hypothesis):
         s = self.scenario
@@ -64,7 +92,19 @@ class Moment:
             row, col = divmod(member.index, s.shapes[member.agent][1])
             return row if name == "row" else col
         if name in s.parts[member.agent]:
-            return self.action(member, name)
+            return self.action(member, name, hypothesis)
+        if name == "sound":  # of several symbols
+            return [
+                self.action(member, part, hypothesis) for part in s.parts[member.agent] if part.startswith("sound_")
+            ]
+        if name == "neighbours":
+            return neighbours_of(reached, s)
+        if name == "matched":
+            return self.pairs.takes_part(member)
+        if name == "partner":
+            return self.pairs.partner(reached)
+        if name == "role":
+            return self.pairs.role(member)
         if name == "reward":
             return self.reward(member)
         if (member.agent, name) in s.definitions:
@@ -73,7 +113,9 @@ class Moment:
 
     def supposed(self, member, name, hypothesis):
         """Returns a variable's value before the step, or the value that a hypothesis gives it."""
-        return hypothesis[2] if hypothesis and hypothesis[:2] == (member, name) else self.now(member, name)
+        if isinstance(hypothesis, Hypothesis) and (hypothesis.member, hypothesis.name) == (member, name):
+            return hypothesis.value
+        return self.now(member, name)
 
     def definition(self, member, name, hypothesis=None):
         if (member, name, hypothesis) not in self.defined:
@@ -82,54 +124,84 @@ class Moment:
             self.defined[member, name, hypothesis] = self.rule(body, stream, member, hypothesis)
         return self.defined[member, name, hypothesis]
 
-    def some_definition_fails(self):
-        """Whether a definition would stop the run if it were read now."""
+    def something_unread_fails(self):
+        """Whether a definition, or an item of a list, would stop the run if it were read now.
+
+        A definition is evaluated once a step "if anything reads it", even from a branch that is not taken.
+        """
         for (agent, name), definition in self.scenario.definitions.items():
             for member in self.scenario.owners(agent) if definition.arguments is None else ():
-                try:
-                    self.definition(member, name)
-                except (Stop, Unspecified):
+                if self.pairs.takes_part(member) and fails(self.definition, member, name):
                     return True
-                except TooEarly:
-                    continue
-        return False
+        return any(fails(list, items) for items in self.lists)
 
-    def hypotheses(self, member):
-        """Returns one hypothesis for each value of the state that a member's belief is about."""
-        about = self.scenario.table("observations", member.agent, "belief").get("about", "goal")
-        owner = member if (member.agent, about) in self.scenario.states else None
-        return [(owner, about, value) for value in self.scenario.domain(owner and owner.agent, about)]
+
+def fails(function, *arguments):
+    try:
+        function(*arguments)
+    except (Stop, Unspecified):
+        return True
+    except TooEarly:
+        pass
+    return False
 
 
 class Start(Moment):
     """The start of a trial. `before` begins with what is kept from the last trial."""
 
+    def __init__(self, scenario, pairs, clock, trial, kept, counts):
+        super().__init__(scenario, pairs, clock, trial, 0, kept)
+        self.counts = counts
+        self.under_way = {}
+        """For each variable whose start is being worked out, the entries that it has so far."""
+
     def now(self, member, name):
+        for other, its_name in self.under_way if member else ():
+            if other and (other.agent, its_name) == (member.agent, name) and other.index < member.index:
+                raise Stop(f"the start of {name} reads that of a later member")
+        if (member, name) in self.under_way:
+            shape = self.scenario.shape(member and member.agent, name)
+            return arrays.partly_started(self.under_way[member, name], shape)
         if (member, name) not in self.before:
-            self.before[member, name] = self._start(member, name)
+            entries = self.under_way[member, name] = []
+            try:
+                self.before[member, name] = self._start(member, name, entries)
+            finally:
+                del self.under_way[member, name]
         return self.before[member, name]
 
-    def next(self, *_):
-        raise TooEarly
+    def next(self, member, name):
+        """In a sensor with `at_start`, `next.x` is the start of x."""
+        if not any(sensor.get("at_start") for sensor in self.scenario.sensors.values()):
+            raise TooEarly
+        return self.now(member, name)
 
-    action = reward = next
+    def _unread(self, agent, name):
+        shape = self.scenario.shape(agent, name)
+        return arrays.nested([NOTHING] * math.prod(shape), shape)
 
-    def _start(self, member, name):
+    def _start(self, member, name, entries):
         s, agent = self.scenario, member and member.agent
         if (agent, name) in s.states:
             state, stream = s.states[agent, name], ("states", name, "start")
-            uniform = f"choice({s.domain(agent, name)})"
-            return self.stored(state.get("start", uniform), stream, member, name)
+            uniform = f"choice(me.{name}.values)" if member else f"choice({name}.values)"
+            return self.stored(state.get("start", uniform), stream, member, name, entries)
         if (agent, name) in s.sensors:
-            sensor, stream = s.sensors[agent, name], ("observations", agent, "sensors", name, "start")
-            return self.stored(sensor["start"], stream, member, name) if "start" in sensor else NOTHING
+            sensor = s.sensors[agent, name]
+            key = "value" if sensor.get("at_start") else "start"
+            if key not in sensor:
+                return self._unread(agent, name)
+            return self.stored(sensor[key], ("observations", agent, "sensors", name, key), member, name, entries)
         if (agent, name) in s.heard:
             sound = s.table("observations", agent, "sound")
-            stream = ("observations", agent, "sound", "start", s.heard[agent, name])
-            return self.stored(sound["start"], stream, member, name) if "start" in sound else NOTHING
+            if "start" not in sound:
+                return self._unread(agent, name)
+            stream = ("observations", agent, "sound", "start", s.heard[agent, name][0])
+            return self.stored(sound["start"], stream, member, name)
         if name == "belief":
-            prior = s.table("observations", agent, "belief").get("prior", [1] * len(self.hypotheses(member)))
-            return [weight / math.fsum(prior) for weight in prior]
+            return beliefs.prior(s, agent)
+        if name.startswith("likelihood_"):
+            return beliefs.learned_likelihood(self.counts, s, member, int(name.removeprefix("likelihood_")))
         groups = s.table("agents", agent, "groups")
         if any(self.now(member, earlier) for earlier in sorted(groups) if earlier < name):
             return False
@@ -139,65 +211,77 @@ class Start(Moment):
 class Step(Moment):
     """One step. `actions` and `rewards` are filled in as it goes."""
 
-    def __init__(self, scenario, clock, trial, step, before):
-        super().__init__(scenario, clock, trial, step, before)
-        self.after, self.actions, self.rewards = {}, {}, {}
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.after = {}
 
     def now(self, member, name):
         return self.before[member, name]
 
-    def action(self, member, part):
-        return self.actions[member][part]
-
-    def reward(self, member):
-        return self.rewards[member]
-
     def next(self, member, name):
+        if not self.actions:
+            raise TooEarly
         if (member, name) not in self.after:
             self.after[member, name] = self._next(member, name)
         return self.after[member, name]
 
     def expected(self, member, value_given):
         """Averages `value_given(hypothesis)` over a member's belief as just updated."""
-        weighted = zip(self.next(member, "belief"), self.hypotheses(member), strict=True)
+        weighted = zip(self.next(member, "belief"), beliefs.hypotheses(self, member), strict=True)
         return total(multiply(p, value_given(hypothesis)) for p, hypothesis in weighted if p > 0)
 
     def _next(self, member, name):
         s, agent = self.scenario, member and member.agent
-        if (agent, name) in s.states and name in s.table("transition"):
-            return self.stored(s.table("transition")[name], ("transition", name), member, name)
+        rule = s.table("transition").get(name) if (agent, name) in s.states else None
+        if isinstance(rule, dict):
+            self.after |= self._written(agent, name, rule)
+            return self.after[member, name]
+        if not self.pairs.takes_part(member):
+            return self.now(member, name)
+        if rule is not None:
+            return self.stored(rule, ("transition", name), member, name)
         if (agent, name) in s.sensors:
             stream = ("observations", agent, "sensors", name, "value")
             return self.stored(s.sensors[agent, name]["value"], stream, member, name)
         if (agent, name) in s.heard:
-            return self._hear(member, s.heard[agent, name])
+            return self._hear(member, *s.heard[agent, name])
         if name == "belief":
-            return self._update_belief(member)
+            return beliefs.updated(self, member)
         return self.now(member, name)
 
-    def _hear(self, listener, voice):
-        sound = self.scenario.table("observations", listener.agent, "sound")
-        stream = ("observations", listener.agent, "sound", "speaker", voice)
-        noise_key, symbol_key = (
-            draws.key_of(self.clock, (*stream, site), [listener.index])
-            for site in (draws.NOISE_SITE, draws.NOISY_SYMBOL_SITE)
-        )
-        speaker = self.rule(sound["speaker"], stream, listener)
-        if isinstance(speaker, Population):
-            members = speaker.members
-            if listener in members and len(members) > 1:  # the others, going round from the listener
-                members = members[listener.index + 1 :] + members[: listener.index]
-            speaker = members[voice]
-        if draws.chance(noise_key, self.scenario.constant(sound.get("noise", 0))):
-            return draws.choice(symbol_key, self.scenario.domain(speaker.agent, "sound"))
-        return self.action(speaker, "sound")
+    def _written(self, agent, name, rule):
+        """Returns a state's next value for each of its owners, after a transition that names what it changes."""
+        ((kind, text),) = rule.items()
+        writers = [member for member in self.taking_part() if member.agent == agent] if mentions_me(text) else [None]
+        writes = {me: arrays.writes_in(self.rule(text, ("transition", name, kind), me)) for me in writers}
+        written = self._apply(agent, name, kind, [write for me in writers for write in writes[me]])
+        if agent in self.pairs.matched and mentions_me(text):
+            by_pairs = [write for me in self.pairs.listed(agent, "matched", after=False) for write in writes[me]]
+            if kind == "set" and self._apply(agent, name, kind, by_pairs) != written:
+                raise Unspecified("it matters whether matched members write in order of index, or pair by pair")
+        return written
 
-    def _update_belief(self, member):
-        text = self.scenario.table("observations", member.agent, "belief")["likelihood"]
-        stream, belief = ("definition", f"{member.agent}._likelihood"), self.now(member, "belief")
-        likelihoods = [self.rule(text, stream, member, hypothesis) for hypothesis in self.hypotheses(member)]
-        if any(x is NOTHING or not 0 <= x < math.inf for x in likelihoods):
-            raise Stop(f"{likelihoods} are not likelihoods")
-        weights = [p * likelihood for p, likelihood in zip(belief, likelihoods, strict=True)]
-        evidence = total(weights)
-        return [weight / evidence for weight in weights] if evidence > 0 else belief
+    def _apply(self, agent, name, kind, writes):
+        s = self.scenario
+        owners, shape, domain = s.owners(agent), s.shape(agent, name), s.domain(agent, name)
+        entries = [x for owner in owners for x in arrays.flattened(self.now(owner, name), shape)]
+        for *indexes, given in writes:
+            at = arrays.flat_index(indexes, (len(owners), *shape) if agent else shape)
+            value = add(entries[at], given) if kind == "add" else given
+            entries[at] = in_domain(value, domain) if domain else storable(value)
+        values = arrays.nested(entries, (len(owners), *shape))
+        return {(owner, name): value for owner, value in zip(owners, values, strict=True)}
+
+    def _hear(self, listener, number, voice):
+        s, stream = self.scenario, ("observations", listener.agent, "sound", "speaker", number)
+        sound, speaker = s.table("observations", listener.agent, "sound"), self.rule(voice, stream, listener)
+        parts, heard = sound_parts(sound), []
+        for part, sites in zip(parts, draws.noise_sites(voice, len(parts), "role" in sound), strict=True):
+            noise_key, symbol_key = (draws.key_of(self.clock, (*stream, site), [listener.index]) for site in sites)
+            if "role" in sound and self.pairs.role(speaker) != sound["role"]:
+                heard.append(0)
+            elif draws.chance(noise_key, s.constant(sound.get("noise", 0))):
+                heard.append(draws.choice(symbol_key, s.domain(speaker.agent, part)))
+            else:
+                heard.append(self.action(speaker, part))
+        return heard if len(parts) > 1 else heard[0]

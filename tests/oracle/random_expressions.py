@@ -18,7 +18,7 @@ class Term(NamedTuple):
 
     name: str
     kind: str
-    """A kind of the grammar, or "member" for a variable that holds one."""
+    """A kind of the grammar, "member" for a variable that holds one, or "character" or "digit" for a map."""
     agent: str | None = None
     """Whose members have it; for a member, whose member it is."""
     after: bool = False
@@ -28,6 +28,8 @@ class Term(NamedTuple):
     domain: list | None = None
     arguments: list | None = None
     """The terms that a function binds."""
+    shape: tuple = ()
+    """That of an array. The kind is that of its entries."""
 
 
 class Place(NamedTuple):
@@ -40,6 +42,8 @@ class Place(NamedTuple):
     """Whether its value may be "nothing yet"."""
     turns: int = 1
     has_belief: bool = False
+    takes_part: bool = False
+    """Whether `me` is sure not to be sitting the trial out."""
 
     def binding(self, terms, turns):
         """Returns the place inside a loop that binds some terms. They hide earlier ones of the same name."""
@@ -55,11 +59,21 @@ def root(term):
     return re.match(r"\w+", term.name)[0]
 
 
+def weighted_sum(array, shape):
+    """Returns a sum over an array in which each entry counts differently."""
+    if not shape:
+        return array
+    i, item = f"at{len(shape)}", f"item{len(shape)}"
+    return f"sum(({i} + {len(shape)}) * {weighted_sum(item, shape[1:])} for {i}, {item} in enumerate({array}))"
+
+
 class Writer:
     """`terms` grows as the scenario is written, and a rule reads only what is there already, so there is no cycle."""
 
     def __init__(self, random):
         self.random, self.terms, self.shapes = random, [], {}
+        self.roles, self.networked, self.some_sit_out = {}, [], set()
+        """`roles` has a list, which may be empty, for each agent whose members are matched."""
         # Each scenario favours some forms and lacks others, so that rare forms meet each other.
         self.grammar = {
             kind: {form: weight * random.choice([0.02, 1, 1, 1, 4]) for form, weight in forms.items()}
@@ -100,6 +114,8 @@ class Writer:
         return HOLE.sub(filled, form)
 
     def hole(self, name, place):
+        if name == "terrain" and not any(term.kind == "character" for term in self.terms):
+            raise Unavailable
         if name in GRAMMAR:
             return self.write(name, place)
         method, _, kind = name.partition("_")
@@ -126,12 +142,45 @@ class Writer:
                 odds.append(weight * (1 + term.after) * (1 + 2 * term.unread))
         if not terms:
             return self.literal(kind, place)
-        return self.reference(self.random.choices(terms, odds)[0], place)
+        return self.entry(self.random.choices(terms, odds)[0], place)
+
+    def entry(self, term, place, axes=None):
+        """Returns a term, and if it is an array, indexes for its axes or for the first few of them."""
+        inner = place._replace(depth=place.depth - 1, unread=False)
+        indexes = [self.index(length, inner) for length in term.shape[:axes]]
+        if len(indexes) > 1 and self.maybe(0.3):
+            indexes = [", ".join(indexes)]
+        return self.reference(term, place) + "".join(f"[{index}]" for index in indexes)
+
+    def an_array(self, kind, place):
+        arrays = [term for term in self.visible(place) if term.kind == kind and term.shape]
+        return self.one_of([term for term in arrays if place.unread or not term.unread])
+
+    def row(self, place):
+        """Returns a row of an array of whole numbers."""
+        term = self.an_array("int", place)
+        if term.shape[-1] > 5:
+            raise Unavailable
+        return self.entry(term, place, axes=-1)
+
+    def entries(self, place):
+        """Returns a sum over all the entries of an array of whole numbers."""
+        term = self.an_array("int", place)
+        place.binding([], math.prod(term.shape))
+        return weighted_sum(self.reference(term, place), term.shape)
+
+    def character(self, place):
+        alone = [term.name for term in place.bound if term.kind == "character" and not term.shape]
+        return self.random.choice(alone) if alone else self.entry(self.an_array("character", place), place)
+
+    def digit(self, place):
+        alone = [term.name for term in place.bound if term.kind == "digit" and not term.shape]
+        return self.random.choice(alone) if alone else self.entry(self.an_array("digit", place), place)
 
     def unread(self, kind, place):
         """Returns a reading of a sensor that has no start."""
         sensors = [term for term in self.terms if term.kind == kind and term.unread and term.domain]
-        return self.reference(self.one_of(sensors), place)
+        return self.entry(self.one_of(sensors), place)
 
     def visible(self, place):
         hidden = {root(term) for term in place.bound}
@@ -157,6 +206,8 @@ class Writer:
             return self.fill(self.random.choice([f"({a} if $test else {b})", f"[{a}, {b}][$!bool]"]), inner)
         if not after and self.maybe(0.5):
             names += [term.name for term in self.terms if term.kind == "member" and term.agent == agent]
+        if self.maybe(0.3):
+            names += self.acquaintances(agent, place)
         if names and self.maybe(0.85):
             return prefix + self.random.choice(names)
         shape = self.shapes[agent]
@@ -164,6 +215,37 @@ class Writer:
             return prefix + agent
         sizes = shape if len(shape) == 2 and self.maybe(0.7) else [self.size(agent)]
         return f"{prefix}{agent}[{', '.join(self.index(size, inner) for size in sizes)}]"
+
+    def acquaintances(self, agent, place):
+        """Returns the ways to reach a member of an agent through its pairs and its network that cannot fail."""
+        found = [f"{agent}.{role}[0]" for role in self.roles.get(agent, ())]
+        if agent in self.roles:
+            found.append(f"{agent}.matched[{self.random.randrange(2)}]")
+            if place.me == agent and (place.takes_part or agent not in self.some_sit_out or self.maybe(0.01)):
+                found += ["me.partner"] * 4 + ["me.partner.partner"]
+        if agent in self.networked:
+            found.append(f"{'me' if place.me == agent else f'{agent}[1]'}.neighbours[0]")
+        return found
+
+    def partnered(self, kind, place):
+        """Returns an expression that reads a member's partner only if it has one."""
+        agent = self.one_of(list(self.roles))
+        loops = [term.name for term in place.bound if term.kind == "member" and term.agent == agent]
+        near = [name for name in loops if name.isidentifier()] + (["me"] if place.me == agent else [])
+        who = self.random.choice(near or [f"{agent}[{self.random.randrange(self.size(agent))}]"])
+        inside = place._replace(bound=(*place.bound, *[Term(f"{who}.partner", "member", agent)] * 3))
+        return f"({self.write(kind, inside)} if {who}.matched else {self.write(kind, place._replace(depth=0))})"
+
+    def meeting(self, place):
+        """Returns a question about who meets whom."""
+        agent = self.one_of([*self.roles, *self.networked])
+        a, b = self.member(place, agent), self.member(place, agent)
+        forms = [f"({a} in {b}.neighbours)", f"(len({a}.neighbours) > 3)"] if agent in self.networked else []
+        if agent in self.roles:
+            forms += [f"{a}.matched", f"({a} in {agent}.matched)", f"(len({agent}.matched) > 2)"]
+        for role in self.roles.get(agent, ()):
+            forms += [f"({a}.role == {role!r})", f"({a}.role != {b}.role)", f"({a} in {agent}.{role})"]
+        return self.random.choice(forms)
 
     def index(self, size, place):
         forms = {str(self.random.randrange(size)): 3, "zero": 1}
@@ -242,7 +324,8 @@ class Writer:
     def loop_name(self, stem, place, may_hide=True):
         """Returns a name for a loop's variable. Now and then it hides another, a state, a definition or a parameter."""
         taken = {root(term) for term in place.bound}
-        if may_hide and not taken & set(self.shapes) and self.maybe(0.15):
+        is_compound = any(term.name.endswith("]") for term in place.bound)  # and so may mention other names
+        if may_hide and not taken & {*self.shapes, "me"} and not is_compound and self.maybe(0.15):
             return self.random.choice([stem, *sorted(taken), *self.names_to_hide()])
         return next(f"{stem}{number}" for number in count() if f"{stem}{number}" not in taken)
 
@@ -265,7 +348,15 @@ class Writer:
             return f"for {c} in agents", [Term(f"{c}.index", "int")], turns
         agent = self.a_population()
         member, source = Term(c, "member", agent), agent
-        if self.maybe(0.08):
+        if agent in self.networked and self.maybe(0.5):
+            source = f"{self.member(place._replace(depth=place.depth - 1), agent)}.neighbours"
+            return f"for {c} in {source}", [member], min(self.size(agent), 8)
+        if agent in self.roles and self.maybe(0.4):
+            source = f"{agent}.{self.random.choice(['matched', *self.roles[agent]])}"
+            return f"for {c} in {source}", [member, Term(f"{c}.partner", "member", agent)], self.size(agent)
+        if self.maybe(0.06):
+            source = self.random.choice([f"shuffle({agent})", f"sample({agent}, {min(self.size(agent), 2)})"])
+        elif self.maybe(0.08):
             source = f"[{self.member(place, agent)}, {self.member(place, agent)}]"
         elif may_be_empty and self.maybe(0.1):
             inner = place.binding([member], self.size(agent))._replace(depth=place.depth - 1)
@@ -301,7 +392,7 @@ class Writer:
             term
             for term in self.terms
             if term.agent and self.shapes[term.agent] and term.kind == "int" and not term.unread
-            if term.domain and term.domain == sorted(term.domain)
+            if term.domain and not term.shape and term.domain == sorted(term.domain)
         ]
         term, c = self.one_of(options), self.loop_name("c", place)
         inner = place.binding([Term(c, "member", term.agent)], self.size(term.agent))._replace(unread=False)

@@ -64,7 +64,7 @@ def simpler(value):
     """Returns smaller numbers, or shorter expressions, with the shortest first."""
     if type(value) is int:
         return [n for n in (1, 2, 5) if n < value]
-    if not isinstance(value, str):
+    if not isinstance(value, str) or "\n" in value:  # text of several lines is a map
         return []
     text = ast.unparse(ast.parse(value))
     found = {text}

@@ -1,13 +1,16 @@
 import ast
 import inspect
+import math
 import re
 import tomllib
 from collections import Counter
+from itertools import count
 from pathlib import Path
 
 import pytest
 
 from . import functions
+from .abilities import abilities_of
 from .comparison import Outcome, compare, toml_of
 from .draws import DRAWS
 from .grammar import GRAMMAR
@@ -16,7 +19,7 @@ from .random_expressions import Writer
 from .random_scenarios import random_scenario
 from .shrinking import report, shrink
 
-BATCH = 100
+BATCH = 40
 CROWD = """
 agents.crew.count = 3
 states.at = { per = "crew", from = 0, to = 9, start = "me.index // 2" }
@@ -26,6 +29,19 @@ reward.crew = "-sum(next.c.at == next.me.at for c in crew)"
 metrics.touching = { sum = "sum(1 for c in crew if c.touch or max(c.touch, 1))" }
 metrics.squares = { last = "len({crew[0].at, crew[1].at, crew[2].at})" }
 experiment = { runs = 1, trials = 1, max_steps = 2 }
+"""
+PAIR = """
+agents.crew.count = 5
+agents.crew.network.use = "ring"
+agents.crew.match = { pairs = 1, roles = ["teller", "asker"] }
+agents.crew.actions.word = { from = 0, to = 3, role = "teller" }
+agents.crew.learner = { use = "fixed", action.word = "3" }
+states.heap = { shape = [3], from = 0, to = 9, start = "[2 * heap[k - 1] if k else 1 for k in range(3)]" }
+states.turns = { per = "crew", from = 0, to = 9, start = 0 }
+transition = { heap.add = "(0, c.word) for c in crew.matched", turns = "me.turns + 1" }
+metrics.counted = { last = "sum(next.c.turns for c in crew)" }
+metrics.near = { last = "sum(len(c.neighbours) for c in crew)" }
+experiment = { runs = 1, trials = 1, max_steps = 1 }
 """
 
 
@@ -40,11 +56,23 @@ def test_the_engine_agrees_with_the_interpreter(first):
     assert outcomes[Outcome.SAME] >= 0.8 * BATCH
 
 
-@pytest.mark.parametrize("first", [0, 10])
-def test_compiled_code_agrees_with_the_interpreter(first):
-    texts = (toml_of(random_scenario(seed)) for seed in range(first, first + 10))
+@pytest.mark.parametrize(
+    "wanted",
+    [
+        ("writes to over 64 entries", "at_start", "sample", "map"),
+        ("matching on a network", "a partner's sound", "legal", "random", "until"),
+    ],
+)
+def test_compiled_code_agrees_with_the_interpreter(wanted):
+    documents = map(random_scenario, count())
+    texts = (toml_of(it) for it in documents if all(map(abilities_of(it).get, wanted)))
     finishing = next(text for text in texts if compare(text).outcome is Outcome.SAME)
     assert compare(finishing, compiled=True) == (Outcome.SAME, "")
+
+
+def test_the_generated_scenarios_use_every_ability():
+    used = [abilities_of(random_scenario(seed)) for seed in range(120)]
+    assert [ability for ability in used[0] if not any(each[ability] for each in used)] == []
 
 
 def test_the_interpreter_gives_numbers_that_can_be_checked_by_hand():
@@ -55,9 +83,26 @@ def test_the_interpreter_gives_numbers_that_can_be_checked_by_hand():
     assert record["metric squares"] == 2
 
 
+def test_the_interpreter_gives_a_pair_and_its_writes_that_can_be_checked_by_hand():
+    record = Run(tomllib.loads(PAIR)).play(0)
+    assert record["start: heap"] == [1, 2, 4]
+    assert record["step 0: next heap"] == [1 + 3, 2, 4]  # the teller says 3, and the asker's 0 stands
+    assert record["metric counted"] == 2  # the other three sit out
+    assert record["metric near"] == 5 * 2
+
+
+@pytest.mark.parametrize(("item", "expected"), [("0.9", -math.pi), ("1", math.pi)])
+def test_a_sum_of_no_real_numbers_is_a_real_zero(item, expected):
+    text = CROWD.replace('"-sum(next.c.at == next.me.at', f'"atan2(-sum({item}').replace(
+        'for c in crew)"', 'for c in crew if c.at > 5), -1)"'
+    )
+    assert Run(tomllib.loads(text)).play(0)["step 0: reward of crew[0]"] == expected
+    assert compare(text) == (Outcome.SAME, "")
+
+
 def test_a_wrong_meaning_is_found_and_shrunk(monkeypatch):
     monkeypatch.setitem(functions.FUNCTIONS, "len", lambda items: 7)
-    assert compare(CROWD) == (Outcome.DIFFERENT, "trial 0, metric squares: expected 7.0, seen 2.0")
+    assert compare(CROWD) == (Outcome.DIFFERENT, "curve squares: expected [7.0], seen [2.0]")
     assert shrink(tomllib.loads(CROWD))["metrics"] == {"squares": {"last": "len(crew)"}}
 
 

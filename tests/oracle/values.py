@@ -1,6 +1,7 @@
 """The values that expressions have beside Python's own numbers, words, lists and tuples."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 class Stop(Exception):
@@ -32,6 +33,21 @@ class Member:
     """Whether it was reached through `next`."""
 
 
+class Hypothesis(NamedTuple):
+    """The value that a state stands for, in a likelihood or in `expected`."""
+
+    member: Member | None
+    name: str
+    value: object
+
+
+class Candidate(NamedTuple):
+    """The values that the parts of a member's action stand for, in `legal`."""
+
+    member: Member
+    values: tuple
+
+
 @dataclass(frozen=True)
 class Population:
     members: list
@@ -60,17 +76,26 @@ class Set:
         return len(self.items)
 
 
-class Comprehension(list):
-    """A list in which an item that failed is kept as its `Stop`, and raised only if the item is read."""
+class LazyList:
+    """A list whose items are worked out when they are first read, each by a call without arguments."""
+
+    def __init__(self, calls):
+        self.calls, self.known = list(calls), {}
+
+    def __len__(self):
+        return len(self.calls)
 
     def __getitem__(self, position):
-        item = super().__getitem__(position)
-        if isinstance(item, Stop):
-            raise item
-        return item
+        if position not in self.known:
+            self.known[position] = self.calls[position]()
+        return self.known[position]
 
     def __iter__(self):
         return (self[position] for position in range(len(self)))
+
+
+def is_list(value):
+    return isinstance(value, list | tuple | range | LazyList)
 
 
 def equal(a, b):
@@ -81,7 +106,7 @@ def equal(a, b):
         return (a.agent, a.index) == (b.agent, b.index)
     if isinstance(a, Set) and isinstance(b, Set):
         return len(a) == len(b) and all(contains(b, item) for item in a)
-    if isinstance(a, list | tuple) and isinstance(b, list | tuple):
+    if is_list(a) and is_list(b):
         return len(a) == len(b) and all(map(equal, a, b))
     return a == b
 
@@ -95,6 +120,14 @@ def whole(x):
     if x is NOTHING or x % 1 != 0:
         raise Stop(f"{x} is not a whole number")
     return int(x)
+
+
+def present(items):
+    """Returns the items as a list, or stops if one is "nothing yet"."""
+    items = list(items)
+    if any(item is NOTHING for item in items):
+        raise Stop('an item is "nothing yet"')
+    return items
 
 
 def item_at(items, position):
