@@ -151,7 +151,7 @@ def test_a_large_lattice_is_read_without_evaluating_anything(monkeypatch):
     player = playing(PEOPLE, {"n": 10_000, **LATTICE})
     monkeypatch.setattr(player.run, "evaluate", None)
     canvas, _ = drawn(player, 50, 28)
-    assert "a dot mixes about 4 members" in str(canvas)
+    assert "up to 4 per dot" in str(canvas)
     assert "tea 25%" in str(canvas)
     column = halves(canvas)[:50, 25]
     assert (len(set(column[:12])), len(set(column[13:])), len(set(column))) == (1, 1, 3)  # row 24 mixes with row 25

@@ -42,7 +42,7 @@ def draw_population(
         locator, notes = _draw_network(picture, run, population, coloured, places, own), []
     else:
         frame, locator = _draw_squares(picture, history, run, coloured, selected, around)
-        notes = [f"a dot mixes about {max(round(frame.wide**-2), 2):,} members"] if frame.wide < 1 else []
+        notes = [f"up to {math.ceil(1 / frame.wide - 1e-9) ** 2:,} per dot"] if frame.wide < 1 else []
     if population.stride > 1:
         notes = [f"a sample: 1 in {population.stride ** (2 if population.lattice else 1):,}"]
     if scene and marked:
@@ -52,7 +52,7 @@ def draw_population(
     draw_legend(
         canvas.part(0, canvas.height - 3, height=2), coloured, title, "others" if run.steps_taken else "none yet"
     )
-    canvas.centre(canvas.height - 1, " · ".join([*_who_meets(run, agent), *notes]), canvas.palette.dim)
+    canvas.centre(canvas.height - 1, " · ".join([*notes, *_who_meets(run, agent)]), canvas.palette.dim)
     return locator
 
 

@@ -46,18 +46,13 @@ def signal_rows(player: Player, roomy: bool) -> list[SignalRow]:
 
 
 def _figures(player: Player) -> list[SignalRow]:
-    """Returns the rows for a scenario in which nobody chooses: its metrics, and its shared states of a single value."""
-    run, figures = player.run, dict[str, object]()
-    figures |= {name: value for name, value in run.measured.items() if name in run.scenario.metrics}
-    for name, state in run.scenario.states.items():
-        if not state.shape:
-            position = run.position(state).item()
-            figures[name] = state.domain[position] if state.domain else position
+    """Returns the rows for a scenario in which nobody chooses: its metrics, as the last trial left them."""
+    measured, own = player.run.measured, player.cell.scenario.metrics
 
-    def write(text: str, canvas: Canvas) -> None:
-        canvas.put(0, 0, text, bold=True)
+    def write(name: str, canvas: Canvas) -> None:
+        canvas.put(0, 0, number(measured[name]), bold=True)
 
-    return [SignalRow(name, partial(write, number(x))) for name, x in (figures or {"trial": run.trial}).items()]
+    return [SignalRow(name, partial(write, name)) for name in [name for name in measured if name in own] or ["steps"]]
 
 
 def draw_rows(canvas: Canvas, rows: Sequence[SignalRow]) -> None:

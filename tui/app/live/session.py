@@ -106,14 +106,16 @@ class Session:
         brief = any(player.progress.kernel for player in winding)  # then the other waits, to start level with it
         for player in winding if self.paused or brief else self.players:
             player.play(self.speed, seconds, max(budget, 0.015) if player in winding else budget)
-        self._keep_level()
+        self._keep_level(budget)
 
-    def _keep_level(self) -> None:
+    def _keep_level(self, budget: float) -> None:
         """Side by side, both show the same world of learning: the second skips when the first does."""
         trial, self.player.skipped_to = self.player.skipped_to, None
         for other in self.players[1:]:
             if trial is not None and self.speed.lapse and other.progress.kernel:
                 other.seek(min(self.player.run.number, other.progress.runs - 1), trial, forget=False)
+                if other.history.population:  # it skips in every frame, so it cannot wait for the next
+                    other.play(self.speed, 0, budget)
 
     def step(self) -> None:
         self.paused = True

@@ -129,7 +129,7 @@ class Inspect(Playing):
         actions = self.inspection.learner.group.task.actions
         more = " · v for more" if len(self.inspection.tables) > 1 else ""
         self.query_one("#values").styles.height = actions + 2
-        best = f" · best {canvas.height} of {actions:,}" if actions > canvas.height else ""
+        best = f" · best {canvas.height} of {actions:,}" if self.table and actions > canvas.height else ""
         self.entitle("values", f"{self.table or 'values'} here{more}", " ".join(self.inspection.does) + best)
         draw_values(canvas, self.inspection, self.table)
 
