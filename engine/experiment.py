@@ -18,8 +18,10 @@ from .results.cell_result import CellResult
 from .results.folders import Store, folders
 from .results.results import Results
 from .results.spool import Spool
+from .running.checkpoints import inherited_states
+from .running.plan import gaps
 from .running.probe import probe_of
-from .running.scheduler import Executor, gaps, schedule
+from .running.scheduler import Executor, schedule
 from .running.threads import Threads
 from .scenario.files import built_in
 from .scenario.study import Cell, Study, located, read_study
@@ -34,6 +36,7 @@ def load(
     *,
     text: str | None = None,
     conditions: Iterable[str] = (),
+    phases: Iterable[str] = (),
     set: Mapping[str, Any] | None = None,
     sweep: Mapping[str, Sequence[Any]] | None = None,
     runs: int | None = None,
@@ -43,6 +46,8 @@ def load(
 ) -> Study:
     """Reads and checks a built-in scenario or a file. Raises `InputError`, saying where and why, if it is wrong.
 
+    With `phases`, only those are reported, though the phases before them are computed too.
+
     A folder of results gives the experiment that it holds. `conditions` and `set` then choose among its cells.
     Unless `verify` is false, a stored run of each program is computed again, and must come out the same.
     """
@@ -50,7 +55,7 @@ def load(
         if sweep or trials is not None or seed is not None:
             advice = "To change them, name the scenario in place of the folder."
             raise InputError(f"{scenario} is a folder, and stored results keep their sweep, trials and seed. {advice}")
-        stored = folders().load_study(user_path(scenario), conditions, set or {}, runs)
+        stored = folders().load_study(user_path(scenario), conditions, set or {}, runs).only_phases(phases)
         if verify:
             with Threads() as threads:
                 folders().verify_study(stored, threads, warnings.warn)
@@ -60,7 +65,9 @@ def load(
     study = read_study(scenario, text=text, conditions=conditions, settings=settings, sweep=sweep)
     for cell in {(program_of(cell), repr(cell.scenario.view)): cell for cell in study.cells}.values():
         _check_view(cell)
-    return study
+    for cell in study.cells:
+        inherited_states(cell)  # which refuses a phase that cannot take over what was learned
+    return study.only_phases(phases)
 
 
 def _check_view(cell: Cell) -> None:

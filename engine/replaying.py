@@ -92,7 +92,7 @@ def only_cell(study: Study) -> Cell:
     if len(study.cells) > 1:
         raise InputError(
             f"{study.name} has {len(study.cells)} cells ({some_of(cell.label for cell in study.cells)}). "
-            "Choose one with --condition, and with --set for what is swept."
+            "Choose one with --condition and --phase, and with --set for what is swept."
         )
     return study.cells[0]
 
@@ -132,9 +132,10 @@ def after(
     if not 0 <= number < cell.scenario.experiment.runs:
         last = cell.scenario.experiment.runs - 1
         raise InputError(f"there is no run {number}: the experiment has runs 0 to {last}. --runs gives it more.")
-    run = Run(cell, number)
+    threads = Threads(plain=plain, notify=notify)
+    run = threads.start(cell, number)
     if not run.run_until(trials, seconds=PLAIN_SECONDS):
-        run.kernel = Threads(plain=plain, notify=notify).kernel(cell)
+        run.kernel = threads.kernel(cell)
         run.run_until(trials)
     return run
 
@@ -143,9 +144,10 @@ def each_after(
     cell: Cell, trials: int, *, plain: bool = False, notify: Callable[[str], None] | None = None
 ) -> Iterator[Run]:
     """Yields every run of the cell in turn, as `after` gives it."""
-    kernel = Threads(plain=plain, notify=notify).kernel(cell)
+    threads = Threads(plain=plain, notify=notify)
     for number in range(cell.scenario.experiment.runs):
-        run = Run(cell, number, kernel=kernel)
+        run = threads.start(cell, number)
+        run.kernel = threads.kernel(cell)
         run.run_until(trials)
         yield run
 

@@ -1,7 +1,7 @@
 """Writes the calls to one learner's `act`, `worth` and `learn`, and works out their arguments."""
 
 import dis
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from math import prod
@@ -23,6 +23,9 @@ from .scenario_translator import ScenarioTranslator
 from .schedules import DeferredChecks, Schedules
 
 _RATES = (Kind.SCHEDULE, Kind.EXPLORATION)
+_ALL_KINDS = (*_RATES, Kind.ACTION)
+_SAME_TIES = "1"
+"""A key that never changes, so that a greedy choice between equal values changes only when they do."""
 
 
 class LearnerCalls:
@@ -35,20 +38,71 @@ class LearnerCalls:
         self.checks = DeferredChecks(self.out, self.assignment)
         self.schedules = Schedules(translator, group, self.checks)
 
-    def write_act(self) -> None:
-        """Each member whose turn it is chooses an action."""
-        group, out = self.group, self.out
+    def write_readouts(self) -> None:
+        """Each member whose turn it is says what it would do greedily, and how likely each action is, if asked."""
+        group, out, readouts = self.group, self.out, self.world.readouts
+        greedy = {agent: readouts[agent, "greedy"] for agent in group.agents if (agent, "greedy") in readouts}
+        chances = {a: readouts[a, "probability"] for a in group.agents if (a, "probability") in readouts}
+        if not hasattr(self.assignment.learner, "probability"):  # a rule that asks this learner is refused
+            chances = {}
+        if not (greedy or chances):
+            return
         with self._members() as me, out.only_if(self._acting(me) if group.pending else ""):
             self._hand_over_mask(me, keep=True)
-            turn, rates = self._turn(me, group.observation, (*_RATES, Kind.ACTION))
-            action = out.let("action", f"{self._method('act')}({self.tables}, {turn}, {rates})")
-            exists = out.let("exists", f"(0 <= {action}) & ({action} < {group.task.actions}) & ({action} % 1 == 0)")
-            self.checks.add(exists, None, "chose an action that does not exist.")
-            action = out.let("action", f"int({action}) if {exists} else 0")
-            if group.chosen_among:
-                legal = f"{group.chosen_among.at(me.index.code, action)} or not {exists}"
-                self.checks.add(legal, None, "chose an action that is not legal.")
-            self._store_action(me, action)
+            if greedy:
+                for agent, member, own in self._own_actions(me, self._choose(me, group.observation, greedy=True)):
+                    if agent in greedy:
+                        out.assign(greedy[agent].at(member), own)
+            if chances:
+                self._write_probabilities(me, chances)
+
+    def _write_probabilities(self, me: Member, chances: dict[str, Field]) -> None:
+        """A member of a team takes an action with the total chance of the joint actions that have it."""
+        out, action = self.out, self.out.names.fresh("action")
+        turn, rates = self._turn(me, self.group.observation, _ALL_KINDS)
+        shares = [
+            (chances[agent], member, own) for agent, member, own in self._own_actions(me, action) if agent in chances
+        ]
+        for field, member, _ in shares:
+            with out.inside(f"for {action} in range({field.shape[1]}):"):
+                out.assign(field.at(member, action), "0.0")
+        with out.inside(f"for {action} in range({self.group.task.actions}):"):
+            chance = out.let("probability", f"{self._method('probability')}({self.tables}, {turn}, {rates}, {action})")
+            self.checks.add(f"(0 <= {chance}) & ({chance} <= 1 + 1e-9)", None, "gave a probability outside 0 to 1.")
+            for field, member, own in shares:
+                out.line(f"{field.at(member, own)} += {chance}")
+
+    def write_act(self) -> None:
+        """Each member whose turn it is chooses an action."""
+        with self._members() as me, self.out.only_if(self._acting(me) if self.group.pending else ""):
+            self._hand_over_mask(me, keep=True)
+            self._store_action(me, self._choose(me, self.group.observation))
+
+    def _choose(self, me: Member, observation: Field, greedy: bool = False, key: str = "") -> str:
+        """Calls the learner's `act`, and returns the name of the action. The run stops if it is not a legal one."""
+        group, out = self.group, self.out
+        turn, rates = self._turn(me, observation, _ALL_KINDS, greedy, key)
+        action = out.let("action", f"{self._method('act')}({self.tables}, {turn}, {rates})")
+        exists = out.let("is_action", f"(0 <= {action}) & ({action} < {group.task.actions}) & ({action} % 1 == 0)")
+        self.checks.add(exists, None, "chose an action that does not exist.")
+        action = out.let("action", f"int({action}) if {exists} else 0")
+        if group.chosen_among:
+            legal = f"{group.chosen_among.at(me.index.code, action)} or not {exists}"
+            self.checks.add(legal, None, "chose an action that is not legal.")
+        return action
+
+    def write_steps_unchanged(self) -> None:
+        """Counts one more step for which each member's greedy policy has stood, until `learn` finds otherwise."""
+        if any((agent, "unchanged") in self.world.readouts for agent in self.group.agents):
+            with self._members() as me:
+                for counter in self._counters(me):
+                    self.out.line(f"{counter} += 1")
+
+    def _counters(self, me: Member) -> list[str]:
+        """Returns code for `unchanged` of a member, or of all of a team, if any rule reads it."""
+        members = self.group.deciding_with(me.index.code, self.translator.scenario)
+        fields = ((self.world.readouts.get((agent, "unchanged")), member) for agent, member in members)
+        return [field.at(member) for field, member in fields if field]
 
     def write_worth(self) -> None:
         """Each member that is about to learn says what it expects from its next observation on."""
@@ -77,7 +131,8 @@ class LearnerCalls:
 
     def _learn(self, me: Member, reward: str, discount: str) -> None:
         group, out, done = self.group, self.out, self.translator.load("w.done")
-        row, lane = self._place(me, group.pending.observation if group.pending else group.observation)
+        observation = group.pending.observation if group.pending else group.observation
+        row, lane = self._place(me, observation)
         played = self._joint(group.members(self.translator.scenario)) if group.team else self._action(me)
         action = out.let("action", self._within(played, group.task.actions))
         visits = {
@@ -91,7 +146,13 @@ class LearnerCalls:
         parts = row, lane, action, reward, target, done, next_row, others, key, discount
         self._hand_over_mask(me, of_last_choice=True)
         experience = out.let("experience", f"{out.module.use('Experience', Experience)}({', '.join(parts)})")
+        counters = self._counters(me) if group.tables.fields else []
+        greedy_before = self._choose(me, observation, greedy=True, key=_SAME_TIES) if counters else ""
         out.line(f"{self._method('learn')}({self.tables}, {experience}, {self.schedules.rates(me, _RATES, visits)})")
+        if counters:
+            with out.inside(f"if {self._choose(me, observation, greedy=True, key=_SAME_TIES)} != {greedy_before}:"):
+                for counter in counters:
+                    out.assign(counter, "0")
 
     def _hand_over_mask(self, me: Member, keep: bool = False, of_last_choice: bool = False) -> None:
         """Copies a member's legal actions to where the learner looks. With `keep` they are kept for its `learn`."""
@@ -119,6 +180,10 @@ class LearnerCalls:
         sizes = [agent.actions for agent, _ in members]
         shares = [f"{joint_action} // {prod(sizes[i + 1 :])} % {size}" for i, size in enumerate(sizes)]
         return [(agent.name, member, share) for (agent, member), share in zip(members, shares, strict=True)]
+
+    def _own_actions(self, me: Member, action: str) -> Sequence[tuple[str, int | str, str]]:
+        """Returns `_shares` for a team, and otherwise the member with the whole action."""
+        return self._shares(action) if self.group.team else [(me.agent, me.index.code, action)]
 
     @contextmanager
     def _members(self) -> Iterator[Member]:
@@ -163,11 +228,14 @@ class LearnerCalls:
             self.out.line(f"write({table}, {row}, {column}, {lane}, {name})")
         return Scalar(name, "float", 1, EXACT)
 
-    def _turn(self, me: Member, observation: Field, kinds: tuple[Kind, ...]) -> tuple[str, str]:
+    def _turn(
+        self, me: Member, observation: Field, kinds: tuple[Kind, ...], greedy: bool = False, key: str = ""
+    ) -> tuple[str, str]:
         """Returns code for the `Turn` and the rates that `act` and `worth` are given."""
         row, lane = self._place(me, observation)
         visits = {Kind.EXPLORATION: self._visits(Kind.EXPLORATION, row, "0", lane, count=False)}
-        parts = row, lane, self.translator.load("w.learning"), self._key(me, "act")
+        learning = "False" if greedy or not self.assignment.learns else self.translator.load("w.learning")
+        parts = row, lane, learning, key or self._key(me, "act")
         return f"{self.out.module.use('Turn', Turn)}({', '.join(parts)})", self.schedules.rates(me, kinds, visits)
 
     def _worth_reads_rates(self) -> bool:
@@ -183,11 +251,8 @@ class LearnerCalls:
 
     def _store_action(self, me: Member, action: str) -> None:
         group, out, at = self.group, self.out, me.index.code
-        if group.team:
-            for agent, member, own in self._shares(action):
-                out.assign(self.world.action[agent].at(member), own)
-            return
-        out.assign(self._action(me), action)
+        for agent, member, own in self._own_actions(me, action):
+            out.assign(self.world.action[agent].at(member), own)
         if group.pending:
             out.assign(group.pending.waiting.at(at), "w.learning")
             out.assign(group.pending.observation.at(at), group.observation.at(at))

@@ -18,6 +18,8 @@ from .world import World
 
 LEGAL_ACTIONS = "legal_actions"
 """Where a learner finds its mask, beside its tables; see `runtime/masks.py`."""
+ENGINE_TABLES = ("visits", "observation_visits")
+"""The tables that the engine adds to a learner's, and only if a schedule reads `visits`."""
 MOST_ACTIONS_IN_LANES = 16
 """With up to this many actions, members that share an observation lie side by side; see `runtime/entries.py`."""
 
@@ -60,6 +62,10 @@ class LearnerGroup:
     """The schedules that are plain numbers."""
     visits: dict[Kind, Field] = Factory(dict)
     """The engine's own tables, which count updates for the schedules that read `visits`."""
+    first_rows: dict[str, Field] = Factory(dict)
+    """What a row of each table starts as, if members can be reset."""
+    inherited: Field | None = None
+    """Whether each member was given its tables from outside, if `initial` is an expression."""
 
     def assignment(self, scenario: ResolvedScenario) -> LearnerAssignment:
         """Returns the learner, with the settings that it has in this scenario."""
@@ -69,6 +75,12 @@ class LearnerGroup:
         """Returns every member of its agents, as the agent and the member's index."""
         agents = [scenario.agents[name] for name in self.agents]
         return [(agent, member) for agent in agents for member in range(agent.members)]
+
+    def deciding_with(self, member: str, scenario: ResolvedScenario) -> list[tuple[str, int | str]]:
+        """Returns the agent and index of each member that one choice is made for: this one, or the whole team."""
+        if self.team:
+            return [(agent.name, index) for agent, index in self.members(scenario)]
+        return [(self.agents[0], member)]
 
     def place(self, member: int, observation: int) -> tuple[int, int]:
         """Returns the row and lane of every table at which a member keeps an observation."""
@@ -88,6 +100,8 @@ class LearnerGroup:
         for name, table in _tables_of(assignment, self.name, self.task).items():
             if np.any(table.start):
                 yield self.tables.fields[name], np.reshape(table.start, (-1, 1))
+                if self.first_rows:
+                    yield self.first_rows[name], table.start
 
     def fits(self, scenario: ResolvedScenario) -> bool:
         """Whether the learner, with the settings that it has in this scenario, asks for tables like these."""
@@ -175,6 +189,12 @@ def _group(scenario: ResolvedScenario, world: World, agents: list[Agent], slot: 
         group.chosen_among = world.layout.add(f"{name}_chosen_among", "int8", (task.members, task.actions))
     group.tables.add_footer(LEGAL_ACTIONS, task.actions, int(task.masked))
     _add_tables(group, assignment)
+    for key, table in group.tables.fields.items() if assignment.reset else ():
+        group.first_rows[key] = world.layout.add(f"{name}_first_{key}", table.dtype, (table.shape[1],))
+    if assignment.initial:
+        group.inherited = add("inherited", "bool")
+    if len({each.from_run for each in agents}) > 1:
+        raise _unsuitable(assignment, name, "a team has one table, so all its agents need the same from_run.")
     return group
 
 
@@ -220,9 +240,8 @@ def _add_tables(group: LearnerGroup, assignment: LearnerAssignment) -> None:
             or key == LEGAL_ACTIONS
         ):
             raise _unsuitable(assignment, group.name, f'"{key}" cannot be the name of a table.')
-    for key, kind, columns in (
-        ("visits", Kind.SCHEDULE, group.task.actions),
-        ("observation_visits", Kind.EXPLORATION, 1),
+    for key, kind, columns in zip(
+        ENGINE_TABLES, (Kind.SCHEDULE, Kind.EXPLORATION), (group.task.actions, 1), strict=True
     ):
         rules = [getattr(assignment.learner, name) for name, (its, _) in group.schedules.items() if its is kind]
         if any(isinstance(rule, str) and "visits" in parse(rule, assignment.path).names for rule in rules):

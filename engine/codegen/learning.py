@@ -7,6 +7,7 @@ from attrs import evolve
 from ..expressions.lists import Member
 from ..expressions.loops import for_each
 from ..expressions.operators import radix, truth
+from ..expressions.positions import position_of
 from ..expressions.scope import Hypothesis, Scope
 from ..expressions.syntax import Expression
 from ..expressions.values import Scalar, Value, number
@@ -15,6 +16,7 @@ from .arrays import flat_index, positions
 from .dynamics import write_shift
 from .learner_calls import LearnerCalls
 from .learner_layout import LearnerGroup
+from .readouts import digit_of
 from .scenario_translator import ScenarioTranslator
 from .variables import Context, Time
 
@@ -59,10 +61,8 @@ def _write_mask(translator: ScenarioTranslator, agent: Agent) -> None:
     out, mask, acting = translator.out, translator.world.legal[agent.name], translator.world.acting.get(agent.name)
 
     def try_action(_: Value, action: Scalar) -> None:
-        entry, candidate = (
-            mask.at(me.index.code, action.code),
-            Hypothesis(frozenset(agent.parts), action, me, is_action=True),
-        )
+        entry = mask.at(me.index.code, action.code)
+        candidate = Hypothesis({(agent.name, part): action for part in agent.parts}, me, in_draws_too=True)
         for number_, rule in enumerate(reversed(agent.legal)):  # the roles' own rules first, since they cannot fail
             with out.only_if(entry if number_ else ""):
                 scope = evolve(Scope.of(rule, me), hypothesis=candidate).binding({}, action)
@@ -88,12 +88,56 @@ def write_act(context: Context, groups: list[LearnerGroup]) -> str:
     for position, group in enumerate(groups):
         with translator.each(agents[group.agents[0]], just_one=not group.observation.shape) as me:
             out.assign(group.observation.at(me.index.code), group.next_observation.at(me.index.code))
-        LearnerCalls(translator, group, position).write_act()
+        calls = LearnerCalls(translator, group, position)
+        calls.write_readouts()
+        calls.write_act()
+    if any(agent.forced for agent in agents.values()):
+        with out.section(""):
+            _write_forced(ScenarioTranslator(context, Time.CHOSEN, out=out))
     with out.inside("if w.actions_given:"):
         for name, given in world.given.items():
             with translator.each(agents[name]) as me, out.inside(f"if {given.at(me.index.code)} >= 0:"):
                 out.assign(world.action[name].at(me.index.code), given.at(me.index.code))
     return translator.source("act(w, data, tables)")
+
+
+def _write_forced(translator: ScenarioTranslator) -> None:
+    """Overrules the learners. Every forced action is worked out before any is stored, so all read the same choices."""
+    out, world = translator.out, translator.world
+    agents = [agent for agent in translator.scenario.agents.values() if agent.forced]
+    taken = {agent.name: out.module.data.add(f"{agent.name}_taken", "int64", (agent.members,)) for agent in agents}
+    for agent in agents:
+        assert agent.forced
+        when, acting = agent.forced.when, world.acting.get(agent.name)
+        with translator.each(agent) as me:
+            entry = taken[agent.name].at(me.index.code)
+            out.assign(entry, world.action[agent.name].at(me.index.code))
+            with (
+                out.only_if(acting.at(me.index.code) if acting else ""),
+                out.only_if(translator.rule(Scope.of(when, me), partial(truth, out)).code if when else ""),
+            ):
+                out.assign(entry, _forced_action(translator, agent, me, out.let("chosen", entry)))
+    for agent in agents:
+        with translator.each(agent) as me:
+            out.assign(world.action[agent.name].at(me.index.code), taken[agent.name].at(me.index.code))
+
+
+def _forced_action(translator: ScenarioTranslator, agent: Agent, me: Member, chosen: str) -> str:
+    """Returns the name of an action with the forced parts, and with the others as they were chosen."""
+    assert agent.forced
+    out, digits = translator.out, []
+    for part, domain in agent.parts.items():
+        if rule := agent.forced.parts.get(part):
+            scope = evolve(Scope.of(rule, me), rare=agent.forced.when is not None)
+            digits.append((out.hold(translator.rule(scope, partial(position_of, out, domain))).code, domain.size))
+        else:
+            digits.append((digit_of(agent, part, chosen), domain.size))
+    action = out.let("forced", radix(digits))
+    if mask := translator.world.legal.get(agent.name):
+        with out.blaming(("agents", agent.name, "forced")):
+            who = f"{agent.name}[{{}}]" if agent.shape else agent.name
+            out.require(f"({mask.at(me.index.code, action)} != 0)", f"this action is not legal for {who}.", me.index)
+    return action
 
 
 def write_learn(context: Context, groups: list[LearnerGroup]) -> str:
@@ -104,6 +148,9 @@ def write_learn(context: Context, groups: list[LearnerGroup]) -> str:
     this_step = ScenarioTranslator(context, Time.BEFORE)
     coming_step = ScenarioTranslator(context, Time.BEFORE, ahead=True, out=this_step.out)
     for position, group in enumerate(groups):
-        LearnerCalls(coming_step, group, position).write_worth()
-        LearnerCalls(this_step, group, position).write_learn()
+        calls = LearnerCalls(this_step, group, position)
+        calls.write_steps_unchanged()
+        if calls.assignment.learns:
+            LearnerCalls(coming_step, group, position).write_worth()
+            calls.write_learn()
     return this_step.source("learn(w, data, tables)")

@@ -6,6 +6,7 @@ from ..runtime.draws import mix
 
 if TYPE_CHECKING:
     reset: Any = None
+    renew: Any = None
     act: Any = None
     transition: Any = None
     observe: Any = None
@@ -45,6 +46,7 @@ def advance(w: Any, data: Any, tables: Any, curve: Any, log: Any, ticks: int, tr
         w.next_step_key = mix(w.trial_key, w.step + 2)
         observe(w, data)
         if w.step < 0:
+            renew(w, data, tables)
             continue
         if w.reporting:
             measure(w, data, log)

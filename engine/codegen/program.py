@@ -25,6 +25,7 @@ from .learner_layout import LearnerGroup, learner_groups
 from .learning import write_act, write_learn, write_observe
 from .measuring import LogColumns, write_measure
 from .plugin_calls import plugin_calls
+from .renewal import write_renew
 from .structure import as_key, structure_of
 from .unread import check_unread
 from .variables import Context
@@ -116,6 +117,7 @@ def generate(scenario: ResolvedScenario, in_condition: bool = False) -> Program:
         write_transition(context),
         write_learn(context, groups),
         write_measure(context, log),
+        write_renew(context, groups),
         _loop_source(),
     ]
     check_unread(context, in_condition)

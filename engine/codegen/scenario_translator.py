@@ -13,16 +13,17 @@ from ..expressions.calls import Named
 from ..expressions.layout import Field
 from ..expressions.lists import Array, Member, Values, branch, constant
 from ..expressions.loops import Chain
-from ..expressions.operators import arithmetic
+from ..expressions.operators import arithmetic, truth
 from ..expressions.positions import value_at
 from ..expressions.scope import Scope
-from ..expressions.syntax import RESERVED, Definition
+from ..expressions.syntax import RESERVED, Definition, parse
 from ..expressions.values import EXACT, ExpressionError, Keys, Scalar, Value, number
 from ..expressions.writer import Block
 from ..scenario.dependencies import dependencies_of
-from ..scenario.resolved import Agent, VariableKind
+from ..scenario.resolved import READOUTS, Agent, VariableKind
 from .meetings import attribute_of_member, matched_members
 from .population import Population
+from .readouts import digit_of, probability, readout
 from .variables import Time, VariableTranslator
 
 _NEEDS = {"neighbours": "a network", "partner": "a match", "matched": "a match", "role": "a match with roles"}
@@ -34,6 +35,12 @@ class ScenarioTranslator(VariableTranslator):
     def is_invariant(self, node: ast.expr, scope: Scope) -> bool:
         on = dependencies_of(node, self.scenario)
         return not (on.free & scope.bound.keys() or on.member or on.random or scope.hypothesis or scope.rare)
+
+    def method(self, member: Member, name: str, node: ast.Call, scope: Scope) -> Value | None:
+        if name != "probability":
+            return None
+        by_name = {keyword.arg or "": self.value(keyword.value, scope) for keyword in node.keywords}
+        return probability(self, member, [self.value(argument, scope) for argument in node.args], by_name)
 
     def step_key(self) -> str:
         return self.load("w.next_step_key" if self.ahead else "w.step_key")
@@ -95,7 +102,7 @@ class ScenarioTranslator(VariableTranslator):
         if name in ("step", "trial", "total_steps") and not after:
             return self.counter(name)
         if name == "_learning":  # for the engine's own rules, which must not learn in a trial that evaluates
-            return Scalar(self.load("w.learning"), "bool", 0, 1)
+            return self._is_learning(scope.me)
         for variable in s.variables:
             if variable.name == name and variable.owner and variable.is_state:
                 mine = scope.me if scope.me and scope.me.agent == variable.owner else None
@@ -131,6 +138,10 @@ class ScenarioTranslator(VariableTranslator):
                     UnknownNameError,
                 )
             return value
+        if isinstance(node.value, ast.Attribute) and node.value.attr == "greedy":  # an action of one part has no fields
+            member = self.value(node.value.value, scope)
+            if isinstance(member, Member) and [*s.agents[member.agent].parts] == [name]:
+                return self.value(node.value, scope)
         base = self.value(node.value, scope)
         if isinstance(base, Named) and name in base.names:
             return base.items[base.names.index(name)]
@@ -185,6 +196,8 @@ class ScenarioTranslator(VariableTranslator):
             reward = Scalar(self.world.reward_of(agent.name).at(member.index.code), "float")
             matched = attribute_of_member(self, member, "matched")  # one who sits out has no part in a shared reward
             return branch(out, matched, lambda: reward, lambda: number(0.0)) if matched else reward
+        if name in READOUTS:
+            return readout(self, member, name)
         return member.index if name == "index" else attribute_of_member(self, member, name)
 
     def _definition(self, definition: Definition, member: Member | None, scope: Scope) -> Value:
@@ -229,18 +242,20 @@ class ScenarioTranslator(VariableTranslator):
 
     def _action_part(self, agent: Agent, name: str, member: Member, scope: Scope) -> Scalar:
         """Returns the position of one part of a member's action. In `legal`, that is the candidate's."""
-        sizes = [domain.size for domain in agent.parts.values()]
-        at = list(agent.parts).index(name)
-        stride, supposed = prod(sizes[at + 1 :]), scope.hypothesis
-        if (
-            supposed
-            and supposed.member
-            and supposed.is_about(name, agent.name)
-            and supposed.member.index == member.index
-        ):
-            digit = arithmetic(self.out, "//", supposed.value, number(stride))
-            return arithmetic(self.out, "%", digit, number(sizes[at])) if at else digit
-        self.require_step("an action")
-        digits = f"({{}} // {stride})" if stride > 1 else "{}"
-        digits = f"({digits} % {sizes[at]})" if at else digits
-        return self.entry(self.world.action[agent.name], member.index, sizes[at], digits)
+        hypothesis, size = scope.hypothesis, agent.parts[name].size
+        is_mine = hypothesis and hypothesis.member and hypothesis.member.index == member.index
+        if hypothesis and is_mine and (action := hypothesis.values.get((agent.name, name))):
+            sizes, at = [domain.size for domain in agent.parts.values()], list(agent.parts).index(name)
+            digit = arithmetic(self.out, "//", action, number(prod(sizes[at + 1 :])))
+            return arithmetic(self.out, "%", digit, number(size)) if at else digit
+        self.require_choice("an action")
+        return self.entry(self.world.action[agent.name], member.index, size, digit_of(agent, name, "{}"))
+
+    def _is_learning(self, member: Member | None) -> Scalar:
+        """Returns whether this is a trial that learns, and the member's learner is not frozen."""
+        code = self.load("w.learning")
+        for assignment in self.scenario.agents[member.agent].learners if member else ():
+            if not assignment.learns:
+                is_frozen = self.rule(Scope.of(assignment.where or parse(True, ()), member), partial(truth, self.out))
+                code = f"({code} & (not {is_frozen.code}))"
+        return Scalar(code, "bool", 0, 1)

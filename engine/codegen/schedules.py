@@ -38,7 +38,7 @@ class DeferredChecks:
     def add(self, test: str, setting: str | None, reason: str) -> None:
         """The run will stop unless the test holds. The error is at a setting, or at the learner itself."""
         with self._out.hoisted():
-            flag = self._out.let("wrong", "0")
+            flag = self._out.let("check_failed", "0")
         self._out.line(f"{flag} |= int(not ({test}))")
         self._noted.append((flag, setting, reason))
 

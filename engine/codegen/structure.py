@@ -10,7 +10,7 @@ from ..contracts.metric import Metric
 from ..contracts.settings import Kind, settings_of_kind
 from ..expressions.domain import Domain
 from ..expressions.syntax import Expression
-from ..scenario.resolved import LearnerAssignment, ResolvedScenario, Wiring
+from ..scenario.resolved import Agent, LearnerAssignment, ResolvedScenario, Wiring
 
 _NOT_IN_THE_SOURCE = {"title", "description", "experiment", "view"}
 
@@ -53,7 +53,11 @@ def as_key(value: Any) -> Any:
         case LearnerAssignment(learner=learner):
             traits = type(learner), learner.team, learner.sees_others
             rules = _rules(learner, Kind.SCHEDULE, Kind.EXPLORATION, Kind.ACTION)
-            return as_key([traits, rules, value.use, value.path, value.paths, value.group, value.where])
+            told = value.learns, value.reset, value.initial
+            paths = {key: path for key, path in value.paths.items() if rules.get(key) is not None}
+            return as_key([traits, rules, told, value.use, value.path, paths, value.group, value.where])
+        case Agent():
+            return as_key(attrs.astuple(attrs.evolve(value, from_run=None), recurse=False))
         case dict():
             return tuple((key, as_key(item)) for key, item in value.items())
         case list() | tuple():

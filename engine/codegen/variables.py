@@ -33,6 +33,7 @@ T = TypeVar("T")
 class Time(Enum):
     START = "when a trial starts"
     BEFORE = "before the agents choose"
+    CHOSEN = "before the step is taken"
     TRANSITION = "while the step is taken"
     AFTER = "after the step"
     PAUSED = "while the run is paused"
@@ -111,8 +112,14 @@ class VariableTranslator(Translator):
             return Scalar(str(self.world.matching[agent.name].count), "int", 0, 2 * agent.match.pairs)
         return number(2 * agent.match.pairs if agent.match else agent.members)
 
+    def require_choice(self, what: str) -> None:
+        """Refuses something that is known only once the agents have chosen."""
+        if self.time is not Time.CHOSEN:
+            self.require_step(what)
+
     def require_step(self, what: str) -> None:
-        if self.time in (Time.START, Time.BEFORE):
+        """Refuses something that is known only once the step is being taken."""
+        if self.time in (Time.START, Time.BEFORE, Time.CHOSEN):
             raise ExpressionError(f"{what} is not known {self.time.value}, which is when this is evaluated.")
 
     def entry(self, field: Field, at: Scalar, size: int | None, digits: str = "{}") -> Scalar:
@@ -141,13 +148,13 @@ class VariableTranslator(Translator):
 
     def read(self, variable: Variable, member: Member | None, after: bool, scope: Scope) -> Value:
         """Returns a variable's value. Under a hypothesis about it, that is the supposed one."""
-        supposed, real = scope.hypothesis, partial(self._real_value, variable, member, after)
-        if after or not supposed or not supposed.is_about(variable.name, variable.owner):
+        hypothesis, real = scope.hypothesis, partial(self._real_value, variable, member, after)
+        if after or not hypothesis or (variable.owner, variable.name) not in hypothesis.values:
             return real()
-        if member is None or supposed.member is None or member.index == supposed.member.index:
-            return supposed.value
-        same_member = compare(self.out, "==", member.index, supposed.member.index)
-        return branch(self.out, same_member, lambda: supposed.value, real)
+        supposed, whose = hypothesis.values[variable.owner, variable.name], hypothesis.member
+        if member is None or whose is None or member.agent != whose.agent or member.index == whose.index:
+            return supposed
+        return branch(self.out, compare(self.out, "==", member.index, whose.index), lambda: supposed, real)
 
     def _real_value(self, variable: Variable, member: Member | None, after: bool) -> Value:
         if after and not self._next_is_now:
@@ -183,15 +190,11 @@ class VariableTranslator(Translator):
             self._started_so_far[variable] = out.let(f"{variable.name}_started", "0")
         everyone = keep or read_each_other or (not self._start_needs_partner(variables[0]) and "not w.begun")
         members = self.each(self.scenario.agents[owner], unmatched_too=everyone) if owner else nullcontext()
-        with out.only_if("not w.kept_started" if keep else "", certain=True), members as me:
-            is_due = ""
-            if me and read_each_other and not keep and (agent := self.scenario.agents[me.agent]).leaves_some_out:
-                partner = self.world.after(agent.variables["partner"]).at(me.index.code)
-                is_due = f"not w.begun or {partner} < {agent.members}"
-                for variable in variables:  # those before it who sit out keep what they have
-                    out.assign(self._started_so_far[variable], f"{me.index.code} * {variable.entries}")
-            with out.only_if(is_due, certain=True):
-                for variable in variables:
+        inherited = " and ".join(str(self.world.inherited[variable.label]) for variable in variables if keep)
+        with out.only_if(f"not (w.kept_started or {inherited})" if keep else "", certain=True), members as me:
+            tests = [self._is_due(variable, me) if read_each_other else "" for variable in variables]
+            for variable, is_due in zip(variables, tests, strict=True):
+                with out.only_if(is_due, certain=True):
                     self._write_start(variable, me, rare=keep or read_each_other)
         for variable in variables:
             self._started_so_far.pop(variable, None)
@@ -200,6 +203,21 @@ class VariableTranslator(Translator):
         """Whether a start reads the partner without asking whether there is one. Then it waits for the first match."""
         names = dependencies_of(variable.start.tree, self.scenario).names if variable.start else frozenset()
         return "partner" in names and "matched" not in names
+
+    def _is_due(self, variable: Variable, me: Member | None) -> str:
+        """Returns the test that a variable which is started in turn with others needs its start, for this member.
+
+        One that was inherited, or whose member sits the trial out, keeps what it has, and later members may read that.
+        """
+        first = f"{me.index.code} * {variable.entries}" if me else "0"
+        self.out.assign(self._started_so_far[variable], first)
+        if variable.keep:
+            inherited = self.world.inherited[variable.label]
+            self.out.line(f"{self._started_so_far[variable]} += {variable.entries} if {inherited} else 0")
+            return f"not {inherited}"
+        if me and (agent := self.scenario.agents[me.agent]).leaves_some_out:
+            return f"not w.begun or {self.world.after(agent.variables['partner']).at(me.index.code)} < {agent.members}"
+        return ""
 
     def _write_start(self, variable: Variable, me: Member | None, rare: bool) -> None:
         domain, rule = variable.domain, variable.start

@@ -101,6 +101,12 @@ class World:
         self.reward = {a.name: add(f"{a.name}_reward", "float64", (a.members,)) for a in agents if a.reward}
         self.acting = {a.name: add(f"{a.name}_acting", "bool", (a.members,)) for a in agents if a.acts}
         """Who takes a turn in the coming step."""
+        self.inherited = {v.label: add(f"{v.label}_inherited", "bool") for v in scenario.variables if v.keep}
+        """Whether a variable with `keep` was given its first value from outside, so that its start is not needed."""
+        self.readouts = {
+            (agent.name, name): self._add_readout(agent, name) for agent in agents for name in sorted(agent.readouts)
+        }
+        """By agent and read-out: what each member's learner said in the last step in which it chose."""
         self.metric_memory = {
             name: add(f"{name}_memory", "float64", (metric.size,), numpy=True) for name, metric in per_trial.items()
         }
@@ -132,6 +138,11 @@ class World:
         if agent.match:
             order, paired = add("order", agent.members, np.arange(agent.members)), add("paired", 2 * agent.match.pairs)
             self.matching[agent.name] = MatchFields(order, paired, self.layout.add(f"{agent.name}_matched", "int64"))
+
+    def _add_readout(self, agent: Agent, name: str) -> Field:
+        if name == "probability":
+            return self.layout.add(f"{agent.name}_{name}", "float64", (agent.members, agent.actions))
+        return self.layout.add(f"{agent.name}_{name}", "int64", (agent.members,))
 
     def _add_action(self, agent: Agent, name: str, start: int | None = None) -> Field:
         dtype = "int8" if agent.actions < 128 else "int32"

@@ -1,6 +1,11 @@
 """A learner acts and learns, one member at a time.
 
 `act`, `worth` and `learn` run both plainly and compiled. They keep everything that they learn in `tables`.
+
+A learner may have two more methods, which run in the same way:
+
+- `probability(tables, turn, rates, action)` returns the chance that `act` gives that action. Rules can then read it.
+- `set_initial(tables, row, lane, action, value)` stores one first value. Its `initial` may then be an expression.
 """
 
 from types import SimpleNamespace

@@ -25,6 +25,7 @@ class Caller(Protocol):
 
     def value(self, node: ast.expr, scope: Scope) -> Value: ...
     def function(self, name: str, owner: Member | None) -> Definition | Callable[..., Any] | None: ...
+    def method(self, member: Member, name: str, node: ast.Call, scope: Scope) -> Value | None: ...
     def vocabulary(self) -> Iterable[str]: ...
     def unknown(self, name: str, scope: Scope) -> ExpressionError: ...
     def step_key(self) -> str: ...
@@ -43,6 +44,8 @@ def call(translator: Caller, node: ast.Call, scope: Scope) -> Value:
         base, name = translator.value(node.func.value, scope), node.func.attr
         owner = base if isinstance(base, Member) else None
         if owner is None or not isinstance(translator.function(name, owner), Definition):
+            if owner and (found := translator.method(owner, name, node, scope)):
+                return found
             raise ExpressionError(f'"{ast.unparse(node.func)}" is not a function.')
     elif isinstance(node.func, ast.Name):
         name = node.func.id
@@ -86,8 +89,8 @@ def _bind(name: str, function: Callable[..., Any], arguments: list[Any], keyword
 
 def _draw(translator: Caller, name: str, python: Callable[..., Any] | None, node: ast.Call, scope: Scope) -> Value:
     takes_key = python is None or "key" in inspect.signature(python).parameters
-    if takes_key and scope.hypothesis and not scope.hypothesis.is_action:
-        scope = evolve(scope, hypothesis=None)  # a draw keeps its real value, but a candidate action has no other
+    if takes_key and scope.hypothesis and not scope.hypothesis.in_draws_too:
+        scope = evolve(scope, hypothesis=None)
     key = scope.key(translator.step_key(), vars(node)["number"]) if takes_key else None
     if python:
         return _apply(translator, name, lambda out, *rest: _python(out, name, python, key, rest), node, scope)
@@ -159,4 +162,5 @@ def _given(translator: Caller, node: ast.Call, scope: Scope) -> Value:
         name, member = variable.attr, translator.value(variable.value, scope)
     if not (member is None or isinstance(member, Member)):
         raise ExpressionError("a belief is about the state of one member.")
-    return translator.value(body, evolve(scope, hypothesis=Hypothesis(frozenset({name}), supposed, member)))
+    hypothesis = Hypothesis({(member.agent if member else None, name): supposed}, member)
+    return translator.value(body, evolve(scope, hypothesis=hypothesis))

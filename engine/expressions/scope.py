@@ -14,17 +14,18 @@ from .values import Scalar, Value
 
 @frozen
 class Hypothesis:
-    """A variable, or a member's action, that stands for one of its values in place of the true one."""
+    """Values that stand in for the true ones of some variables, or of a member's action."""
 
-    names: frozenset[str]
-    """The variable's name, or those of the action's parts."""
-    value: Value
-    """For an action, its number."""
+    values: Mapping[tuple[str | None, str], Value]
+    """By owner and name. Each part of an action has the whole action's number."""
     member: Member | None
-    is_action: bool = False
+    """Whose they are, among the members of its agent."""
+    in_draws_too: bool = False
+    """Otherwise a random draw keeps its real value."""
 
-    def is_about(self, name: str, agent: str | None) -> bool:
-        return name in self.names and agent == (self.member.agent if self.member else None)
+    @property
+    def names(self) -> set[str]:
+        return {name for _, name in self.values}
 
 
 @frozen

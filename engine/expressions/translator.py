@@ -161,6 +161,10 @@ class Translator:
             raise self.unknown(name, scope)
         return found
 
+    def method(self, member: Member, name: str, node: ast.Call, scope: Scope) -> Value | None:
+        """Returns the value of a call to something that every member has built in, or None if there is none."""
+        return None
+
     def unknown(self, name: str, scope: Scope) -> ExpressionError:
         if name in FUNCTIONS or name in DRAWS or self.function(name, scope.me):
             return ExpressionError(f'"{name}" is a function: write {name}(…).')

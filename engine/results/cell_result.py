@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from ..contracts.metric import Floats, WindowMetric
 from ..errors import suggest
-from ..running.checkpoints import ancestors_in
 from ..running.runs import Runs
+from ..running.saved_tables import ancestors_in
 from ..running.windows import WINDOW_NEEDED, window_ends
 from ..scenario.layers import Document
 from ..scenario.model import Experiment
+from ..scenario.phases import PHASE
 from ..scenario.study import Cell, label
 from .documents import document_of, plain
 from .summary import Summary
@@ -33,7 +34,8 @@ class CellResult:
     document: Document = field(factory=dict, repr=False)
     """Its scenario as plain data, with every overlay applied and `[experiment]` worked out.
 
-    `replication.ancestors` is added if its runs start from saved tables: see `ancestors`.
+    `replication.ancestors` is added if its runs start from saved tables: see `ancestors`. If it has a phase, the table
+    `phase` has that phase's `name`, the document of the phase that it comes `after`, and its `partners`.
     """
     windows: dict[str, int] = field(factory=dict, repr=False)
     """How many reported trials make a window, for each metric that has them."""
@@ -53,6 +55,24 @@ class CellResult:
     @property
     def label(self) -> str:
         return label(self.condition, self.settings)
+
+    @property
+    def phase(self) -> str | None:
+        """The name of its phase, which is in `settings` too, or None if its scenario has no phases."""
+        return str(self.settings[PHASE]) if "phase" in self.document else None
+
+    @property
+    def swept(self) -> dict[str, Any]:
+        """Its settings without its phase."""
+        return {key: value for key, value in self.settings.items() if key != PHASE or self.phase is None}
+
+    @property
+    def line(self) -> list[Document]:
+        """The documents of the phases that lead up to it, from the first, and then its own."""
+        documents = [self.document]
+        while earlier := documents[0].get("phase", {}).get("after"):
+            documents.insert(0, earlier)
+        return documents
 
     @property
     def experiment(self) -> Experiment:

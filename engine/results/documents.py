@@ -10,7 +10,7 @@ import numpy as np
 from ..scenario.layers import Document
 from ..scenario.study import Cell
 
-APPLIED = ("extends", "conditions", "sweep")
+APPLIED = ("extends", "conditions", "sweep", "phases")
 
 
 def document_of(cell: Cell) -> Document:
@@ -18,6 +18,9 @@ def document_of(cell: Cell) -> Document:
     document = {key: value for key, value in cell.layers.merged().items() if key not in APPLIED}
     experiment = attrs.asdict(cell.scenario.experiment, filter=lambda _, value: value is not None)
     found: Document = plain(document | {"experiment": experiment})
+    if cell.phase:
+        phase = {"name": cell.phase, "after": cell.parent and document_of(cell.parent), "partners": cell.partners}
+        found["phase"] = {key: value for key, value in phase.items() if value}
     return found
 
 

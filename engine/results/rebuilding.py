@@ -2,17 +2,23 @@
 
 from ..scenario.comparisons import compared_words
 from ..scenario.layers import Document, Layer, Layers, Source
-from ..scenario.study import Cell, resolve_study
+from ..scenario.study import Cell, resolve_cell
 
 
 def cell_from_document(document: Document, source: Source) -> Cell:
     """Returns the cell that a stored document states, without its claims, which may name other conditions."""
-    document = {key: table for key, table in document.items() if key not in ("claims", "replication")}
+    phase = document.get("phase", {})
+    parent = cell_from_document(phase["after"], source) if "after" in phase else None
+    return resolve_cell(None, {}, _layers(document, source), phase.get("name"), parent)
+
+
+def _layers(document: Document, source: Source) -> Layers:
+    document = {key: table for key, table in document.items() if key not in ("claims", "replication", "phase")}
     if isinstance(parameters := document.get("parameters"), dict):  # arrays are not stored: the environment has them
         parameters = {name: value for name, value in parameters.items() if "an array of" not in str(value)}
         document = document | {"parameters": _with_choices(parameters, document)}
     # Settings of a learner that an overlay replaced are still there, and are dropped only under a later `use`.
-    return resolve_study("", Layers((Layer(document, source), Layer(_learners_used(document), source)))).cells[0]
+    return Layers((Layer(document, source), Layer(_learners_used(document), source)))
 
 
 def _with_choices(parameters: Document, document: Document) -> Document:

@@ -77,7 +77,8 @@ class Results:
         cells = [
             {
                 "condition": cell.condition,
-                "settings": cell.settings,
+                "settings": cell.swept,
+                "phase": cell.phase,
                 "runs": cell.runs,
                 "metrics": {metric: summary(cell, metric) for metric in cell.metrics},
             }

@@ -1,295 +1,184 @@
-"""What runs have learned: as a file, as something to read, and as a start for other runs.
+"""What a run hands on to the phases that follow it, and whether those can take it."""
 
-The file is NumPy's `.npz`, without pickles. `header` is JSON that says what every observation and action means.
-`RUN/LEARNER/TABLE` is an array `[member, observation, column]`.
-"""
-
-import io
-import json
-import os
-import zipfile
-import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
-from hashlib import sha256
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from attrs import Factory, asdict, field, frozen
-from attrs.validators import ge, instance_of, lt
+from attrs import evolve, frozen
 from numpy.typing import NDArray
 
-from ..codegen.learner_layout import LearnerGroup
+from ..codegen.learner_layout import ENGINE_TABLES, LearnerGroup
 from ..codegen.program import program_of
-from ..errors import InputError, ScenarioError, suggest
-from ..expressions.layout import MAX_BYTES
-from ..files import atomically, user_path
-from ..runtime.draws import mix, stream
-from ..scenario.study import Cell
-from .learned_tables import Learned, Meaning, meaning_of
+from ..errors import KeyPath, ScenarioError
+from ..runtime.draws import stream
+from ..scenario.dependencies import dependencies_of
+from ..scenario.resolved import ResolvedScenario, Variable, VariableKind
+from ..scenario.study import Cell, located
+from .learned_tables import meaning_of, misfit
 from .state import RunningLearner, RunState
 
-FORMAT = "coordtui tables 1"
+
+@frozen(eq=False)
+class MembersTables:
+    """One learner's tables, each as `[member, observation, column]`, and the members that they belong to."""
+
+    agents: list[str]
+    members: NDArray[np.bool_]
+    tables: dict[str, NDArray[Any]]
 
 
-@frozen
-class Ancestor:
-    """The run that began a line of descent, with fresh tables. A run that did not start from a file is its own."""
+@frozen(eq=False)
+class Checkpoint:
+    """A copy of all that outlasts a trial: what was learned, and the states with `keep`."""
 
-    run: int = field(validator=[instance_of(int), ge(0), lt(2**63)])
-    seed: int = field(validator=instance_of(int))
+    key: int
+    network_key: int
+    total_steps: int
+    learned: list[MembersTables]
+    kept: dict[str, NDArray[Any]]
+    """By the variable's label."""
 
-
-@frozen
-class Header:
-    title: str
-    cell: str
-    trials: int
-    """How many trials were over when the tables were taken."""
-    runs: list[int]
-    minds: dict[str, Meaning]
-    """By learner group. The name is the format's."""
-    digests: dict[str, str]
-    """By run. Some tables follow from others and some hold indices, so a file edited by hand would mislead."""
-    ancestors: dict[str, Ancestor] = Factory(dict)
-    """By run. A file may lack this and what follows."""
-    groups: dict[str, dict[str, list[int]]] = Factory(dict)
-    """By run, and by each learner of an agent that has groups: the members that it was trained for."""
-    parent: str = ""
-    """The fingerprint of the file that these runs started from, so that no two files of a chain have the same."""
-
-    def saved_run(self, number: int) -> int:
-        """The saved run from which the run with this number starts: they are taken in turn."""
-        return self.runs[number % len(self.runs)]
-
-    def ancestor(self, saved_run: int, seed: int = 0) -> Ancestor:
-        """If the file does not say, the saved run is taken to be its own ancestor, with this seed."""
-        return self.ancestors.get(str(saved_run), Ancestor(saved_run, seed))
-
-
-def groups_with_tables(cell: Cell, agents: Collection[str] = ()) -> list[LearnerGroup]:
-    """Returns the learner groups that keep tables for these agents, or for any."""
-    learning = [group for group in program_of(cell).groups if group.tables.fields]
-    known = {name for group in learning for name in group.agents}
-    if not known:
-        raise InputError("no agent of this scenario has tables.")
-    for name in agents:
-        if name not in known:
-            raise InputError(f'no agent "{name}" has tables.{suggest(name, known)}')
-    return [group for group in learning if not agents or any(name in agents for name in group.agents)]
-
-
-def learned(run: RunState, agents: Collection[str] = ()) -> list[Learned]:
-    """Returns a copy of a run's tables as they are now."""
-    wanted = {group.name for group in groups_with_tables(run.cell, agents)}
-    return [
-        Learned(
-            learner.group.name,
-            meaning_of(learner.group, run.scenario),
-            {name: table.copy() for name, table in learner.tables.items()},
-        )
-        for learner in run.learners
-        if learner.group.name in wanted
-    ]
-
-
-def save(runs: Iterable[RunState], path: str | Path, agents: Collection[str] = ()) -> None:
-    """Saves runs of one cell, one at a time. It replaces only a file of tables, and only when all is written."""
-    path = user_path(path)
-    if path.exists() and not is_tables(path):
-        raise InputError(f"{path} exists and is not a file of tables, so it is left as it is. Choose another name.")
-    if not path.parent.is_dir():
-        raise InputError(f"{path}: there is no folder {path.parent}.")
-    digests, ancestors, groups, parent = {}, {}, {}, ""
-    with atomically(path) as file, zipfile.ZipFile(file, "w") as archive:
-        for run in runs:
-            learners, key = learned(run, agents), str(run.number)
-            digests[key] = _digest(learners)
-            ancestors[key], parent = _descent(run)
-            groups[key] = _groups(run) if run.w.kept_started else {}
-            for learner in learners:
-                for name, table in learner.tables.items():
-                    _write(archive, f"{key}/{learner.name}/{name}", table)
-        if not digests:
-            raise InputError("there is no run to save.")
-        meanings = {learner.name: learner.meaning for learner in learners}
-        described = run.scenario.title, run.cell.label, run.trials_over, [*map(int, digests)]
-        header = Header(*described, meanings, digests, ancestors, groups, parent)
-        _write(archive, "header", np.bytes_(json.dumps({"format": FORMAT, **asdict(header)}).encode()))
-
-
-def _descent(run: RunState) -> tuple[Ancestor, str]:
-    """A run's ancestor, and the fingerprint of the file that it started from."""
-    if not run.experiment.start_from:
-        return Ancestor(run.number, run.experiment.seed), ""
-    with opened(run.experiment.start_from) as file:
-        return file.header.ancestor(file.header.saved_run(run.number), run.experiment.seed), file.fingerprint
-
-
-def _groups(run: RunState) -> dict[str, list[int]]:
-    """Returns the members that each learner decides for, for agents that have groups."""
-    grouped = [learner for learner in run.learners if learner.assignment.where]
-    return {learner.group.name: np.flatnonzero(run.decides_for(learner)).tolist() for learner in grouped}
-
-
-def _digest(learners: list[Learned]) -> str:
-    digest = sha256()
-    for table in (table for learner in learners for table in learner.tables.values()):
-        digest.update(table.tobytes())
-    return digest.hexdigest()[:32]
-
-
-def _write(archive: zipfile.ZipFile, name: str, array: Any) -> None:
-    """The entry has no date, so equal tables make equal files."""
-    content = io.BytesIO()
-    np.save(content, array, allow_pickle=False)
-    archive.writestr(zipfile.ZipInfo(f"{name}.npy"), content.getbuffer(), zipfile.ZIP_DEFLATED)
-
-
-def is_tables(path: str | Path) -> bool:
-    try:
-        with opened(path):
-            return True
-    except InputError:
-        return False
-
-
-class TablesFile:
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self._archive = archive
-        text = self._array("header").item()
-        self.fingerprint = sha256(text).hexdigest()[:32]
-        """A hash of all that the file holds, since the header has a digest of every table."""
-        stated = json.loads(text)
-        if stated["format"] != FORMAT:
-            raise ValueError(f"its format is {stated['format']!r}, and this version reads {FORMAT!r}")
-        learners = {name: Meaning(**meaning) for name, meaning in stated["minds"].items()}
-        runs = [int(number) for number in stated["runs"]]
-        if not (runs and learners):
-            raise ValueError("it is empty")
-        ancestors = {run: Ancestor(**ancestor) for run, ancestor in stated.get("ancestors", {}).items()}
-        groups = {
-            run: {learner: [int(member) for member in members] for learner, members in its.items()}
-            for run, its in stated.get("groups", {}).items()
-        }
-        described = stated["title"], stated["cell"], int(stated["trials"])
-        self.header = Header(*described, runs, learners, stated["digests"], ancestors, groups, stated.get("parent", ""))
-
-    def learned(self, run: int) -> list[Learned]:
-        if run not in self.header.runs:
-            saved = ", ".join(map(str, self.header.runs[:8])) + (", …" if len(self.header.runs) > 8 else "")
-            raise InputError(f"run {run} is not in {self._archive.filename}, which holds: {saved}.")
-        learners = [
-            Learned(name, meaning, {table: self._array(f"{run}/{name}/{table}") for table in meaning.columns})
-            for name, meaning in self.header.minds.items()
-        ]
-        if _digest(learners) != self.header.digests[str(run)]:
-            raise ValueError(f"the tables of run {run} have changed since they were saved")
-        return learners
-
-    def _array(self, name: str) -> NDArray[Any]:
-        if self._archive.getinfo(f"{name}.npy").file_size > MAX_BYTES:
-            raise ValueError(f"{name} is larger than any table")
-        return np.lib.format.read_array(io.BytesIO(self._archive.read(f"{name}.npy")), allow_pickle=False)
-
-
-@contextmanager
-def opened(path: str | Path) -> Iterator[TablesFile]:
-    path = user_path(path)
-    if not os.path.isfile(path):
-        raise InputError(f"{path}: there is no such file.")
-    damage = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError, OSError)
-    try:
-        with zipfile.ZipFile(path) as archive:
-            yield TablesFile(archive)
-    except (*damage, LookupError, ValueError, TypeError, AttributeError) as error:
-        reason = str(error).strip('"').rstrip(".")
-        raise InputError(f"{path} is not a file that `coordtui tables` saved, or is damaged ({reason}).") from error
-
-
-def ancestors_in(path: str | Path) -> list[int]:
-    """The ancestor of each run of a file, in turn. Empty if it cannot be read, which starting a run will report."""
-    try:
-        with opened(path) as file:
-            return [file.header.ancestor(run).run for run in file.header.runs]
-    except InputError:
-        return []
-
-
-def start_from(run: RunState, path: str | Path, start_trial: Callable[[], None]) -> None:
-    """Fills a new run's tables. Run k takes the file's k-th run, round and round; an agent not in it starts afresh.
-
-    The file becomes part of the run's key. So the run meets none of the trials that trained its tables, and it is
-    still paired with run k of every cell that starts from the same file.
-    """
-    try:
-        with opened(path) as file:
-            number = file.header.saved_run(run.number)
-            saved = file.learned(number)
-        run.w.run_key = stream("start_from", int(run.w.run_key), file.fingerprint)
-        here = {learner.group.name: learner for learner in run.learners}
-        for each in saved:
-            if each.name not in here:
-                raise InputError(f'{path} has tables for "{each.name}", but no such agent learns here. {_ADVICE}')
-            learner = here[each.name]
-            if not learner.tables and each.meaning.learner == learner.assignment.use:
-                continue  # what an earlier version of it kept
-            if reason := _misfit(each.meaning, meaning_of(learner.group, run.scenario), learner):
-                raise InputError(f"{path} does not fit {each.name}: {reason} {_ADVICE}")
-            for name in each.tables.keys() & learner.tables.keys():
-                learner.tables[name][...] = each.tables[name]
-        ancestor = file.header.ancestor(number, run.experiment.seed)
-        ancestors_key = mix(stream("seed", ancestor.seed), ancestor.run)
-        run.draw_networks(ancestors_key)
-        if any(variable.keep for variable in run.scenario.variables):
-            _inherit_kept_states(run, ancestors_key, start_trial)
-            _check_groups(_groups(run), file.header.groups.get(str(number)), saved, path)
-    except InputError as error:
-        raise run.cell.layers.locate(ScenarioError(("experiment", "start_from"), str(error))) from error
-
-
-_ADVICE = "To leave an agent out, save only the others, with --agent."
-
-
-def _inherit_kept_states(run: RunState, ancestors_key: int, start_trial: Callable[[], None]) -> None:
-    """Starts a new run's groups and `keep` states with its ancestor's draws, which its tables were trained with."""
-    with run.undone_afterwards():
-        run.w.run_key = ancestors_key
-        start_trial()
-        kept = {variable: run.position(variable).copy() for variable in run.scenario.variables if variable.keep}
-    for variable, values in kept.items():
-        run.position(variable)[...] = run.position(variable, before=True)[...] = values
-    run.w.kept_started = True
-
-
-def _check_groups(
-    groups: dict[str, list[int]], recorded: dict[str, list[int]] | None, saved: list[Learned], path: str | Path
-) -> None:
-    """Each group has tables for every member, so one that changed groups would silently start untrained."""
-    for each in (each for each in saved if each.name in groups):
-        trained = each.trained_members() if recorded is None else recorded.get(each.name)
-        if trained and (strangers := sorted(set(groups[each.name]) - set(trained))):
-            member = each.meaning.members[strangers[0]]
-            raise InputError(
-                f'{path} does not fit {each.name}: {member} uses the tables of "{each.name}" here, but was trained in '
-                "another group. Choose the groups as they were chosen there, and try the seed that was used there."
+    @classmethod
+    def of(cls, run: RunState) -> "Checkpoint":
+        """A member that has no table in this phase, such as one that is scripted for a while, keeps what it had."""
+        learned = [
+            MembersTables(
+                learner.group.agents, _members(run, learner), {k: t.copy() for k, t in learner.tables.items()}
             )
+            for learner in run.learners
+            if learner.tables
+        ]
+        for learner in (learner for learner in run.learners if not learner.tables):
+            for earlier in _inherited_tables(run, learner):
+                learned.append(evolve(earlier, members=earlier.members & _members(run, learner)))
+        kept = {variable.label: run.position(variable).copy() for variable in run.scenario.variables if variable.keep}
+        return cls(run.key, run.network_key, int(run.w.total_steps), learned, kept if run.w.kept_started else {})
 
 
-def _misfit(saved: Meaning, here: Meaning, learner: RunningLearner) -> str | None:
-    if len(saved.members) != len(here.members):
-        return f"it was saved for {len(saved.members)} members, and there are {len(here.members)} here."
-    for what, theirs, ours in (("observes", saved.sees, here.sees), ("chooses", saved.does, here.does)):
-        if list(theirs) != list(ours):
-            return f"there it {what} {', '.join(theirs) or 'nothing'}, and here {', '.join(ours) or 'nothing'}."
-        for name in ours:
-            if theirs[name] != ours[name]:
-                return f'"{name}" has other values there.'
-    counted = {"visits", "observation_visits"} - {
-        *learner.assignment.learner.tables(learner.group.task)
-    }  # kept where needed
-    theirs_, ours_ = ({k: n for k, n in each.columns.items() if k not in counted} for each in (saved, here))
-    if theirs_ != ours_:
-        return f'the tables of "{saved.learner}" there are not those of "{here.learner}" here.'
-    return None
+def checkpoint_bytes(cell: Cell) -> int:
+    """Returns roughly how large a checkpoint of one of the cell's runs is."""
+    program = program_of(cell)
+    return program.world.layout.bytes // 2 + sum(group.tables.bytes for group in program.groups)
+
+
+def inherit(run: RunState, checkpoints: Sequence[Checkpoint]) -> None:
+    """Starts a new run of a phase from the checkpoint of its own run, and of its partner's if it has one.
+
+    The phase's name becomes part of the key, so it meets none of the trials that came before it, or beside it.
+    """
+    inherited, own = inherited_states(run.cell), checkpoints[0]
+    run.inherits, run.w.total_steps = tuple(checkpoints), own.total_steps
+    run.w.run_key = stream("phase", run.cell.phase, *(checkpoint.key for checkpoint in checkpoints))
+    run.draw_networks(own.network_key)
+    for variable in inherited:
+        kept = _source(run, run.scenario.agents[variable.owner].from_run if variable.owner else None)
+        if kept and variable.label in kept.kept:
+            run.inherit_state(variable, kept.kept[variable.label])
+    for learner in run.learners:
+        for earlier in _inherited_tables(run, learner):
+            if _columns(earlier.tables) == _columns(learner.tables):  # otherwise they are another group's
+                run.inherit_tables(learner, earlier.tables, earlier.members)
+
+
+def _members(run: RunState, learner: RunningLearner) -> NDArray[np.bool_]:
+    return np.ones(1, bool) if learner.group.team else run.decides_for(learner)
+
+
+def _source(run: RunState, from_run: str | None) -> Checkpoint | None:
+    if from_run == "fresh" or not run.inherits:
+        return None
+    source: Checkpoint = run.inherits[-1] if from_run else run.inherits[0]
+    return source
+
+
+def _inherited_tables(run: RunState, learner: RunningLearner) -> list[MembersTables]:
+    source = _source(run, learner.assignment.from_run)
+    return [each for each in source.learned if each.agents == learner.group.agents] if source else []
+
+
+def _columns(tables: dict[str, NDArray[Any]]) -> dict[str, int]:
+    return {name: table.shape[2] for name, table in tables.items() if name not in ENGINE_TABLES}
+
+
+@lru_cache(maxsize=2048)
+def inherited_states(cell: Cell) -> list[Variable]:
+    """Returns the variables that a phase takes over. Raises `ScenarioError` if they, or its tables, would not fit."""
+    if cell.parent is None:
+        return []
+    earlier, inherited = {v.label: v for v in cell.parent.scenario.variables if v.keep}, []
+    with located(cell.layers):
+        for group in program_of(cell).groups:
+            if group.tables.fields and group.assignment(cell.scenario).from_run != "fresh":
+                _check_tables(cell, group)
+        for variable in (v for v in cell.scenario.variables if v.keep and v.label in earlier):
+            if variable.owner and cell.scenario.agents[variable.owner].from_run == "fresh":
+                continue
+            if variable.kind is not VariableKind.GROUP:
+                _check_state(cell, variable, earlier[variable.label])
+            elif _grouping(cell.scenario, variable) != _grouping(cell.parent.scenario, earlier[variable.label]):
+                continue  # the phase chooses the group anew
+            inherited.append(variable)
+    return inherited
+
+
+def _grouping(scenario: ResolvedScenario, group: Variable) -> Any:
+    """Returns all that a scenario says of who is in a group."""
+    assert group.start and group.owner
+    agent, names = scenario.agents[group.owner], dependencies_of(group.start.tree, scenario).names
+    definitions = [*scenario.definitions.values(), *agent.definitions.values()]
+    rules = {each.name: each.body.text for each in definitions if each.name in names}
+    return agent.shape, group.start.text, rules, {k: repr(v) for k, v in scenario.parameters.items() if k in names}
+
+
+def _check_state(cell: Cell, variable: Variable, earlier: Variable) -> None:
+    assert cell.parent
+    shape, earlier_shape = program_of(cell).world.shape_of(variable), program_of(cell.parent).world.shape_of(earlier)
+    if shape != earlier_shape:
+        reason = f"its shape is {list(earlier_shape)} there, counting members, and {list(shape)} here."
+    elif variable.domain != earlier.domain:
+        reason = "it has other values there."
+    else:
+        return
+    advice = "To start it anew, give it keep = false in one of the two." if variable.is_state else ""
+    what = f'"{variable.name}"' if variable.is_state else f"what {variable.owner}'s belief counted"
+    raise ScenarioError(_path(cell), f'{what} cannot be carried over from "{cell.parent.phase}": {reason} {advice}')
+
+
+def _check_tables(cell: Cell, group: LearnerGroup) -> None:
+    meaning = meaning_of(group, cell.scenario)
+    for phase, earlier in _earlier_groups(cell, group):
+        if earlier.agents != group.agents or earlier.team != group.team:
+            reason: str | None = "it chooses as a team in one of the two, or as another team."
+        else:
+            reason = misfit(meaning_of(earlier, phase.scenario), meaning)
+        if reason:
+            advice = f'To start it with empty tables, set agents.{group.agents[0]}.from_run = "fresh" in this phase.'
+            reason = f'what {group.name} learned in "{phase.phase}" does not fit this phase: {reason} {advice}'
+            raise ScenarioError(_path(cell), reason)
+
+
+def _earlier_groups(cell: Cell, group: LearnerGroup) -> Iterator[tuple[Cell, LearnerGroup]]:
+    """Yields each learner of an earlier phase whose tables one of the group's members may hold, with that phase."""
+
+    def groupings(scenario: ResolvedScenario) -> list[Any]:
+        variables = (v for v in scenario.variables if v.kind is VariableKind.GROUP and v.owner in group.agents)
+        return [_grouping(scenario, variable) for variable in variables]
+
+    phase, same_groups = (
+        cell.parent,
+        cell.scenario.agents[group.agents[0]].from_run == group.assignment(cell.scenario).from_run,
+    )
+    while phase:
+        same_groups = same_groups and groupings(phase.scenario) == groupings(cell.scenario)
+        earlier = [each for each in program_of(phase).groups if set(each.agents) & set(group.agents)]
+        if same_groups and any(each.name == group.name for each in earlier):
+            earlier = [each for each in earlier if each.name == group.name]
+        yield from ((phase, each) for each in earlier if each.tables.fields)
+        if all(each.tables.fields or each.assignment(phase.scenario).from_run == "fresh" for each in earlier):
+            return
+        phase = phase.parent
+
+
+def _path(cell: Cell) -> KeyPath:
+    return ("phases", cell.phase or "")

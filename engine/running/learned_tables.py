@@ -10,7 +10,7 @@ from attrs import field, frozen
 from attrs.validators import deep_iterable, deep_mapping, instance_of
 from numpy.typing import NDArray
 
-from ..codegen.learner_layout import LearnerGroup
+from ..codegen.learner_layout import ENGINE_TABLES, LearnerGroup
 from ..expressions.domain import Domain, Value
 from ..scenario.resolved import ResolvedScenario
 from .naming import digits, member_name, phrase
@@ -50,6 +50,23 @@ def meaning_of(group: LearnerGroup, scenario: ResolvedScenario) -> Meaning:
         does = {part: values(domain) for part, domain in agent.parts.items()}
     columns = {name: table.shape[1] for name, table in group.tables.fields.items()}
     return Meaning(group.assignment(scenario).use, members, sees, does, columns)
+
+
+def misfit(there: Meaning, here: Meaning) -> str | None:
+    """Returns why tables with the first meaning cannot be used as tables with the second, or None if they can."""
+    if len(there.members) != len(here.members):
+        return f"it was saved for {len(there.members)} members, and there are {len(here.members)} here."
+    for what, theirs, ours in (("observes", there.sees, here.sees), ("chooses", there.does, here.does)):
+        if list(theirs) != list(ours):
+            return f"there it {what} {', '.join(theirs) or 'nothing'}, and here {', '.join(ours) or 'nothing'}."
+        for name in ours:
+            if theirs[name] != ours[name]:
+                return f'"{name}" has other values there.'
+    optional = set(ENGINE_TABLES) - (there.columns.keys() & here.columns.keys())
+    columns = [{name: n for name, n in each.columns.items() if name not in optional} for each in (there, here)]
+    if columns[0] != columns[1]:
+        return f'the tables of "{there.learner}" there are not those of "{here.learner}" here.'
+    return None
 
 
 @frozen

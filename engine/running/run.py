@@ -1,6 +1,6 @@
 """One run of one cell. Everything that makes a run go on, from the command line to the app, goes through `Run`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from math import inf
 from time import perf_counter
@@ -18,7 +18,8 @@ from ..runtime.draws import mix, stream
 from ..scenario.model import Experiment
 from ..scenario.resolved import Channel
 from ..scenario.study import Cell
-from . import checkpoints
+from . import saved_tables
+from .checkpoints import Checkpoint, inherit
 from .failures import explained, plain_arithmetic, raise_explained
 from .naming import member_name
 from .probe import probe_of
@@ -35,11 +36,18 @@ class Run(RunState):
     """Run `number` of a cell. It can be paused after any step, stepped by hand, and forked.
 
     With a `kernel` it runs compiled, and otherwise plainly. Both give the same numbers, and the kernel may be changed
-    between any two steps. An `experiment` takes the place of the scenario's own.
+    between any two steps. An `experiment` takes the place of the scenario's own. A phase that follows another
+    `inherits` the checkpoints of its `sources`; `Threads.start` computes those.
     """
 
     def __init__(
-        self, cell: Cell, number: int = 0, *, experiment: Experiment | None = None, kernel: Kernel | None = None
+        self,
+        cell: Cell,
+        number: int = 0,
+        *,
+        experiment: Experiment | None = None,
+        kernel: Kernel | None = None,
+        inherits: Sequence[Checkpoint] = (),
     ) -> None:
         super().__init__(cell, number, experiment)
         self.kernel, self._guard = kernel, PurityGuard(self)
@@ -47,19 +55,23 @@ class Run(RunState):
         self._compiled = (self.world.bytes, self.data.bytes, tuple(learner.memory.bytes for learner in self.learners))
         self._slice = {True: 1, False: 1}
         """How many ticks fill a slice of time: compiled, and plainly."""
-        self._begin(number)
+        self._begin(number, inherits)
 
-    def restart(self, number: int) -> None:
+    def restart(self, number: int, inherits: Sequence[Checkpoint] = ()) -> None:
         """Becomes another run of the same cell, in the same memory. Remembered values stay, since they still hold."""
         for memory in (self.world, *(learner.memory for learner in self.learners)):
             memory.reset()
-        self._begin(number)
+        self._begin(number, inherits)
 
-    def _begin(self, number: int) -> None:
+    def _begin(self, number: int, inherits: Sequence[Checkpoint]) -> None:
         self.number, self.w.run_key = number, mix(stream("seed", self.experiment.seed), number)
         self._measure_from_here()
-        if self.experiment.start_from:
-            checkpoints.start_from(self, self.experiment.start_from, self._start_trial)
+        if self.cell.parent:
+            if len(inherits) != (2 if self.cell.partners else 1):
+                raise ValueError(f'"{self.cell.phase}" follows another phase. Start its runs with Threads.start().')
+            inherit(self, inherits)
+        elif self.experiment.start_from:
+            saved_tables.start_from(self, self.experiment.start_from, self._start_trial)
         else:
             self.draw_networks(self.w.run_key)
 
@@ -153,7 +165,7 @@ class Run(RunState):
         """
         greedy = evolve(self.experiment, trials=greedy_trials, evaluate_every=1, start_from=None, until=None)
         greedy = evolve(greedy, final=greedy_trials, record=greedy_trials)
-        copy = Run(self.cell, self.number, experiment=greedy, kernel=self.kernel)
+        copy = Run(self.cell, self.number, experiment=greedy, kernel=self.kernel, inherits=self.inherits)
         copy.world.bytes[:] = self.world.bytes
         for theirs, ours in zip(copy.learners, self.learners, strict=True):
             theirs.memory.bytes[:] = ours.memory.bytes

@@ -9,6 +9,7 @@ from attrs import evolve, field, frozen
 from numpy.typing import NDArray
 
 from ..contracts.metric import Floats
+from .checkpoints import Checkpoint
 from .run import Run
 
 DIGEST_BYTES = 16
@@ -34,6 +35,8 @@ class Runs:
     """The bytes of its numbers, as they came from its runs."""
     parts: tuple["Runs", ...] = field(default=(), repr=False)
     """The pieces that it was joined from. Reading those one by one needs less memory."""
+    checkpoints: tuple[Checkpoint, ...] = field(default=(), repr=False, kw_only=True)
+    """One for each run, on their way from an executor to the scheduler, if a later phase needs them."""
 
     @classmethod
     def of(cls, run: Run) -> "Runs":

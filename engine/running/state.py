@@ -58,6 +58,10 @@ class RunState:
         ]
         self.w = self.world.plain
         """The world as generated code sees it."""
+        self.network_key = 0
+        """The key with which its random networks were drawn."""
+        self.inherits: tuple[Any, ...] = ()
+        """The checkpoints that it started from, if its phase follows another."""
 
     @property
     def key(self) -> int:
@@ -158,9 +162,22 @@ class RunState:
 
     def draw_networks(self, run_key: int) -> None:
         """Fills in each population's network. A random one is a function of the key."""
+        self.network_key = int(run_key)
         with located(self.cell.layers):
             for field, values in self.program.network_values(self.scenario, run_key):
                 self.world[field][: len(values)] = values
+
+    def inherit_state(self, variable: Variable, positions: NDArray[Any]) -> None:
+        """Gives a variable with `keep` its first value, in place of its start."""
+        self.position(variable)[...] = self.position(variable, before=True)[...] = positions
+        self.world[self.program.world.inherited[variable.label]][...] = True
+
+    def inherit_tables(self, learner: RunningLearner, tables: dict[str, NDArray[Any]], members: Any = ...) -> None:
+        """Gives some members of a learner, or all, their first tables, in place of `initial`."""
+        for name in tables.keys() & learner.tables.keys():
+            learner.tables[name][members] = tables[name][members]
+        if learner.group.inherited:
+            self.world[learner.group.inherited][members] = True
 
     def rewards(self, agent: Agent) -> NDArray[np.float64]:
         """Returns each member's reward for the last step."""

@@ -7,13 +7,18 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from time import perf_counter
 from typing import Any, Self, TypeVar
 
+from attrs import evolve
+
 from ..codegen.program import program_of
 from ..jit.compiler import Compilation, Kernel
 from ..jit.specialise import Uncompilable
+from ..scenario.phases import sources
 from ..scenario.study import Cell
+from .checkpoints import Checkpoint, checkpoint_bytes
+from .plan import HELD_BYTES, Batch
 from .run import SLICE_SECONDS, Run
 from .runs import Runs
-from .scheduler import Batch, Stopped
+from .scheduler import Stopped
 
 T = TypeVar("T")
 PATIENCE_IF_CACHED, PATIENCE = 0.25, 1.0
@@ -48,6 +53,7 @@ class Threads:
         self._under_way: set[Future[Any]] = set()
         self._compilations: dict[Cell, Compilation] = {}
         self._spare = threading.local()
+        self._recent: dict[tuple[Cell, int], Checkpoint] = {}
         self._told: set[str] = set()
         self._spent_plainly: dict[str, float] = {}
 
@@ -94,15 +100,34 @@ class Threads:
         run: Run | None = vars(self._spare).pop("run", None)
         if run is None or run.cell is not batch.cell:
             del run  # before its successor takes as much memory again
-            run = Run(batch.cell, batch.runs[0])
-        run.kernel, finished = kernel, []
-        for number in batch.runs:
+            run = _Progress.first_run(batch)
+        run.kernel, progress = kernel, _Progress(batch)
+        while not progress.done:
             if run.finished:
-                run.restart(number)
+                progress.restart(run)
             run.run_until(watch=self.check)
-            finished.append(Runs.of(run))
+            progress.add(run)
         self._spare.run = run
-        return Runs.joined(finished)
+        return progress.runs()
+
+    def start(self, cell: Cell, number: int) -> Run:
+        """Returns a run at its start. For a phase, the runs that it follows are computed first, on this thread."""
+        inherits = [self._checkpoint(cell.parent, k) for k in sources(cell.partners, number)] if cell.parent else []
+        return Run(cell, number, inherits=inherits)
+
+    def _checkpoint(self, cell: Cell, number: int) -> Checkpoint:
+        """Computes a run to its end, unless it is among the last few that `start` needed."""
+        if not (checkpoint := self._recent.pop((cell, number), None)):
+            run = self.start(cell, number)
+            is_slow = program_of(cell).slow_when_plain or (not self.plain and self._compilation(cell).loaded)
+            if is_slow or not run.run_until(seconds=PATIENCE_IF_CACHED, watch=self.check):
+                run.kernel = self.kernel(cell)
+                run.run_until(watch=self.check)
+            checkpoint = Checkpoint.of(run)
+        self._recent[cell, number] = checkpoint
+        while len(self._recent) > max(HELD_BYTES // (checkpoint_bytes(cell) + 1000), 2):
+            del self._recent[next(iter(self._recent))]
+        return checkpoint
 
     def check(self, run: Run) -> None:
         """The `watch` for any run on these threads. Raises `Stopped` once the work is called off."""
@@ -122,20 +147,45 @@ class Threads:
             return None
         experiment, compilation, began = batch.cell.scenario.experiment, self._compilation(batch.cell), perf_counter()
         patience = PATIENCE_IF_CACHED if compilation.cached else PATIENCE
-        spent, run, finished = (
-            self._spent_plainly.get(compilation.key, 0.0),
-            Run(batch.cell, batch.runs[0]),
-            list[Runs](),
-        )
+        spent = self._spent_plainly.get(compilation.key, 0.0)
+        run, progress = _Progress.first_run(batch), _Progress(batch)
         while (seconds := perf_counter() - began) + spent < patience:
-            share = (len(finished) + max(run.trial + 1, 1) / experiment.trials) / experiment.runs
+            share = (len(progress.finished) + max(run.trial + 1, 1) / experiment.trials) / experiment.runs
             if seconds > SLICE_SECONDS and seconds / share > patience:
                 break
             if run.run_until(seconds=SLICE_SECONDS):
-                finished.append(Runs.of(run))
-                if len(finished) == len(batch.runs):
+                progress.add(run)
+                if progress.done:
                     self._spent_plainly[compilation.key] = spent + perf_counter() - began
-                    return Runs.joined(finished)
-                run.restart(batch.runs[len(finished)])
+                    return progress.runs()
+                progress.restart(run)
         self.compiling_seconds += perf_counter() - began
         return None
+
+
+class _Progress:
+    """The runs of a batch that are finished so far."""
+
+    def __init__(self, batch: Batch) -> None:
+        self._batch, self.finished, self._checkpoints = batch, list[Runs](), list[Checkpoint]()
+
+    @staticmethod
+    def first_run(batch: Batch) -> Run:
+        return Run(batch.cell, batch.runs[0], inherits=batch.checkpoints_for(batch.runs[0]))
+
+    @property
+    def done(self) -> bool:
+        return len(self.finished) == len(self._batch.runs)
+
+    def restart(self, run: Run) -> None:
+        """Makes a finished run the batch's next."""
+        number = self._batch.runs[len(self.finished)]
+        run.restart(number, self._batch.checkpoints_for(number))
+
+    def add(self, run: Run) -> None:
+        self.finished.append(Runs.of(run))
+        if self._batch.hands_on:
+            self._checkpoints.append(Checkpoint.of(run))
+
+    def runs(self) -> Runs:
+        return evolve(Runs.joined(self.finished), checkpoints=tuple(self._checkpoints))

@@ -82,6 +82,8 @@ class Layer:
     source: Source
     prefix: KeyPath = ()
     """Where in its source the document stands, such as `("conditions", "sound")`."""
+    implied: KeyPath = ()
+    """The document's first keys, if the source leaves them out, as a phase does with `experiment` before `trials`."""
 
     def __attrs_post_init__(self) -> None:
         level: list[Any] = [self.document]
@@ -162,7 +164,8 @@ class Layers:
             layer = self.setter(error.path)
             error.file = layer.source.name
             if layer.source.text and layer.depth(error.path):
-                error.line, error.column = layer.source.position((*layer.prefix, *error.path), error.near)
+                written = (*layer.prefix, *error.path[len(layer.implied) :])
+                error.line, error.column = layer.source.position(written, error.near)
         return error
 
 

@@ -1,7 +1,7 @@
 """A scenario as its file states it, once overlays are merged and numbers are worked out."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from attrs import Factory, field, frozen
 
@@ -14,6 +14,7 @@ Size = Annotated[int, Kind.SIZE, Between(1, 1_000_000)]
 Edge = Annotated[float, Kind.SIZE]
 Period = Annotated[int, Between(1, 10**12)]
 Settings = dict[str, Any]
+FromRun = Literal["next", "others", "fresh"]
 
 
 @frozen
@@ -90,6 +91,8 @@ class Group:
 
     where: Rule
     learner: Settings = Factory(dict)
+    from_run: FromRun | None = None
+    """In a phase: the run that its members' tables come from, in place of their own."""
 
 
 @frozen
@@ -107,6 +110,10 @@ class Agent:
     """Which actions a member may take. The parts of its action stand for each candidate in turn."""
     match: Match | None = None
     network: Settings = Factory(dict)
+    forced: Settings = Factory(dict)
+    """An expression for some parts of its action, which replaces the learner's choice `when` another holds."""
+    from_run: FromRun | None = None
+    """In a phase: the run that its tables and its states with `keep` come from, in place of its own."""
 
 
 @frozen
@@ -196,6 +203,7 @@ class Scenario:
     learner: Settings = Factory(dict)
     experiment: Experiment = Factory(Experiment)
     conditions: dict[str, Settings] = Factory(dict)
+    phases: dict[str, Settings] = Factory(dict)
     sweep: Settings = Factory(dict)
     metrics: dict[str, Settings] = Factory(dict)
     view: View | None = None

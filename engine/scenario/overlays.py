@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from itertools import product
 from math import prod
-from typing import Any
+from typing import Any, Literal
 
 from attrs import frozen
 
@@ -18,53 +18,54 @@ from .reading import keys_of
 MAX_CELLS = 100_000
 MAX_LIKE_DEPTH = 32
 MAX_OVERLAYS = 1000
+Kind = Literal["conditions", "phases"]
 
 
-def condition_names(files: Layers) -> list[str]:
-    """Returns the conditions in the order of the file, which is the order to show them in."""
-    conditions = files.table("conditions") or {}
-    if not isinstance(conditions, dict):
-        raise ScenarioError(("conditions",), "expected a table for each condition.")
-    for name, table in conditions.items():
+def overlay_names(files: Layers, kind: Kind) -> list[str]:
+    """Returns the conditions or the phases in the order of the file, which is the order to show them in."""
+    tables = files.table(kind) or {}
+    if not isinstance(tables, dict):
+        raise ScenarioError((kind,), f"expected a table for each {kind[:-1]}, such as [{kind}.NAME].")
+    for name, table in tables.items():
         if table is not False and not isinstance(table, dict):
-            raise ScenarioError(("conditions", name), "a condition is a table.")
-    return [name for name, table in conditions.items() if table is not False]
+            raise ScenarioError((kind, name), f"a {kind[:-1]} is a table.")
+    return [name for name, table in tables.items() if table is not False]
 
 
-def condition_layers(files: Layers, name: str) -> list[Layer]:
-    """Returns a condition's overlays: those of the conditions that it is `like`, each only once, and then its own."""
-    conditions = files.table("conditions")
+def overlay_layers(files: Layers, kind: Kind, name: str) -> list[Layer]:
+    """Returns a condition's or a phase's overlays: first of those that it is `like`, each once, and then its own."""
+    tables, one = files.table(kind), kind[:-1]
     applied: dict[str, list[Layer]] = {}
 
     def apply(name: str, chain: tuple[str, ...]) -> None:
-        path, like = ("conditions", name, "like"), conditions[name].get("like") or []
+        path, like = (kind, name, "like"), tables[name].get("like") or []
         for other in like if isinstance(like, list) else [like]:
-            if not isinstance(other, str) or conditions.get(other, False) is False:
-                raise ScenarioError(path, f'unknown condition "{other}".{suggest(str(other), condition_names(files))}')
+            if not isinstance(other, str) or tables.get(other, False) is False:
+                raise ScenarioError(path, f'unknown {one} "{other}".{suggest(str(other), overlay_names(files, kind))}')
             if other in chain:
                 raise ScenarioError(path, f"these are like each other in a cycle: {' -> '.join((*chain, other))}.")
             if len(chain) > MAX_LIKE_DEPTH + 1 or len(applied) > MAX_OVERLAYS:
                 limits = f"{MAX_OVERLAYS:,} others, in chains of at most {MAX_LIKE_DEPTH}"
-                raise ScenarioError(path, f"a condition can be like at most {limits}.")
+                raise ScenarioError(path, f"a {one} can be like at most {limits}.")
             if other not in applied:
                 apply(other, (*chain, other))
-        applied[name] = _own_layers(files, name)
+        applied[name] = _own_layers(files, kind, name)
 
     apply(name, (name,))
     return [layer for layers in applied.values() for layer in layers]
 
 
-def _own_layers(files: Layers, name: str) -> list[Layer]:
-    """Returns a condition's table from each file that has one, since the last file that removed it."""
-    path = ("conditions", name)
+def _own_layers(files: Layers, kind: Kind, name: str) -> list[Layer]:
+    """Returns a condition's or a phase's table from each layer that has one, since the last that removed it."""
+    path = (kind, name)
     own: list[Layer] = []
     for file in files.layers:
-        conditions = file.document.get("conditions", {})
-        table = conditions.get(name, {}) if isinstance(conditions, dict) else False
+        tables = file.document.get(kind, {})
+        table = tables.get(name, {}) if isinstance(tables, dict) else False
         if not isinstance(table, dict):
             own.clear()
         elif refused := {"extends", "conditions"} & set(table):
-            raise ScenarioError((*path, min(refused)), "a condition cannot set this.")
+            raise ScenarioError((*path, min(refused)), f"a {kind[:-1]} cannot set this.")
         elif table:
             overlay = {key: value for key, value in table.items() if key != "like"}
             own.append(Layer(overlay, file.source, (*file.prefix, *path)))
@@ -79,6 +80,8 @@ def setting_path(key: str, parameters: Collection[str]) -> KeyPath:
     if path[:1] == ("parameters",) and path[2:] == ("value",):
         return path[:2]
     if not path or path[0] not in keys_of(Scenario) or path[0] in ("extends", "conditions"):
+        if key == "phase":
+            raise InputError('"phase" is not a parameter. To choose a phase, use --phase.')
         hint = f'{suggest(key, parameters)} For a setting, write its path, such as "learner.{key}".'
         raise InputError(f'"{key}" is not a parameter, or a path into the scenario.{hint}')
     return path
@@ -86,6 +89,8 @@ def setting_path(key: str, parameters: Collection[str]) -> KeyPath:
 
 def read_value(given: Any, path: KeyPath, parameters: Mapping[str, Declaration]) -> Any:
     """Returns a value that is set or swept, as the kind of thing that its key takes."""
+    if path[0] == "phases" and len(path) > 2:  # as the same key outside a phase
+        path = ("experiment", path[2]) if path[2:] in (("trials",), ("until",)) else path[2:]
     if len(path) == 2 and path[0] == "parameters" and not isinstance(given, Mapping):
         return values.read_like(given, parameters[str(path[1])].example if path[1] in parameters else None)
     return values.read_setting(given, path)

@@ -10,7 +10,7 @@ from ..errors import KeyPath, ScenarioError, suggest
 from ..expressions.constants import Constants
 from ..expressions.domain import Domain
 from ..expressions.syntax import RESERVED, Definition, Expression, check_name, define, parse
-from . import additions, beliefs, meetings, model, parameters, settings, sounds
+from . import additions, beliefs, learners, meetings, model, parameters, settings, sounds
 from .layers import Document, Layer, Layers, Source
 from .reading import Reader, keys_of
 from .resolved import MAX_ACTIONS, STANDARD_METRICS, Agent, ResolvedScenario, Variable, VariableKind
@@ -29,6 +29,8 @@ class Resolver:
             lambda *given: self.constants.evaluate(*given), lambda path: self.layers.setter(path).source.folder
         )
         self._listed = 0
+        self.from_run: dict[KeyPath, str] = {}
+        """Each `from_run` that the scenario states."""
         self._read_head(layers)
         for _ in self.declared:  # the kind of one parameter may follow from the corrected value of another
             if not (corrections := parameters.corrections(self.declared, self.constants)):
@@ -68,7 +70,7 @@ class Resolver:
     def resolve(self) -> ResolvedScenario:
         resolved = self.resolved
         parameters.check_words(self.declared, resolved.parameters, self.document)
-        stated = self.part(*(key for key in self.document if key != "conditions"))  # a cell has no use for the others
+        stated = self.part(*(key for key in self.document if key not in ("conditions", "phases")))  # applied already
         resolved.title, resolved.description, resolved.view = stated.title, stated.description, stated.view
         resolved.experiment = stated.experiment
         if stated.experiment.until is not None:
@@ -77,8 +79,6 @@ class Resolver:
             raise ScenarioError(("agents",), "a scenario needs at least one agent, such as [agents.first].")
         if len(stated.agents) > MAX_AGENTS:
             raise ScenarioError(("agents",), f"at most {MAX_AGENTS} agents can have names. Use count for a population.")
-        if not stated.experiment.reported:
-            raise ScenarioError(("experiment", "evaluate_every"), "this is more than trials, so nothing is reported.")
         resolved.agents = {name: self._agent(name, agent) for name, agent in stated.agents.items()}
         for name, agent in stated.agents.items():
             meetings.add(resolved, resolved.agents[name], agent, self.reader)
@@ -87,7 +87,12 @@ class Resolver:
         self._rewards(stated.reward)
         self._observations(stated.observations)
         for name, agent in stated.agents.items():
-            self._learners(resolved.agents[name], agent, stated.learner)
+            learners.add(resolved, resolved.agents[name], agent, stated.learner, self.layers, self.reader)
+            self.from_run |= learners.stated_from_run(name, agent)
+        learners.add_readouts(resolved, self.document)
+        learners.freeze_if_nobody_learns(resolved)
+        if not resolved.experiment.reported:
+            raise ScenarioError(("experiment", "evaluate_every"), "this is more than trials, so nothing is reported.")
         for name, table in stated.metrics.items():
             if name in STANDARD_METRICS:
                 raise ScenarioError(("metrics", name), f'"{name}" is always measured. Choose another name.')
@@ -249,25 +254,6 @@ class Resolver:
         return Variable(
             name, VariableKind.SENSOR, domain, path, start, value, shape=self._shape(stated.shape, agent, path)
         )
-
-    def _learners(self, agent: Agent, stated: model.Agent, shared: Document) -> None:
-        path = ("agents", agent.name)
-        tables: list[tuple[KeyPath, Document]] = [(("learner",), shared), ((*path, "learner"), stated.learner)]
-        earlier: list[str] = []
-        for name, group in stated.groups.items():
-            at = (*path, "groups", name)
-            check_name(name, at)
-            agent.definitions[f"_{name}"] = Definition(f"_{name}", parse(group.where, (*at, "where")))
-            where = parse(f"bool({' and '.join([*earlier, f'me._{name}'])})", (*at, "where"), internal=True)
-            additions.add_variable(
-                agent, Variable(name, VariableKind.GROUP, Domain(range(2)), at, where, keep=True), seen=False
-            )
-            own = settings.learner([*tables, ((*at, "learner"), group.learner)], self.layers, self.reader)
-            agent.learners.append(evolve(own, group=name, where=parse(f"me.{name}", at)))
-            earlier.append(f"not me.{name}")
-        rest = parse(" and ".join(earlier), path) if earlier else None
-        agent.learners.append(evolve(settings.learner(tables, self.layers, self.reader), where=rest))
-        self.resolved.plugins |= {("learner", assignment.use) for assignment in agent.learners}
 
 
 def _transition(

@@ -14,7 +14,7 @@ from ..contracts.network import Network
 from ..errors import KeyPath
 from ..expressions.domain import Domain
 from ..expressions.syntax import Definition, Expression
-from .model import Experiment
+from .model import Experiment, FromRun
 from .networks import NetworkSize
 from .views import View
 
@@ -23,6 +23,8 @@ STANDARD_METRICS = ("steps", "return", "truncated")
 """What every scenario measures. `codegen/loop.py` fills them in, in this order."""
 ENDING_METRICS = ("ended", "trials_played")
 """What a scenario with `until` measures too."""
+READOUTS = ("greedy", "probability", "unchanged")
+"""What a rule can ask of a member's learner."""
 
 
 class VariableKind(Enum):
@@ -90,6 +92,12 @@ class LearnerAssignment:
     """Where each setting was stated."""
     group: str | None = None
     where: Expression | None = None
+    learns: bool = True
+    reset: Expression | None = None
+    """A member gets fresh tables at the start of each trial in which this holds."""
+    initial: Expression | None = None
+    """The first value of each action at each observation, if that is not one number."""
+    from_run: FromRun | None = None
 
 
 @frozen
@@ -108,6 +116,14 @@ class Wiring:
     use: str
     plugin: Network
     size: NetworkSize
+
+
+@frozen(eq=False)
+class Forcing:
+    """Some parts of an agent's action, which replace its learner's choice."""
+
+    parts: dict[str, Expression]
+    when: Expression | None
 
 
 @define(eq=False)
@@ -130,6 +146,10 @@ class Agent:
     """For each part that belongs to one role, the test that a member has that role."""
     match: Matching | None = None
     network: Wiring | None = None
+    forced: Forcing | None = None
+    from_run: FromRun | None = None
+    readouts: set[str] = Factory(set)
+    """Those of `READOUTS` that some rule may read."""
 
     @property
     def leaves_some_out(self) -> bool:

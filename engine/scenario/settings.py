@@ -3,8 +3,10 @@
 from typing import Any
 
 from .. import registry
-from ..errors import InputError, KeyPath, ScenarioError
+from ..errors import InputError, KeyPath, ScenarioError, suggest
+from ..expressions.syntax import parse
 from .layers import Document, Layers
+from .model import Rule
 from .reading import Reader, keys_of
 from .resolved import LearnerAssignment
 
@@ -54,6 +56,7 @@ def learner(tables: list[tuple[KeyPath, Document]], layers: Layers, reader: Read
     def stated_at(path: KeyPath) -> tuple[int, int]:
         return order[path[:-1]], layers.layers.index(layers.setter(path))
 
+    for_any = _settings_for_any_learner(cls, stated, reader)
     kept = {
         key: value
         for key, (path, value) in stated.items()
@@ -65,8 +68,32 @@ def learner(tables: list[tuple[KeyPath, Document]], layers: Layers, reader: Read
         key, *rest = error.path[len(use_path) - 1 :] or ("",)
         if key not in stated:
             raise
-        raise ScenarioError((*stated[key][0], *rest), error.reason, error.near) from None
-    return LearnerAssignment(use, made, use_path, {key: path for key, (path, _) in stated.items()})
+        reason = error.reason
+        if key not in keys_of(cls):
+            reason = f'unknown key "{key}".{suggest(str(key), [*keys_of(cls), "learns", "reset"])}'
+        raise ScenarioError((*stated[key][0], *rest), reason, error.near) from None
+    return LearnerAssignment(use, made, use_path, {key: path for key, (path, _) in stated.items()}, **for_any)
+
+
+def _settings_for_any_learner(cls: type[Any], stated: dict[str, tuple[KeyPath, Any]], reader: Reader) -> dict[str, Any]:
+    """Takes out of `stated` what the engine does for a learner. A plugin's own setting of the same name hides it."""
+    taken: dict[str, Any] = {}
+    if "learns" in stated and "learns" not in keys_of(cls):
+        path, learns = stated.pop("learns")
+        constant = reader.constant(learns, path, False) if isinstance(learns, str) else learns
+        taken["learns"] = bool(constant) if constant in (0, 1) else reader.value(bool, constant, path)
+    if "reset" in stated and "reset" not in keys_of(cls):
+        path, reset = stated.pop("reset")
+        taken["reset"] = None if reset is False else parse(reader.value(Rule, reset, path), path)
+    if "initial" in stated and "initial" in keys_of(cls) and isinstance(stated["initial"][1], str):
+        path, initial = stated["initial"]
+        try:
+            reader.value(keys_of(cls)["initial"][1], initial, path)
+        except ScenarioError:  # it reads more than parameters, or has a fault that translating it will find
+            if not hasattr(cls, "set_initial"):
+                raise
+            taken["initial"] = parse(stated.pop("initial")[1], path)
+    return taken
 
 
 def _is_a_learner_setting(key: str) -> bool:

@@ -11,8 +11,9 @@ from attrs import evolve, field, frozen
 from ..errors import InputError, InternalError, ScenarioError, suggest
 from ..files import user_path
 from . import files, overlays
-from .layers import Layer, Layers, Source, nest
+from .layers import Document, Layer, Layers, Source, nest
 from .parameters import Declaration
+from .phases import PHASE, Partners, following, partners_of, phases_of, runs_with, sources
 from .resolve import Resolver
 from .resolved import ResolvedScenario
 
@@ -22,16 +23,44 @@ _SWEEP_OPTION = Layers((Layer({"sweep": {}}, Source("--sweep")),))
 
 @frozen(eq=False)
 class Cell:
-    """One condition, at one combination of the sweep."""
+    """One condition, at one combination of the sweep, in one phase."""
 
     condition: str | None
     settings: dict[str, Any]
+    """The value of each swept key. If it has a phase, that comes last, under the key "phase"."""
     scenario: ResolvedScenario = field(repr=False)
     layers: Layers = field(repr=False)
+    phase: str | None = None
+    parent: "Cell | None" = field(default=None, repr=False)
+    """The phase that it follows."""
+    partners: Partners = None
 
     @property
     def label(self) -> str:
         return label(self.condition, self.settings)
+
+    @property
+    def swept(self) -> dict[str, Any]:
+        """Its settings without its phase."""
+        return {key: value for key, value in self.settings.items() if key != PHASE or self.phase is None}
+
+    @property
+    def line(self) -> list["Cell"]:
+        """The phases that lead up to it, from the first, and then itself."""
+        return [*self.parent.line, self] if self.parent else [self]
+
+    def first_run(self, number: int) -> int:
+        """Returns the run of the first phase that one of its runs goes on from."""
+        return self.parent.first_run(sources(self.partners, number)[0]) if self.parent else number
+
+    def alone(self) -> "Cell":
+        """Returns it without the phases before it, so that its runs start with nothing learned."""
+        return evolve(self, parent=None, partners=None) if self.parent else self
+
+    def followed_by(self, phase: str, overlay: Document) -> "Cell":
+        """Returns a phase that follows this one and is like it, but for an overlay."""
+        layers = following(self.layers, overlay, f'the phase "{phase}"')
+        return resolve_cell(self.condition, self.swept, layers, phase, self)
 
 
 def label(condition: str | None, settings: Mapping[str, Any]) -> str:
@@ -55,6 +84,13 @@ class Study:
     @property
     def description(self) -> str:
         return self.cells[0].scenario.description
+
+    def only_phases(self, phases: Iterable[str]) -> "Study":
+        """Returns the study with the cells of these phases, or with all if none is named."""
+        wanted, known = [phases] if isinstance(phases, str) else list(phases), {c.phase for c in self.cells if c.phase}
+        for name in (name for name in wanted if name not in known):
+            raise InputError(f'unknown phase "{name}".{suggest(name, known) if known else " This scenario has none."}')
+        return evolve(self, cells=tuple(cell for cell in self.cells if not wanted or cell.phase in wanted))
 
 
 @contextmanager
@@ -97,7 +133,7 @@ def resolve_study(
 ) -> Study:
     """Returns the study that some files state, with a cell for each condition and each point of the sweep."""
     with located(layers):
-        known = dict.fromkeys(overlays.condition_names(layers))
+        known = dict.fromkeys(overlays.overlay_names(layers, "conditions"))
         wanted = list(dict.fromkeys([conditions] if isinstance(conditions, str) else conditions))
         for name in wanted:
             if name not in known:
@@ -105,7 +141,7 @@ def resolve_study(
                 raise InputError(f'unknown condition "{name}".{hint if known else " This scenario has none."}')
         stacks: dict[str | None, Layers] = {} if known else {None: layers}
         for name in wanted or known:
-            stacks[name] = layers.over(*overlays.condition_layers(layers, name))
+            stacks[name] = layers.over(*overlays.overlay_layers(layers, "conditions", name))
     declared = {condition: _declarations(stack) for condition, stack in stacks.items()}
     anywhere = {key: declaration for its in declared.values() for key, declaration in its.items()}
     settings = {key: _rereadable(value) for key, value in (settings or {}).items()}
@@ -152,9 +188,39 @@ def _cells(
             Layer(nest(overlays.setting_path(key, parameters), value), Source(f"the sweep at {key} = {value}"))
             for key, value in combination.items()
         ]
-        layers = stack.over(*swept, *last)
-        with located(layers):
-            resolver = Resolver(layers).with_environment()
-        with located(resolver.layers):
+        yield from _phases(name, combination, stack.over(*swept, *last), files)
+
+
+def _phases(condition: str | None, settings: dict[str, Any], stack: Layers, files: Layers) -> Iterator[Cell]:
+    """Yields a cell for each phase of one condition at one point of the sweep, or the one cell if it has no phases."""
+    with located(stack):
+        phases = phases_of(stack)
+    if phases and PHASE in settings:
+        raise InputError(f'a scenario with phases cannot sweep "{PHASE}" by that name. Write "parameters.{PHASE}".')
+    cells: dict[str | None, Cell] = {}
+    for phase in phases:
+        cells[phase.name] = resolve_cell(condition, settings, phase.layers, phase.name, cells.get(phase.after), files)
+    yield from cells.values() or [resolve_cell(condition, settings, stack, files=files)]
+
+
+def resolve_cell(
+    condition: str | None,
+    swept: dict[str, Any],
+    layers: Layers,
+    phase: str | None = None,
+    parent: Cell | None = None,
+    files: Layers | None = None,
+) -> Cell:
+    """Returns the cell that some layers state. Given the study's `files`, it refuses a parameter that nothing uses."""
+    with located(layers):
+        resolver = Resolver(layers).with_environment()
+    with located(resolver.layers):
+        if files:
             overlays.check_parameters_used(resolver.layers, files)
-            yield Cell(name, combination, resolver.resolve(), resolver.layers)
+        scenario = resolver.resolve()
+        mixed_before = {each.partners for each in parent.line} if parent else set()
+        partners = partners_of(resolver.from_run, parent is not None, mixed_before)
+    if parent:
+        scenario.experiment = evolve(scenario.experiment, runs=runs_with(partners, parent.scenario.experiment.runs))
+    settings = swept if phase is None else {**swept, PHASE: phase}
+    return Cell(condition, settings, scenario, resolver.layers, phase, parent, partners)

@@ -47,7 +47,7 @@ class Outcomes:
 
     def __init__(self, cell: Cell, pruned: Pruned) -> None:
         scenario, self._timed, self._carried = pruned.scenario, pruned.timed, pruned.carried
-        run = self._run = Run(evolve(cell, scenario=scenario), experiment=Experiment())
+        run = self._run = Run(evolve(cell.alone(), scenario=scenario), experiment=Experiment())
         run.w.trial, run.w.over = 0, False
         self._fresh = run.world.bytes.copy()
         self._branching = Branching()

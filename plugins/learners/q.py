@@ -43,6 +43,9 @@ class ValueLearner(Learner):
     def tables(self, task: Task) -> dict[str, Table]:
         return value_tables(task, self.initial)
 
+    def set_initial(self, tables: Tables, row: int, lane: int, action: int, value: float) -> None:
+        set_value(tables, row, action, lane, value)
+
     @property
     def warm(self) -> bool:
         return self.temperature is not None

@@ -14,9 +14,9 @@ from coordtui.engine.scenario import (
     Layer,
     Layers,
     Source,
-    condition_layers,
-    condition_names,
     nest,
+    overlay_layers,
+    overlay_names,
     resolve_study,
     setting_path,
 )
@@ -154,9 +154,9 @@ def _would_state(study: Study, cell: Cell, stored: ManifestEntry, hashes: Finger
         return setting(keys[0], stored.settings[keys[0]]) if keys else layer
 
     with suppress(InputError):
-        if stored.condition and stored.condition not in condition_names(study.files):
+        if stored.condition and stored.condition not in overlay_names(study.files, "conditions"):
             return False
-        condition = condition_layers(study.files, stored.condition) if stored.condition else []
+        condition = overlay_layers(study.files, "conditions", stored.condition) if stored.condition else []
         later = stated_layers(study, cell)[len(files) :]
         # What has no text is the sweep and `--set`. The rest is the cell's own condition.
         settings = [at_stored_value(layer) for layer in later if layer.source.text is None]

@@ -30,7 +30,7 @@ def main(given: Namespace) -> None:
     check_protocol(study)
     for cell in cells:
         if not program_of(cell).slow_when_plain:  # a start or a first step that must fail is better found now
-            Run(cell).run_until(1, ticks=2)
+            Run(cell.alone()).run_until(1, ticks=2)
     printing.show(f"{study.title}: no errors.")
     for cell in cells:
         printing.show(_sizes(cell), *(line for agent in cell.scenario.agents.values() for line in _meetings(agent)))

@@ -8,7 +8,7 @@ import pytest
 
 import coordtui
 from coordtui.engine.replaying import after, each_after
-from coordtui.engine.running import checkpoints
+from coordtui.engine.running import saved_tables
 
 # The answer is independent of the cue, so no policy is right more than half of the time.
 GUESSING = """
@@ -36,7 +36,7 @@ def save(scenario, tmp_path):
     def save(name, text=GUESSING, parent=None, **options):
         settings = options.pop("set", {}) | ({"experiment.start_from": parent} if parent else {})
         (cell,) = scenario(text, set=settings, **options).cells
-        checkpoints.save(each_after(cell, cell.scenario.experiment.trials, plain=True), tmp_path / name)
+        saved_tables.save(each_after(cell, cell.scenario.experiment.trials, plain=True), tmp_path / name)
         return str(tmp_path / name)
 
     return save
@@ -94,7 +94,7 @@ def test_ancestors_pass_down_a_chain_and_are_stored_with_the_results(save, teste
 
 
 def test_runs_of_one_ancestor_are_no_strangers_and_give_no_interval(tmp_path):
-    checkpoints.save([after(coordtui.load("lewis").cells[0], 0, 300, plain=True)], tmp_path / "one.npz")
+    saved_tables.save([after(coordtui.load("lewis").cells[0], 0, 300, plain=True)], tmp_path / "one.npz")
     settings = {"experiment.start_from": str(tmp_path / "one.npz")}
     (finding,) = coordtui.intervene("lewis", set=settings, runs=6, trials=1, points=1, tests=30, plain=True)
     assert finding.change("scramble").mean < 0
@@ -139,6 +139,6 @@ def test_trained_members_may_be_put_in_a_group_that_has_no_tables(save, tested):
 
 def test_a_tilde_is_the_home_folder(scenario, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    checkpoints.save([after(scenario(GUESSING).cells[0], 0, 1, plain=True)], "~/t.npz")
+    saved_tables.save([after(scenario(GUESSING).cells[0], 0, 1, plain=True)], "~/t.npz")
     assert (tmp_path / "t.npz").exists()
-    assert checkpoints.is_tables("~/t.npz")
+    assert saved_tables.is_tables("~/t.npz")

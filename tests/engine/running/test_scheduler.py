@@ -2,7 +2,8 @@
 
 import pytest
 
-from coordtui.engine.running.scheduler import Stopped, gaps, schedule
+from coordtui.engine.running.plan import gaps
+from coordtui.engine.running.scheduler import Stopped, schedule
 from coordtui.engine.running.threads import Threads
 
 PRIZE = """

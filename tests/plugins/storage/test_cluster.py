@@ -35,7 +35,7 @@ def client(tmp_path_factory):
 
 def test_one_digest_though_a_worker_is_killed_and_no_file_is_shared(client, play, game, rule, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # the workers are elsewhere, so a relative path leads them nowhere
-    monkeypatch.setattr("coordtui.engine.running.scheduler.MOST_RUNS", 2)
+    monkeypatch.setattr("coordtui.engine.running.plan.MOST_RUNS", 2)
     (tmp_path / "game.toml").write_text(game)
     (tmp_path / "rule.py").write_text(rule)
     coordtui.register_file("rule.py")
@@ -96,7 +96,7 @@ def test_a_fault_on_a_worker_keeps_its_line(client, play, game):
 
 
 def test_a_lost_scheduler_gives_a_message_and_keeps_what_was_finished(play, tmp_path, monkeypatch):
-    monkeypatch.setattr("coordtui.engine.running.scheduler.MOST_RUNS", 1)
+    monkeypatch.setattr("coordtui.engine.running.plan.MOST_RUNS", 1)
     monkeypatch.setattr("coordtui.plugins.cluster.executor.CONNECT_SECONDS", 3)
     with local_cluster(tmp_path / "dask", n_workers=1, threads_per_worker=1, processes=False) as cluster:
         options = {"out": tmp_path / "out", "runs": 20}

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses signals an
 
 # A shard for every batch, so that most kills land in the middle of writing one.
 EAGER = "import sys, coordtui.tui.cli as c, coordtui.plugins.storage.writing as w; w.LATEST_SECONDS = 0"
-EAGER += "; import coordtui.engine.running.scheduler as p; p.MOST_RUNS = 1"
+EAGER += "; import coordtui.engine.running.plan as p; p.MOST_RUNS = 1"
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from coordtui.engine import InputError, Stream, WindowMetric
 from coordtui.engine.results import spool
 from coordtui.engine.results.cell_result import CellResult
 from coordtui.engine.results.summary import Summary, student
-from coordtui.engine.running import scheduler
+from coordtui.engine.running import plan, scheduler
 from coordtui.engine.running.runs import Runs
 from coordtui.engine.running.threads import Threads
 from coordtui.plugins.storage.folder import open_results
@@ -142,7 +142,7 @@ def test_curves_that_were_not_kept_are_refused(play):
 @pytest.mark.parametrize("keeping", ["summary", "spool", "folder"])
 def test_memory_does_not_hold_the_curves(play, keeping, tmp_path, monkeypatch):
     monkeypatch.setattr(spool, "MEMORY_BYTES", 100_000)
-    monkeypatch.setattr(scheduler, "MOST_BYTES", 400_000)
+    monkeypatch.setattr(plan, "MOST_BYTES", 400_000)
     monkeypatch.setattr("coordtui.plugins.storage.writing.SHARD_BYTES", 400_000)
     options = {"plain": False, "workers": 1, "trials": 2000, "conditions": ["calm"], "curves": keeping != "summary"}
 
@@ -161,7 +161,7 @@ def test_memory_does_not_hold_the_curves(play, keeping, tmp_path, monkeypatch):
 @given(st.sets(st.integers(0, 19)), st.integers(1, 4))
 def test_batches_cover_just_what_is_missing(done, workers):
     (cell,) = coordtui.load("climbing", conditions=["independent"], runs=20, trials=5).cells
-    wanted = [(cell, gap) for gap in scheduler.gaps([range(i, i + 1) for i in sorted(done)], 20)]
+    wanted = [(cell, gap) for gap in plan.gaps([range(i, i + 1) for i in sorted(done)], 20)]
     with Threads(plain=True) as threads:
         threads.slots = workers
         covered = [number for _, runs in scheduler.schedule(threads, wanted) for number in runs.numbers]

@@ -6,7 +6,7 @@ from typing import Any
 from attrs import evolve, frozen
 
 from coordtui.engine import Cell, InputError, Study, registry
-from coordtui.engine.scenario import DEFAULT_LEARNER, Resolver, condition_names, parse_sweep, parse_value
+from coordtui.engine.scenario import DEFAULT_LEARNER, Resolver, overlay_names, parse_sweep, parse_value
 from coordtui.tui.authoring.catalogue import settings_of
 
 from .request import Request, listed, typed
@@ -90,7 +90,7 @@ class Form:
 
     @property
     def conditions(self) -> list[str]:
-        return condition_names(self.study.files)
+        return overlay_names(self.study.files, "conditions")
 
     def filled(
         self, fields: Mapping[FormField, tuple[str, bool | None]], learner: str, only: bool, sweep: str

@@ -22,14 +22,14 @@ from coordtui.engine.scenario import (
     Resolver,
     axis_keys,
     canonical,
-    condition_layers,
-    condition_names,
     holds_domain,
     key_path,
     keys_of,
     leaves,
     merge,
     nest,
+    overlay_layers,
+    overlay_names,
     setting_layers,
     setting_path,
 )
@@ -50,7 +50,7 @@ def with_settings(draft: Draft, request: Request) -> str:
     asked = request.load()
     place = draft.free_name() if draft.needs_name else draft.path
     text = draft.text.replace("\r\n", "\n")
-    left_out = [name for name in condition_names(asked.files) if name not in _conditions(asked)]
+    left_out = [name for name in overlay_names(asked.files, "conditions") if name not in _conditions(asked)]
     for path, value in _edits(asked, request, place.parent, everywhere=not left_out):
         text = _edited(text, path, value)
     if "\r\n" in draft.text:
@@ -104,7 +104,9 @@ def _edits(study: Study, request: Request, folder: Path, everywhere: bool) -> It
     """
     parameters = {name: its for cell in study.cells for name, its in Resolver(cell.layers).declared.items()}
     layers = setting_layers(request.settings, parameters)
-    conditions = {name: Layers(tuple(condition_layers(study.files, name))).merged() for name in _conditions(study)}
+    conditions = {
+        name: Layers(tuple(overlay_layers(study.files, "conditions", name))).merged() for name in _conditions(study)
+    }
     fixed = Fixed.by(request.settings, layers, parameters)
     tables: list[KeyPath] = [()] if everywhere else [("conditions", name) for name in conditions]
     for path, value in _dropped_learner_settings(study, fixed):

@@ -6,7 +6,7 @@ import pytest
 
 import coordtui
 from coordtui.engine.replaying import after, each_after
-from coordtui.engine.running import checkpoints
+from coordtui.engine.running import saved_tables
 
 # Each member is paid for naming the colour, shifted by its own index.
 NAMING = """
@@ -24,7 +24,7 @@ GREEDY = {"learner.epsilon": 0, "learner.alpha": 0, "experiment.trials": 10}
 
 @pytest.fixture
 def file(scenario, tmp_path):
-    checkpoints.save(each_after(scenario(NAMING).cells[0], 60, plain=True), tmp_path / "saved.npz")
+    saved_tables.save(each_after(scenario(NAMING).cells[0], 60, plain=True), tmp_path / "saved.npz")
     return tmp_path / "saved.npz"
 
 
@@ -39,7 +39,7 @@ def start(scenario):
 
 @pytest.mark.parametrize("settings", [{}, {"agents.crew.acts": "True"}], ids=["side by side", "one after another"])
 def test_rows_and_columns_are_named_whatever_the_layout(scenario, settings):
-    (crew,) = checkpoints.learned(after(scenario(NAMING, set=settings).cells[0], 0, 60, plain=True), ["crew"])
+    (crew,) = saved_tables.learned(after(scenario(NAMING, set=settings).cells[0], 0, 60, plain=True), ["crew"])
     assert crew.headings(crew.main) == ["pick=0", "pick=1", "pick=2"]
     assert [(row.member, row.observation, row.entries.tolist()) for row in crew.rows("values")] == [
         ("crew[0]", {"colour": "red"}, [1, 0, 0]),
@@ -59,21 +59,21 @@ def test_a_run_that_starts_from_saved_tables_is_perfect_at_once(scenario, file, 
 
 def test_runs_take_the_saved_runs_in_turn(scenario, start, tmp_path):
     runs = list(each_after(scenario(NAMING, set={"reward.crew": "normal(0, 1)"}).cells[0], 9, plain=True))
-    checkpoints.save(runs, tmp_path / "two.npz")
-    values = [checkpoints.learned(run)[0].tables["values"].tolist() for run in runs]
-    started = [checkpoints.learned(start(tmp_path / "two.npz", run=k))[0].tables["values"].tolist() for k in range(3)]
+    saved_tables.save(runs, tmp_path / "two.npz")
+    values = [saved_tables.learned(run)[0].tables["values"].tolist() for run in runs]
+    started = [saved_tables.learned(start(tmp_path / "two.npz", run=k))[0].tables["values"].tolist() for k in range(3)]
     assert started == [values[0], values[1], values[0]] != [values[0]] * 3
 
 
 def test_an_agent_that_was_left_out_starts_afresh(scenario, start, tmp_path):
-    checkpoints.save([after(scenario(NAMING).cells[0], 0, 60, plain=True)], tmp_path / "crew.npz", ["crew"])
-    crew, idle = checkpoints.learned(start(tmp_path / "crew.npz", {"learner.initial": 7}))
+    saved_tables.save([after(scenario(NAMING).cells[0], 0, 60, plain=True)], tmp_path / "crew.npz", ["crew"])
+    crew, idle = saved_tables.learned(start(tmp_path / "crew.npz", {"learner.initial": 7}))
     assert (crew.tables["values"].max(), idle.tables["values"].min()) == (2, 7)
 
 
 def test_a_team_names_whose_action_each_part_is(scenario):
     study = scenario(NAMING, set={"learner.use": "centralised"})
-    (team,) = checkpoints.learned(after(study.cells[0], 0, 600, plain=True))
+    (team,) = saved_tables.learned(after(study.cells[0], 0, 600, plain=True))
     blue = list(team.rows("values"))[1]
     assert blue.observation == {"colour": "blue"}
     assert team.headings("values")[blue.entries.argmax()] == "crew[0].pick=1, crew[1].pick=2, idle.rest=here"
@@ -131,7 +131,7 @@ def test_a_save_that_fails_or_aims_at_another_file_loses_nothing(scenario, file,
     run, before, notes = after(scenario(NAMING).cells[0], 0, 1), file.read_bytes(), tmp_path / "notes.txt"
     notes.write_text("mine")
     with pytest.raises(KeyboardInterrupt):
-        checkpoints.save(interrupted(), file)
+        saved_tables.save(interrupted(), file)
     with pytest.raises(coordtui.InputError, match="left as it is"):
-        checkpoints.save([run], notes)
+        saved_tables.save([run], notes)
     assert (file.read_bytes(), notes.read_text(), sorted(tmp_path.iterdir())) == (before, "mine", [notes, file])

@@ -1,0 +1,279 @@
+"""What runs have learned: as a file, as something to read, and as a start for other runs.
+
+The file is NumPy's `.npz`, without pickles. `header` is JSON that says what every observation and action means.
+`RUN/LEARNER/TABLE` is an array `[member, observation, column]`.
+"""
+
+import io
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from attrs import Factory, asdict, field, frozen
+from attrs.validators import ge, instance_of, lt
+from numpy.typing import NDArray
+
+from ..codegen.learner_layout import LearnerGroup
+from ..codegen.program import program_of
+from ..errors import InputError, ScenarioError, suggest
+from ..expressions.layout import MAX_BYTES
+from ..files import atomically, user_path
+from ..runtime.draws import mix, stream
+from ..scenario.study import Cell
+from .learned_tables import Learned, Meaning, meaning_of, misfit
+from .state import RunState
+
+FORMAT = "coordtui tables 1"
+
+
+@frozen
+class Ancestor:
+    """The run that began a line of descent, with fresh tables. A run that did not start from a file is its own."""
+
+    run: int = field(validator=[instance_of(int), ge(0), lt(2**63)])
+    seed: int = field(validator=instance_of(int))
+
+
+@frozen
+class Header:
+    title: str
+    cell: str
+    trials: int
+    """How many trials were over when the tables were taken."""
+    runs: list[int]
+    minds: dict[str, Meaning]
+    """By learner group. The name is the format's."""
+    digests: dict[str, str]
+    """By run. Some tables follow from others and some hold indices, so a file edited by hand would mislead."""
+    ancestors: dict[str, Ancestor] = Factory(dict)
+    """By run. A file may lack this and what follows."""
+    groups: dict[str, dict[str, list[int]]] = Factory(dict)
+    """By run, and by each learner of an agent that has groups: the members that it was trained for."""
+    parent: str = ""
+    """The fingerprint of the file that these runs started from, so that no two files of a chain have the same."""
+
+    def saved_run(self, number: int) -> int:
+        """The saved run from which the run with this number starts: they are taken in turn."""
+        return self.runs[number % len(self.runs)]
+
+    def ancestor(self, saved_run: int, seed: int = 0) -> Ancestor:
+        """If the file does not say, the saved run is taken to be its own ancestor, with this seed."""
+        return self.ancestors.get(str(saved_run), Ancestor(saved_run, seed))
+
+
+def groups_with_tables(cell: Cell, agents: Collection[str] = ()) -> list[LearnerGroup]:
+    """Returns the learner groups that keep tables for these agents, or for any."""
+    learning = [group for group in program_of(cell).groups if group.tables.fields]
+    known = {name for group in learning for name in group.agents}
+    if not known:
+        raise InputError("no agent of this scenario has tables.")
+    for name in agents:
+        if name not in known:
+            raise InputError(f'no agent "{name}" has tables.{suggest(name, known)}')
+    return [group for group in learning if not agents or any(name in agents for name in group.agents)]
+
+
+def learned(run: RunState, agents: Collection[str] = ()) -> list[Learned]:
+    """Returns a copy of a run's tables as they are now."""
+    wanted = {group.name for group in groups_with_tables(run.cell, agents)}
+    return [
+        Learned(
+            learner.group.name,
+            meaning_of(learner.group, run.scenario),
+            {name: table.copy() for name, table in learner.tables.items()},
+        )
+        for learner in run.learners
+        if learner.group.name in wanted
+    ]
+
+
+def save(runs: Iterable[RunState], path: str | Path, agents: Collection[str] = ()) -> None:
+    """Saves runs of one cell, one at a time. It replaces only a file of tables, and only when all is written."""
+    path = user_path(path)
+    if path.exists() and not is_tables(path):
+        raise InputError(f"{path} exists and is not a file of tables, so it is left as it is. Choose another name.")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}.")
+    digests, ancestors, groups, parent = {}, {}, {}, ""
+    with atomically(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for run in runs:
+            learners, key = learned(run, agents), str(run.number)
+            digests[key] = _digest(learners)
+            ancestors[key], parent = _descent(run)
+            groups[key] = _groups(run) if run.w.kept_started else {}
+            for learner in learners:
+                for name, table in learner.tables.items():
+                    _write(archive, f"{key}/{learner.name}/{name}", table)
+        if not digests:
+            raise InputError("there is no run to save.")
+        meanings = {learner.name: learner.meaning for learner in learners}
+        described = run.scenario.title, run.cell.label, run.trials_over, [*map(int, digests)]
+        header = Header(*described, meanings, digests, ancestors, groups, parent)
+        _write(archive, "header", np.bytes_(json.dumps({"format": FORMAT, **asdict(header)}).encode()))
+
+
+def _descent(run: RunState) -> tuple[Ancestor, str]:
+    """A run's ancestor, and the fingerprint of the file that it started from."""
+    number, start_from = run.cell.first_run(run.number), run.cell.line[0].scenario.experiment.start_from
+    if not start_from:
+        return Ancestor(number, run.experiment.seed), ""
+    with opened(start_from) as file:
+        return file.header.ancestor(file.header.saved_run(number), run.experiment.seed), file.fingerprint
+
+
+def _groups(run: RunState) -> dict[str, list[int]]:
+    """Returns the members that each learner decides for, for agents that have groups."""
+    grouped = [learner for learner in run.learners if learner.assignment.where]
+    return {learner.group.name: np.flatnonzero(run.decides_for(learner)).tolist() for learner in grouped}
+
+
+def _digest(learners: list[Learned]) -> str:
+    digest = sha256()
+    for table in (table for learner in learners for table in learner.tables.values()):
+        digest.update(table.tobytes())
+    return digest.hexdigest()[:32]
+
+
+def _write(archive: zipfile.ZipFile, name: str, array: Any) -> None:
+    """The entry has no date, so equal tables make equal files."""
+    content = io.BytesIO()
+    np.save(content, array, allow_pickle=False)
+    archive.writestr(zipfile.ZipInfo(f"{name}.npy"), content.getbuffer(), zipfile.ZIP_DEFLATED)
+
+
+def is_tables(path: str | Path) -> bool:
+    try:
+        with opened(path):
+            return True
+    except InputError:
+        return False
+
+
+class TablesFile:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._archive = archive
+        text = self._array("header").item()
+        self.fingerprint = sha256(text).hexdigest()[:32]
+        """A hash of all that the file holds, since the header has a digest of every table."""
+        stated = json.loads(text)
+        if stated["format"] != FORMAT:
+            raise ValueError(f"its format is {stated['format']!r}, and this version reads {FORMAT!r}")
+        learners = {name: Meaning(**meaning) for name, meaning in stated["minds"].items()}
+        runs = [int(number) for number in stated["runs"]]
+        if not (runs and learners):
+            raise ValueError("it is empty")
+        ancestors = {run: Ancestor(**ancestor) for run, ancestor in stated.get("ancestors", {}).items()}
+        groups = {
+            run: {learner: [int(member) for member in members] for learner, members in its.items()}
+            for run, its in stated.get("groups", {}).items()
+        }
+        described = stated["title"], stated["cell"], int(stated["trials"])
+        self.header = Header(*described, runs, learners, stated["digests"], ancestors, groups, stated.get("parent", ""))
+
+    def learned(self, run: int) -> list[Learned]:
+        if run not in self.header.runs:
+            saved = ", ".join(map(str, self.header.runs[:8])) + (", …" if len(self.header.runs) > 8 else "")
+            raise InputError(f"run {run} is not in {self._archive.filename}, which holds: {saved}.")
+        learners = [
+            Learned(name, meaning, {table: self._array(f"{run}/{name}/{table}") for table in meaning.columns})
+            for name, meaning in self.header.minds.items()
+        ]
+        if _digest(learners) != self.header.digests[str(run)]:
+            raise ValueError(f"the tables of run {run} have changed since they were saved")
+        return learners
+
+    def _array(self, name: str) -> NDArray[Any]:
+        if self._archive.getinfo(f"{name}.npy").file_size > MAX_BYTES:
+            raise ValueError(f"{name} is larger than any table")
+        return np.lib.format.read_array(io.BytesIO(self._archive.read(f"{name}.npy")), allow_pickle=False)
+
+
+@contextmanager
+def opened(path: str | Path) -> Iterator[TablesFile]:
+    path = user_path(path)
+    if not os.path.isfile(path):
+        raise InputError(f"{path}: there is no such file.")
+    damage = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError, OSError)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            yield TablesFile(archive)
+    except (*damage, LookupError, ValueError, TypeError, AttributeError) as error:
+        reason = str(error).strip('"').rstrip(".")
+        raise InputError(f"{path} is not a file that `coordtui tables` saved, or is damaged ({reason}).") from error
+
+
+def ancestors_in(path: str | Path) -> list[int]:
+    """The ancestor of each run of a file, in turn. Empty if it cannot be read, which starting a run will report."""
+    try:
+        with opened(path) as file:
+            return [file.header.ancestor(run).run for run in file.header.runs]
+    except InputError:
+        return []
+
+
+def start_from(run: RunState, path: str | Path, start_trial: Callable[[], None]) -> None:
+    """Fills a new run's tables. Run k takes the file's k-th run, round and round; an agent not in it starts afresh.
+
+    The file becomes part of the run's key. So the run meets none of the trials that trained its tables, and it is
+    still paired with run k of every cell that starts from the same file.
+    """
+    try:
+        with opened(path) as file:
+            number = file.header.saved_run(run.number)
+            saved = file.learned(number)
+        run.w.run_key = stream("start_from", int(run.w.run_key), file.fingerprint)
+        ancestor = file.header.ancestor(number, run.experiment.seed)
+        ancestors_key = mix(stream("seed", ancestor.seed), ancestor.run)
+        run.draw_networks(ancestors_key)
+        has_kept_states = any(variable.keep for variable in run.scenario.variables)
+        if has_kept_states:
+            _inherit_kept_states(run, ancestors_key, start_trial)
+        here = {learner.group.name: learner for learner in run.learners}
+        for each in saved:
+            if each.name not in here:
+                raise InputError(f'{path} has tables for "{each.name}", but no such agent learns here. {_ADVICE}')
+            learner = here[each.name]
+            if not learner.tables and each.meaning.learner == learner.assignment.use:
+                continue  # what an earlier version of it kept
+            if reason := misfit(each.meaning, meaning_of(learner.group, run.scenario)):
+                raise InputError(f"{path} does not fit {each.name}: {reason} {_ADVICE}")
+            run.inherit_tables(learner, each.tables)
+        if has_kept_states:
+            _check_groups(_groups(run), file.header.groups.get(str(number)), saved, path)
+    except InputError as error:
+        raise run.cell.layers.locate(ScenarioError(("experiment", "start_from"), str(error))) from error
+
+
+_ADVICE = "To leave an agent out, save only the others, with --agent."
+
+
+def _inherit_kept_states(run: RunState, ancestors_key: int, start_trial: Callable[[], None]) -> None:
+    """Starts a new run's groups and `keep` states with its ancestor's draws, which its tables were trained with."""
+    with run.undone_afterwards():
+        run.w.run_key = ancestors_key
+        start_trial()
+        kept = {variable: run.position(variable).copy() for variable in run.scenario.variables if variable.keep}
+    for variable, values in kept.items():
+        run.inherit_state(variable, values)
+    run.w.kept_started = True
+
+
+def _check_groups(
+    groups: dict[str, list[int]], recorded: dict[str, list[int]] | None, saved: list[Learned], path: str | Path
+) -> None:
+    """Each group has tables for every member, so one that changed groups would silently start untrained."""
+    for each in (each for each in saved if each.name in groups):
+        trained = each.trained_members() if recorded is None else recorded.get(each.name)
+        if trained and (strangers := sorted(set(groups[each.name]) - set(trained))):
+            member = each.meaning.members[strangers[0]]
+            raise InputError(
+                f'{path} does not fit {each.name}: {member} uses the tables of "{each.name}" here, but was trained in '
+                "another group. Choose the groups as they were chosen there, and try the seed that was used there."
+            )
