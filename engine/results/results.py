@@ -9,6 +9,7 @@ import attrs
 from attrs import define, field
 
 from ..scenario.resolved import STANDARD_METRICS
+from ..scenario.study import of_phases
 from .cell_result import CellResult
 from .notes import notes_on
 from .places import chosen, place, some_of
@@ -63,6 +64,10 @@ class Results:
     def where(self, conditions: Iterable[str] = (), set: Mapping[str, Any] | None = None) -> "Results":
         """Returns results with only the cells of these conditions, at these values of swept keys."""
         return attrs.evolve(self, cells=chosen(self.cells, conditions, set or {}))
+
+    def only_phases(self, phases: Iterable[str]) -> "Results":
+        """Returns results with the cells of these phases, or with all if none is named."""
+        return attrs.evolve(self, cells=list(of_phases(self.cells, phases)))
 
     def notes(self, metrics: Iterable[str] | None = None, *, curves: bool = False) -> list[str]:
         """Returns why figures or intervals are missing, or rest on fewer runs. `curves` covers every point."""

@@ -25,6 +25,7 @@ from .overlays import overlay_layers as overlay_layers
 from .overlays import overlay_names as overlay_names
 from .overlays import setting_layers as setting_layers
 from .overlays import setting_path as setting_path
+from .phases import sources as sources
 from .reading import Reader as Reader
 from .reading import keys_of as keys_of
 from .resolve import Resolver as Resolver

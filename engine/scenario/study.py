@@ -4,7 +4,7 @@ from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from attrs import evolve, field, frozen
 
@@ -87,10 +87,24 @@ class Study:
 
     def only_phases(self, phases: Iterable[str]) -> "Study":
         """Returns the study with the cells of these phases, or with all if none is named."""
-        wanted, known = [phases] if isinstance(phases, str) else list(phases), {c.phase for c in self.cells if c.phase}
-        for name in (name for name in wanted if name not in known):
-            raise InputError(f'unknown phase "{name}".{suggest(name, known) if known else " This scenario has none."}')
-        return evolve(self, cells=tuple(cell for cell in self.cells if not wanted or cell.phase in wanted))
+        return evolve(self, cells=of_phases(self.cells, phases))
+
+
+class _Phased(Protocol):
+    @property
+    def phase(self) -> str | None: ...
+
+
+_C = TypeVar("_C", bound=_Phased)
+
+
+def of_phases(cells: Sequence[_C], phases: Iterable[str]) -> tuple[_C, ...]:
+    """Returns the cells, or the results of cells, that are of these phases. If none is named, it returns all."""
+    wanted, known = [phases] if isinstance(phases, str) else list(phases), {c.phase for c in cells if c.phase}
+    for name in (name for name in wanted if name not in known):
+        hint = " For several, repeat --phase." if "," in name else suggest(name, known)
+        raise InputError(f'unknown phase "{name}".{hint if known else " This scenario has none."}')
+    return tuple(cell for cell in cells if not wanted or cell.phase in wanted)
 
 
 @contextmanager
