@@ -21,7 +21,12 @@ class Reference:
 
 
 def reference(cell: Cell, seconds: float = 1.0) -> Reference | None:
-    """Returns the optimum if it is found in about `seconds`, else the best bound, or None without exact tables."""
+    """Returns the optimum if it is found in about `seconds`, else the best bound, or None without exact tables.
+
+    It is None too if an action is forced: the team may then be kept from the optimum, or be led past it.
+    """
+    if any(agent.forced for agent in cell.scenario.agents.values()):
+        return None
     deadline = monotonic() + seconds
     try:
         problem = problem_of(cell, discount=1.0, seconds=seconds)

@@ -47,7 +47,7 @@ def test_cells_that_differ_only_in_their_learners_are_one_problem(export):
         (["smart-surface", "--out", "old.dpomdp"], "exact tables"),
         (["dec-tiger", "--out", "x.csv"], "is not a folder of results"),
         (["kept", "--out", "old.dpomdp"], "results are written as CSV"),
-        (["kept", "--seed", "0"], "only --table, --out, --condition and --set"),
+        (["kept", "--seed", "0"], "only --table, --out, --condition, --phase and --set"),
         (["kept", "--out", "absent/x.csv"], "cannot be written"),
         (["kept", "--out", "kept"], "cannot be written"),
         (["kept", "--out", "kept/manifest.json"], "part of the results"),

@@ -40,6 +40,7 @@ def test_json_has_the_published_shape(run):
     assert printed["cells"][1] == {
         "condition": None,
         "settings": {"prize": 6},
+        "phase": None,
         "runs": 3,
         "metrics": {name: {"mean": x, "median": x, "low": None, "high": None} for name, x in metrics.items()},
     }

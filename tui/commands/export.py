@@ -35,7 +35,7 @@ def main(given: Namespace) -> None:
 
 def _results(given: Namespace) -> None:
     if given.plugin or given.sweep or any(count is not None for count in (given.runs, given.trials, given.seed)):
-        apply = "only --table, --out, --condition and --set apply to it"
+        apply = "only --table, --out, --condition, --phase and --set apply to it"
         raise InputError(f"{given.scenario} is a folder of results, so {apply}.")
     if _suffix(given) in _NOT_CSV:
         advice = f"For figures as SVG and PDF, use `coordtui report {folder_argument(user_path(given.scenario))}`."
@@ -43,6 +43,7 @@ def _results(given: Namespace) -> None:
     if _suffix(given) == ".dpomdp":
         raise InputError("results are written as CSV. To write .dpomdp, name a scenario.")
     results = open_results(given.scenario, notify=printing.note).where(given.condition, options.settings(given))
+    results = results.only_phases(given.phase)
     if _to_file(given):
         write_csv(results, given.out, given.table or TABLES[0])
     else:
@@ -62,7 +63,7 @@ def _scenario(given: Namespace) -> None:
     text = dpomdp_text(study.cells[0])
     if other := next((cell for cell in study.cells[1:] if dpomdp_text(cell) != text), None):
         differing = f"{study.cells[0].label} and {other.label} are different problems"
-        raise InputError(f"{differing}, and a .dpomdp file holds one. Choose it with --condition and --set.")
+        raise InputError(f"{differing}, and a .dpomdp file holds one. Choose it with --condition, --phase and --set.")
     if _to_file(given):
         with open_output(user_path(given.out), ".dpomdp", files_read(study.cells)) as file:
             file.write(text.encode())

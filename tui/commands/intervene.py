@@ -1,6 +1,6 @@
 """Tests whether trained agents use their sound: mutes it, scrambles it, forces each symbol and swaps listeners.
 
-SCENARIO may also be a folder of results. --condition and --set then choose among its cells.
+SCENARIO may also be a folder of results. --condition, --phase and --set then choose among its cells.
 """
 
 import json

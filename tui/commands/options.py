@@ -17,12 +17,17 @@ def add_scenario(parser: ArgumentParser, *, optional: bool = False) -> None:
         help="a built-in name, a file, or stored results",
     )
     add("--condition", action="append", default=[], metavar="NAME", help="only this condition; may be repeated")
+    add_phase(parser)
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="a parameter, or a path: learner.alpha=0.2")
     add("--sweep", action="append", default=[], metavar="KEY=A,B,C", help="a cell for each value")
     add("--runs", type=int, metavar="N", help="runs of each cell")
     add("--trials", type=int, metavar="N", help="trials in each run")
     add("--seed", type=int, metavar="N")
     add_plugin(parser)
+
+
+def add_phase(parser: ArgumentParser) -> None:
+    parser.add_argument("--phase", action="append", default=[], metavar="NAME", help="only this phase; may be repeated")
 
 
 def add_plugin(parser: ArgumentParser) -> None:
@@ -44,6 +49,7 @@ def changes(options: Namespace) -> dict[str, Any]:
     """Returns the options that change a scenario, as keyword arguments for `load`."""
     return {
         "conditions": options.condition,
+        "phases": options.phase,
         "set": settings(options),
         "sweep": parse_sweep(options.sweep, "--sweep"),
         "runs": options.runs,

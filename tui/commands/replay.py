@@ -1,6 +1,6 @@
 """Prints any trial of any run, step by step. It is computed again, and is exactly the trial that `run` played.
 
-SCENARIO may also be a folder of results. --condition and --set then choose among its cells.
+SCENARIO may also be a folder of results. --condition, --phase and --set then choose among its cells.
 """
 
 import json

@@ -66,10 +66,12 @@ def _show(study: Study, results: Results, metrics: list[str]) -> None:
 
         cells = cells_with_environments(study.folder)
     optimum, best = Optima(cells, OPTIMUM_SECONDS), {}
+    unsolved = set()
     for cell in results.cells if not metrics or "return" in metrics else ():
-        if not (found := optimum(cell)):  # the others are seldom easier
-            break
-        best[cell] = found
+        if cell.phase not in unsolved and (found := optimum(cell)):
+            best[cell] = found
+        else:  # the other cells of its phase are seldom easier
+            unsolved.add(cell.phase)
     print("\n".join(summary.lines(results, best, metrics, max(shutil.get_terminal_size().columns, 40))))
 
 

@@ -31,6 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--time-limit", type=float, metavar="S", help="stop searching after S seconds, with the best bounds so far")
     add("--solver", default="optimum", metavar="NAME", help="the solver plugin that searches (default: optimum)")
     add("--condition", action="append", default=[], metavar="NAME", help="only this condition; may be repeated")
+    options.add_phase(parser)
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="a parameter, or a path into the scenario")
     add("--sweep", action="append", default=[], metavar="KEY=A,B,C", help="a cell for each value")
     add("--json", action="store_true", help="print one JSON object")
@@ -43,7 +44,7 @@ def main(given: Namespace) -> None:
     changes = options.changes(given)  # read and not loaded: learners' tables may be far too large, and are not needed
     study = read_study(
         given.scenario, conditions=changes["conditions"], settings=changes["set"], sweep=changes["sweep"]
-    )
+    ).only_phases(given.phase)
     with _progress():
         problems = distinct_problems(study.cells, given.horizon, given.discount)
     found = []
@@ -62,8 +63,12 @@ def main(given: Namespace) -> None:
     if len(found) == 1:
         print(json.dumps(found[0][1]))
     elif found:
-        each = [{"condition": c.condition, "settings": c.settings, **its} for cells, its in found for c in cells]
+        each = [_place(cell) | its for cells, its in found for cell in cells]
         print(json.dumps({"cells": each}, default=str))
+
+
+def _place(cell: Cell) -> dict[str, Any]:
+    return {"condition": cell.condition, "settings": cell.swept, "phase": cell.phase}
 
 
 def _shorter(problem: Problem, cell: Cell) -> str:

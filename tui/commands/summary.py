@@ -1,12 +1,12 @@
-"""Results as lines of text that fit a terminal. They are laid out here because Rich takes seconds over a long sweep."""
+"""The summary of some results, as lines of text that fit a terminal."""
 
-import json
-import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from coordtui.engine import CellResult, InputError, Results, Summary, suggest
 from coordtui.engine.running import interval, number
+
+from . import layout, matrices
 
 if TYPE_CHECKING:
     from coordtui.plugins.enumeration.reference import Reference
@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 __all__ = ["check_wanted", "lines", "number"]
 
 MOST_LABELS = 8
+MOST_MATRICES = 4
+MOST_TRACED = 200
+MOST_POINTS = 16
+"""With phases, a sweep of two keys that has more points is shown as a grid of means."""
 References = Mapping[CellResult, "Reference"]
 _FIGURES = ["mean", "95% interval", "median"]
 
@@ -21,38 +25,96 @@ _FIGURES = ["mean", "95% interval", "median"]
 def lines(results: Results, references: References, wanted: Sequence[str] = (), width: int = 80) -> Iterator[str]:
     """Yields the summary. One cell has a row for each metric, and several cells have a table for each metric."""
     cells, (metrics, folded) = results.cells, _shown(results, wanted)
-    title = ", ".join(filter(None, [results.title, cells[0].label if len(cells) == 1 else ""]))
-    yield from textwrap.wrap(_printable(f"{title}: {_size(cells)}"), width)
-    notes = []
+    notes: list[str] = []
+    yield from _heading(results, width)
     if len(cells) == 1:
         rows = [([metric], _figures(cells[0].summary(metric))) for metric in metrics]
         yield ""
-        yield from _table(["metric"], _FIGURES, rows, width)
+        yield from layout.table(["metric"], _FIGURES, rows, width)
         if (best := references.get(cells[0])) and "return" in metrics:
             gap = number(_gap(cells[0], best))
             notes.append(f"The {best.label} of return is {number(best.value)}, so the gap is {gap}.")
     else:
         for metric in metrics:
-            finals = [cell.usable_final(metric) for cell in cells]
-            best_known = references if metric == "return" else {}
-            if not best_known and all((values == finals[0][0]).all() for values in finals):
-                notes.append(f"{metric} ends at {number(finals[0][0])} in every run.")
-            else:
-                yield from ("", _printable(metric))
-                yield from _comparison([cell for cell in cells if metric in cell.metrics], metric, best_known, width)
+            yield from _across_cells(cells, metric, references if metric == "return" else {}, wanted, width, notes)
+    yield from _traces(cells, wanted, width, notes)
+    yield from _cross_play(cells, metrics if wanted else ["return"], width, notes)
     notes += [f"{name} has {count:,} labels: --metric {name} shows them." for name, count in folded.items()]
-    notes += [*results.notes(metrics), _effort(results)]
     yield ""
-    for note in notes:
-        yield from textwrap.wrap(_printable(note), width, break_on_hyphens=False)
+    for note in [*dict.fromkeys(notes), *results.notes(metrics), _effort(results)]:
+        yield from layout.wrapped(note, width)
     yield f"Digest {results.digest}"
 
 
+def _heading(results: Results, width: int) -> Iterator[str]:
+    """Yields the title, with how many runs and trials there are. Several phases have a line each."""
+    cells, phases = results.cells, _grouped(results.cells, lambda cell: cell.phase)
+    if len(phases) == 1:
+        title = ", ".join(filter(None, [results.title, cells[0].label if len(cells) == 1 else cells[0].phase]))
+        yield from layout.wrapped(f"{title}: {_size(cells)}", width)
+        return
+    yield from layout.wrapped(f"{results.title}: {len(phases)} phases", width)
+    for its in phases:
+        earlier = its[0].line[:-1]
+        name = f"{its[0].phase}, after {earlier[-1]['phase']['name']}" if earlier else its[0].phase
+        yield from (f"  {line}" for line in layout.wrapped(f"{name}: {_size(its)}", width - 2))
+
+
+def _across_cells(
+    cells: list[CellResult], metric: str, references: References, wanted: Sequence[str], width: int, notes: list[str]
+) -> Iterator[str]:
+    """Yields one metric's table of the cells that measure it, or adds a note if it is the same in all their runs."""
+    having = [cell for cell in cells if metric in cell.metrics]
+    finals = [cell.usable_final(metric) for cell in having]
+    groups = _grouped(having, lambda cell: (cell.condition, cell.phase))
+    if not references and len(having) == len(cells) and all((values == finals[0][0]).all() for values in finals):
+        notes.append(f"{metric} ends at {number(finals[0][0])} in every run.")
+    elif not wanted and all(its[0].phase and len(its) > MOST_POINTS and matrices.is_grid(its) for its in groups):
+        for its in groups:
+            yield from matrices.grid(its, metric, width)
+        notes.append("--metric NAME shows each cell's interval and median.")
+    else:
+        yield from ("", layout.printable(metric))
+        yield from _comparison(having, metric, references, width)
+
+
+def _traces(cells: list[CellResult], wanted: Sequence[str], width: int, notes: list[str]) -> Iterator[str]:
+    """Yields a table for each trace of each cell, or adds a note if they are long and were not asked for."""
+    for name in sorted({name for cell in cells for name in matrices.traces_of(cell) if not wanted or name in wanted}):
+        having = [cell for cell in cells if name in matrices.traces_of(cell)]
+        figures = sum(_within(metric, name) for cell in having for metric in cell.metrics)
+        if not wanted and (len(having) > MOST_MATRICES or figures > MOST_TRACED):
+            notes.append(f"{name} is a trace of {figures:,} figures: --metric {name} shows them.")
+        elif figures:
+            for cell in having:
+                yield from matrices.trace(cell, name, width)
+            notes.append(f"--metric {name}.0 shows the intervals of that stream.")
+
+
+def _cross_play(cells: list[CellResult], metrics: list[str], width: int, notes: list[str]) -> Iterator[str]:
+    """Yields the cross-play matrices, if they are few, and adds a note on where to find them all."""
+    found = [(cell, m) for cell in cells if matrices.is_cross_play(cell) for m in metrics if m in cell.metrics]
+    if len(found) <= MOST_MATRICES:
+        for cell, metric in found:
+            yield from matrices.cross_play(cell, metric, width)
+    if found:
+        notes.append("After --out DIR, `coordtui report DIR` draws the whole cross-play matrix.")
+
+
+def _grouped(cells: list[CellResult], key: Callable[[CellResult], Hashable]) -> list[list[CellResult]]:
+    groups: dict[Hashable, list[CellResult]] = {}
+    for cell in cells:
+        groups.setdefault(key(cell), []).append(cell)
+    return list(groups.values())
+
+
 def _shown(results: Results, wanted: Sequence[str]) -> tuple[list[str], dict[str, int]]:
-    """Returns the metrics to show, and how many labels each has of those that have too many."""
+    """Returns the metrics that get rows, and how many labels each has of those that have too many."""
+    traces = {name for cell in results.cells for name in matrices.traces_of(cell)}
     metrics = sorted({metric for cell in results.cells for metric in cell.metrics}, key=_naturally)
     if wanted:
-        return [metric for metric in metrics if any(_within(metric, name) for name in wanted)], {}
+        return [m for m in metrics if any(_within(m, name) for name in wanted if name not in traces)], {}
+    metrics = [metric for metric in metrics if metric.partition(".")[0] not in traces]
     families = sorted({name for cell in results.cells for name in cell.windows})
     counts = {name: sum(_within(metric, name) for metric in metrics) for name in families}
     folded = {name: count for name, count in counts.items() if count > MOST_LABELS}
@@ -79,7 +141,10 @@ def _size(cells: list[CellResult]) -> str:
         text = f"{min(counts):,} to {max(counts):,}" if len(counts) > 1 else f"{min(counts):,}"
         return f"{text} {noun}" if counts == {1} else f"{text} {noun}s"
 
-    each = f"{span({cell.runs for cell in cells}, 'run')} of {span({c.experiment.trials for c in cells}, 'trial')}"
+    trials = span({cell.experiment.trials for cell in cells}, "trial")
+    if any(cell.experiment.until is not None for cell in cells):
+        trials = f"up to {span({max(cell.experiment.trials for cell in cells)}, 'trial')}"
+    each = f"{span({cell.runs for cell in cells}, 'run')} of {trials}"
     return f"{len(cells):,} cells, each {each}" if len(cells) > 1 else each
 
 
@@ -95,12 +160,12 @@ def _effort(results: Results) -> str:
 def _comparison(cells: list[CellResult], metric: str, references: References, width: int) -> Iterator[str]:
     keys = list(dict.fromkeys(key for cell in cells for key in cell.settings))
     has_conditions = any(cell.condition for cell in cells)
-    kinds = {best.label for best in references.values()}
+    kinds = {references[cell].label for cell in cells if cell in references}
     rows = []
     for cell in cells:
         settings = (cell.settings.get(key, "") for key in keys)
         names = [cell.condition or ""] if has_conditions else []
-        names += [x if isinstance(x, str) else json.dumps(x) for x in settings]
+        names += [matrices.as_text(x) for x in settings]
         figures = _figures(cell.summary(metric))
         if best := references.get(cell):
             figures += [number(best.value), number(_gap(cell, best))]
@@ -108,36 +173,12 @@ def _comparison(cells: list[CellResult], metric: str, references: References, wi
             figures += ["", ""]
         rows.append((names, figures))
     headings = _FIGURES + ([max(kinds), "gap"] if kinds else [])  # an optimum is an upper bound too
-    yield from _table(["condition", *keys] if has_conditions else keys, headings, rows, width)
+    yield from layout.table(["condition", *keys] if has_conditions else keys, headings, rows, width)
 
 
 def _gap(cell: CellResult, best: "Reference") -> float:
     return round(best.value - cell.summary("return").mean, 9) + 0.0
 
 
-def _table(names: list[str], figures: list[str], rows: list[tuple[list[str], list[str]]], width: int) -> Iterator[str]:
-    """Yields lines with names to the left and figures to the right. Names that leave no room go above the figures."""
-    texts = [[_printable(text) for text in (*left, *right)] for left, right in [(names, figures), *rows]]
-    widths, split = [max(map(len, column)) for column in zip(*texts, strict=True)], len(names)
-    fits = sum(widths) + 2 * len(widths) <= width
-    for i, row in enumerate(texts if rows else ()):
-        padded = [
-            text.ljust(n) if j < split else text.rjust(n) for j, (text, n) in enumerate(zip(row, widths, strict=True))
-        ]
-        if fits:
-            yield "  ".join(["", *padded]).rstrip()
-            continue
-        if i:
-            parts = zip(texts[0], row[:split], strict=False)
-            told = (text if name in ("condition", "metric") else f"{name}={text}" for name, text in parts if text)
-            yield from textwrap.wrap(" ".join(told), width, initial_indent="  ", subsequent_indent="  ")
-        yield "  ".join(["  ", *padded[split:]]).rstrip()
-
-
 def _figures(summary: Summary) -> list[str]:
     return [number(summary.mean), interval(summary.low, summary.high, missing=""), number(summary.median)]
-
-
-def _printable(text: str) -> str:
-    """Returns text with its control characters escaped, so that a stranger's title cannot steer the terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -1,0 +1,48 @@
+"""Tables as lines of text that fit a terminal. They are laid out here because Rich takes seconds over a long sweep."""
+
+import textwrap
+from collections.abc import Iterator
+
+Row = tuple[list[str], list[str]]
+"""Some names, and then some figures."""
+
+
+def table(names: list[str], figures: list[str], rows: list[Row], width: int) -> Iterator[str]:
+    """Yields lines with names to the left and figures to the right. Names that leave no room go above the figures."""
+    texts = [[printable(text) for text in (*left, *right)] for left, right in [(names, figures), *rows]]
+    widths, split = [max(map(len, column)) for column in zip(*texts, strict=True)], len(names)
+    fits = sum(widths) + 2 * len(widths) <= width
+    for i, row in enumerate(texts if rows else ()):
+        padded = [
+            text.ljust(n) if j < split else text.rjust(n) for j, (text, n) in enumerate(zip(row, widths, strict=True))
+        ]
+        if fits:
+            yield "  ".join(["", *padded]).rstrip()
+            continue
+        if i:
+            parts = zip(texts[0], row[:split], strict=False)
+            told = (text if name in ("condition", "metric") else f"{name}={text}" for name, text in parts if text)
+            yield from textwrap.wrap(" ".join(told), width, initial_indent="  ", subsequent_indent="  ")
+        yield "  ".join(["  ", *padded[split:]]).rstrip()
+
+
+def matrix(corner: str, columns: list[str], rows: list[tuple[str, list[str]]], width: int) -> Iterator[str]:
+    """Yields a table with one name for each row. Columns that do not fit go on in another table below it."""
+    left = max(len(printable(name)) for name in [corner, *(name for name, _ in rows)])
+    widest = max(len(printable(text)) for text in [*columns, *(text for _, figures in rows for text in figures)])
+    fitting = max((width - left - 2) // (widest + 2), 1)
+    for first in range(0, len(columns), fitting):
+        if first:
+            yield ""
+        shown = slice(first, first + fitting)
+        yield from table([corner], columns[shown], [([name], figures[shown]) for name, figures in rows], width)
+
+
+def wrapped(text: str, width: int) -> list[str]:
+    """Returns a sentence or a heading as printable lines."""
+    return textwrap.wrap(printable(text), width, break_on_hyphens=False)
+
+
+def printable(text: str) -> str:
+    """Returns text with its control characters escaped, so that a stranger's title cannot steer the terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
