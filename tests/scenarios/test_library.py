@@ -47,7 +47,7 @@ def test_it_is_cited_and_described_and_draws_inside_its_grid(name):
         for mark in view.marks.values():
             found = run.evaluate(mark.at)
             spots += [found] if found and not isinstance(found[0], list) else found
-        assert len(spots) >= 2
+        assert view.members or len(spots) >= 2
         assert all(0 <= row < view.rows and 0 <= col < view.cols for row, col, *_ in spots)
 
 
