@@ -127,9 +127,10 @@ def _draw_network(
     on_lattice = bool(agent.network and agent.network.use == "lattice")
     network.draw_edges(canvas, places, edges_of(run, agent), palette.tint(palette.dim, 0.6), on_lattice)
     network.draw_edges(canvas, places, np.sort(pairs_of(run, agent)), palette.text, on_lattice)
+    touching = (np.abs(np.diff(places, axis=0)) <= (2, 0)).all(axis=1).any()  # then labels would run together
     for (x, y), code in zip(places.tolist(), coloured.values.codes.tolist(), strict=True):
         canvas.fill(x, y, 2, 1, coloured.colour(code))
-        canvas.put(x, y, _label(coloured, code, 2), palette.background)
+        canvas.put(x, y, "" if touching else _label(coloured, code, 2), palette.background)
     for member, badge in _badges(run, agent).items():
         _draw_badge(canvas, int(places[member, 0]) + 2, int(places[member, 1]), badge)
     if selected is not None:

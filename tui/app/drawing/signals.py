@@ -29,7 +29,7 @@ class SignalRow:
 def signal_rows(player: Player, roomy: bool) -> list[SignalRow]:
     """Returns the rows of the panel. The most telling come first, since a small screen shows only a few."""
     if not player.history.steps:
-        return []
+        return _figures(player) if player.run.ended else []
     scenario, rows = player.cell.scenario, list[SignalRow]()
     listeners = [channel.listener for channel in scenario.channels]
     for channel in sorted(scenario.channels, key=lambda it: -listeners.index(it.listener)):
@@ -46,7 +46,7 @@ def signal_rows(player: Player, roomy: bool) -> list[SignalRow]:
 
 
 def _figures(player: Player) -> list[SignalRow]:
-    """Returns the rows for a scenario in which nobody chooses: its metrics, as the last trial left them."""
+    """Returns the rows for when there are no choices to show: the metrics, as the last trial left them."""
     measured, own = player.run.measured, player.cell.scenario.metrics
 
     def write(name: str, canvas: Canvas) -> None:
