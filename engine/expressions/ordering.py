@@ -41,8 +41,10 @@ def sorted_list(out: Writer, items: Value, reverse: Value = number(False)) -> Va
         return Items(tuple(map(number, sorted(known, reverse=bool(scalar(reverse).constant)))))
     store, count, like = _gather(out, head, visits, [numeric(x) for x in numbers])
     out.line(f"sort_front({store}, {count.code})")
-    form = f"{count.code} - 1 - {{}}" if scalar(reverse).constant else "{}"
-    return Computed(count, lambda at: out.hold(like.named(store.at(form.format(at.code))), "item"))
+    backwards = scalar(reverse).constant
+    form = f"{count.code} - 1 - {{}}" if backwards else "{}"
+    stored = count.known or not backwards
+    return Computed(count, lambda at: out.hold(like.named(store.at(form.format(at.code))), "item"), stored)
 
 
 def distinct(out: Writer, items: Value) -> Unordered:

@@ -17,7 +17,7 @@ RESERVED = {"next", "me", "agents", "step", "trial"}
 _ALLOWED = (
     *(ast.Constant, ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.keyword, ast.List, ast.Tuple, ast.Set),
     *(ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.GeneratorExp, ast.ListComp, ast.SetComp),
-    ast.comprehension,
+    *(ast.comprehension, ast.Slice),
     *(ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow, ast.USub, ast.UAdd, ast.Not),
     *(ast.And, ast.Or, ast.cmpop, ast.expr_context),
 )
@@ -26,7 +26,6 @@ _ADVICE = {
     ast.BitAnd: 'Write "and".',
     ast.BitOr: 'Write "or".',
     ast.Invert: 'Write "not".',
-    ast.Slice: "Take items one at a time, or with a generator.",
 }
 
 

@@ -16,6 +16,7 @@ from .operators import COMPARISONS, apply, arithmetic, compare, negation, truth
 from .ordering import distinct
 from .sampling import DRAWS
 from .scope import Deferred, Scope
+from .sequences import is_list, joined, repeated, sliced
 from .sets import set_of
 from .syntax import Definition
 from .values import ExpressionError, Scalar, Truth, Value, number, numeric, scalar
@@ -95,7 +96,7 @@ class Translator:
             case ast.Attribute():
                 return self.attribute(node, scope)
             case ast.BinOp(left, op, right):
-                return arithmetic(out, _SYMBOLS[type(op)], of(left), of(right))
+                return self._operation(_SYMBOLS[type(op)], left, right, scope)
             case ast.UnaryOp(ast.Not(), operand):
                 return negation(out, of(operand))
             case ast.UnaryOp(op, operand):
@@ -120,14 +121,28 @@ class Translator:
                 listing = Items(tuple(out.keep(self._value_or_list(item, scope), "item") for item in items))
                 known = contents(out, listing) if all(_is_literal(item) for item in listing.items) else None
                 return listing if known is None else constant(out, "list", known)
+            case ast.Subscript(base, ast.Slice(start, stop, step)):
+                ends = (end and self.value(end, evolve(scope, fixed=True)) for end in (start, stop, step))
+                return sliced(out, of(base), *ends)
             case ast.Subscript(base, position):
                 return self._subscript(of(base), position, scope)
             case ast.SetComp():
                 return distinct(out, self._generator(node, 0, scope))
             case ast.GeneratorExp() | ast.ListComp():
                 return self._generator(node, 0, scope)
+            case ast.Slice():
+                raise ExpressionError("slice one axis at a time, as in [row[1:3] for row in grid[1:3]].")
         assert isinstance(node, ast.Call)
         return self._hoisted_call(node, scope) or call(self, node, scope)
+
+    def _operation(self, symbol: str, left: ast.expr, right: ast.expr, scope: Scope) -> Value:
+        out, a, b = self.out, self.value(left, scope), self.value(right, scope)
+        if symbol == "+" and (is_list(a) or is_list(b)):
+            return joined(out, a, b)
+        if symbol == "*" and is_list(a) != is_list(b):
+            items, times = (a, right) if is_list(a) else (b, left)
+            return repeated(out, items, self.value(times, evolve(scope, fixed=True)))  # it sizes the list
+        return arithmetic(out, symbol, a, b)
 
     def _hoisted_call(self, node: ast.Call, scope: Scope) -> Value | None:
         """A total over a population, in a rule for each of its members, is worked out once and not once for each."""

@@ -7,7 +7,20 @@ from typing import Any, NamedTuple
 
 from .draws import DRAWS, key_of
 from .functions import FUNCTIONS, OPERATORS
-from .values import Candidate, Hypothesis, LazyList, Member, Population, Set, Stop, Unspecified, item_at, present
+from .values import (
+    Candidate,
+    Hypothesis,
+    LazyList,
+    Member,
+    Population,
+    Set,
+    Stop,
+    Unspecified,
+    is_list,
+    item_at,
+    present,
+    whole,
+)
 
 
 class Scope(NamedTuple):
@@ -67,7 +80,10 @@ def evaluate(node, scope):
         case ast.Attribute():
             return attribute(node, scope)
         case ast.BinOp(left, op, right):
-            return OPERATORS[type(op)](evaluate(left, scope), evaluate(right, scope))
+            a, b = evaluate(left, scope), evaluate(right, scope)
+            if isinstance(op, ast.Add | ast.Mult) and (is_list(a) or is_list(b)):
+                return LazyList(calls_for(a) + calls_for(b) if isinstance(op, ast.Add) else calls_for(a) * calls_for(b))
+            return OPERATORS[type(op)](a, b)
         case ast.UnaryOp(op, operand):
             return OPERATORS[type(op)](evaluate(operand, scope))
         case ast.BoolOp(op, operands):
@@ -92,6 +108,9 @@ def evaluate(node, scope):
             return tuple(evaluate(item, scope) for item in items)
         case ast.Set(items):
             return Set(evaluate(item, scope) for item in items)
+        case ast.Subscript(base, ast.Slice(start, stop, step)):
+            calls = calls_for(evaluate(base, scope))
+            return LazyList(calls[slice(*(end and int(whole(evaluate(end, scope))) for end in (start, stop, step)))])
         case ast.Subscript(base, position):
             return subscript(evaluate(base, scope), evaluate(position, scope))
         case ast.GeneratorExp(item, clauses):
@@ -144,6 +163,11 @@ def subscript(base, position):
     if isinstance(position, tuple):
         return reduce(item_at, position, base)
     return item_at(base.members if isinstance(base, Population) else base, position)
+
+
+def calls_for(items):
+    """Returns a call for each item of a list, so that Python's own list operators can be used without reading any."""
+    return [partial(items.__getitem__, at) for at in range(len(items))] if is_list(items) else int(whole(items))
 
 
 def lazy_list(items, scope):
