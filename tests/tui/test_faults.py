@@ -1,14 +1,13 @@
 import pytest
 
 from coordtui.engine.errors import InternalError
-from coordtui.engine.scenario import files
 from coordtui.tui.cli import main
 
 
 @pytest.fixture
 def broken_list(monkeypatch):
     monkeypatch.delenv("COORDTUI_DEBUG", raising=False)
-    monkeypatch.setattr(files, "built_in", lambda: {}["lost"])
+    monkeypatch.setattr("coordtui.tui.commands.list.built_in", lambda: {}["lost"])
 
 
 def test_a_fault_of_ours_is_reported_as_ours_with_its_place(broken_list, capsys):
@@ -22,7 +21,7 @@ def test_a_fault_of_ours_in_a_rule_names_the_rule(broken_list, capsys, monkeypat
     def fail():
         raise InternalError.at(("reward", "all"), NameError("c"))
 
-    monkeypatch.setattr(files, "built_in", fail)
+    monkeypatch.setattr("coordtui.tui.commands.list.built_in", fail)
     assert main(["list"]) == 1
     first, second = capsys.readouterr().err.splitlines()
     assert first.startswith("[reward] all: this is a fault in coordtui") and "COORDTUI_DEBUG=1" in second

@@ -15,7 +15,7 @@ from coordtui.tui.app.live.rewriting import with_settings
 
 
 def test_a_built_in_is_never_saved_over(monkeypatch):
-    monkeypatch.setattr(files, "built_in", lambda: {"walk": Path("walk.toml").resolve()})
+    monkeypatch.setattr("coordtui.tui.app.live.editing.built_in", lambda: {"walk": Path("walk.toml").resolve()})
     Path("link.toml").symlink_to("walk.toml")
     draft = Draft(Path("link.toml"))
     with pytest.raises(InputError, match="built in"):
