@@ -20,11 +20,11 @@ from .layers import nest as nest
 from .model import Experiment as Experiment
 from .overlays import Fixed as Fixed
 from .overlays import axis_keys as axis_keys
-from .overlays import leaves as leaves
 from .overlays import overlay_layers as overlay_layers
 from .overlays import overlay_names as overlay_names
 from .overlays import setting_layers as setting_layers
 from .overlays import setting_path as setting_path
+from .overlays import sweep_lists as sweep_lists
 from .phases import sources as sources
 from .reading import Reader as Reader
 from .reading import keys_of as keys_of

@@ -10,6 +10,7 @@ import toml_rs  # not where it is used: it crashes if the thread that imported i
 from attrs import frozen
 
 from ..errors import InputError, KeyPath, ScenarioError
+from .ranges import SPACINGS, is_range
 from .values import MAX_NESTING
 
 Document = dict[str, Any]
@@ -201,6 +202,8 @@ def merge(under: Any, over: Any, path: KeyPath = ()) -> Any:
     stated = {key for key, value in over.items() if value is not False}
     if holds_domain(path) and (stated & {"values", "real"} or stated >= {"from", "to"}):
         under = {key: value for key, value in under.items() if key not in _DOMAIN_KEYS}
+    if path[:1] == ("sweep",) and is_range(under) and stated & {*SPACINGS}:
+        under = {} if stated >= {"from", "to"} else {key: under[key] for key in under if key not in SPACINGS}
     if len(path) == 2 and path[0] == "agents" and stated & {"count", "grid"}:
         under = {key: value for key, value in under.items() if key not in ("count", "grid")}
     if path[:1] == ("transition",) and len(path) == 2 and stated:  # either set or add

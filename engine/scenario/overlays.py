@@ -10,12 +10,12 @@ from attrs import frozen
 from ..errors import InputError, KeyPath, ScenarioError, suggest
 from . import values
 from .files import key_path
-from .layers import Document, Layer, Layers, Source, nest
+from .layers import Document, Layer, Layers, Source, holds_domain, nest
 from .model import Scenario
 from .parameters import Declaration
+from .ranges import MAX_CELLS, is_range, range_values
 from .reading import keys_of
 
-MAX_CELLS = 100_000
 MAX_LIKE_DEPTH = 32
 MAX_OVERLAYS = 1000
 Kind = Literal["conditions", "phases"]
@@ -149,16 +149,44 @@ def asked_axes(sweep: Mapping[str, Any], parameters: Collection[str]) -> dict[st
     spellings: dict[tuple[KeyPath, ...], str] = {}
     for axis, given in sweep.items():
         listed = given if isinstance(given, list) else values.toml_value(given)
-        if isinstance(listed, dict) or (isinstance(listed, str) and "," in listed):
-            raise ScenarioError(("sweep", axis), f"give a list of values, not {values.shown(listed)}.")
+        if (isinstance(listed, dict) and not is_range(listed)) or (isinstance(listed, str) and "," in listed):
+            raise ScenarioError(("sweep", axis), f"give a list of values or a range, not {values.shown(listed)}.")
         first = spellings.setdefault(tuple(setting_path(key, parameters) for key in axis_keys(axis)), axis)
         axes.setdefault(first, []).extend(listed if isinstance(listed, list) else [listed])
-    return axes
+    return sweep_axes(axes)
 
 
-def sweep_axes(table: Any) -> dict[str, Any]:
+def sweep_axes(table: Any, at: KeyPath = ("sweep",)) -> dict[str, Any]:
     """Returns a `[sweep]` table by dotted key, since `learner.alpha = […]` may be written with or without quotes."""
-    return {".".join(map(str, path)): listed for path, listed in leaves(table) if listed is not False}
+    return {".".join(map(str, path)): listed for path, listed in sweep_lists(table, at) if listed is not False}
+
+
+def sweep_lists(table: Any, at: KeyPath = ("sweep",), path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+    """Yields the path and the values of each axis of a `[sweep]` table, with its ranges written out."""
+    if isinstance(table, dict) and not (path and is_range(table)):
+        for key, inner in table.items():
+            yield from sweep_lists(inner, at, (*path, key))
+        return
+    try:
+        yield path, _written_out(".".join(map(str, path)), [table] if is_range(table) else table)
+    except InputError as error:
+        raise ScenarioError((*at, *path), str(error)) from None
+
+
+def _written_out(axis: str, listed: Any) -> Any:
+    """Returns a list with each range in it replaced by its values. A domain has `from` and `to` too, and is a value."""
+    if not isinstance(listed, list) or not any(map(is_range, listed)):
+        return listed
+    keys = axis_keys(axis)
+    path = key_path(keys[0])
+    if len(keys) == 1 and holds_domain(path[2:] if path[:1] == ("phases",) else path):
+        return listed
+    found: list[Any] = []
+    for item in listed:
+        found += range_values(values.toml_value(item), len(keys)) if is_range(item) else [item]
+        if len(found) > MAX_CELLS:
+            raise InputError(f"a sweep has at most {MAX_CELLS:,} cells.")
+    return found
 
 
 def combinations(axes: Document, fixed: Fixed, parameters: Mapping[str, Declaration]) -> list[dict[str, Any]]:
@@ -188,7 +216,7 @@ def combinations(axes: Document, fixed: Fixed, parameters: Mapping[str, Declarat
 def _rows(keys: list[str], listed: Any) -> list[dict[str, Any]]:
     """Returns each point of an axis, as a value for each of its keys."""
     if not isinstance(listed, list) or not listed:
-        raise InputError("give a list of at least one value.")
+        raise InputError("give a list of at least one value, or a range such as { from = 0, to = 1, count = 5 }.")
     if len(keys) == 1:
         return [{keys[0]: value} for value in listed]
     rows = [row if isinstance(row, list) else values.toml_value(row) for row in listed]

@@ -25,13 +25,13 @@ from coordtui.engine.scenario import (
     holds_domain,
     key_path,
     keys_of,
-    leaves,
     merge,
     nest,
     overlay_layers,
     overlay_names,
     setting_layers,
     setting_path,
+    sweep_lists,
 )
 from coordtui.plugins.storage.fingerprints import Fingerprints
 from coordtui.plugins.storage.identity import resolved_hash
@@ -167,7 +167,7 @@ def _states(layer: Layer, path: KeyPath) -> bool:
 
 def _sweep_edits(table: Any, at: KeyPath, fixed: Fixed, parameters: Mapping[str, Any]) -> Iterator[tuple[KeyPath, Any]]:
     """Takes the keys that are set out of a sweep. Keys that moved together with them go on being swept."""
-    for path, rows in leaves(table or {}):
+    for path, rows in sweep_lists(table or {}):
         keys = axis_keys(".".join(map(str, path)))
         kept = [i for i, key in enumerate(keys) if not fixed.covers(setting_path(key, parameters))]
         if rows is not False and len(kept) < len(keys):
