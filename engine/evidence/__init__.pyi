@@ -3,6 +3,7 @@
 from .claims import Comparison as Comparison
 from .claims import Quantity as Quantity
 from .claims import Verdict as Verdict
+from .claims import cut_text as cut_text
 from .claims import judge as judge
 from .claims import questions as questions
 from .curves import STRETCHES as STRETCHES
@@ -18,6 +19,7 @@ from .model import stated_by as stated_by
 from .model import stated_with as stated_with
 from .selection import C as C
 from .selection import family as family
+from .selection import measures as measures
 from .selection import select as select
 from .selection import unknown_metric as unknown_metric
 from .statistics import STATISTICS as STATISTICS

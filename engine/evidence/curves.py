@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from ..contracts.metric import Floats
 from ..results.cell_result import CellResult
-from ..results.units import Units, count_units
+from ..results.units import Units, count_units, overlap
 
 STRETCHES = 50
 """A single trial is too noisy to mark a threshold or a dip, so these are read off stretches of a curve."""
+_FOLDS = 4
 
 
 def mean_along(values: Floats, axis: int) -> Floats:
@@ -30,16 +31,19 @@ def thinned(curves: Floats, trials: Floats, most: int, log: bool = False) -> tup
 def at_extreme(curves: Floats, trials: Floats, lowest: bool, units: Units | None = None) -> Floats:
     """Returns each run's value at the place where the mean curve is lowest, or highest.
 
-    The place is chosen on the other half of the units, or noise alone would make a dip.
+    The place is chosen on other runs that share no ancestor with it, or noise alone would make a dip.
     """
     curves, _ = thinned(curves, trials, STRETCHES)
     found = np.empty(len(curves))
     if units is None or count_units(units) < 2:
         units = np.arange(len(curves))
-    even = np.unique(units, return_inverse=True)[1] % 2 == 0
-    for half in (even, ~even):
-        guide = mean_along(curves[~half] if len(curves) > 1 else curves, 0) * (1 if lowest else -1)
-        found[half] = curves[half, np.argmin(np.nan_to_num(guide, nan=np.inf))]
+    ranks = np.unique(units, return_inverse=True)[1].reshape(len(curves), -1)
+    folds = ranks * _FOLDS // count_units(units) if overlap(units) else ranks % 2
+    in_folds = np.bitwise_or.reduce(1 << folds, axis=1)  # a bit for each fold that holds an ancestor of the run
+    for these in np.unique(in_folds):
+        chosen, unrelated = in_folds == these, (in_folds & these) == 0
+        guide = mean_along(curves[unrelated] if unrelated.any() else curves, 0) * (1 if lowest else -1)
+        found[chosen] = curves[chosen, np.argmin(np.nan_to_num(guide, nan=np.inf))]
     return found
 
 

@@ -14,8 +14,10 @@ from ..scenario.reading import Reader
 from ..scenario.study import located
 
 Moment = Literal["final", "first", "overall", "rise", "lowest", "highest"]
-Statistic = Literal["mean", "median"]
+Statistic = Literal["mean", "median", "iqm"]
 Trial = Annotated[int, Between(1)]
+Cuts = tuple[float | None, float | None]
+"""What a run's number must be above, and below, for the run to count in a share."""
 
 
 @frozen(kw_only=True)
@@ -26,12 +28,21 @@ class Reading:
     trials: list[Trial] | None = None
     falls_to: float | None = None
     rises_to: float | None = None
+    share_above: float | None = None
+    share_below: float | None = None
+    """With either cut or both, the figure is the share of runs whose number lies beyond it, or between them."""
 
     def __attrs_post_init__(self) -> None:
         if sum(way is not None for way in (self.at, self.trials, self.falls_to, self.rises_to)) > 1:
             raise ValueError("give only one of at, trials, falls_to and rises_to.")
         if self.trials is not None and (len(self.trials) != 2 or self.trials[0] > self.trials[1]):
             raise ValueError("write trials as [first, last].")
+        if self.share_above is not None and self.share_below is not None and self.share_above >= self.share_below:
+            raise ValueError("share_above and share_below count the runs between them, so the first must be less.")
+
+    @property
+    def cuts(self) -> Cuts | None:
+        return None if self.share_above is None and self.share_below is None else (self.share_above, self.share_below)
 
     @property
     def stated(self) -> bool:
@@ -44,11 +55,12 @@ class Other(Reading):
 
     metric: str | None = None
     condition: str | None = None
+    phase: str | None = None
     where: Settings = Factory(dict)
 
 
 Bound = float | str | Other
-"""A number, the name of a condition, or any other reading."""
+"""A number, the name of a condition or a phase, or any other reading."""
 
 
 @frozen(kw_only=True)
@@ -59,6 +71,7 @@ class Claim(Reading):
     says: str = ""
     part: str | None = None
     condition: str | list[str] | None = None
+    phase: str | list[str] | None = None
     where: Settings | list[Settings] = Factory(dict)
     below: Bound | list[Bound] | None = None
     above: Bound | list[Bound] | None = None
@@ -72,6 +85,12 @@ class Claim(Reading):
             raise ValueError('a claim needs a metric, and what it is "below", "above" or "near".')
         if (self.near is None) != (self.within is None):
             raise ValueError('"near" and "within" go together: say how near.')
+        if self.cuts and self.statistic != "mean":
+            raise ValueError("a share of runs takes no statistic.")
+        if not self.cuts and any(isinstance(bound, Other) and bound.cuts for _, bound in self.bounds):
+            raise ValueError(
+                "a share can be compared only with a share. Give the claim share_above or share_below too."
+            )
 
     @property
     def bounds(self) -> list[tuple[str, Bound]]:
@@ -87,6 +106,7 @@ class Figure:
     kind: Literal["curves", "final", "grid"] = "curves"
     part: str | None = None
     condition: str | list[str] | None = None
+    phase: str | list[str] | None = None
     where: Settings | list[Settings] = Factory(dict)
     rows: list[str] = Factory(list)
     columns: list[str] = Factory(list)

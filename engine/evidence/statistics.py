@@ -9,10 +9,13 @@ from attrs import evolve, frozen
 
 from ..contracts.metric import Floats
 from ..results.cell_result import CellResult
+from ..results.estimates import iqm_of
+from ..results.estimates import median_of as median_of
+from ..results.jackknife import Jackknife
 from ..results.places import place
 from ..results.results import Results
-from ..results.summary import LEVEL, Estimate, Moments, mean_of, middle, sign_test
-from ..results.units import Units, linked, unit_means, unit_medians
+from ..results.summary import LEVEL, Moments, mean_of, sign_test
+from ..results.units import Units, linked, overlap, unit_means
 
 MOST_PAIRED = 8
 """Beyond this many cells, each is compared with the first alone."""
@@ -36,35 +39,35 @@ class Difference:
     """Of the paired t test, corrected by Holm's method."""
 
 
-def median_of(values: Floats, level: float = LEVEL, units: Units | None = None) -> Estimate:
-    """Returns the median of the units' medians, with an interval between two order statistics."""
-    from scipy.special import bdtr
-
-    ordered = np.sort(unit_medians(values, units))
-    count = len(ordered)
-    outside = int(np.sum(bdtr(np.arange(count), count, 0.5) <= (1 - level) / 2))
-    low, high = (float(ordered[outside - 1]), float(ordered[-outside])) if outside else (-math.inf, math.inf)
-    return Estimate(middle(ordered), low, high, count)
-
-
-STATISTICS = {"mean": mean_of, "median": median_of}
+STATISTICS = {"mean": mean_of, "median": median_of, "iqm": iqm_of}
 
 
 def paired(first: CellResult, minuends: Floats, second: CellResult, subtrahends: Floats) -> tuple[Floats, Units]:
-    """Returns run k's number in one cell minus run k's in the other, for the runs in both, and their units."""
-    _, here, there = np.intersect1d(first.numbers, second.numbers, return_indices=True)
+    """Returns run k's number in one cell minus run k's in the other, for the runs in both, and their units.
+
+    If just one of the cells is cross-play, each of its runs is paired with the run that it goes on from.
+    """
+    here, there = _matching(first, second) if "others" in first.partners else _matching(second, first)[::-1]
     with np.errstate(invalid="ignore"):
         return minuends[here] - subtrahends[there], linked(first.units[here], second.units[there])
 
 
+def _matching(cell: CellResult, other: CellResult) -> tuple[Units, Units]:
+    """Returns the positions of those runs of a cell that have a counterpart in another, and of their counterparts."""
+    wanted = cell.numbers if "others" in other.partners else cell.pairs[:, 0]
+    found = np.flatnonzero(np.isin(wanted, other.numbers))
+    order = np.argsort(other.numbers)
+    return found, order[np.searchsorted(other.numbers, wanted[found], sorter=order)]
+
+
 def paired_differences(results: Results, metric: str) -> list[Difference]:
-    """Returns the differences between conditions at the same settings, or else between a sweep's cells."""
+    """Returns the differences between conditions at the same settings, or else a sweep's cells, or else phases."""
     pairs = _pairs([cell for cell in results.cells if metric in cell.metrics])
     level = 1 - (1 - LEVEL) / max(len(pairs), 1)
     found = []
     for first, second in pairs:
-        differences = unit_means(*paired(first, first.usable_final(metric), second, second.usable_final(metric)))
-        mean, (effect, p) = mean_of(differences, level), _test(differences)
+        differences, units = paired(first, first.usable_final(metric), second, second.usable_final(metric))
+        mean, (effect, p) = mean_of(differences, level, units), _test(differences, units)
         found.append(Difference(first.label, second.label, mean.runs, mean.value, mean.low, mean.high, effect, p))
     return [evolve(each, p=p) for each, p in zip(found, holm([each.p for each in found]), strict=True)]
 
@@ -78,10 +81,12 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def _pairs(cells: list[CellResult]) -> list[tuple[CellResult, CellResult]]:
-    groups: dict[str, list[CellResult]] = {}
-    conditions = len({cell.condition for cell in cells})
+    groups: dict[str | None, list[CellResult]] = {}
+    has_conditions = len({cell.condition for cell in cells}) > 1
+    has_sweep = any(cell.swept != cells[0].swept for cell in cells)
     for cell in cells:
-        groups.setdefault(place(None, cell.settings) if conditions > 1 else "", []).append(cell)
+        same_phase = cell.phase if has_sweep else None
+        groups.setdefault(place(None, cell.settings) if has_conditions else same_phase, []).append(cell)
     return [
         (later, earlier)
         for group in groups.values()
@@ -91,17 +96,26 @@ def _pairs(cells: list[CellResult]) -> list[tuple[CellResult, CellResult]]:
     ]
 
 
-def _test(differences: Floats) -> tuple[float, float]:
+def _test(by_run: Floats, units: Units) -> tuple[float, float]:
     """Returns the effect size, and the two-sided p value before correction."""
     from scipy.special import stdtr
 
-    runs = len(differences)
-    if runs < 2 or not differences.any():
+    differences = unit_means(by_run, units)
+    if len(differences) < 2 or not differences.any():
         return math.nan, 1.0
     moments = Moments(1)
     moments.add(differences[:, None])
     mean, deviation = float(moments.mean[0]), float(moments.deviation[0])
-    if deviation == 0:  # t is undefined, and the sign test is not
-        return math.copysign(math.inf, mean), sign_test(runs)
-    effect = mean / deviation
-    return effect, float(2 * stdtr(runs - 1, -abs(effect) * math.sqrt(runs)))
+    count = unrelated = len(differences)
+    error = deviation / math.sqrt(count)
+    if overlap(units):
+        jackknife = Jackknife(1)
+        jackknife.add(by_run[:, None], units)
+        count, unrelated = int(jackknife.ancestors[0]), int(jackknife.unrelated[0])
+        error = math.sqrt(jackknife.variance[0])
+    effect = mean / deviation if deviation else math.copysign(math.inf, mean)
+    if math.isinf(error) or mean == 0:
+        return effect, 1.0
+    if deviation == 0 or error == 0:  # t is undefined, and the sign test is not
+        return effect, sign_test(unrelated)
+    return effect, float(2 * stdtr(count - 1, -abs(mean) / error))

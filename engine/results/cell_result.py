@@ -9,17 +9,20 @@ from attrs import define, field
 from numpy.typing import NDArray
 
 from ..contracts.metric import Floats, WindowMetric
-from ..errors import suggest
+from ..errors import InputError, suggest
 from ..running.runs import Runs
 from ..running.saved_tables import ancestors_in
 from ..running.windows import WINDOW_NEEDED, window_ends
 from ..scenario.layers import Document
 from ..scenario.model import Experiment
 from ..scenario.phases import PHASE
+from ..scenario.resolved import ENDING_METRICS
 from ..scenario.study import Cell, label
 from .documents import document_of, plain
-from .summary import Summary
+from .estimates import iqm_of, share_of, within_cuts
+from .summary import Estimate, Summary
 from .units import Units
+from .waiting import Waiting
 
 MOST_WITHHELD = 0.05
 """If more than this share of a cell's runs withhold a figure, the cell gives none. The rest would be no fair sample,
@@ -45,7 +48,7 @@ class CellResult:
     @classmethod
     def of(cls, cell: Cell, parts: Sequence[Runs] = ()) -> "CellResult":
         document = document_of(cell)
-        if path := cell.scenario.experiment.start_from:
+        if path := cell.line[0].scenario.experiment.start_from:
             stated = document.get("replication")
             document["replication"] = (stated if isinstance(stated, dict) else {}) | {"ancestors": ancestors_in(path)}
         metrics = cell.scenario.metrics
@@ -90,7 +93,7 @@ class CellResult:
     @property
     def ancestors(self) -> list[int] | None:
         """The runs that its own descend from, in turn. None if they start afresh; empty if it was not recorded."""
-        if not self.document.get("experiment", {}).get("start_from"):
+        if not self.line[0].get("experiment", {}).get("start_from"):
             return None
         match self.document.get("replication"):
             case {"ancestors": list(recorded)} if all(type(run) is int and 0 <= run < 2**63 for run in recorded):
@@ -98,12 +101,34 @@ class CellResult:
         return []
 
     @property
+    def partners(self) -> list[str]:
+        """Each change of partners in its line of phases, in order: "next" or "others"."""
+        return [partners for document in self.line if (partners := document.get("phase", {}).get("partners"))]
+
+    @property
+    def pairs(self) -> NDArray[np.int64]:
+        """`[run, 2]`: the run that each goes on from, and the run that gave it its partner.
+
+        Both are runs of the phase before the latest change of partners. Without such a change, both are the run itself.
+        """
+        return _pairs(self.partners[-1] if self.partners else None, self.numbers)
+
+    @property
+    def independent(self) -> bool:
+        """Whether its runs can share nothing: they start from no saved tables, and have no partners from other runs."""
+        return self.ancestors is None and not self.partners
+
+    @property
     def units(self) -> Units:
-        """The unit of analysis of each run. Runs are independent only if their units differ."""
+        """The unit of analysis of each run, or with partners from other runs, its ancestors. See `units.py`."""
         return self.units_of(self.numbers)
 
     def units_of(self, numbers: NDArray[np.int64]) -> Units:
         """Returns the units of the runs with these numbers. If their ancestors were not recorded, all may share one."""
+        if "others" in self.partners:
+            numbers = _pairs("others", numbers)
+        elif self.partners:
+            numbers = numbers[:, None] + np.arange(len(self.partners) + 1)
         if self.ancestors is None:
             return numbers
         return np.take(np.array(self.ancestors or [0], np.int64), numbers % len(self.ancestors or [0]))
@@ -157,8 +182,41 @@ class CellResult:
         return np.where(withheld, np.nan, curves) if withheld.any() else curves
 
     def summary(self, metric: str) -> Summary:
-        return Summary.of(self.usable_final(metric), None if self.ancestors is None else self.units)
+        return Summary.of(self.usable_final(metric), None if self.independent else self.units)
+
+    def share(self, metric: str, *, above: float | None = None, below: float | None = None) -> Estimate:
+        """Returns the share of runs whose final value is strictly above a cut, below one, or between two."""
+        if above is None and below is None:
+            raise InputError("a share needs a cut: give above, below or both.")
+        return share_of(within_cuts(self.usable_final(metric), above, below), units=self.units)
+
+    def iqm(self, metric: str) -> Estimate:
+        """Returns the interquartile mean of the final values, with a bootstrap interval."""
+        return iqm_of(self.usable_final(metric), units=self.units)
+
+    @property
+    def end_times(self) -> Floats | None:
+        """The trials after which `until` ended each run, or infinity if it never did. None without `until`."""
+        stated = self.document.get("metrics") or {}
+        if any(name not in self.finished.final or stated.get(name) for name in ENDING_METRICS):
+            return None
+        return np.where(self.final("ended") == 0, np.inf, self.final("trials_played"))
+
+    def time_to_end(self) -> Waiting:
+        """Returns how many runs `until` ended, and how soon. Those that it did not end count as later than the rest."""
+        if (times := self.end_times) is None:
+            raise InputError("these runs have no time to end, since their experiment has no `until`.")
+        return Waiting.of(times, self.experiment.trials, self.units)
 
     @property
     def digest(self) -> bytes:
         return sha256(self.finished.digests).digest()
+
+
+def _pairs(partners: str | None, numbers: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Returns `phases.sources` for many runs at once, as `[run, 2]`."""
+    if partners != "others":
+        return np.column_stack([numbers, numbers + 1 if partners else numbers])
+    later = (1 + np.sqrt(1 + 4 * numbers).astype(np.int64)) // 2
+    earlier, is_reversed = np.divmod(numbers - later * (later - 1), 2)
+    return np.where(is_reversed[:, None], np.column_stack([later, earlier]), np.column_stack([earlier, later]))

@@ -19,6 +19,8 @@ def notes_on(cells: Sequence[CellResult], metrics: Iterable[str], *, curves: boo
         having = [cell for cell in cells if metric in measured[cell]]
         found += _on_sparse_windows(having, metric, curves)
         found += _on_runs_left_out(having, metric)
+        if metric == "trials_played":
+            found += _on_unfinished_runs(having)
     return found
 
 
@@ -32,9 +34,9 @@ def window_advice(metric: str, window: float) -> str:
 
 def _on_ancestors(cells: Sequence[CellResult]) -> Iterator[str]:
     by_note: dict[str, list[CellResult]] = {}
-    for cell in (cell for cell in cells if cell.ancestors is not None and cell.runs > 1):
+    for cell in (cell for cell in cells if not cell.independent and cell.runs > 1):
         ancestors = units.count_units(cell.units)
-        if not cell.ancestors:
+        if cell.ancestors == []:
             note = (
                 "There is no interval: these runs started from saved tables, and were stored without a record of which "
                 "share an ancestor. Run the experiment again."
@@ -43,6 +45,11 @@ def _on_ancestors(cells: Sequence[CellResult]) -> Iterator[str]:
             note = (
                 "There is no interval: all runs descend from one ancestor (start_from), so they are not independent. "
                 "Start from the tables of several runs."
+            )
+        elif cell.partners:
+            note = (
+                f"The {cell.runs:,} runs share {ancestors:,} ancestors, since they have partners from other runs. "
+                "Every interval allows for that."
             )
         elif ancestors < cell.runs:
             note = (
@@ -77,6 +84,17 @@ def _on_runs_left_out(cells: Sequence[CellResult], metric: str) -> Iterator[str]
         where = "" if len(cells) == 1 else f" in {_named(list(partial))}"
         missing, runs = sum(partial.values()), counted(sum(cell.runs for cell in partial), "run")
         yield f"{metric} leaves out {missing:,} of {runs}{where}, for want of a finite value."
+
+
+def _on_unfinished_runs(cells: Sequence[CellResult]) -> Iterator[str]:
+    unfinished = {cell: int(np.isinf(times).sum()) for cell in cells if (times := cell.end_times) is not None}
+    if concerned := [cell for cell, count in unfinished.items() if count]:
+        where = "" if len(cells) == 1 else f" in {_named(concerned)}"
+        runs = counted(sum(cell.runs for cell in concerned), "run")
+        yield (
+            f"{sum(unfinished.values()):,} of {runs}{where} had not ended by the last trial, so the mean of "
+            "trials_played is less than the mean time to end."
+        )
 
 
 def _named(cells: Sequence[CellResult]) -> str:

@@ -1,7 +1,8 @@
 """The one rule for a mean over runs and its interval.
 
 1. Runs without a finite value are left out.
-2. Runs of one unit (see `units.py`) count once, by their mean.
+2. Runs of one unit (see `units.py`) count once, by their mean. Where units overlap, every run counts, and the
+   variance is the jackknife's (see `jackknife.py`).
 3. The interval is Student's. With fewer than two units there is none, and it is unbounded.
 4. If all units agree there is no spread to go by, and the sign test stands in: the interval is that one value if
    there are enough of them (six, at 95%), and unbounded otherwise.
@@ -16,7 +17,8 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from ..contracts.metric import Floats
-from .units import Units, unit_means, unit_medians
+from .jackknife import Jackknife
+from .units import Units, overlap, unit_means, unit_medians
 
 LEVEL = 0.95
 _MANY = 500
@@ -51,9 +53,12 @@ class Summary:
 
 def mean_of(values: Floats, level: float = LEVEL, units: Units | None = None) -> Estimate:
     """Returns the mean of one value for each run, with its interval. Without `units`, every run is independent."""
-    moments = Moments(1)
-    moments.add(unit_means(values, units)[:, None])
-    mean, margin, count = float(moments.mean[0]), float(moments.margin(level)[0]), int(moments.count[0])
+    means = Means(1)
+    if units is not None and overlap(units):
+        means.add(values[:, None], units)
+    else:
+        means.add(unit_means(values, units)[:, None])
+    mean, margin, count = float(means.mean[0]), float(means.margin(level)[0]), int(means.count[0])
     if math.isinf(margin):
         return Estimate(mean, -math.inf, math.inf, count)
     return Estimate(mean, mean - margin, mean + margin, count)
@@ -102,6 +107,54 @@ class Moments:
         """Returns half the width of each mean's interval. It is infinite where there is no interval."""
         columns = zip(self.count.tolist(), self.deviation.tolist(), strict=True)
         return np.array([_margin(count, deviation, level) for count, deviation in columns])
+
+
+class Means:
+    """The mean of each column over runs, with its interval. The runs may be related, and may arrive in batches."""
+
+    def __init__(self, columns: int) -> None:
+        self._columns, self._runs = columns, Moments(columns)
+        self._by_unit: dict[int, Moments] = {}
+        self._jackknife: Jackknife | None = None
+
+    def add(self, rows: Floats, units: Units | None = None) -> None:
+        """Takes in `[run, column]`, leaving out what is not finite. Without `units`, every run is independent."""
+        self._runs.add(rows)
+        if units is not None and overlap(units):
+            self._jackknife = self._jackknife or Jackknife(self._columns)
+            self._jackknife.add(rows, units)
+        elif units is not None:
+            for unit in set(units.tolist()):
+                self._by_unit.setdefault(unit, Moments(self._columns)).add(rows[units == unit])
+
+    @property
+    def mean(self) -> Floats:
+        return self._moments().mean
+
+    @property
+    def count(self) -> NDArray[np.int64]:
+        """How many units or ancestors each mean rests on."""
+        return self._jackknife.ancestors if self._jackknife else self._moments().count
+
+    def margin(self, level: float = LEVEL) -> Floats:
+        """Returns half the width of each mean's interval. It is infinite where there is no interval."""
+        if not self._jackknife:
+            return self._moments().margin(level)
+        margins, errors = [], np.sqrt(self._jackknife.variance).tolist()
+        counts = zip(self.count.tolist(), self._jackknife.unrelated.tolist(), strict=True)
+        for (count, unrelated), error, deviation in zip(counts, errors, self._runs.deviation, strict=True):
+            if math.isinf(error):
+                margins.append(math.inf)
+            else:
+                margins.append(student(count - 1, level) * error if deviation else _margin(unrelated, 0, level))
+        return np.array(margins)
+
+    def _moments(self) -> Moments:
+        if not self._by_unit:
+            return self._runs
+        moments = Moments(self._columns)
+        moments.add(np.array([runs.mean for runs in self._by_unit.values()]))
+        return moments
 
 
 def _margin(count: int, deviation: float, level: float) -> float:

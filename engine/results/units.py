@@ -2,6 +2,9 @@
 
 Each run has the number of its unit. Runs with different numbers are independent. A run that shares nothing has its own
 number, so a run and its descendants have the same one, even in different cells.
+
+With partners from other runs, a run descends from several ancestors, and no grouping makes the runs independent. Then
+the units *overlap*: they are `[run, ancestor]`, and two runs are independent if they have no number in common.
 """
 
 import numpy as np
@@ -14,13 +17,20 @@ Units = NDArray[np.int64]
 
 def count_units(units: Units) -> int:
     """Returns how many different units there are."""
-    return len(set(units.tolist()))
+    return len(set(units.ravel().tolist()))
+
+
+def overlap(units: Units) -> bool:
+    """Returns whether each run has several ancestors."""
+    return units.ndim > 1
 
 
 def linked(first: Units, second: Units) -> Units:
     """Returns the unit of each pair of runs, as in a difference. Pairs that share a unit, even by a chain, are one."""
     if np.array_equal(first, second):
         return first
+    if overlap(first) or overlap(second):
+        return np.column_stack([first, second])
     parents: dict[int, int] = {}
 
     def root(unit: int) -> int:
@@ -48,10 +58,10 @@ def unit_medians(values: Floats, units: Units | None) -> Floats:
 
 
 def _grouped(values: Floats, units: Units | None) -> tuple[Floats, list[Floats]]:
-    """Returns the finite values, and those of each unit. There are no groups if no two values share a unit."""
+    """Returns the finite values, and those of each unit. There are no groups if units overlap or none is shared."""
     known = np.isfinite(values)
     values = values[known]
-    if units is None or count_units(units[known]) == len(values):
+    if units is None or overlap(units) or count_units(units[known]) == len(values):
         return values, []
     order = np.argsort(units[known], kind="stable")
     return values, np.split(values[order], np.flatnonzero(np.diff(units[known][order])) + 1)

@@ -20,12 +20,13 @@ from coordtui.engine.evidence import (
     Verdict,
     judge,
     listed,
+    measures,
     questions,
     select,
     stated_by,
     unknown_metric,
 )
-from coordtui.engine.scenario import Layer, Source, located, resolve_study
+from coordtui.engine.scenario import Layer, Layers, Source, located, overlay_names, resolve_study
 from coordtui.plugins.storage.identity import COSMETIC
 
 QUICK_RUNS = 10
@@ -151,8 +152,8 @@ def _resolve(study: Study, stated: Stated, name: str, quick: bool, changes: Mapp
 
     layers = study.files.over(overlay(part.set, *path, "set"))
     if quick:
-        runs = min(QUICK_RUNS, study.cells[0].scenario.experiment.runs)
-        fewer = Layer({"experiment": {"runs": runs}}, Source("--quick"))
+        runs = min(QUICK_RUNS, study.cells[0].line[0].scenario.experiment.runs)
+        fewer = Layer({"experiment": {"runs": runs}} | _fewer_in_conditions(layers), Source("--quick"))
         shared, own = overlay(stated.replication.quick, "replication", "quick"), overlay(part.quick, *path, "quick")
         layers = layers.over(fewer, shared, own)
     known = layers.merged().get("conditions") or {}
@@ -166,6 +167,16 @@ def _resolve(study: Study, stated: Stated, name: str, quick: bool, changes: Mapp
     return resolved
 
 
+def _fewer_in_conditions(layers: Layers) -> dict[str, Any]:
+    """Returns the overlay that cuts the runs of each condition that states more of its own than `--quick` allows."""
+    fewer = {}
+    for name in overlay_names(layers, "conditions"):
+        match layers.table("conditions")[name]:
+            case {"experiment": {"runs": int(runs)}} if runs > QUICK_RUNS:
+                fewer[name] = {"experiment": {"runs": QUICK_RUNS}}
+    return {"conditions": fewer} if fewer else {}
+
+
 def _check_claim(claim: Claim, cells: Sequence[Cell], path: KeyPath) -> None:
     for subject, _, other in questions(claim, cells, path):
         for quantity in (subject, other):
@@ -174,9 +185,10 @@ def _check_claim(claim: Claim, cells: Sequence[Cell], path: KeyPath) -> None:
 
 
 def _check_figure(figure: Figure, cells: Sequence[Cell], path: KeyPath) -> None:
-    chosen = select(cells, figure.condition, figure.where, path)
-    for cell in chosen:
-        for metric in listed(figure.metric):
+    chosen = select(cells, figure.condition, figure.where, path, figure.phase)
+    for metric in listed(figure.metric):
+        in_some_phases = [cell for cell in chosen if cell.phase is None or measures(cell, metric)]
+        for cell in chosen if figure.phase else in_some_phases or chosen:
             _check_metric(metric, cell, path)
     known = {"condition", "metric", "label", *(key for cell in chosen for key in cell.settings)}
     for key in ("rows", "columns", "along"):
@@ -206,11 +218,11 @@ def _survive(stated: Stated, asked: Survival, cells: list[CellResult]) -> Combin
     counted = asked.among is None
     with suppress(InputError):
         counted = asked.among is None or judge("among", asked.among, cells).leans
-    return Combination(cells[0].settings, counted, tuple(_judge(stated, name, cells) for name in asked.claims))
+    return Combination(cells[0].swept, counted, tuple(_judge(stated, name, cells) for name in asked.claims))
 
 
 def _combinations(cells: Iterable[C]) -> list[list[C]]:
     groups: dict[str, list[C]] = {}
     for cell in cells:
-        groups.setdefault(repr(cell.settings), []).append(cell)
+        groups.setdefault(repr(cell.swept), []).append(cell)
     return list(groups.values())

@@ -49,7 +49,7 @@ def abbreviations(cells: Sequence[CellResult]) -> dict[str, str]:
 
 def lines_of(figure: Figure, cells: Sequence[CellResult]) -> list[Line]:
     lines, short = [], abbreviations(cells)
-    for cell in select(cells, figure.condition, figure.where, ()):
+    for cell in select(cells, figure.condition, figure.where, (), figure.phase):
         settings = {key: short.get(str(value), value) for key, value in cell.settings.items()}
         for name in listed(figure.metric):
             for metric in family(name, cell.metrics):

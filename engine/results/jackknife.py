@@ -1,0 +1,57 @@
+"""The variance of a mean over runs that each descend from several ancestors, as with partners from other runs.
+
+Each ancestor is left out in turn, with every run that descends from it. The jackknife errs on the wide side (Efron and
+Stein, 1981): if only the pair matters, and neither ancestor alone, it gives about twice the true variance.
+"""
+
+import numpy as np
+
+from ..contracts.metric import Floats
+from .units import Units
+
+
+class Jackknife:
+    """Leaves out one ancestor at a time from the mean of each column. The rows are runs, and may arrive in batches."""
+
+    def __init__(self, columns: int) -> None:
+        self._all = np.zeros((2, columns))
+        """The sum of the finite values, and their number."""
+        self._by_ancestor: dict[int, Floats] = {}
+        """The same, for the runs that descend from each ancestor."""
+        self._most_in_a_run = 1
+
+    def add(self, rows: Floats, units: Units) -> None:
+        """Takes in `[run, column]`, leaving out what is not finite. `units` is `[run, ancestor]`."""
+        known = np.isfinite(rows)
+        terms = np.concatenate([np.where(known, rows, 0), known], axis=1)
+        ordered = np.sort(units, axis=1)
+        is_new = np.diff(ordered, axis=1, prepend=-1) != 0  # a run may descend from one ancestor twice
+        runs, (ancestors, which) = np.nonzero(is_new)[0], np.unique(ordered[is_new], return_inverse=True)
+        sums = np.column_stack([np.bincount(which, column[runs], len(ancestors)) for column in terms.T])
+        with np.errstate(all="ignore"):  # a metric may be huge
+            self._all += terms.sum(axis=0).reshape(2, -1)
+            for ancestor, its in zip(ancestors.tolist(), sums, strict=True):
+                self._by_ancestor[ancestor] = self._by_ancestor.get(ancestor, 0) + its.reshape(2, -1)
+        self._most_in_a_run = max(self._most_in_a_run, int(is_new.sum(axis=1).max(initial=0)))
+
+    @property
+    def ancestors(self) -> Units:
+        """For each column, how many ancestors have a run with a value."""
+        return np.asarray((self._stacked()[:, 1] > 0).sum(axis=0))
+
+    @property
+    def unrelated(self) -> Units:
+        """For each column, about how many runs could be chosen so that no two share an ancestor."""
+        return self.ancestors // self._most_in_a_run
+
+    @property
+    def variance(self) -> Floats:
+        """The variance of each column's mean. It is infinite if all the runs share an ancestor."""
+        (total, count), left = self._all, self._all - self._stacked()
+        with np.errstate(all="ignore"):
+            shifts = left[:, 0] / left[:, 1] - total / count
+            variance = (self.ancestors - 1) / self.ancestors * (shifts**2).sum(axis=0)
+        return np.where(np.isfinite(variance), variance, np.inf)
+
+    def _stacked(self) -> Floats:
+        return np.array(list(self._by_ancestor.values())).reshape(-1, *self._all.shape)
