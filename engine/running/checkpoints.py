@@ -13,7 +13,7 @@ from ..codegen.program import program_of
 from ..errors import KeyPath, ScenarioError
 from ..runtime.draws import stream
 from ..scenario.dependencies import dependencies_of
-from ..scenario.resolved import ResolvedScenario, Variable, VariableKind
+from ..scenario.resolved import Agent, ResolvedScenario, Variable, VariableKind
 from ..scenario.study import Cell, located
 from .learned_tables import meaning_of, misfit
 from .state import RunningLearner, RunState
@@ -55,6 +55,15 @@ class Checkpoint:
         kept = {variable.label: run.position(variable).copy() for variable in run.scenario.variables if variable.keep}
         return cls(run.key, run.network_key, int(run.w.total_steps), learned, kept if run.w.kept_started else {})
 
+    def with_members_of(self, other: "Checkpoint", agent: Agent, members: NDArray[np.bool_]) -> "Checkpoint":
+        """Returns a checkpoint in which some of an agent's members have another's tables and states."""
+        theirs = [evolve(each, members=each.members & members) for each in other.learned if each.agents == [agent.name]]
+        kept = dict(self.kept)
+        for label in kept.keys() & {variable.label for variable in agent.variables.values()}:
+            kept[label] = kept[label].copy()
+            kept[label][members] = other.kept[label][members]
+        return evolve(self, learned=[*self.learned, *theirs], kept=kept)
+
 
 def checkpoint_bytes(cell: Cell) -> int:
     """Returns roughly how large a checkpoint of one of the cell's runs is."""
@@ -66,10 +75,12 @@ def inherit(run: RunState, checkpoints: Sequence[Checkpoint]) -> None:
     """Starts a new run of a phase from the checkpoint of its own run, and of its partner's if it has one.
 
     The phase's name becomes part of the key, so it meets none of the trials that came before it, or beside it.
+    A partner is part of the key only in cross-play, where one run goes on in several ways.
     """
     inherited, own = inherited_states(run.cell), checkpoints[0]
     run.inherits, run.w.total_steps = tuple(checkpoints), own.total_steps
-    run.w.run_key = stream("phase", run.cell.phase, *(checkpoint.key for checkpoint in checkpoints))
+    keys = [checkpoint.key for checkpoint in checkpoints] if run.cell.partners == "others" else [own.key]
+    run.w.run_key = stream("phase", run.cell.phase, *keys)
     run.draw_networks(own.network_key)
     for variable in inherited:
         kept = _source(run, run.scenario.agents[variable.owner].from_run if variable.owner else None)

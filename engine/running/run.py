@@ -16,7 +16,6 @@ from ..errors import InputError, KeyPath
 from ..jit.compiler import Kernel
 from ..runtime.draws import mix, stream
 from ..scenario.model import Experiment
-from ..scenario.resolved import Channel
 from ..scenario.study import Cell
 from . import saved_tables
 from .checkpoints import Checkpoint, inherit
@@ -37,7 +36,8 @@ class Run(RunState):
 
     With a `kernel` it runs compiled, and otherwise plainly. Both give the same numbers, and the kernel may be changed
     between any two steps. An `experiment` takes the place of the scenario's own. A phase that follows another
-    `inherits` the checkpoints of its `sources`; `Threads.start` computes those.
+    `inherits` the checkpoints of its `sources`; `Threads.start` computes those. Its trials count from
+    `first_trial`, for a test that stands in for the next trials of another run.
     """
 
     def __init__(
@@ -48,8 +48,10 @@ class Run(RunState):
         experiment: Experiment | None = None,
         kernel: Kernel | None = None,
         inherits: Sequence[Checkpoint] = (),
+        first_trial: int = 0,
     ) -> None:
         super().__init__(cell, number, experiment)
+        self.w.trial += first_trial
         self.kernel, self._guard = kernel, PurityGuard(self)
         self._plain = (self.w, self.data.plain, tuple(learner.memory.plain for learner in self.learners))
         self._compiled = (self.world.bytes, self.data.bytes, tuple(learner.memory.bytes for learner in self.learners))
@@ -158,10 +160,10 @@ class Run(RunState):
             self.w.actions_given = False
         return Step.of(self, acted)
 
-    def fork(self, greedy_trials: int, *, skip: int = 0) -> "Run":
+    def fork(self, greedy_trials: int) -> "Run":
         """Returns a copy that plays some greedy trials, and measures only those. This run is left as it is.
 
-        They are the trials that this run has yet to meet, after the first `skip` of those.
+        They are the trials that this run has yet to meet.
         """
         greedy = evolve(self.experiment, trials=greedy_trials, evaluate_every=1, start_from=None, until=None)
         greedy = evolve(greedy, final=greedy_trials, record=greedy_trials)
@@ -170,15 +172,8 @@ class Run(RunState):
         for theirs, ours in zip(copy.learners, self.learners, strict=True):
             theirs.memory.bytes[:] = ours.memory.bytes
         copy._drop_trial()
-        copy.w.trial += skip
         copy._measure_from_here()
         return copy
-
-    def disturb(self, channel: Channel, *, noise: float | None = None, symbol: int | None = None) -> None:
-        """From now on a sound is replaced by a random one with probability `noise`, or is always heard as `symbol`."""
-        for parameter, value in ((channel.noise, noise), (channel.forced, symbol)):
-            if value is not None:
-                self.world[self.program.world.parameters[parameter]][...] = value
 
     def evaluate(self, expression: str, path: KeyPath = ()) -> Any:
         """Returns the value of any expression, as a metric would see it now. `path` is the key that errors name."""

@@ -134,6 +134,10 @@ class RunState:
         world = self.program.world
         return self.world[world.before(variable) if before else world.after(variable)].reshape(world.shape_of(variable))
 
+    def parameter(self, name: str) -> NDArray[Any]:
+        """Returns the value of a parameter that is a number and sizes nothing. Writing to it changes the run."""
+        return self.world[self.program.world.parameters[name]]
+
     def actions(self, agent: Agent) -> NDArray[Any]:
         """Returns the number of each member's last action."""
         return self.world[self.program.world.action[agent.name]]

@@ -54,6 +54,7 @@ class Threads:
         self._compilations: dict[Cell, Compilation] = {}
         self._spare = threading.local()
         self._recent: dict[tuple[Cell, int], Checkpoint] = {}
+        self._changing_recent = threading.Lock()
         self._told: set[str] = set()
         self._spent_plainly: dict[str, float] = {}
 
@@ -117,16 +118,18 @@ class Threads:
 
     def _checkpoint(self, cell: Cell, number: int) -> Checkpoint:
         """Computes a run to its end, unless it is among the last few that `start` needed."""
-        if not (checkpoint := self._recent.pop((cell, number), None)):
+        if not (checkpoint := self._recent.get((cell, number))):
             run = self.start(cell, number)
             is_slow = program_of(cell).slow_when_plain or (not self.plain and self._compilation(cell).loaded)
             if is_slow or not run.run_until(seconds=PATIENCE_IF_CACHED, watch=self.check):
                 run.kernel = self.kernel(cell)
                 run.run_until(watch=self.check)
             checkpoint = Checkpoint.of(run)
-        self._recent[cell, number] = checkpoint
-        while len(self._recent) > max(HELD_BYTES // (checkpoint_bytes(cell) + 1000), 2):
-            del self._recent[next(iter(self._recent))]
+        with self._changing_recent:
+            self._recent.pop((cell, number), None)  # so that it becomes the latest
+            self._recent[cell, number] = checkpoint
+            while len(self._recent) > max(HELD_BYTES // (checkpoint_bytes(cell) + 1000), 2):
+                del self._recent[next(iter(self._recent))]
         return checkpoint
 
     def check(self, run: Run) -> None:

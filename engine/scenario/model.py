@@ -127,6 +127,8 @@ class Sound:
     role: str | None = None
     """Only a member in this role makes the sound."""
     noise: Annotated[float, Between(0, 1)] = 0.0
+    always: int | list[int] | None = None
+    """The symbol that is heard whatever is said, or with a `length` the list of them."""
     start: Rule | None = None
 
 

@@ -15,7 +15,7 @@ def add(resolved: ResolvedScenario, listener: Agent, stated: model.Sound, path: 
     """Gives the listener a sensor for each voice that it hears, and each speaker its sound."""
     voices = _voices(resolved, listener, stated, (*path, "speaker"))
     noise, forced = f"_{listener.name}_noise", f"_{listener.name}_forced"
-    resolved.parameters |= {noise: stated.noise, forced: -1}
+    resolved.parameters |= {noise: stated.noise, forced: _always_heard(stated, (*path, "always"))}
     parts = ("sound",) if stated.length == 1 else tuple(f"sound_{k}" for k in range(stated.length))
     domain = Domain(range(stated.symbols), optional=stated.start is None)
     shape = () if stated.length == 1 else (stated.length,)
@@ -27,6 +27,17 @@ def add(resolved: ResolvedScenario, listener: Agent, stated: model.Sound, path: 
         start = None if stated.start is None else parse(stated.start, (*path, "start", k))
         value = internal_rule(_hearing(channel, voice), (*path, "speaker", k))
         add_variable(listener, Variable(heard, VariableKind.SOUND, domain, path, start, value, shape=shape), seen=True)
+
+
+def _always_heard(stated: model.Sound, path: KeyPath) -> int:
+    """Returns the number of the message that is heard whatever is said, or -1 if there is none."""
+    if stated.always is None:
+        return -1
+    symbols = stated.always if isinstance(stated.always, list) else [stated.always]
+    if len(symbols) != stated.length or not all(0 <= symbol < stated.symbols for symbol in symbols):
+        wanted = "one symbol" if stated.length == 1 else f"a list of {stated.length} symbols, each"
+        raise ScenarioError(path, f"give {wanted} from 0 to {stated.symbols - 1}.")
+    return int(sum(symbol * stated.symbols**place for place, symbol in enumerate(reversed(symbols))))
 
 
 def _voices(resolved: ResolvedScenario, listener: Agent, stated: model.Sound, path: KeyPath) -> list[tuple[Agent, str]]:

@@ -35,6 +35,8 @@ class Finding:
     """The part of `changed` in which the symbol makes an observation that the listener has learned nothing about."""
     units: Units
     """The unit of analysis of each run: the run itself, or its ancestor if it started from saved tables."""
+    phase: str | None = None
+    """The phase that was tested, which is in `settings` too, or None if the scenario has no phases."""
 
     @property
     def label(self) -> str:
@@ -84,7 +86,9 @@ class Finding:
         return "undecided" if changed or self.change(SCRAMBLE, metric).mean else "ignored"
 
     def as_json(self) -> dict[str, Any]:
-        who = {key: getattr(self, key) for key in ("condition", "settings", "speaker", "listener", "runs")}
+        who = {key: getattr(self, key) for key in ("condition", "settings", "phase", "speaker", "listener", "runs")}
+        if self.phase:
+            who["settings"] = {key: value for key, value in self.settings.items() if key != "phase"}
         onset = {metric: self.onset(metric) for metric in self.scores[INTACT]}
         verdict = {metric: self.verdict(metric) for metric in self.scores[INTACT]}
         points = [self._point(point) for point in range(len(self.trials))]

@@ -43,8 +43,13 @@ class _Sample(NamedTuple):
     """Both have a column for things as they are, and then one for each forced symbol."""
 
 
-def influence(run: Run, channels: list[Channel], steps: Counts, watch: Callable[[Run], None]) -> Influence:
-    """Returns the influence of one listener's channels. A sound is forced after each of these rising step counts."""
+def influence(
+    run: Run, untrained: Run, channels: list[Channel], steps: Counts, watch: Callable[[Run], None]
+) -> Influence:
+    """Returns the influence of one listener's channels. A sound is forced after each of these rising step counts.
+
+    `untrained` is a run whose tables hold their first values.
+    """
     sampler, samples = _Sampler(run, channels), []
     for step in steps.tolist():
         watch(run)
@@ -55,7 +60,7 @@ def influence(run: Run, channels: list[Channel], steps: Counts, watch: Callable[
     if not samples:
         return Influence()
     situations, heard, actions, observations = (np.concatenate(part) for part in zip(*samples, strict=True))
-    familiar = _familiar(run, channels[0].listener, situations[:, :1], observations)
+    familiar = _familiar(run, untrained, channels[0].listener, situations[:, :1], observations)
     spoken = heard != SILENT
     frequency = np.bincount(heard[spoken], minlength=sampler.symbols) / spoken.sum()
     other = (spoken[:, :, None] & (heard[:, :, None] != np.arange(sampler.symbols))).any(axis=1)
@@ -65,14 +70,15 @@ def influence(run: Run, channels: list[Channel], steps: Counts, watch: Callable[
     return Influence(bits, int(changed.sum()) / cases, int(lost.sum()) / cases, int(frequency.argmax()))
 
 
-def _familiar(run: Run, listener: str, members: Counts, observations: Counts) -> NDArray[np.bool_]:
+def _familiar(run: Run, untrained: Run, listener: str, members: Counts, observations: Counts) -> NDArray[np.bool_]:
     """Returns whether any of the listener's entries for each observation has moved from its first value."""
     familiar = np.zeros(observations.shape, bool)
-    for learner in run.learners:
+    for learner, at_first in zip(run.learners, untrained.learners, strict=True):
         if listener in learner.group.agents:
+            rows = 0 if learner.group.team else members, observations
+            is_its_member = learner.group.team or run.decides_for(learner)[members]
             for name, table in learner.tables.items():
-                entries = table[0 if learner.group.team else members, observations]
-                familiar |= (entries != learner.starts[name]).any(axis=-1)
+                familiar |= is_its_member & (table[rows] != at_first.tables[name][rows]).any(axis=-1)
     return familiar
 
 
@@ -111,7 +117,7 @@ class _Sampler:
             actions[:, 0], observations[:, 0] = self._next_choice()
         for symbol in range(self.symbols):
             with run.undone_afterwards():
-                run.disturb(self._channel, symbol=symbol)
+                run.parameter(self._channel.forced)[...] = symbol
                 run.run_until(ticks=1)
                 heard[self._heard() != symbol] = SILENT  # forcing reaches every voice that makes a sound
                 actions[:, 1 + symbol], observations[:, 1 + symbol] = self._next_choice()

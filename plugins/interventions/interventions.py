@@ -1,4 +1,4 @@
-"""Trains each run, and now and then tests a copy of it with its sound muted, scrambled, forced or a stranger's."""
+"""Trains each run, and now and then tests it with its sound muted, scrambled, forced or a stranger's."""
 
 import warnings
 from collections import defaultdict
@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from attrs import asdict, evolve, frozen
 
-from coordtui.engine import Cell, CellResult, Floats, InputError, Metric, Run, Study, Threads, load
-from coordtui.engine.jit import Kernel
+from coordtui.engine import Cell, CellResult, Floats, InputError, Run, Study, Threads, load
+from coordtui.engine.running import Checkpoint
 from coordtui.engine.scenario import Channel
 
 from .findings import INTACT, MUTE, SCRAMBLE, STRANGER, Finding
 from .influence import Influence, influence
-from .strangers import can_swap_listener, swap_listener
+from .phases import Phases, without_windows
 
 MAX_MESSAGES = 4096
 _FORCING = "forcing"
@@ -57,10 +57,9 @@ def intervene(
             )
     done, total, findings = 0, sum(cell.scenario.experiment.runs for cell in cells), []
     with Threads(workers, plain=plain, notify=notify) as threads:
-        for cell in map(_without_windows, cells):
-            experiment, kernel = cell.scenario.experiment, threads.kernel(cell)
-            stops = sorted({-(-experiment.trials * point // points) for point in range(1, points + 1)})
-            tester, numbers = _Tester(cell, kernel, stops, tests, threads.check), range(experiment.runs)
+        for cell in cells:
+            tester, numbers = _Tester(cell, points, tests, threads), range(cell.scenario.experiment.runs)
+            kernel = tester.kernels[-1] if all(tester.kernels) else None
             pairs = [threads.call(partial(tester.train, numbers[first : first + 2]), kernel) for first in numbers[::2]]
             runs: list[_Measurements] = []
             for wait in pairs:
@@ -81,71 +80,86 @@ def _listeners(cell: Cell) -> list[list[Channel]]:
     return list(found.values())
 
 
-def _without_windows(cell: Cell) -> Cell:
-    """Returns the cell without its window metrics, which have no mean over trials. No other number changes."""
-    metrics = {name: metric for name, metric in cell.scenario.metrics.items() if isinstance(metric, Metric)}
-    if len(metrics) == len(cell.scenario.metrics):
-        return cell
-    return evolve(cell, scenario=evolve(cell.scenario, metrics=dict(metrics)))
-
-
 @frozen
+class _Point:
+    """A run whose training is stopped for its tests."""
+
+    run: Run
+    checkpoint: Checkpoint
+    untrained: Run
+
+    def start(self, phase: Cell, *partner: Checkpoint, skip: int = 0) -> Run:
+        """Returns a test at its start. `trial` goes on from the training, so that the world is as it is then."""
+        return Run(
+            phase,
+            self.run.number,
+            experiment=evolve(phase.scenario.experiment, until=None),  # an overlay would make it another program
+            kernel=self.run.kernel,
+            inherits=[self.checkpoint, *partner],
+            first_trial=self.run.trials_over + skip,
+        )
+
+
 class _Tester:
-    """Trains the runs of one cell, and tests forks of them after each number of trials in `stops`.
+    """Trains the runs of one cell, and tests them after each number of trials in `stops`."""
 
-    A fork plays trials that its run has yet to meet, so every intervention meets the same fresh draws.
-    """
-
-    cell: Cell
-    kernel: Kernel | None
-    stops: list[int]
-    tests: int
-    watch: Callable[[Run], None]
+    def __init__(self, cell: Cell, points: int, tests: int, threads: Threads) -> None:
+        self.cell, self.tests, self.threads = without_windows(cell), tests, threads
+        self.stops = sorted({-(-cell.scenario.experiment.trials * point // points) for point in range(1, points + 1)})
+        self.phases = [Phases(self.cell, channels, tests) for channels in _listeners(cell)]
+        self.kernels = [threads.kernel(each) for each in self.cell.line]
+        """Of each phase up to this one. A test shares the last, since it changes only values."""
 
     def train(self, numbers: range) -> list[_Measurements]:
         """Trains two runs side by side, so that they can swap listeners, or one. Returns what was measured in each."""
-        runs = [Run(self.cell, number, kernel=self.kernel) for number in numbers]
+        runs = [self.threads.start(self.cell, number) for number in numbers]
+        untrained = [self._untrained(number) for number in numbers]
         found: list[_Measurements] = [defaultdict(list) for _ in runs]
         for stop in self.stops:
             for run in runs:
-                run.run_until(stop, watch=self.watch)
-            for run, partner, its in zip(runs, reversed(runs), found, strict=True):
-                for channels in _listeners(self.cell):
-                    for name, measured in self._test(run, channels, partner):
-                        its[channels[0].listener, name].append(measured)
+                run.kernel = self.kernels[-1]
+                run.run_until(stop, watch=self.threads.check)
+            points = [_Point(run, Checkpoint.of(run), blank) for run, blank in zip(runs, untrained, strict=True)]
+            for point, other, its in zip(points, reversed(points), found, strict=True):
+                for phases in self.phases:
+                    for name, measured in self._test(phases, point, other):
+                        its[phases.listener.name, name].append(measured)
         return found
 
-    def _test(self, run: Run, channels: list[Channel], partner: Run) -> Iterator[tuple[str, dict[str, float]]]:
-        channel = channels[0]
-        yield INTACT, self._score(run.fork(self.tests))
-        forcing = self._force(run, channels)
+    def _untrained(self, number: int) -> Run:
+        """Returns a run whose tables hold their first values, which an `initial` expression sets as it starts."""
+        experiment = evolve(self.cell.scenario.experiment, start_from=None)
+        run = Run(self.cell.alone(), self.cell.first_run(number), experiment=experiment, kernel=self.kernels[-1])
+        run.run_until(ticks=1)
+        return run
+
+    def _test(self, phases: Phases, point: _Point, other: _Point) -> Iterator[tuple[str, dict[str, float]]]:
+        yield INTACT, self._score(point.start(phases.intact))
+        forcing = self._force(phases, point)
         yield _FORCING, asdict(forcing)
-        # Not silence: a listener that has never met silence would be lost in it, whether or not it listens.
-        fork = run.fork(self.tests)
-        fork.disturb(channel, symbol=forcing.commonest)
-        yield MUTE, self._score(fork)
-        fork = run.fork(self.tests)
-        fork.disturb(channel, noise=1.0)
-        yield SCRAMBLE, self._score(fork)
-        if partner is not run and can_swap_listener(run, channels):
-            fork = run.fork(self.tests)
-            swap_listener(fork, partner, channels)
-            yield STRANGER, self._score(fork)
+        yield MUTE, self._score(point.start(phases.mute(forcing.commonest)))
+        yield SCRAMBLE, self._score(point.start(phases.scramble))
+        if phases.stranger and other is not point:
+            yield (
+                STRANGER,
+                self._score(point.start(phases.stranger, phases.partner(point.checkpoint, other.checkpoint))),
+            )
 
-    def _score(self, fork: Run) -> dict[str, float]:
-        """Plays a fork's trials, and returns the mean of each metric, in the scenario's order."""
-        fork.run_until(watch=self.watch)
-        means = fork.finals()
-        about_the_run = fork.scenario.ending_metrics  # when `until` ended it, which says nothing of these trials
-        return {metric: means[metric] for metric in fork.measured if metric not in about_the_run}
+    def _score(self, test: Run) -> dict[str, float]:
+        """Plays a test's trials, and returns the mean of each metric, in the scenario's order."""
+        test.run_until(watch=self.threads.check)
+        means = test.finals()
+        about_the_run = test.scenario.ending_metrics  # when `until` ended it, which says nothing of these trials
+        return {metric: means[metric] for metric in test.measured if metric not in about_the_run}
 
-    def _force(self, run: Run, channels: list[Channel]) -> Influence:
-        """Returns the influence on other trials than are scored, or the commonest symbol would suit those trials."""
-        fork = run.fork(self.tests, skip=self.tests)
-        fork.run_until(watch=self.watch)
-        random, taken = np.random.default_rng([fork.key, fork.trial]), fork.steps_taken
+    def _force(self, phases: Phases, point: _Point) -> Influence:
+        """Samples other trials than are scored, or the commonest symbol would suit those trials."""
+        test = point.start(phases.intact, skip=self.tests)
+        test.run_until(watch=self.threads.check)
+        random, taken = np.random.default_rng([test.key, test.trial]), test.steps_taken
         steps = np.sort(random.choice(taken, min(taken, 2 * self.tests), replace=False))
-        return influence(run.fork(self.tests, skip=self.tests), channels, steps, self.watch)
+        again = point.start(phases.intact, skip=self.tests)
+        return influence(again, point.untrained, phases.channels, steps, self.threads.check)
 
     def finding(self, channels: list[Channel], runs: list[_Measurements]) -> Finding:
         """Returns what all the runs found about the listener of these channels."""
@@ -176,4 +190,5 @@ class _Tester:
             changed=forcing["changed"],
             unfamiliar=forcing["unfamiliar"],
             units=units,
+            phase=self.cell.phase,
         )

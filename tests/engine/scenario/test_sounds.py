@@ -47,12 +47,17 @@ def test_noise_strikes_each_symbol_on_its_own(scenario):
     assert (found["first"], found["intact"]) == pytest.approx((0.5, 0.25), abs=0.03)
 
 
-def test_a_forced_message_is_heard_as_its_digits(scenario):
-    run = Run(scenario(WORDS).cells[0])
-    run.disturb(run.scenario.channels[0], symbol=7)
+def test_a_message_that_is_always_heard_replaces_what_is_said(scenario):
+    run = Run(scenario(WORDS, set={"observations.guesser.sound.always": [2, 1]}).cells[0])
     run.start_trial()
     run.step()
     assert run.evaluate("next.guesser.heard") == [2, 1]
+
+
+@pytest.mark.parametrize("always", [1, [0, 3], [-1, 0], [0, 0, 0]])
+def test_what_is_always_heard_must_be_a_message(scenario, always):
+    with pytest.raises(coordtui.InputError, match="always: give a list of 2 symbols, each from 0 to 2"):
+        scenario(WORDS, set={"observations.guesser.sound.always": always})
 
 
 CHORUS = """

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 import coordtui
+from coordtui.engine.codegen import program_of
 from coordtui.engine.replaying import replay
 from coordtui.plugins.interventions.findings import Finding
 from coordtui.plugins.interventions.influence import causal_bits
 from coordtui.plugins.interventions.interventions import intervene
+from coordtui.plugins.interventions.phases import Phases, without_windows
 
 LEWIS = """
 agents.sender.acts = "step == 0"
@@ -222,3 +224,43 @@ def test_a_run_that_until_has_ended_is_tested_as_it_was_then(find):
     finding = find(set=late, runs=2, points=4, tests=40)
     assert finding.changed[0].tolist() == [0, 0, 0, 0]
     assert list(finding.scores["intact"]) == ["steps", "return", "truncated"]
+
+
+def test_every_intervention_meets_the_same_draws(find):
+    finding = find(LEWIS + 'metrics.luck.last = "goal"', runs=4, points=2)
+    luck = [scores["luck"].tolist() for scores in finding.scores.values()]
+    assert luck == [luck[0]] * 4 and len(set(np.ravel(luck[0]))) > 2
+
+
+def test_the_tests_need_no_program_but_the_trainings(scenario):
+    more = {"experiment.until": "trial == 9", "metrics.h": {"use": "entropy", "of": "goal"}}
+    cell = without_windows(scenario(CREW, set=more).cells[0])
+    phases = Phases(cell, cell.scenario.channels, 5)
+    tests = phases.intact, phases.mute(1), phases.scramble, phases.stranger
+    assert {program_of(test) for test in tests} == {program_of(cell)}
+
+
+def test_half_of_a_population_that_hears_itself_are_strangers(scenario):
+    tag = {"states.tag": {"from": 0, "to": 9999, "keep": True, "per": "crew"}, "metrics.odd.last": "crew[1].tag"}
+    finding = intervene(scenario(CREW, set=tag | {"metrics.even.last": "crew[2].tag"}), plain=True, points=1, tests=2)[
+        0
+    ]
+    intact, stranger = ({name: x.tolist() for name, x in finding.scores[k].items()} for k in ("intact", "stranger"))
+    assert stranger["even"] == intact["even"] and stranger["odd"] == intact["odd"][::-1] != intact["odd"]
+
+
+def test_first_values_from_an_expression_are_not_taken_for_learning(find):
+    assert find(set=PEEKING | {"agents.receiver.learner.initial": "0.1 * (me.guess != goal)"}).verdict() == "unfamiliar"
+
+
+def test_each_phase_is_tested_as_it_is(scenario):
+    text = LEWIS + "phases.train = {}\n"
+    text += 'phases.deaf = { after = "train", agents.receiver.learner = { use = "fixed", action = "goal" } }\n'
+    text += (
+        'phases.cross = { after = "train", trials = 1, learner.learns = false, agents.receiver.from_run = "others" }'
+    )
+    train, deaf, cross = intervene(scenario(text, runs=2), plain=True, points=1, tests=20)
+    assert [(each.phase, each.changed.mean()) for each in (train, deaf)] == [("train", 1), ("deaf", 0)]
+    assert list(cross.scores) == ["intact", "mute", "scramble"]
+    assert cross.scores["intact"]["return"].tolist() == train.scores["stranger"]["return"].tolist()
+    assert (cross.as_json()["settings"], cross.as_json()["phase"]) == ({}, "cross")
