@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import InputError, suggest
+from ..scenario.phases import PHASE
 from .cell_result import CellResult
 from .columns import Columns, columns_of
 
@@ -44,10 +45,13 @@ def pieces(cells: Sequence[CellResult], table: str) -> Iterator[pa.Table]:
         raise InputError(f'there is no table "{table}".{suggest(table, _SCHEMAS)}')
     columns = columns_of(cell.settings for cell in cells)
     rows_of = {"final": _final, "curves": _curves, "summary": _summary}[table]
+    phase_is_swept = any(PHASE in cell.swept for cell in cells)
 
     def piece(cell: CellResult, rows: Sequence[Any]) -> pa.Table:
         own = zip(_SCHEMAS[table].items(), rows, strict=True)
-        return with_cell_columns(columns, cell, {name: pa.array(values, kind) for (name, kind), values in own})
+        found = with_cell_columns(columns, cell, {name: pa.array(values, kind) for (name, kind), values in own})
+        # The phase comes last, so that a reader can count the other columns from `cell`, `condition` and the sweep.
+        return found if phase_is_swept else found.drop_columns(PHASE).append_column(PHASE, found[PHASE])
 
     yield piece(CellResult(None, {}), [[]] * len(_SCHEMAS[table]))
     for cell in cells:

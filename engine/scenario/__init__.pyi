@@ -25,6 +25,8 @@ from .overlays import overlay_names as overlay_names
 from .overlays import setting_layers as setting_layers
 from .overlays import setting_path as setting_path
 from .overlays import sweep_lists as sweep_lists
+from .phases import PHASE as PHASE
+from .phases import runs_with as runs_with
 from .phases import sources as sources
 from .reading import Reader as Reader
 from .reading import keys_of as keys_of

@@ -10,14 +10,17 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
+from attrs import frozen
+
 from coordtui.engine import Cell, InputError, Runs, Threads
 from coordtui.engine.jit import Kernel
-from coordtui.engine.running import Batch
+from coordtui.engine.running import Batch, Checkpoint
 from coordtui.plugins.storage.fingerprints import Fingerprints
 
 from .payload import Payload, pack, unpack
 
 try:
+    import dask.config
     import distributed
     from distributed.client import ClosedClientError
     from distributed.comm.core import CommClosedError
@@ -26,6 +29,10 @@ except ImportError:
 
 CONNECT_SECONDS = 10
 RECOUNT_SECONDS = 2.0
+MOST_CELLS = 16
+"""How many cells are kept ready on the cluster. The batches of several phases may be submitted in turn."""
+_ANY_SIZE = {"distributed.admin.large-graph-warning-threshold": "1 PB"}
+"""Files and checkpoints travel in tasks on purpose, so Dask's advice against that would only puzzle a user."""
 
 
 @contextmanager
@@ -55,9 +62,8 @@ class Cluster:
         self._client, self._plain, self._notify = client, plain, notify
         self._hashes, self._told = Fingerprints(), set[str]()
         self._threads, self._counted_at = 0, -inf
-        self._cell: Cell | None = None
-        self._payload: distributed.Future[Payload]
-        """That of `_cell`, whose batches are being submitted."""
+        self._payloads: dict[Cell, distributed.Future[Payload]] = {}
+        """Those of the cells whose batches were submitted last, with the latest at the end."""
         self._under_way: set[distributed.Future[Any]] = set()
 
     @property
@@ -70,15 +76,22 @@ class Cluster:
         return max(self._threads, 1)
 
     def submit(self, batch: Batch) -> Callable[[], Runs]:
-        with _failures_explained():
-            if batch.cell is not self._cell:
-                # A task, since Dask can repeat a task but cannot bring back scattered data that was lost.
-                payload = self._client.submit(_same, pack(batch.cell, self._hashes), pure=False)
-                self._cell, self._payload = batch.cell, payload
-            name = f"cell {self._payload.key}"  # Dask would replace the bare key with its task's result
-            future = self._client.submit(_compute, name, self._payload, batch.runs, self._plain, pure=False)
+        with _failures_explained(), dask.config.set(_ANY_SIZE):
+            payload = self._payload_of(batch.cell)
+            name = f"cell {payload.key}"  # Dask would replace the bare key with its task's result
+            work = _Work(batch.runs, batch.inherits, batch.hands_on)
+            future = self._client.submit(_compute, name, payload, work, self._plain, pure=False)
         self._under_way.add(future)
         return partial(self._wait_for, future)
+
+    def _payload_of(self, cell: Cell) -> "distributed.Future[Payload]":
+        """Returns the packed cell. It is a task, since Dask can repeat one but cannot bring back scattered data."""
+        if (payload := self._payloads.pop(cell, None)) is None:
+            payload = self._client.submit(_same, pack(cell, self._hashes), pure=False)
+        # Other conditions and points of the sweep are over, and their files may be large.
+        related = [(each, its) for each, its in self._payloads.items() if each.line[0] is cell.line[0]]
+        self._payloads = dict([*related, (cell, payload)][-MOST_CELLS:])
+        return payload
 
     def close(self) -> None:
         """Calls off the batches that nobody has waited for."""
@@ -113,23 +126,31 @@ def _same(payload: Payload) -> Payload:
     return payload
 
 
-_MOST_PREPARED = 16
+@frozen
+class _Work:
+    """A `Batch` without its cell, which is sent only once."""
+
+    runs: range
+    inherits: dict[int, Checkpoint]
+    hands_on: bool
+
+
 _prepared: dict[str, tuple[Cell, Kernel | None, list[str]]] = {}
 """On a worker: the latest cells, unpacked and compiled, each with what the compiler had to say."""
 _one_thread = threading.Lock()
 
 
-def _compute(name: str, payload: Payload, numbers: range, plain: bool) -> tuple[Runs, list[str]]:
-    """Computes a batch on a worker. Returns its runs, and notes for the user."""
+def _compute(name: str, payload: Payload, work: _Work, plain: bool) -> tuple[Runs, list[str]]:
+    """Computes a batch on a worker. Returns its runs, with any checkpoints, and notes for the user."""
     with _one_thread:
         if name not in _prepared:
             scratch, notes = Path(distributed.get_worker().local_directory) / "coordtui", list[str]()
             cell = unpack(payload, scratch)
             _prepared[name] = cell, Threads(plain=plain, notify=notes.append).kernel(cell), notes
-            if len(_prepared) > _MOST_PREPARED:
+            if len(_prepared) > MOST_CELLS:
                 del _prepared[next(iter(_prepared))]
         cell, kernel, notes = _prepared[name]
     with nullcontext() if kernel else _one_thread:  # plain code may wrap objects with state
-        runs = Threads(1).compute(Batch(cell, numbers), kernel)
+        runs = Threads(1).compute(Batch(cell, work.runs, work.inherits, work.hands_on), kernel)
     curves = {metric: runs.read_curves(metric) for metric in runs.final}  # a few arrays travel faster than many
     return runs.with_curves_from(curves.__getitem__), notes

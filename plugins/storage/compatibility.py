@@ -1,7 +1,7 @@
 """Decides whether a study states the experiment that a folder holds, perhaps with more runs or more cells."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -31,7 +31,11 @@ _MOST_REASONS = 3
 
 
 class DifferentExperiment(Exception):
-    """Says how a study and a folder are stated differently."""
+    """Says how a study and a folder are stated differently. `later_phase` names the phase, if the first is alike."""
+
+    def __init__(self, how: str, later_phase: str | None = None) -> None:
+        super().__init__(how)
+        self.later_phase = later_phase
 
 
 def manifest_of(study: Study, hashes: Fingerprints) -> Manifest:
@@ -67,13 +71,15 @@ def extended(held: Manifest, asked: Manifest, study: Study, hashes: Fingerprints
         stored_entry, entry, cell = mismatch
         if held.title != asked.title and stored_entry.place != entry.place:
             raise DifferentExperiment(f'it is "{held.title}", and this is "{asked.title}"')
-        raise DifferentExperiment(_contrast(stored_entry, entry, cell))
+        raise DifferentExperiment(_contrast(stored_entry, entry, cell), _later_phase(entry))
     _check_columns(held, asked)
     new = {entry.place: entry for entry in asked.cells}
     cells = [evolve(old, scenario=new[old.place].scenario) if old.place in new else old for old in held.cells]
     stored = {old.place for old in held.cells}
     cells += [entry for place, entry in new.items() if place not in stored]
-    return evolve(asked, versions=held.versions | asked.versions, columns=held.columns, cells=cells)
+    # A phase that is stored but not asked for may have been edited, so the study's family cannot stand for it.
+    shared = held.family if held.has_phases else asked.family
+    return Manifest(asked.title, held.versions | asked.versions, shared, held.columns, cells)
 
 
 def _first_mismatch(
@@ -81,32 +87,45 @@ def _first_mismatch(
 ) -> tuple[ManifestEntry, ManifestEntry, Cell] | None:
     """Returns a stored entry, and the entry and cell of the study that do not go with it, if there are any.
 
-    Each cell is compared with itself as stored, or else with a stored cell of its condition, or else with any.
+    Each cell is compared with itself as stored, or else with a stored cell of its condition, or else with any. So is
+    each phase that leads up to a cell, whether or not it has runs of its own, and the earliest that differs is named.
     """
-    by_place = {entry.place: entry for entry in held.cells}
-    by_condition = {entry.condition: entry for entry in held.cells}
-    pairs = list(zip(asked.cells, study.cells, strict=True))
+    known = [phase for entry in held.cells for phase in entry.line]
+    by_place = {entry.place: entry for entry in known}
+    by_condition = {(entry.condition, _later_phase(entry)): entry for entry in known}
+    by_phase = {_later_phase(entry): entry for entry in reversed(known)}
+    lines = (zip(entry.line, cell.line, strict=True) for entry, cell in zip(asked.cells, study.cells, strict=True))
+    pairs = {cell: entry for line in lines for entry, cell in line}
     confirmed = set()
-    for entry, cell in pairs:
+    for cell, entry in pairs.items():
         if stored := by_place.get(entry.place):
             if not (_same_document(stored, entry, cell, hashes) or _same_meaning(stored, cell, hashes)):
                 return stored, entry, cell
-            confirmed.add(entry.condition)
-    for entry, cell in pairs:
-        if entry.condition not in confirmed and (stored := by_condition.get(entry.condition)):
+            confirmed.add((entry.condition, _later_phase(entry)))
+    for cell, entry in pairs.items():
+        key = entry.condition, _later_phase(entry)
+        if key not in confirmed and (stored := by_condition.get(key)):
             if not (_same_document(stored, entry, cell, hashes) or _would_state(study, cell, stored, hashes)):
                 return stored, entry, cell
-            confirmed.add(entry.condition)
-    stored, (entry, cell) = held.cells[0], pairs[0]
-    same_family = held.family == asked.family and set(stored.settings) == set(entry.settings)
-    if confirmed or same_family or _would_state(study, cell, stored, hashes):
-        return None
-    return stored, entry, cell
+            confirmed.add(key)
+    confirmed_phases = {phase for _, phase in confirmed}
+    for cell, entry in pairs.items():
+        if (phase := _later_phase(entry)) not in confirmed_phases and (stored := by_phase.get(phase)):
+            same_family = held.family == asked.family and set(stored.settings) == set(entry.settings)
+            if not (same_family or _would_state(study, cell, stored, hashes)):
+                return stored, entry, cell
+            confirmed_phases.add(phase)
+    return None
+
+
+def _later_phase(entry: ManifestEntry) -> str | None:
+    """Returns the name of a cell's phase, or None if it follows no other."""
+    return entry.result().phase if len(entry.line) > 1 else None
 
 
 def _check_columns(held: Manifest, asked: Manifest) -> None:
     """Raises `DifferentExperiment` unless new shards fit the stored columns. All must be readable as one table."""
-    if new := [key for key in asked.columns if key not in held.columns]:
+    if new := [key for entry in asked.cells for key in entry.settings if key not in held.columns]:
         raise DifferentExperiment(f"{new[0]} is swept here, and not there")
     for entry in asked.cells:
         for key, value in entry.settings.items():
@@ -114,18 +133,25 @@ def _check_columns(held: Manifest, asked: Manifest) -> None:
                 raise DifferentExperiment(f"{key} is swept over numbers there, and here is {json.dumps(value)}")
 
 
-def _comparable(document: Document, cell: Cell, swept: Iterable[str]) -> Document:
-    """Returns a document without the `swept` keys, the names of the cell's files, and what changes no number."""
+def _comparable(document: Document, cell: Cell, swept: Collection[str]) -> Document:
+    """Returns a document without the `swept` keys, the names of the cell's files, and what changes no number.
+
+    Of the phase before it, only the name is left.
+    """
     renamed = with_texts(document, dict.fromkeys(files_by_key(cell), "a file"))
-    return without_sweep(renamed, swept, cell.scenario.parameters)
+    found = without_sweep(renamed, swept, cell.scenario.parameters)
+    if earlier := found.get("phase", {}).get("after"):
+        return found | {"phase": found["phase"] | {"after": earlier["phase"]["name"]}}
+    return found
 
 
 def _same_document(stored: ManifestEntry, entry: ManifestEntry, cell: Cell, hashes: Fingerprints) -> bool:
     """Returns whether two cells are stated in the same words, but for swept values that differ."""
     if set(stored.settings) != set(entry.settings):
         return False
-    # A swept table is merged with what the file states, so leaving it out would hide that too.
-    swept = [key for key, value in entry.settings.items() if not isinstance(value, dict)]
+    # A swept table is merged with what the file states, so leaving it out would hide that too. Likewise, a
+    # later phase may set a swept key itself.
+    swept = [key for key, value in cell.swept.items() if not isinstance(value, dict) and not cell.parent]
     there, here = (hashes.data(_comparable(each.scenario, cell, swept)) for each in (stored, entry))
     return there == here
 
@@ -141,8 +167,8 @@ def _same_meaning(stored: ManifestEntry, cell: Cell, hashes: Fingerprints) -> bo
 
 
 def _would_state(study: Study, cell: Cell, stored: ManifestEntry, hashes: Fingerprints) -> bool:
-    """Returns whether the study would give the stored cell, if asked for its condition and its swept values."""
-    if set(stored.settings) != set(cell.settings):
+    """Returns whether the study would give the stored cell, if asked for its condition, swept values and phase."""
+    if set(stored.settings) != set(cell.settings) or isinstance(study, StoredStudy):
         return False
     parameters, files = set(cell.scenario.parameters), study.files.layers
 
@@ -150,7 +176,7 @@ def _would_state(study: Study, cell: Cell, stored: ManifestEntry, hashes: Finger
         return Layer(nest(setting_path(key, parameters), value), Source("the sweep"))
 
     def at_stored_value(layer: Layer) -> Layer:
-        keys = [key for key, value in cell.settings.items() if layer.document == setting(key, value).document]
+        keys = [key for key, value in cell.swept.items() if layer.document == setting(key, value).document]
         return setting(keys[0], stored.settings[keys[0]]) if keys else layer
 
     with suppress(InputError):
@@ -161,22 +187,28 @@ def _would_state(study: Study, cell: Cell, stored: ManifestEntry, hashes: Finger
         # What has no text is the sweep and `--set`. The rest is the cell's own condition.
         settings = [at_stored_value(layer) for layer in later if layer.source.text is None]
         one_cell = Layer({"conditions": False, "sweep": False}, Source("the results"))
-        return _same_meaning(
-            stored, resolve_study("", Layers((*files, *condition, *settings, one_cell))).cells[0], hashes
-        )
+        line = resolve_study("", Layers((*files, *condition, *settings, one_cell))).cells
+        return any(_same_meaning(stored, each, hashes) for each in line if each.phase == stored.result().phase)
     return False
 
 
 def _contrast(there: ManifestEntry, here: ManifestEntry, cell: Cell) -> str:
     """Returns a phrase that says how a stored cell and one of the study's differ."""
-    if set(there.settings) != set(here.settings):
-        return f"it sweeps {', '.join(there.settings) or 'nothing'}, and this {', '.join(here.settings) or 'nothing'}"
-    swept = () if there.place == here.place else here.settings
-    reasons = list(_differences(_comparable(there.scenario, cell, swept), _comparable(here.scenario, cell, swept)))
+    its, ours = there.result(), here.result()
+    if bool(its.phase) != bool(ours.phase):
+        return "it has phases, and this has none" if its.phase else "it has no phases, and this has"
+    if set(its.swept) != set(ours.swept):
+        return f"it sweeps {', '.join(its.swept) or 'nothing'}, and this {', '.join(ours.swept) or 'nothing'}"
+
+    def differences(without: Collection[str]) -> list[str]:
+        return list(_differences(*(_comparable(each.scenario, cell, without) for each in (there, here))))
+
+    reasons = differences(() if there.place == here.place else ours.swept)
+    if cell.parent and not reasons:  # the phase sets a swept key itself
+        reasons = differences(())
     more = [f"and {len(reasons) - _MOST_REASONS:,} more"] if len(reasons) > _MOST_REASONS else []
     text = "; ".join(reasons[:_MOST_REASONS] + more) or "what its conditions share is stated differently"
-    name = here.result().label
-    return f"in {name}, {text}" if name else text
+    return f"in {ours.label}, {text}" if ours.label else text
 
 
 def _differences(there: Any, here: Any, path: tuple[str, ...] = ()) -> Iterator[str]:

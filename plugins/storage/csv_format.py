@@ -8,7 +8,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from coordtui.engine import CellResult, Results
-from coordtui.engine.results import pieces
+from coordtui.engine.results import columns_of, pieces
 
 _FORMULA = r"^([=@\t\r]|[+-].*[^0-9.e+-])"
 _BOOLEANS = {"true": "true", "t": "true", "yes": "true", "false": "false", "f": "false", "no": "false"}
@@ -21,7 +21,7 @@ def write_table(results: Results, file: BinaryIO, table: str) -> None:
     tables = pieces(results.cells, table)
     names = next(tables).schema.names
     summary = results.to_arrow("summary")  # it has every text that the longer tables have
-    of_cells = names[: names.index("metric") - 1]
+    of_cells = ["cell", "condition", *(column.name for column in columns_of(c.settings for c in results).values())]
     marked = {name for name in (*of_cells, "metric") if _would_merge(summary[name])}
     file.write(",".join(_quoted(pa.array(names)).to_pylist()).encode() + b"\n")
     labels = _leading_cells(summary.select(of_cells))

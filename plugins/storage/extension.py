@@ -13,7 +13,7 @@ from coordtui.engine.scenario import setting_path
 from .compatibility import DifferentExperiment, extended
 from .fingerprints import Fingerprints
 from .identity import code_stamp, plugin_files
-from .inputs import files_by_key, files_of, with_texts
+from .inputs import files_by_key, files_of, key_within_phase, with_texts
 from .layout import folder_argument
 from .manifest import Manifest, ManifestEntry
 from .resume import cell_of, load_study, not_reproduced, stored_cells_of
@@ -39,13 +39,14 @@ def verified_extension(
     try:
         both = extended(evolve(held, cells=[e for e in held.cells if e.place in places]), asked, study, hashes)
     except DifferentExperiment as how:
-        advice = f"It is left as it was: choose another folder{_other_way_to_extend(folder, verifier)}."
+        rename = f', or give the phase "{how.later_phase}" a new name' if how.later_phase else ""
+        advice = f"It is left as it was: choose another folder{rename}{_other_way_to_extend(folder, verifier)}."
         raise InputError(f"{folder} holds a different experiment: {how}. {advice}") from None
     cells = {entry.place: cell for entry, cell in zip(asked.cells, study.cells, strict=True)}
-    by_condition = {cell.condition: cell for cell in study.cells}
+    by_condition = {(phase.condition, phase.phase): phase for cell in study.cells for phase in cell.line}
     stored = []
     for entry, shards in begun:
-        sibling = by_condition.get(entry.condition)
+        sibling = by_condition.get((entry.condition, entry.result().phase))
         if cell := cells.get(entry.place) or _cell_left_out(entry, sibling, folder, study, hashes):
             stored.append(StoredCell(entry, intact_runs(shards), cell))
     if not stored:
@@ -63,14 +64,14 @@ def _cell_left_out(
 ) -> Cell | None:
     """Returns a stored cell that the study does not ask for, or None if a plugin or file that only it needs is gone.
 
-    It reads the files of `sibling`, a cell of its condition, unless they are swept. They may have been renamed.
+    It reads the files of `sibling`, of its condition and phase, unless they are swept. They may have been renamed.
     """
     if sibling:
-        swept = [setting_path(key, set(sibling.scenario.parameters)) for key in sibling.settings]
+        swept = [setting_path(key, set(sibling.scenario.parameters)) for key in sibling.swept]
         files = {
             key: str(path.absolute())
             for key, path in files_by_key(sibling).items()
-            if not any(key[: len(each)] == each for each in swept)
+            if not any(key_within_phase(key)[: len(each)] == each for each in swept)
         }
         entry = evolve(entry, scenario=with_texts(entry.scenario, files))
     try:

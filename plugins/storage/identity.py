@@ -6,7 +6,7 @@ What a manifest keeps is made of plain data, so that it does not change with the
 import os
 import platform
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -64,10 +64,13 @@ def code_hashes(cell: Cell, hashes: Fingerprints) -> Identity:
 
 def code_stamp(cell: Cell, hashes: Fingerprints) -> str:
     """Returns `VERSIONS: HASH`. The hash is of the plugins' code, their arrays, and files that they seem to name."""
-    arrays = {name: value for name, value in cell.scenario.parameters.items() if isinstance(value, np.ndarray)}
+    arrays = [
+        {name: value for name, value in phase.scenario.parameters.items() if isinstance(value, np.ndarray)}
+        for phase in cell.line
+    ]
     files = [Path(text) for text in text_settings(cell) if os.path.isfile(text)]
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
-    return f"coordtui {product_version()}, Python {python}: {hashes.data([code_hashes(cell, hashes), arrays, files])}"
+    return f"coordtui {product_version()}, Python {python}: {hashes.data([code_hashes(cell, hashes), *arrays, files])}"
 
 
 def resolved_hash(cell: Cell, hashes: Fingerprints) -> str:
@@ -78,27 +81,31 @@ def resolved_hash(cell: Cell, hashes: Fingerprints) -> str:
     experiment = evolve(cell.scenario.experiment, runs=1, final=cell.scenario.experiment.final_trials)
     scenario = evolve(cell.scenario, title="", description="", view=None, experiment=experiment)
     scenario = evolve(scenario, plugins=set(), size_parameters=set(), channels=[])  # these only describe the rest
-    return hashes.data([scenario, [name for name, _ in plugins_of(cell)]])
+    earlier = cell.parent and resolved_hash(cell.parent, hashes)
+    return hashes.data([scenario, [name for name, _ in plugins_of(cell.alone())], cell.phase, earlier])
 
 
 def family(study: Study, hashes: Fingerprints) -> str:
     """Returns a hash of what is stated beside the conditions and the swept keys."""
     cell = study.cells[0]
     document = Layers(tuple(layer for layer in stated_layers(study, cell) if "conditions" not in layer.prefix)).merged()
-    return hashes.data([without_sweep(document, cell.settings, cell.scenario.parameters), False])  # as format 1 has it
+    shared = without_sweep(document, cell.swept, cell.scenario.parameters)
+    return hashes.data([shared, document.get("phases") or False])
 
 
 def stated_layers(study: Study, cell: Cell) -> tuple[Layer, ...]:
-    """Returns the cell's layers without the one that its environment supplies, which may follow a swept key."""
-    layers = cell.layers.layers
-    return layers[layers.index(study.files.layers[0]) :]
+    """Returns the cell's layers without its phase's, or its environment's, which may follow a swept key."""
+    layers = cell.line[0].layers.layers
+    return tuple(layer for layer in layers[layers.index(study.files.layers[0]) :] if layer.prefix[-2:-1] != ("phases",))
 
 
-def without_sweep(document: Document, swept: Iterable[str], parameters: Iterable[str]) -> Document:
+def without_sweep(document: Document, swept: Collection[str], parameters: Collection[str]) -> Document:
     """Returns a document without all that may differ between the cells of one condition, or between commands."""
     paths = [setting_path(key, set(parameters)) for key in swept]
     for path in [*paths, ("experiment", "runs"), *((key,) for key in (*COSMETIC, *APPLIED))]:
         document = _without(document, path)
+    if earlier := document.get("phase", {}).get("after"):
+        return document | {"phase": document["phase"] | {"after": without_sweep(earlier, swept, parameters)}}
     return document
 
 
@@ -115,7 +122,7 @@ def versions(study: Study) -> dict[str, str]:
     """Returns the versions of everything that runs the study, for a methods section."""
     found = {"coordtui": product_version(), "python": platform.python_version()}
     libraries = ["numpy", "numba"]
-    agents = (agent for cell in study.cells for agent in cell.scenario.agents.values())
+    agents = (agent for cell in study.cells for phase in cell.line for agent in phase.scenario.agents.values())
     if any(agent.network and agent.network.plugin.random for agent in agents):
         libraries.append("networkx")
     for library in libraries:
@@ -127,7 +134,7 @@ def versions(study: Study) -> dict[str, str]:
 def plugin_versions(cells: Iterable[Cell]) -> dict[str, str]:
     """Returns the package and version of each plugin that the cells use, or its file and a hash of the file's text."""
     found = {}
-    for kind, name in sorted({plugin for cell in cells for plugin in cell.scenario.plugins}):
+    for kind, name in sorted({plugin for cell in cells for phase in cell.line for plugin in phase.scenario.plugins}):
         plugin = registry.find(kind, name)
         found[f"{kind} {name}"] = f"{plugin.distribution} {plugin.version}".strip()
     return found

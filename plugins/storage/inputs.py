@@ -1,4 +1,7 @@
-"""Finds what a cell reads besides its own document: plugins, and the files that their settings name."""
+"""Finds what a cell reads besides its own document: plugins, and the files that their settings name.
+
+A phase depends on all that the phases before it read, so that is included.
+"""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,9 +14,17 @@ import attrs
 from coordtui.engine import Cell, KeyPath, user_path
 from coordtui.engine.results import document_of
 
+_EARLIER = ("phase", "after")
+"""Where a cell's document keeps that of the phase before it."""
+
 
 def plugins_of(cell: Cell) -> list[tuple[str, Any]]:
     """Returns each plugin and function that the cell's runs call, after a phrase for it."""
+    earlier = [
+        (f'{name} of the phase "{phase.phase}"', plugin)
+        for phase in cell.line[:-1]
+        for name, plugin in plugins_of(phase.alone())
+    ]
     scenario = cell.scenario
     learners = (each for agent in scenario.agents.values() for each in agent.learners)
     found: list[tuple[str, Any]] = [(f'the learner "{each.use}"', each.learner) for each in learners]
@@ -26,12 +37,12 @@ def plugins_of(cell: Cell) -> list[tuple[str, Any]]:
             found.append((f'the function "{name}"', function))
         elif not any(plugin is function.__self__ for _, plugin in found):
             found.append(("the environment", function.__self__))
-    return found
+    return earlier + found
 
 
 def text_settings(cell: Cell) -> list[str | Path]:
     """Returns `start_from`, and every word or path among the settings of the cell's plugins, defaults included."""
-    return list(_texts([cell.scenario.experiment.start_from, *(plugin for _, plugin in plugins_of(cell))]))
+    return list(_texts([cell.line[0].scenario.experiment.start_from, *(plugin for _, plugin in plugins_of(cell))]))
 
 
 def _texts(value: Any) -> Iterator[str | Path]:
@@ -56,15 +67,22 @@ def files_by_key(cell: Cell) -> dict[KeyPath, Path]:
     if not (files := files_of(cell)):
         return {}
     found = {key: path for key, path in _texts_as_paths(cell).items() if path in files}
-    if start_from := cell.scenario.experiment.start_from:
-        found["experiment", "start_from"] = start_from
+    if start_from := cell.line[0].scenario.experiment.start_from:
+        found[*_EARLIER * (len(cell.line) - 1), "experiment", "start_from"] = start_from
     return found
 
 
 def _texts_as_paths(cell: Cell) -> dict[KeyPath, Path]:
     """Returns every text of the cell's document as a path, from the folder of the file that states it."""
-    texts = texts_by_key(document_of(cell))
-    return {key: cell.layers.setter(key).source.folder / user_path(text) for key, text in texts if "\0" not in text}
+    texts = ((key, text) for key, text in texts_by_key(document_of(cell)) if key[0] != "phase" and "\0" not in text)
+    own = {key: cell.layers.setter(key).source.folder / user_path(text) for key, text in texts}
+    earlier = _texts_as_paths(cell.parent) if cell.parent else {}
+    return own | {(*_EARLIER, *key): path for key, path in earlier.items()}
+
+
+def key_within_phase(key: KeyPath) -> KeyPath:
+    """Returns a key of a cell's document without the part that leads to the document of an earlier phase."""
+    return key_within_phase(key[len(_EARLIER) :]) if key[: len(_EARLIER)] == _EARLIER else key
 
 
 def files_read(cells: Iterable[Cell]) -> set[Path]:

@@ -13,11 +13,12 @@ from attrs import Factory, frozen
 
 from coordtui.engine import CellResult, InputError, Runs, ScenarioError, shell_quote
 from coordtui.engine.results import Column, place
-from coordtui.engine.scenario import Experiment, Reader
+from coordtui.engine.scenario import PHASE, Experiment, Reader
 
 from .layout import MANIFEST, is_results
 
-FORMAT = 1
+FORMATS = (1, 2)
+"""Format 2 is format 1 with phases. A reader of format 1 would take runs that share a partner to be independent."""
 _KIND = "coordtui results"
 
 
@@ -41,6 +42,20 @@ class ManifestEntry:
         """Which cell of the experiment it is, however its numbers are spelt and its keys are ordered."""
         return place(self.condition, with_numbers(self.settings))
 
+    @property
+    def line(self) -> list["ManifestEntry"]:
+        """Entries for the phases that lead up to it, which need not be stored, and then itself."""
+        earlier = [
+            attrs.evolve(self, scenario=document, settings=self.settings | {PHASE: document["phase"]["name"]})
+            for document in self.result().line[:-1]
+        ]
+        return [*earlier, self]
+
+    @property
+    def has_cross_play(self) -> bool:
+        """Whether it has a run for each ordered pair of the first phase's runs."""
+        return any(each.get("phase", {}).get("partners") == "others" for each in self.result().line)
+
     def result(self, parts: Sequence[Runs] = ()) -> CellResult:
         """Returns the cell's results, with these runs."""
         return CellResult(self.condition, self.settings, Runs.joined(parts), self.scenario, self.windows)
@@ -55,6 +70,8 @@ def with_numbers(settings: dict[str, Any]) -> dict[str, Any]:
 def name_of(cell: CellResult, identity: dict[str, str]) -> str:
     """Returns a hash of all that gives a shard its meaning, so that a manifest cannot be changed to say otherwise."""
     counts = [cell.document["experiment"].get(key) for key in ("seed", "trials", "evaluate_every", "record")]
+    if cell.phase:
+        counts += [[document["phase"]["name"], document["phase"].get("partners")] for document in cell.line]
     text = json.dumps([place(cell.condition, cell.settings), identity, counts, cell.windows], sort_keys=True)
     return sha256(text.encode()).hexdigest()[:16]
 
@@ -68,6 +85,10 @@ class Manifest:
     columns: dict[str, Column]
     cells: list[ManifestEntry]
 
+    @property
+    def has_phases(self) -> bool:
+        return any("phase" in entry.scenario for entry in self.cells)
+
     def text(self) -> str:
         """Returns the manifest as JSON. The tables that every cell has alike are stated once."""
         first, *rest = (entry.scenario for entry in self.cells)
@@ -75,7 +96,8 @@ class Manifest:
         own = [attrs.evolve(e, scenario={k: v for k, v in e.scenario.items() if k not in shared}) for e in self.cells]
         data = attrs.asdict(attrs.evolve(self, cells=own), filter=lambda _, value: value is not None)
         data["cells"] = [_renamed(cell, "code_stamp", "family") for cell in data["cells"]]
-        head = {"kind": _KIND, "format": FORMAT, "title": self.title, "versions": self.versions, "scenario": shared}
+        number = 2 if self.has_phases else 1
+        head = {"kind": _KIND, "format": number, "title": self.title, "versions": self.versions, "scenario": shared}
         return json.dumps(head | data, indent=1, allow_nan=False) + "\n"
 
 
@@ -88,8 +110,8 @@ def read_manifest(folder: Path) -> Manifest:
         data = json.loads(path.read_bytes())
         if not isinstance(data, dict) or data.pop("kind", None) != _KIND:
             raise InputError(f"{folder} holds no results: its {MANIFEST} is some other program's.")
-        if (found := data.pop("format", None)) != FORMAT:
-            raise InputError(f"{path} is of format {found}, and this coordtui reads format {FORMAT}. Upgrade it.")
+        if (found := data.pop("format", None)) not in FORMATS:
+            raise InputError(f"{path} is of format {found}, and this coordtui reads formats 1 and 2. Upgrade it.")
         reader = Reader(_not_a_number, lambda _: Path())
         shared = reader.value(dict[str, Any], data.pop("scenario", {}), ("scenario",))
         if isinstance(data.get("cells"), list):
@@ -103,15 +125,27 @@ def read_manifest(folder: Path) -> Manifest:
         if not cells:
             raise ValueError("it has no cells")
         for entry in cells:
-            runs = reader.value(Experiment, entry.scenario.get("experiment"), ("scenario", "experiment")).runs
-            if entry.name != name_of(entry.result(), entry.identity) or runs != entry.result().experiment.runs:
-                raise ValueError(f"what it says of the cell {entry.name} has been changed")
+            _check_entry(entry, reader)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
     except (ValueError, RecursionError, ScenarioError) as error:
         advice = "The shards can still be read as Parquet."
         raise InputError(f"{path} is damaged: {str(error).rstrip('.')}. {advice}") from None
     return attrs.evolve(manifest, cells=cells)
+
+
+def _check_entry(entry: ManifestEntry, reader: Reader) -> None:
+    """Raises `ValueError` or `ScenarioError` unless an entry is as it was written."""
+    changed = ValueError(f"what it says of the cell {entry.name} has been changed")
+    try:
+        for each in entry.line:
+            runs = reader.value(Experiment, each.scenario.get("experiment"), ("scenario", "experiment")).runs
+            if runs != each.result().experiment.runs:
+                raise changed
+        if entry.name != name_of(entry.result(), entry.identity):
+            raise changed
+    except (AttributeError, KeyError, TypeError):  # its table `phase` has another shape
+        raise changed from None
 
 
 def _no_results(folder: Path) -> InputError:

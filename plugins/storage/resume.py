@@ -8,9 +8,9 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from coordtui.engine import Cell, InputError, Results, Study, Threads
-from coordtui.engine.results import cell_from_document, chosen, document_of
+from coordtui.engine.results import cell_from_document, chosen, place
 from coordtui.engine.running import Executor
-from coordtui.engine.scenario import Source, built_in
+from coordtui.engine.scenario import Document, Source, built_in, runs_with, sources
 
 from .fingerprints import Fingerprints
 from .layout import folder_argument
@@ -29,25 +29,54 @@ class StoredStudy(Study):
     shards: dict[str, list[Shard]] = field(repr=False)
     """Those that the folder held when it was loaded, by the name of their cell."""
 
+    def only_phases(self, phases: Iterable[str]) -> "StoredStudy":
+        cells, entries = super().only_phases(phases).cells, dict(zip(self.cells, self.manifest.cells, strict=True))
+        return evolve(self, cells=cells, manifest=evolve(self.manifest, cells=[entries[cell] for cell in cells]))
+
 
 def load_study(
     folder: Path, conditions: Iterable[str] = (), settings: Mapping[str, Any] | None = None, runs: int | None = None
 ) -> StoredStudy:
-    """Returns the chosen cells of a folder. `verify_study` tells whether they still give the stored runs."""
+    """Returns the chosen cells of a folder, with `runs` runs of their first phase if that is given.
+
+    `verify_study` tells whether they still give the stored runs.
+    """
     held, hashes = read_manifest(folder), Fingerprints()
     stored = shards_by_cell(folder, held)
     shards = {entry.name: its for entry, its in stored}
-    cells, entries = [], []
+    cells, entries, phases = [], [], dict[tuple[str, int], Cell]()
     for entry in chosen([entry for entry, _ in stored], conditions, settings or {}):
-        # A later command may have asked for fewer runs than are stored.
-        most = max([entry.result().experiment.runs, *(shard.runs.stop for shard in shards[entry.name])])
-        cells.append(cell_of(_with_runs(entry, most if runs is None else runs), folder, hashes))
-        entries.append(_with_runs(entry, document_of(cells[-1])["experiment"]["runs"]))
+        count = _runs_held(entry, shards[entry.name]) if runs is None else runs
+        cell = cell_of(evolve(entry, scenario=_with_runs(entry.scenario, count)), folder, hashes)
+        cells.append(_sharing_phases(cell, phases) if cell.phase else cell)
+        entries.append(evolve(entry, scenario=_with_runs(entry.scenario, cell.line[0].scenario.experiment.runs)))
     return StoredStudy(str(folder), tuple(cells), cells[0].layers, evolve(held, cells=entries), shards, folder=folder)
 
 
-def _with_runs(entry: ManifestEntry, runs: int) -> ManifestEntry:
-    return evolve(entry, scenario=entry.scenario | {"experiment": entry.scenario["experiment"] | {"runs": runs}})
+def _runs_held(entry: ManifestEntry, shards: list[Shard]) -> int:
+    """Returns how many runs a cell's first phase has. A later command may have asked for fewer than are stored."""
+    stop = max((shard.runs.stop for shard in shards), default=0)
+    if stop <= entry.result().experiment.runs:
+        return entry.line[0].result().experiment.runs
+    return max(sources("others", stop - 1)) + 1 if entry.has_cross_play else stop
+
+
+def _with_runs(document: Document, runs: int) -> Document:
+    """Returns a document whose first phase has this many runs, and each later phase as many as follow from that."""
+    phase = document.get("phase", {})
+    if "after" in phase:
+        earlier = _with_runs(phase["after"], runs)
+        document = document | {"phase": phase | {"after": earlier}}
+        if type(runs) is int:  # anything else is refused when the first phase is read
+            runs = runs_with(phase.get("partners"), earlier["experiment"]["runs"])
+    return document | {"experiment": document["experiment"] | {"runs": runs}}
+
+
+def _sharing_phases(cell: Cell, known: dict[tuple[str, int], Cell]) -> Cell:
+    """Returns the cell with the phases in `known`, and adds its own, so that branches compute what they share once."""
+    parent = cell.parent and _sharing_phases(cell.parent, known)
+    key = place(cell.condition, cell.settings), cell.line[0].scenario.experiment.runs
+    return known.setdefault(key, evolve(cell, parent=parent))
 
 
 def stored_cells_of(study: StoredStudy) -> list[StoredCell]:
@@ -101,17 +130,23 @@ def cell_of(entry: ManifestEntry, folder: Path, hashes: Fingerprints, nearby: It
     The first place where they are as they were is taken, or else the first where the scenario can be read.
     """
     cells, errors = [], []
-    for place in dict.fromkeys(
+    for where in dict.fromkeys(
         [*nearby, Path.cwd(), folder.resolve().parent, *(path.parent for path in built_in().values())]
     ):
         try:
-            cell = cell_from_document(entry.scenario, Source(str(folder), folder=place))
+            cell = cell_from_document(entry.scenario, Source(str(folder), folder=where))
         except InputError as error:
             errors.append(error)
             continue
-        cells.append(Cell(entry.condition, entry.settings, cell.scenario, cell.layers))
+        cells.append(_placed(cell, entry.line))
         if has_same_files(entry, cell, hashes):
             return cells[-1]
     if not cells:
         raise errors[0]
     return cells[0]
+
+
+def _placed(cell: Cell, line: list[ManifestEntry]) -> Cell:
+    """Returns a rebuilt cell, in which each phase has the condition and the settings of its entry."""
+    parent = cell.parent and _placed(cell.parent, line[:-1])
+    return evolve(cell, condition=line[-1].condition, settings=line[-1].settings, parent=parent)

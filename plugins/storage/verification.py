@@ -70,7 +70,8 @@ class Verifier:
         # A learner's numbers are like parameters: they change no code.
         settings = self._hashes.data([plugin for name, plugin in plugins if not name.startswith("the learner")])
         classes = tuple(type(plugin) for _, plugin in plugins)
-        return program.source, program.bytes(cell.scenario), classes, settings, tuple(text_settings(cell))
+        earlier = cell.parent and (self._program_key(cell.parent), cell.partners)
+        return program.source, program.bytes(cell.scenario), classes, settings, tuple(text_settings(cell)), earlier
 
     def _is_edited(self, stored: StoredCell) -> bool:
         """Returns whether a plugin or its data is known to have been edited since the runs were last verified."""
@@ -118,14 +119,16 @@ def _most_telling_run(cells: list[StoredCell]) -> tuple[StoredCell, range]:
     """Returns the run in which a change is likeliest to show.
 
     A zero or a NaN can hide a changed factor, so it is the run with the fewest of them. Among those it is the longest,
-    which meets the most cases, and then the last.
+    which meets the most cases, and then the last. In cross-play it is one of the first stored, since a later pair needs
+    every run before it to be trained.
     """
     candidates = []
     for stored in cells:
-        for part in stored.parts:
+        count = 2 if stored.entry.has_cross_play else None
+        for part in stored.parts[:1] if count else stored.parts:
             finals = np.array(list(part.final.values()))
             telling = (np.isfinite(finals) & (finals != 0)).sum(axis=0)
-            best = max(zip(telling.tolist(), part.agent_steps.tolist(), part.span, strict=True))
+            best = max(list(zip(telling.tolist(), part.agent_steps.tolist(), part.span, strict=True))[:count])
             candidates.append((best, stored))
     (_, _, run), stored = max(reversed(candidates), key=lambda candidate: candidate[0])
     return stored, range(run, run + 1)

@@ -1,6 +1,7 @@
 """Stores runs as they finish. Every file appears whole or not at all, so there is nothing to repair after a kill."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -81,7 +82,9 @@ class Writer:
         for cell, entry in zip(study.cells, asked.cells, strict=True):
             self._entries[cell], its = stored[entry.place]
             self.kept[cell] = intact_runs(its, cell.scenario.experiment.runs, self._discard)
-        self._cell, self._waiting, self._bytes = study.cells[0], list[Runs](), 0
+        self._waiting: dict[Cell, list[Runs]] = {}
+        """Consecutive runs that are not yet written. Batches of several phases may arrive in turn."""
+        self._bytes = Counter[Cell]()
         self._began = self._flushed = monotonic()
 
     def _discard(self, error: Damaged) -> None:
@@ -90,29 +93,37 @@ class Writer:
 
     def keep(self, cell: Cell, runs: Runs) -> None:
         """Takes some runs. They wait for more of their cell, until there are enough for a shard or time is up."""
-        if self._waiting and (cell is not self._cell or runs.span.start != self._waiting[-1].span.stop):
-            self.flush()
-        self._cell, self._bytes = cell, self._bytes + runs.nbytes
-        self._waiting.append(runs)
+        if cell in self._waiting and runs.span.start != self._waiting[cell][-1].span.stop:
+            self._write(cell)
+        self._waiting.setdefault(cell, []).append(runs)
+        self._bytes[cell] += runs.nbytes
+        count = runs.span.stop - self._waiting[cell][0].span.start
+        if count >= SHARD_RUNS or runs.span.stop == cell.scenario.experiment.runs:
+            self._write(cell)
+        while self._bytes.total() >= SHARD_BYTES:
+            self._write(self._bytes.most_common(1)[0][0])
         patience = min(max((self._flushed - self._began) / 10, SOONEST_SECONDS), LATEST_SECONDS)
-        full = self._bytes >= SHARD_BYTES or runs.span.stop - self._waiting[0].span.start >= SHARD_RUNS
-        if full or runs.span.stop == cell.scenario.experiment.runs or monotonic() - self._flushed >= patience:
+        if monotonic() - self._flushed >= patience:
             self.flush()
 
     def flush(self) -> None:
-        """Writes the waiting runs as one shard."""
-        if not self._waiting:
-            return
-        entry, folder = self._entries[self._cell], self._folder.absolute()
+        """Writes all the waiting runs, as one shard for each cell."""
+        for cell in list(self._waiting):
+            self._write(cell)
+
+    def _write(self, cell: Cell) -> None:
+        entry, folder = self._entries[cell], self._folder.absolute()
         try:
             with self._storing():
-                runs, columns = Runs.joined(self._waiting), self._manifest.columns
+                runs, columns = Runs.joined(self._waiting[cell]), self._manifest.columns
                 stored = write_shard(folder / SHARDS, self._draft, entry.name, entry.result(), columns, runs)
         except OSError:
-            self._waiting = []  # Ctrl-C leaves them waiting, and writing them twice makes the same file
+            del self._waiting[cell], self._bytes[cell]  # Ctrl-C leaves them, and writing twice makes the same file
             raise
-        self._waiting, self._bytes, self._flushed = [], 0, monotonic()
-        self.kept[self._cell].append(stored)
+        del self._waiting[cell], self._bytes[cell]
+        self.kept[cell].append(stored)
+        if not self._waiting:
+            self._flushed = monotonic()
 
     @contextmanager
     def _storing(self) -> Iterator[None]:

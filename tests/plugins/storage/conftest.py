@@ -39,6 +39,35 @@ learner.alpha = 0.5
 agree = { mean = "first.pick == second.pick" }
 """
 
+PHASES = """
+[phases.train]
+trials = 12
+
+[phases.test]
+after = "train"
+trials = 3
+learner.learns = false
+
+[phases.swap]
+after = "train"
+like = "test"
+agents.second.from_run = "next"
+
+[phases.cross]
+after = "train"
+like = "test"
+agents.second.from_run = "others"
+
+[phases.again]
+after = "cross"
+trials = 4
+
+[phases.reversal]
+after = "test"
+trials = 7
+parameters.prize = -2
+"""
+
 RULE = '''
 from attrs import frozen
 from coordtui.engine import Learner, below
@@ -62,6 +91,12 @@ class Coin(Learner):
 @pytest.fixture
 def game():
     return GAME
+
+
+@pytest.fixture
+def branching():
+    """The game, with three runs of phases that branch and change partners."""
+    return GAME.replace("runs = 6", "runs = 3") + PHASES
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import pytest
 
 import coordtui
 from coordtui.engine import InputError
+from coordtui.plugins.cluster.payload import pack
 from coordtui.plugins.storage.folder import open_results
 from coordtui.tui.cli import main
 
@@ -66,6 +67,24 @@ def test_compiled_runs_by_address_extend_a_folder_begun_here(client, play, tmp_p
     play(out=tmp_path, runs=3)
     results = play(out=tmp_path, runs=9, plain=False, scheduler=client.scheduler.address)
     assert (results.digest, results.reused) == (play(runs=9).digest, 6)
+
+
+@pytest.mark.parametrize("plain", [True, False])
+def test_one_digest_for_branching_phases_begun_here(client, play, branching, tmp_path, monkeypatch, plain):
+    expected = play(branching, runs=4).digest
+    play(branching, runs=2, phases=["train", "again"], out=tmp_path)
+    monkeypatch.setattr("coordtui.engine.running.plan.HELD_BYTES", 0)
+    results = play(branching, runs=4, out=tmp_path, scheduler=client, plain=plain)
+    assert (results.digest, results.reused) == (expected, 8)
+
+
+def test_phases_that_take_turns_are_each_sent_once(client, play, branching, monkeypatch):
+    sent = []
+    monkeypatch.setattr("coordtui.engine.running.plan.HELD_BYTES", 0)
+    monkeypatch.setattr("coordtui.engine.running.plan.MOST_RUNS", 1)
+    monkeypatch.setattr("coordtui.plugins.cluster.executor.pack", lambda *given: sent.append(given[0]) or pack(*given))
+    play(branching, runs=24, conditions=["calm"], phases=["test", "swap"], scheduler=client)
+    assert sorted(cell.phase for cell in sent) == ["swap", "test", "train"]
 
 
 def test_an_edited_plugin_file_reaches_workers_that_hold_the_old_one(client, play, rule, tmp_path):

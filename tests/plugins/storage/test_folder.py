@@ -218,7 +218,7 @@ def test_what_is_not_results_is_refused(play, tmp_path):
     play(out=tmp_path)
     path = tmp_path / "manifest.json"
     text = path.read_text()
-    for changed, reason in ((text[:100], "is damaged"), (text.replace('"format": 1', '"format": 2'), "of format 2")):
+    for changed, reason in ((text[:100], "is damaged"), (text.replace('"format": 1', '"format": 3'), "of format 3")):
         path.write_text(changed)
         for attempt in (lambda: open_results(tmp_path), lambda: play(out=tmp_path)):
             with pytest.raises(InputError, match=reason):

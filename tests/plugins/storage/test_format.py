@@ -54,7 +54,8 @@ def test_data_frame_libraries_read_the_shards_as_they_are(library, play, tmp_pat
     play(out=tmp_path, sweep={"prize": [1]}, runs=2)
     results = play(out=tmp_path, sweep={"prize": [1, 2.5]})
     frame = library.read_parquet(tmp_path / "shards")
-    assert list(frame.columns) == list(library.read_parquet(FOLDER / "shards").columns) == COLUMNS
+    assert list(library.read_parquet(FOLDER / "shards").columns) == COLUMNS
+    assert list(frame.columns) == [*COLUMNS[:2], "phase", *COLUMNS[2:]]
     frame = frame.explode(["trial", "curve"])
     rows = zip(*(frame[name] for name in ("condition", "prize", "metric", "run", "trial", "curve")), strict=True)
     assert sorted(rows) == sorted(

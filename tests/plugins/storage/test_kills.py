@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+import coordtui
 from coordtui.engine import InputError
 from coordtui.plugins.storage.folder import open_results
 
@@ -56,6 +57,20 @@ def test_one_digest_however_often_it_is_killed(start, play, tmp_path):
     assert results.reused == stored >= 4
     assert results.digest == play(runs=stored + 5).digest == open_results(out).digest
     assert not [note for note in notes if "damaged" in note]
+
+
+def test_one_digest_for_branching_phases_however_often_it_is_killed(start, play, branching, tmp_path):
+    (tmp_path / "game.toml").write_text(branching)
+    out, taking_turns = tmp_path / "out", "p.HELD_BYTES = 0"
+    for shards in (3, 40, 120):
+        process = start("--runs", "12", before=taking_turns)
+        while len(list(out.glob("shards/*"))) < shards:
+            wait_for_a_shard(process, out)
+        process.kill()
+        assert process.wait() == -signal.SIGKILL
+    results = coordtui.run(out, plain=True, notify=pytest.fail)
+    assert 120 <= results.reused < sum(cell.runs for cell in results)
+    assert results.digest == play(branching, runs=12).digest == open_results(out).digest
 
 
 def test_a_second_process_is_refused_and_ctrl_c_says_how_to_go_on(start, play, tmp_path):

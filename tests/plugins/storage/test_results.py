@@ -115,7 +115,7 @@ def test_arrow_tables_are_tidy(play):
     results = play(sweep={"prize": [1, 3]})
     cell, final, curves = results.cells[3], results.to_arrow().to_pandas(), results.to_arrow("curves").to_pandas()
     chosen = "condition == 'eager' and prize == 3 and metric == 'return'"
-    assert list(curves) == ["cell", "condition", "prize", "run", "metric", "trial", "value"]
+    assert list(curves) == ["cell", "condition", "prize", "run", "metric", "trial", "value", "phase"]
     assert (len(final), len(curves)) == (4 * 6 * 4, 4 * 6 * 4 * 10)
     assert final.query(chosen).value.tolist() == cell.final("return").tolist()
     wide = curves.query(chosen).pivot(index="run", columns="trial", values="value")

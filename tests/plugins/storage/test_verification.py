@@ -86,7 +86,7 @@ def test_the_advice_of_a_refusal_works(capsys):
         store(out="my $results", runs=8)
     commands = [shlex.split(command)[1:] for command in re.findall("`(.*?)`", str(refusal.value))]
     assert commands == [["report", "my $results"], ["export", "my $results"]]
-    assert main(commands[1]) == 0 and ",50.0\n" in capsys.readouterr().out
+    assert main(commands[1]) == 0 and ",50.0,\n" in capsys.readouterr().out
     assert store("my $results", out=None)[None].final("cost").tolist() == [50] * 4
     for source in ("s.toml", "my $results"):
         assert store(source, out=f"new {source}")[None].final("cost").tolist() == [70] * 4
