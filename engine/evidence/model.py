@@ -103,14 +103,15 @@ class Figure:
 
     metric: str | list[str]
     caption: str = ""
-    kind: Literal["curves", "final", "grid"] = "curves"
+    kind: Literal["curves", "final", "grid", "trace", "heat-map", "cross-play"] = "curves"
     part: str | None = None
     condition: str | list[str] | None = None
     phase: str | list[str] | None = None
     where: Settings | list[Settings] = Factory(dict)
     rows: list[str] = Factory(list)
     columns: list[str] = Factory(list)
-    along: str | None = None
+    along: str | list[str] | None = None
+    """Curves may go along "steps", and a heat map goes along two keys: across, and then up."""
     label: str | None = None
     statistic: Statistic = "mean"
     log: bool = False
@@ -119,8 +120,17 @@ class Figure:
     def __attrs_post_init__(self) -> None:
         if not listed(self.metric):
             raise ValueError("a figure needs a metric.")
-        if self.along and self.kind != "final":
-            raise ValueError('"along" is for a figure with kind = "final".')
+        keys = listed(self.along)
+        if self.kind == "heat-map":
+            if keys and not len(keys) == len(set(keys)) == 2:
+                raise ValueError('a heat map goes along two swept keys, as in along = ["alpha", "beta"].')
+        elif self.kind == "final":
+            if isinstance(self.along, list):
+                raise ValueError('final values go along one key. For two, say kind = "heat-map".')
+        elif keys and not (self.kind == "curves" and self.along in ("trials", "steps")):
+            raise ValueError(
+                '"along" is for a figure with kind = "final" or "heat-map". Curves go along "trials" or "steps".'
+            )
 
 
 @frozen(kw_only=True)

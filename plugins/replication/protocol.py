@@ -191,7 +191,7 @@ def _check_figure(figure: Figure, cells: Sequence[Cell], path: KeyPath) -> None:
         for cell in chosen if figure.phase else in_some_phases or chosen:
             _check_metric(metric, cell, path)
     known = {"condition", "metric", "label", *(key for cell in chosen for key in cell.settings)}
-    for key in ("rows", "columns", "along"):
+    for key in ("rows", "columns") if figure.kind == "curves" else ("rows", "columns", "along"):
         for factor in listed(getattr(figure, key)):
             if factor not in known:
                 raise ScenarioError((*path, key), f'"{factor}" is not swept.{suggest(factor, known)}', factor)
