@@ -13,7 +13,7 @@ from coordtui.engine.evidence import Comparison
 from coordtui.plugins.replication.protocol import Findings, conclude, plan, tally
 from coordtui.plugins.storage.outputs import check_report_folder
 
-from ..report.page import check_folder, write_replication
+from ..report.page import check_folder, whereabouts, write_replication
 from . import options, printing
 
 
@@ -78,7 +78,7 @@ def _show(findings: Findings, page: Path) -> None:
     left_out = [part.title or name for name, part in stated.parts.items() if name not in findings.results]
     notes = [stated.replication.note, *findings.plan.cautions, *(f"--all also runs: {each}." for each in left_out)]
     printing.show(*(f"{note}\n" for note in notes if note))
-    print(f"The report is {page}")
+    print(whereabouts(page))
 
 
 def _as_json(findings: Findings, page: Path) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from coordtui.engine import InputError, user_path
 from coordtui.plugins.storage.folder import open_results
 from coordtui.plugins.storage.resume import cells_with_environments
 
-from ..report.page import write_report
+from ..report.page import whereabouts, write_report
 from ..report.thresholds import Threshold
 from . import printing
 
@@ -16,6 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("results", type=user_path, metavar="RESULTS", help="a folder that run --out wrote")
     add("--out", type=user_path, metavar="DIR", help="for report.html and figures/ (default: RESULTS)")
+    add("--along", choices=("trials", "steps"), default="trials", help="the axis of the curves (default: trials)")
     add("--falls-to", action="append", default=[], metavar="METRIC=VALUE", help="add the time that this takes")
     add("--rises-to", action="append", default=[], metavar="METRIC=VALUE", help="add the time that this takes")
 
@@ -24,10 +25,8 @@ def main(given: Namespace) -> None:
     thresholds = [_threshold(text, True) for text in given.falls_to] + [_threshold(t, False) for t in given.rises_to]
     results = open_results(given.results, notify=printing.note)
     cells = cells_with_environments(given.results)
-    page = write_report(results, given.out or given.results, cells=cells, thresholds=thresholds)
-    print(f"The report is {page}")
-    if (figures := page.parent / "figures").is_dir():
-        print(f"Its figures are in {figures}, as SVG and PDF.")
+    page = write_report(results, given.out or given.results, cells=cells, thresholds=thresholds, along=given.along)
+    print(whereabouts(page))
 
 
 def _threshold(text: str, falling: bool) -> Threshold:

@@ -10,21 +10,22 @@ import matplotlib as mpl
 import numpy as np
 from attrs import Factory, define, frozen
 from matplotlib.axes import Axes
-from matplotlib.colors import Normalize
 from matplotlib.figure import Figure as Sheet
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from coordtui.engine import CellResult, Floats
+from coordtui.engine import CellResult
 from coordtui.engine.evidence import Figure, listed
 from coordtui.tui.optima import Optima
 
-from . import marks
-from .panels import MOST_ACROSS, MOST_PANELS, MOST_SERIES, Panel, abbreviations, arrange
+from . import marks, matrices
+from .panels import MOST_ACROSS, MOST_PANELS, MOST_SERIES, Panel, abbreviations, arrange, completed
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness. Dashes and markers serve in greyscale.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#999999")
 DASHES = ((), (5, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (), (3, 3), (8, 2), (2, 1))
 MARKERS = "os^Dv<>P"
+MOST_ROOMY_ACROSS = 3
+"""How many panels go side by side if each needs room for phases, or for two labelled axes."""
 STYLE: Any = {
     "font.size": 8.5,
     "axes.titlesize": 8,
@@ -46,8 +47,13 @@ STYLE: Any = {
 HOW_TO_READ = {
     "curves": "Lines are {}s over runs, and bands their 95% intervals.",
     "final": "Markers are {}s over runs, and bars their 95% intervals.",
+    "trace": "Lines are {}s over runs, and bands their 95% intervals.",
     "grid": "Colours are {}s over runs.",
+    "heat-map": "Colours are {}s over runs.",
+    "cross-play": "Each square is one pair of runs.",
 }
+COLOURED = ("grid", "heat-map", "cross-play")
+"""The kinds of figure whose values are colours."""
 
 
 @frozen
@@ -66,44 +72,63 @@ class Artist:
     _slots: dict[str, int] = Factory(dict)
 
     def draw(self, figure: Figure, cells: Sequence[CellResult]) -> Drawing:
+        figure = completed(figure, cells)
         panels = arrange(figure, cells)
         notes = [figure.caption, HOW_TO_READ[figure.kind].format(figure.statistic)]
         notes += [f"{short} is {value}." for value, short in abbreviations(cells).items()]
         if len(panels) > MOST_PANELS:
             notes.append(f"These are the first {MOST_PANELS} of {len(panels):,} panels.")
+        if figure.kind == "curves":
+            notes += _notes_on_curves(figure, panels)
         if _sideways(figure):
             notes.append(f"Small dots are runs, at most {marks.MOST_DOTS} of each cell.")
         with mpl.rc_context(STYLE), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # such as of a letter that the font lacks
-            sheet = self._sheet(figure, panels[:MOST_PANELS])
+            sheet, note = self._sheet(figure, panels[:MOST_PANELS], cells)
             svg, pdf = io.BytesIO(), io.BytesIO()
             sheet.savefig(svg, format="svg", metadata={"Date": None})
             sheet.set_layout_engine("none")  # laying out is most of the cost, and it is done
             sheet.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-        return Drawing(svg.getvalue(), pdf.getvalue(), sheet.get_figwidth(), " ".join(filter(None, notes)))
+        return Drawing(svg.getvalue(), pdf.getvalue(), sheet.get_figwidth(), " ".join(filter(None, [*notes, note])))
 
-    def _sheet(self, figure: Figure, panels: list[Panel]) -> Sheet:
+    def _sheet(self, figure: Figure, panels: list[Panel], cells: Sequence[CellResult]) -> tuple[Sheet, str]:
+        """Returns the drawn sheet, and what its caption must add."""
         sheet, axes = _blank(figure, panels)
-        label = figure.label or ", ".join(listed(figure.metric))
+        label, note = figure.label or ", ".join(listed(figure.metric)), ""
         if figure.kind == "grid":
-            _grids(sheet, axes, [marks.grid_of(panel, figure) for panel in panels], label)
-            return sheet
+            matrices.grids(sheet, axes, panels, figure, label)
+        elif figure.kind == "heat-map":
+            matrices.heat_maps(sheet, axes, panels, figure, label, abbreviations(cells))
+        elif figure.kind == "cross-play":
+            note = matrices.cross_plays(sheet, axes, panels, figure, label, cells)
+        else:
+            self._series(sheet, axes, panels, figure, label)
+        return sheet, note
+
+    def _series(self, sheet: Sheet, axes: list[Axes], panels: list[Panel], figure: Figure, label: str) -> None:
+        """Draws a figure whose series are told apart by a legend."""
         styles = self._styles(list(dict.fromkeys(name for panel in panels for name in panel.series)))
         legend: marks.Legend = {}
+        references: marks.Legend = {}
+        ticks = 6 if len(axes) == 1 else 3
         for ax, panel in zip(axes, panels, strict=True):
-            if _sideways(figure):
-                marks.dots(ax, panel, styles, figure)
+            extents: marks.Extents = {}
+            if figure.kind == "curves":
+                named, extents = marks.curves(ax, panel, styles, figure, ticks)
+                legend |= named
+            elif figure.kind == "trace":
+                legend |= marks.traces(ax, panel, styles, ticks)
             elif figure.along:
                 legend |= marks.along(ax, panel, styles, figure)
             else:
-                legend |= marks.curves(ax, panel, styles, figure, ticks=6 if len(axes) == 1 else 3)
+                marks.dots(ax, panel, styles, figure)
             _scale(ax, "x" if _sideways(figure) else "y", figure.log)
+            references |= self._references(ax, panel, _sideways(figure), extents)
         if len(legend) > 2 * MOST_SERIES:  # the shades between can be guessed
             named = list(legend.items())
             legend = dict(named[round(i)] for i in np.linspace(0, len(named) - 1, MOST_SERIES))
-        for ax, panel in zip(axes, panels, strict=True):
-            legend |= self._references(ax, panel, _sideways(figure))
-        below, beside = (label, "") if _sideways(figure) else (figure.along or "trial", label)
+        legend |= references
+        below, beside = (label, "") if _sideways(figure) else (_axis_label(figure, panels), label)
         if len(axes) == 1:
             axes[0].set(xlabel=below, ylabel=beside)
         else:
@@ -114,7 +139,6 @@ class Artist:
             across = int(sheet.get_figwidth() // (0.5 + 0.065 * max(map(len, legend)))) or 1
             across = -(-len(legend) // -(-len(legend) // across))
             sheet.legend(legend.values(), legend, loc="outside upper center", ncols=across, columnspacing=1.2)
-        return sheet
 
     def _styles(self, names: list[str]) -> marks.Styles:
         if len(names) > MOST_SERIES:  # a long sweep, whose values have an order
@@ -130,22 +154,48 @@ class Artist:
         looks = [{"color": c, "dashes": d, "marker": m} for c, d, m in zip(COLOURS, DASHES, MARKERS, strict=True)]
         return {name: looks[slots[name]] for name in names}
 
-    def _references(self, ax: Axes, panel: Panel, sideways: bool) -> marks.Legend:
-        """A line is drawn for each value, and says whose it is unless it is everyone's."""
-        owners: dict[str, list[str]] = {}
+    def _references(self, ax: Axes, panel: Panel, sideways: bool, extents: marks.Extents) -> marks.Legend:
+        """A line is drawn for each value, in the phases that have it, and says whose it is unless it is everyone's."""
+        owners: dict[str, list[CellResult]] = {}
         values: dict[str, float] = {}
-        lines = [line for line in panel.lines if line.metric == "return"]
-        for line in lines:
-            if found := self.reference(line.cell):
+        cells = [line.cell for line in panel.lines if line.metric == "return"]
+        for cell in cells:
+            if found := self.reference(cell):
                 text = f"{found.label} {found.value:.4g}"
                 values[text] = found.value
-                owners.setdefault(text, []).append(line.cell.label)
+                owners.setdefault(text, []).append(cell)
         legend = {}
         for text, shade in zip(values, ("0.15", "0.45", "0.65", "0.8"), strict=False):
-            whose = f" ({', '.join(owners[text][:3])}{', …' * (len(owners[text]) > 3)})"
-            rule = (ax.axvline if sideways else ax.axhline)(values[text], color=shade, linewidth=0.8, dashes=(6, 3))
-            legend[text + whose * (len(owners[text]) < len(lines))] = rule
+            spans = {extents.get(cell.phase, (0, 1)) for cell in owners[text]}
+            for first, last in sorted(spans):
+                draw = ax.axvline if sideways else ax.axhline
+                rule = draw(values[text], first, last, color=shade, linewidth=0.8, dashes=(6, 3))
+            if len(owners[text]) < sum(extents.get(cell.phase, (0, 1)) in spans for cell in cells):
+                labels = [cell.label for cell in owners[text]]
+                legend[f"{text} ({', '.join(labels if len(labels) <= 3 else [*labels[:3], '…'])})"] = rule
+            else:
+                legend[text] = rule
         return legend
+
+
+def _axis_label(figure: Figure, panels: list[Panel]) -> str:
+    if figure.kind == "final":
+        return str(figure.along)
+    if figure.kind == "trace":
+        return "step of the trial"
+    unit = "step" if figure.along == "steps" else "trial"
+    return f"{unit} of the phase" if any(len(panel.branch) > 1 for panel in panels) else unit
+
+
+def _notes_on_curves(figure: Figure, panels: list[Panel]) -> list[str]:
+    notes = []
+    if any(len(panel.branch) > 1 for panel in panels):
+        notes.append("Upright lines part the phases. Each counts from 0, and a short one is drawn wider than it is.")
+    if any(line.cell.experiment.until for panel in panels for line in panel.lines):
+        notes.append("A run that has ended keeps its last value, and a curve stops with its longest run.")
+    if figure.along == "steps":
+        notes.append("A curve goes only as far as every run that played all its trials.")
+    return notes
 
 
 def _sideways(figure: Figure) -> bool:
@@ -154,25 +204,29 @@ def _sideways(figure: Figure) -> bool:
 
 def _blank(figure: Figure, panels: list[Panel]) -> tuple[Sheet, list[Axes]]:
     """A sheet no wider than a page of text, with titled axes for each panel."""
-    rows, columns = (list(dict.fromkeys(getattr(panel, key) for panel in panels)) for key in ("row", "column"))
+    rows = list(dict.fromkeys(panel.row for panel in panels))
+    columns = list(dict.fromkeys((panel.column, panel.branch) for panel in panels))
+    labelled = figure.kind in ("heat-map", "cross-play")
     if figure.rows:
         down, across = len(rows), len(columns)
-        places = [(rows.index(panel.row), columns.index(panel.column)) for panel in panels]
+        places = [(rows.index(panel.row), columns.index((panel.column, panel.branch))) for panel in panels]
     else:
-        down = -(-len(panels) // MOST_ACROSS)
+        roomy = labelled or any(len(panel.branch) > 1 for panel in panels)
+        down = -(-len(panels) // (MOST_ROOMY_ACROSS if roomy else MOST_ACROSS))
         across = -(-len(panels) // down)
         places = [divmod(i, across) for i in range(len(panels))]
-    width = 7.2 if across > 1 else 3.4 if figure.kind == "grid" else 5.4
-    height = min(2.7, 0.25 + width / across * (0.9 if down > 1 or figure.kind == "grid" else 1.1))
+    width = 7.2 if across > 1 else 3.4 if figure.kind == "grid" else 4.4 if labelled else 5.4
+    height = min(2.7, 0.25 + width / across * (0.9 if down > 1 or figure.kind in COLOURED else 1.1))
     height = 0.1 + 0.3 * max(len(panel.series) for panel in panels) if _sideways(figure) else height
     sheet = Sheet((width, min(0.6 + down * height, 40)), layout="constrained")
-    shared = figure.kind != "grid"
+    shared = figure.kind not in COLOURED
     grid: Any = sheet.subplots(down, across, squeeze=False, sharex=_sideways(figure), sharey=shared)
     for row, column in set(np.ndindex(down, across)) - set(places):
         grid[row, column].set_visible(False)
     for panel, (row, column) in zip(panels, places, strict=True):
         if row == 0 or not figure.rows:
-            grid[row, column].set_title(panel.column.replace(", ", "\n" if across > 3 else ", "))
+            title = panel.column.replace(", ", "\n" if across > (2 if labelled else 3) else ", ")
+            grid[row, column].set_title(title, pad=14 if panel.branch else None)  # above the names of the phases
         if figure.rows and column == 0:
             grid[row, column].set_ylabel(panel.row)
     return sheet, [grid[place] for place in places]
@@ -187,14 +241,3 @@ def _scale(ax: Axes, which: str, log: bool) -> None:
     axis.set_major_formatter(marks.NUMBER)
     ax.grid(axis="x" if which == "x" else "y", color="0.92", linewidth=0.6)
     ax.set_axisbelow(True)
-
-
-def _grids(sheet: Sheet, axes: list[Axes], grids: list[Floats], label: str) -> None:
-    everything = [0, *np.concatenate([grid.ravel() for grid in grids])]
-    scale = Normalize(np.nanmin(everything), np.nanmax(everything))
-    for ax, grid in zip(axes, grids, strict=True):
-        edges = "white" if max(grid.shape) <= 20 else "face"
-        mesh = ax.pcolormesh(grid, cmap="cividis", norm=scale, edgecolors=edges, linewidth=0.3)
-        ax.set(aspect="equal", xticks=[], yticks=[], ylim=(len(grid), 0))
-        ax.spines[:].set_visible(False)
-    sheet.colorbar(mesh, ax=axes, label=label, shrink=0.7, aspect=14, pad=0.02)

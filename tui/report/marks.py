@@ -1,17 +1,22 @@
-"""Draws one panel: curves, final values along a swept key, final values run by run, or a grid."""
+"""Draws one panel: curves, traces, final values along a swept key, or final values run by run."""
 
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 from matplotlib.transforms import offset_copy
 
-from coordtui.engine import Floats, ScenarioError
-from coordtui.engine.evidence import STATISTICS, Figure, thinned
-from coordtui.engine.results import Units
+from coordtui.engine import Floats
+from coordtui.engine.evidence import Figure
+from coordtui.tui.plots.curves import along_steps, along_trials
+from coordtui.tui.plots.estimates import estimate, final_estimate
+from coordtui.tui.plots.heat_maps import SweptAxis
+from coordtui.tui.plots.timelines import end_to_end
 
-from .panels import GRID_LABEL, Line, Panel
+from .panels import Line, Panel
+from .phase_axis import PhaseAxis, name_phase
 
 MOST_POINTS = 100
 MOST_DOTS = 200
@@ -19,18 +24,31 @@ NUMBER = FuncFormatter(lambda value, _: f"{value:,.10g}".replace("-", "−"))
 
 Styles = dict[str, dict[str, Any]]
 Legend = dict[str, Any]
+Extents = dict[str | None, tuple[float, float]]
+"""Where each phase begins and ends, as shares of its axis."""
 
 
-def curves(ax: Axes, panel: Panel, styles: Styles, figure: Figure, ticks: int) -> Legend:
-    """Each run is smoothed first, so that the band is the interval of the line drawn."""
+def curves(ax: Axes, panel: Panel, styles: Styles, figure: Figure, ticks: int) -> tuple[Legend, Extents]:
+    """Each run is smoothed first, so that the band is the interval of the line drawn. No line crosses a boundary."""
+    read = along_steps if figure.along == "steps" else along_trials
+    found = {line: read(line.cell, line.metric, MOST_POINTS, figure.log_trials) for line in panel.lines}
+    axis = None
+    if len(panel.branch) > 1:
+        in_order = sorted(found, key=lambda line: len(line.cell.line))
+        axis = PhaseAxis(end_to_end((line.cell.phase, found[line][1][-1]) for line in in_order), figure.log_trials)
     legend = {}
-    for name, (line, *_) in panel.series.items():
-        trials, units = line.cell.trials(line.metric).astype(float), line.cell.units
-        points, trials = thinned(line.cell.usable_curves(line.metric), trials, MOST_POINTS, figure.log_trials)
-        middle, low, high = np.transpose([_estimate(runs, units, figure) for runs in points.T])
-        ax.fill_between(trials, low, high, color=styles[name]["color"], alpha=0.16, linewidth=0)
-        style: dict[str, Any] = styles[name] | ({} if len(trials) <= 12 else {"marker": ""})
-        (legend[name],) = ax.plot(trials, middle, markersize=3, **style)
+    for name, lines in panel.series.items():
+        for line in lines:
+            points, counts = found[line]
+            estimates = np.transpose([estimate(line.cell, runs, figure.statistic) for runs in points.T])
+            places = axis.places(line.cell.phase, counts) if axis else counts
+            legend[name] = _band(ax, places, estimates, styles[name], marked=len(places) <= (3 if axis else 12))
+    inches = _inches(ax)
+    if axis:
+        axis.mark(ax, inches)
+        return legend, axis.extents
+    for phase in panel.branch:
+        name_phase(ax, phase, 0.5, inches)
     if figure.log_trials:
         ax.set_xscale("log")
         ax.xaxis.set_minor_formatter(NullFormatter())
@@ -38,16 +56,43 @@ def curves(ax: Axes, panel: Panel, styles: Styles, figure: Figure, ticks: int) -
         ax.set_xlim(left=0)
         ax.xaxis.set_major_locator(MaxNLocator(ticks, integer=True, steps=(1, 2, 3, 5, 10)))
     ax.xaxis.set_major_formatter(NUMBER)
+    return legend, {}
+
+
+def traces(ax: Axes, panel: Panel, styles: Styles, ticks: int) -> Legend:
+    legend = {}
+    for name, (line, *_) in panel.series.items():
+        if line.trace is not None:
+            steps = np.arange(line.trace.shape[1], dtype=float)
+            legend[name] = _band(ax, steps, line.trace, styles[name], marked=len(steps) <= 5 * ticks)
+    ax.xaxis.set_major_locator(MaxNLocator(ticks + 2, integer=True, steps=(1, 2, 5, 10), min_n_ticks=1))
     return legend
 
 
+def _band(ax: Axes, places: Floats, estimates: Floats, style: dict[str, Any], marked: bool) -> Line2D:
+    """Draws a line in its interval, and returns the line. `estimates` has three rows: the line, and the two ends."""
+    middle, low, high = estimates
+    ax.fill_between(places, low, high, color=style["color"], alpha=0.16, linewidth=0)
+    if len(places) == 1:  # a band would have no width
+        ax.vlines(places, low, high, style["color"], linewidth=0.9)
+    look: dict[str, Any] = style if marked else style | {"marker": ""}
+    return ax.plot(places, middle, markersize=3, **look)[0]
+
+
+def _inches(ax: Axes) -> float:
+    """Returns about how wide some axes will be, once their sheet is laid out."""
+    grid = ax.get_gridspec()
+    return (float(ax.figure.bbox.width / ax.figure.dpi) - 0.8) / (grid.ncols if grid else 1)
+
+
 def along(ax: Axes, panel: Panel, styles: Styles, figure: Figure) -> Legend:
-    legend, key = {}, figure.along or ""
-    values: list[Any] = list({repr(line.factors.get(key)): line.factors.get(key) for line in panel.lines}.values())
-    numeric = all(type(value) in (int, float) for value in values)
-    values = sorted(values) if numeric else values
+    legend, key = {}, str(figure.along)
+    swept = SweptAxis.of(key, [line.factors.get(key) for line in panel.lines])
+    values, numeric = swept.values, swept.numeric
     to_scale = numeric and (len(values) > 8 or all(np.diff(values) > (values[-1] - values[0]) / 10))
     places = values if to_scale else range(len(values))
+    if swept.logarithmic and len(values) > 8:
+        ax.set_xscale("log")
     for i, (name, lines) in enumerate(panel.series.items()):
         lines = sorted(lines, key=lambda line: values.index(line.factors.get(key)))
         x = [places[values.index(line.factors.get(key))] for line in lines]
@@ -78,23 +123,5 @@ def dots(ax: Axes, panel: Panel, styles: Styles, figure: Figure) -> None:
     ax.tick_params(axis="y", length=0)
 
 
-def grid_of(panel: Panel, figure: Figure) -> Floats:
-    """From a metric whose labels are `row.col`."""
-    labelled = ((GRID_LABEL.fullmatch(line.factors["label"] or ""), line) for line in panel.lines)
-    found = {(int(at[1]), int(at[2])): _final(line, figure) for at, line in labelled if at}
-    if not found:
-        raise ScenarioError((), 'a grid needs a metric whose labels are of the form "row.col".')
-    grid = np.full([max(place[i] for place in found) + 1 for i in (0, 1)], np.nan)
-    for place, (middle, _, _) in found.items():
-        grid[place] = middle
-    return grid
-
-
 def _final(line: Line, figure: Figure) -> tuple[float, float, float]:
-    return _estimate(line.cell.usable_final(line.metric), line.cell.units, figure)
-
-
-def _estimate(runs: Floats, units: Units, figure: Figure) -> tuple[float, float, float]:
-    """The figure's statistic and the ends of its interval. They are NaN, and so not drawn, if there is none."""
-    found = STATISTICS[figure.statistic](runs, units=units)
-    return (found.value, found.low, found.high) if np.isfinite(found.low) else (found.value, np.nan, np.nan)
+    return final_estimate(line.cell, line.metric, figure.statistic)

@@ -1,12 +1,13 @@
 """States how the numbers were made, in words that can go into a paper's methods."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import tomlkit
 
-from coordtui.engine import Results
+from coordtui.engine import CellResult, Results
 from coordtui.engine.evidence import STRETCHES
 from coordtui.engine.scenario import Document
+from coordtui.tui.plots.timelines import phase_names
 
 from .markup import Html, folded, joined, paragraphs, tag
 
@@ -35,25 +36,69 @@ REFERENCE = """\
 The optimum is the highest expected return of any team whose members act on their own observations and histories. \
 Where it was not found in time, an upper bound is drawn."""
 
+PARTNERS = {
+    "next": "Some learners come from the next run.",
+    "others": "Some learners come from each other run in turn, so each of its runs is an ordered pair of earlier runs.",
+}
+
 
 def experiment(results: Results) -> Html:
-    """Returns a paragraph on what was run, and the scenario of each cell."""
-    each = [cell.experiment for cell in results.cells]
-    text = f"{len(each):,} cells, each of " if len(each) > 1 else ""
-    text += f"{_span(cell.runs for cell in results.cells)} runs"
-    text += f" of {_span(e.trials for e in each)} trials, from seed {_span(e.seed for e in each)}."
-    text += f" The cap on a trial's steps is {_span(e.max_steps for e in each)}."
-    if every := [e.evaluate_every for e in each if e.evaluate_every]:
-        text += f" One trial in {_span(every)} is greedy and learns nothing, and only those are reported."
-    text += f" A run's final value is the mean of its last {_span(e.final_trials for e in each)} reported trials"
-    if windows := [size for cell in results.cells for size in cell.windows.values()]:
-        text += f", or, for a metric that is measured in windows of {_span(windows)} of them, its last window"
-    text += f". There were {results.agent_steps:,} agent-steps, and the digest of the numbers is {results.digest}."
+    """Returns a paragraph on what was run, or one for each phase, and the scenario of each cell."""
+    phases: dict[str | None, list[CellResult]] = {}
+    for cell in results.cells:
+        phases.setdefault(cell.phase, []).append(cell)
+    described = [" ".join([*_place(cells), *_trials(cells)]) for cells in phases.values()]
+    text = ("\n\n" if any(phases) else " ").join([*described, f"There were {results.agent_steps:,} agent-steps"])
+    text += f", and the digest of the numbers is {results.digest}."
     if versions := [f"{name} {found}" for name, found in results.versions.items() if not found.startswith("coordtui ")]:
         text += f" Software: {', '.join(versions)}."
     scenarios = [folded(cell.label or "all", tag("pre", _toml(cell.document))) for cell in results.cells[:MOST_LISTED]]
-    which = f"the first {MOST_LISTED} cells" if len(each) > MOST_LISTED else "each cell"
+    which = f"the first {MOST_LISTED} cells" if len(results.cells) > MOST_LISTED else "each cell"
     return joined([paragraphs(text), folded(f"The scenario and learners of {which}", *scenarios)])
+
+
+def _place(cells: list[CellResult]) -> Iterator[str]:
+    """Yields the sentences that say where the learners of a phase come from."""
+    if not cells[0].phase:
+        return
+    earlier = dict.fromkeys(f'"{name}"' for cell in cells for name in phase_names(cell)[-2:-1])
+    following = f"goes on from what was learned in {' or '.join(earlier)}" if earlier else "comes first"
+    yield f'The phase "{cells[0].phase}" {following}.'
+    for partners in dict.fromkeys(cell.document["phase"].get("partners") for cell in cells):
+        if partners:
+            yield PARTNERS[partners]
+
+
+def _trials(cells: list[CellResult]) -> Iterator[str]:
+    """Yields the sentences that say what some cells played, and which of their trials count."""
+    each = [cell.experiment for cell in cells]
+    untils = dict.fromkeys(e.until for e in each if e.until)
+    runs, trials = _count([cell.runs for cell in cells], "run"), _count([e.trials for e in each], "trial")
+    size = f"{runs} of at most {trials}" if untils else f"{runs} of {trials}"
+    if len(cells) > 1:
+        size = f"{len(cells):,} cells, each of {size}"
+    if cells[0].phase:
+        size = f"It has {size}"
+    yield f"{size}, from seed {_span(e.seed for e in each)}."
+    if untils:
+        yield f"A run ends once this holds: {'; or, by cell, '.join(untils)}."
+    yield f"The cap on a trial's steps is {_span(e.max_steps for e in each)}."
+    if frozen := sum(e.evaluate_every == 1 for e in each):
+        where = "" if frozen == len(each) else f" in {frozen:,} of the cells"
+        yield f"Every learner is frozen{where}: it is greedy, and learns nothing."
+    if every := [e.evaluate_every for e in each if e.evaluate_every and e.evaluate_every > 1]:
+        yield f"One trial in {_span(every)} is greedy and learns nothing, and only those are reported."
+    if all(e.reported == 1 for e in each):
+        yield "A run's final value is that of its one reported trial, so it has no curve."
+        return
+    text = f"A run's final value is the mean of its last {_count([e.final_trials for e in each], 'reported trial')}"
+    if windows := [size for cell in cells for size in cell.windows.values()]:
+        text += f", or, for a metric that is measured in windows of {_span(windows)} of them, its last window"
+    yield f"{text}."
+
+
+def _count(values: list[int], noun: str) -> str:
+    return f"1 {noun}" if set(values) == {1} else f"{_span(values)} {noun}s"
 
 
 def _span(values: Iterable[int]) -> str:
@@ -63,5 +108,5 @@ def _span(values: Iterable[int]) -> str:
 
 def _toml(document: Document) -> str:
     return tomlkit.dumps(
-        {key: value for key, value in document.items() if key not in ("claims", "replication", "view")}
+        {key: value for key, value in document.items() if key not in ("claims", "replication", "view", "phase")}
     )

@@ -15,6 +15,9 @@ from coordtui.engine.scenario import STANDARD_METRICS
 from coordtui.plugins.replication.protocol import Findings
 from coordtui.plugins.storage.outputs import check_report_folder
 from coordtui.tui.optima import Optima
+from coordtui.tui.plots.curves import steps_taken
+from coordtui.tui.plots.timelines import has_curve
+from coordtui.tui.plots.traces import is_trace
 
 from . import methods, tables
 from .figures import Artist
@@ -28,7 +31,12 @@ MOST_LABELS = 30
 
 
 def write_report(
-    results: Results, folder: str | Path, *, cells: Iterable[Cell] = (), thresholds: Sequence[Threshold] = ()
+    results: Results,
+    folder: str | Path,
+    *,
+    cells: Iterable[Cell] = (),
+    thresholds: Sequence[Threshold] = (),
+    along: str = "trials",
 ) -> Path:
     """Returns the page's path. Only a scenario with an environment needs its `cells`, for its optimum to be drawn."""
     metrics = _metrics(results)
@@ -37,6 +45,9 @@ def write_report(
     for threshold in thresholds:
         if threshold.metric not in metrics:
             raise InputError(unknown_metric(threshold.metric, metrics, ()).reason)
+    if along == "steps":
+        for cell in (cell for cell in results.cells if cell.runs and has_curve(cell)):
+            steps_taken(cell)  # refuses now if they are not known
     page, judged = Page(user_path(folder), results.title or "Results"), []
     page.consider(cells)
     preface = tag("header", paragraphs(results.description)), _cautions(results)
@@ -45,7 +56,7 @@ def write_report(
             page.section("Claims", tables.claims(judged), _note(stated_with(results).replication.note))
     except ScenarioError as error:  # `run` does not read the claims, so this is the first that is known of it
         page.section("Claims", _warning(f"They cannot be judged: {error}"))
-    figures, constant = usual_figures(results.cells), []
+    figures, constant = usual_figures(results.cells, along), []
     for name in _families(metrics):
         drawn = [page.figure(key, figure, results) for key, figure in figures.items() if figure.metric == name]
         timed = [tables.times(results, each) for each in thresholds if each.metric in family(name, metrics)]
@@ -90,6 +101,14 @@ def write_replication(findings: Findings, folder: str | Path) -> Path:
     return page.write(*_preface(findings))
 
 
+def whereabouts(page: Path) -> str:
+    """Returns the lines that say where a report and its figures are."""
+    text = f"The report is {page}"
+    if (figures := page.parent / "figures").is_dir():
+        text += f"\nIts figures are in {figures}, as SVG and PDF."
+    return text
+
+
 def check_folder(folder: str | Path) -> None:
     """Raises `InputError` unless a report may be written in a folder. It replaces an earlier one, and nothing else."""
     folder = user_path(folder)
@@ -125,7 +144,7 @@ class Page:
     def figure(self, name: str, figure: Figure, results: Results) -> Html:
         try:
             drawing = self._artist.draw(figure, results.cells)
-        except (ScenarioError, ValueError) as error:  # a label that was never reported, or numbers that fit no axis
+        except (InputError, ValueError) as error:  # a label that was never reported, or numbers that fit no axis
             return _warning(f'The figure "{name}" is missing: {getattr(error, "reason", error)}')
         self._any_optimum |= any(self._artist.reference.found.values())
         count, links = len(self._files) // 2 + 1, []
@@ -176,8 +195,7 @@ def _any_value(results: Results, name: str) -> float:
 
 
 def _numbers(results: Results, name: str, shown: bool) -> Html:
-    metrics = family(name, _metrics(results))
-    if len(metrics) > MOST_LABELS:
+    if not (metrics := _tabled(results, name)):
         return Html()
     summary = tables.summary(results, metrics)
     differences = joined(tables.differences(results, metric) for metric in metrics)
@@ -186,11 +204,16 @@ def _numbers(results: Results, name: str, shown: bool) -> Html:
     return folded(f"Final values of {name}", summary, differences)
 
 
+def _tabled(results: Results, name: str) -> list[str]:
+    """Returns the labelled numbers of a metric that tables give. A trace, or one with too many, has only a figure."""
+    metrics = family(name, _metrics(results))
+    return [] if len(metrics) > MOST_LABELS or any(is_trace(cell, name) for cell in results.cells) else metrics
+
+
 def _cautions(results: Results) -> Html:
-    """Returns a box on why figures or intervals are missing. It leaves out metrics with too many labels for a table."""
-    metrics = _metrics(results)
-    labelled = (family(name, metrics) for name in _families(metrics))
-    notes = results.notes([metric for its in labelled if len(its) <= MOST_LABELS for metric in its], curves=True)
+    """Returns a box on why figures or intervals are missing, for the metrics that have tables."""
+    metrics = [metric for name in _families(_metrics(results)) for metric in _tabled(results, name)]
+    notes = results.notes(metrics, curves=True)
     return _warning("\n\n".join(notes)) if notes else Html()
 
 

@@ -1,19 +1,29 @@
 """Sorts the cells and metrics of a figure into panels, and each panel into series."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 from attrs import evolve, frozen
 
-from coordtui.engine import CellResult
+from coordtui.engine import CellResult, Floats, ScenarioError
 from coordtui.engine.evidence import Figure, family, listed, select, unknown_metric
+from coordtui.tui.plots.cross_play import is_cross_play
+from coordtui.tui.plots.heat_maps import grids, two_way
+from coordtui.tui.plots.timelines import branches, has_curve
+from coordtui.tui.plots.traces import is_trace, trace_of
 
 MOST_SERIES = 8
 MOST_PANELS = 24
 MOST_ACROSS = 5
 LONGEST_VALUE = 24
 GRID_LABEL = re.compile(r"([0-9]{1,3})\.([0-9]{1,3})")
+NEEDS = {
+    "trace": 'this kind of figure needs a metric with use = "trace".',
+    "heat-map": "a heat map needs a sweep of both of its keys.",
+    "cross-play": 'a cross-play matrix needs a phase with from_run = "others".',
+}
 
 
 @frozen(eq=False)
@@ -23,6 +33,10 @@ class Line:
     cell: CellResult
     metric: str
     factors: dict[str, Any]
+    branch: tuple[str, ...] = ()
+    """For a curve, the phases that lie end to end on its axis."""
+    trace: Floats | None = None
+    """For one stream of a trace: its statistic, and the two ends of its interval, at each step."""
 
     def name(self, factors: Iterable[str]) -> str:
         values = ((key, self.factors.get(key)) for key in factors)
@@ -35,6 +49,8 @@ class Panel:
     row: str
     column: str
     series: dict[str, list[Line]]
+    branch: tuple[str, ...] = ()
+    """Each line of phases has a panel of its own."""
 
     @property
     def lines(self) -> list[Line]:
@@ -47,46 +63,121 @@ def abbreviations(cells: Sequence[CellResult]) -> dict[str, str]:
     return {value: f"#{i}" for i, value in enumerate((value for value in values if len(value) > LONGEST_VALUE), 1)}
 
 
+def completed(figure: Figure, cells: Sequence[CellResult]) -> Figure:
+    """Returns a figure with what it left open filled in: that it is of a trace, or the keys of its heat map."""
+    chosen = _chosen(figure, cells)
+    traced = all(any(is_trace(cell, name) for cell in chosen) for name in listed(figure.metric))
+    if figure.kind == "curves" and traced:
+        return evolve(figure, kind="trace", along=None)
+    if figure.kind == "heat-map" and not figure.along:
+        if not (keys := two_way(chosen)):
+            raise ScenarioError((), "a heat map needs a sweep of two keys.")
+        return evolve(figure, along=list(keys))
+    return figure
+
+
 def lines_of(figure: Figure, cells: Sequence[CellResult]) -> list[Line]:
-    lines, short = [], abbreviations(cells)
-    for cell in select(cells, figure.condition, figure.where, (), figure.phase):
-        settings = {key: short.get(str(value), value) for key, value in cell.settings.items()}
+    """Returns what a figure draws. Raises `ScenarioError` if its cells have nothing of that kind."""
+    chosen, short = _chosen(figure, cells), abbreviations(cells)
+    lines = []
+    for cell, settings, branch in _placed(figure, chosen):
+        shortened = {key: short.get(str(value), value) for key, value in settings.items()}
         for name in listed(figure.metric):
-            for metric in family(name, cell.metrics):
-                label = metric[len(name) + 1 :] or None
-                factors = {**settings, "condition": cell.condition, "metric": name, "label": label}
-                lines.append(Line(cell, metric, factors))
+            line = Line(cell, name, {**shortened, "condition": cell.condition, "metric": name}, branch)
+            lines += _streams(line, figure.statistic) if figure.kind == "trace" else _labels(line)
     if not lines:
-        raise unknown_metric(listed(figure.metric)[0], cells[0].metrics, ())
+        raise ScenarioError((), NEEDS[figure.kind])
     return lines
 
 
 def arrange(figure: Figure, cells: Sequence[CellResult]) -> list[Panel]:
     """Returns a figure's panels, row by row."""
     lines = lines_of(figure, cells)
-    telling = _telling(lines, [*figure.rows, *figure.columns, *listed(figure.along)])
-    panels: dict[tuple[str, str], Panel] = {}
+    telling, columns = _telling(lines, [*figure.rows, *figure.columns, *_axes(figure)]), figure.columns
+    if figure.kind in ("heat-map", "cross-play"):  # which have no legend
+        telling, columns = [], [*columns, *telling]
+    panels: dict[tuple[str, str, tuple[str, ...]], Panel] = {}
     for line in lines:
-        place = line.name(figure.rows), line.name(figure.columns)
-        panels.setdefault(place, Panel(*place, {})).series.setdefault(line.name(telling), []).append(line)
-    rows = list(dict.fromkeys(row for row, _ in panels))
+        row, column = line.name(figure.rows), line.name(columns)
+        panel = panels.setdefault((row, column, line.branch), Panel(row, column, {}, line.branch))
+        panel.series.setdefault(line.name(telling), []).append(line)
+    rows = list(dict.fromkeys(row for row, _, _ in panels))
     return sorted(panels.values(), key=lambda panel: rows.index(panel.row))
 
 
-def usual_figures(cells: Sequence[CellResult]) -> dict[str, Figure]:
-    """Returns the figures for a scenario that asks for none: each metric over trials, and at the end."""
+def usual_figures(cells: Sequence[CellResult], along: str | None = None) -> dict[str, Figure]:
+    """Returns the figures for a scenario that asks for none. Its curves go `along` trials or steps."""
     figures = {}
     for metric in dict.fromkeys(name.partition(".")[0] for cell in cells for name in cell.metrics):
-        figure = Figure(metric=metric, caption=f"{metric}, over trials.")
-        lines = lines_of(figure, cells)
-        if any(GRID_LABEL.fullmatch(line.factors["label"] or "") for line in lines):
-            figures[metric] = _faceted(evolve(figure, kind="grid", caption=f"{metric}, at the end."), lines)
-        elif not _constant(lines):
-            figures[metric] = _faceted(figure, lines)
-            if len(cells) > 1:
-                final = evolve(figure, kind="final", caption=f"{metric}, at the end.", along=_numeric(lines))
-                figures[f"{metric}-final"] = _faceted(final, lines)
+        for figure in _figures_of(metric, cells, along):
+            name = metric if figure.kind in ("curves", "grid", "trace") else f"{metric}-{figure.kind}"
+            figures[name] = _faceted(figure, lines_of(figure, cells))
     return figures
+
+
+def _figures_of(metric: str, cells: Sequence[CellResult], along: str | None) -> Iterator[Figure]:
+    final = Figure(metric=metric, kind="final", caption=f"{metric}, at the end.")
+    lines, measured = lines_of(final, cells), _chosen(final, cells)
+    if any(is_trace(cell, metric) for cell in measured):
+        yield Figure(metric=metric, kind="trace", caption=f"{metric}, along the steps of a trial.")
+    elif any(GRID_LABEL.fullmatch(line.factors["label"] or "") for line in lines):
+        yield evolve(final, kind="grid")
+    elif not _constant(lines):
+        curved = any(map(has_curve, measured))
+        if curved:
+            yield Figure(metric=metric, along=along, caption=f"{metric}, over {along or 'trials'}.")
+        if len(measured) > 1 or not curved:
+            yield evolve(final, along=_numeric(lines))
+        if keys := two_way(measured):
+            yield evolve(final, kind="heat-map", along=list(keys))
+        if (crossed := [line for line in lines if is_cross_play(line.cell)]) and not _constant(crossed):
+            yield evolve(final, kind="cross-play", caption=f"{metric}, with partners from each other run.")
+
+
+def _chosen(figure: Figure, cells: Sequence[CellResult]) -> list[CellResult]:
+    """Returns the cells that a figure names, and that measured one of its metrics."""
+    named, metrics = select(cells, figure.condition, figure.where, ()), listed(figure.metric)
+    if chosen := [cell for cell in named if any(family(name, cell.metrics) for name in metrics)]:
+        return chosen
+    raise unknown_metric(metrics[0], cells[0].metrics, ())
+
+
+def _placed(figure: Figure, cells: list[CellResult]) -> Iterator[tuple[CellResult, dict[str, Any], tuple[str, ...]]]:
+    """Yields each cell that this kind of figure can draw, with the settings that tell it apart, and its branch."""
+    if figure.kind == "heat-map":
+        for grid in grids(cells, *listed(figure.along)):
+            shared = {k: value for k, value in grid[0].settings.items() if all(c.settings[k] == value for c in grid)}
+            yield from ((cell, shared, ()) for cell in grid)
+    elif figure.kind == "curves":
+        curved = [cell for cell in cells if has_curve(cell)] or cells
+        if "phase" in (*figure.rows, *figure.columns):
+            yield from ((cell, cell.settings, ()) for cell in curved)
+            return
+        for branch in branches(curved):
+            yield from ((cell, cell.swept, tuple(each.phase for each in branch if each.phase)) for cell in branch)
+    else:
+        yield from ((cell, cell.settings, ()) for cell in cells if figure.kind != "cross-play" or is_cross_play(cell))
+
+
+def _labels(line: Line) -> list[Line]:
+    """Returns a line for each of a metric's labels."""
+    labels = {metric: metric[len(line.metric) + 1 :] or None for metric in family(line.metric, line.cell.metrics)}
+    return [evolve(line, metric=metric, factors=line.factors | {"label": label}) for metric, label in labels.items()]
+
+
+def _streams(line: Line, statistic: str) -> list[Line]:
+    """Returns a line for each stream of a trace."""
+    if not is_trace(line.cell, line.metric):
+        return []
+    trace = trace_of(line.cell, line.metric, statistic)
+    numbers = np.stack([trace.middle, trace.low, trace.high], axis=1)
+    streams = zip(trace.streams, numbers, strict=True)
+    return [evolve(line, factors=line.factors | {"label": name}, trace=its) for name, its in streams]
+
+
+def _axes(figure: Figure) -> list[str]:
+    """Returns the factors that lie along a figure's axes."""
+    return [] if figure.kind == "curves" else listed(figure.along)
 
 
 def _constant(lines: list[Line]) -> bool:
@@ -97,11 +188,13 @@ def _constant(lines: list[Line]) -> bool:
 
 def _faceted(figure: Figure, lines: list[Line]) -> Figure:
     """Moves factors from the legend to panels, until the rest can be told apart by colour."""
+    if figure.kind in ("heat-map", "cross-play"):
+        return figure
     columns: list[str] = []
     most = MOST_SERIES * (2 if figure.kind == "final" and not figure.along else 1)
     while True:
-        telling = _telling(lines, [*columns, *listed(figure.along)])
-        if figure.kind == "grid":
+        telling = _telling(lines, [*columns, *_axes(figure)])
+        if figure.kind == "grid" or (figure.kind == "trace" and "label" in telling):
             return evolve(figure, columns=[key for key in telling if key != "label"])
         if len(telling) < 2 or len({line.name(telling) for line in lines}) <= most:
             return evolve(figure, columns=columns)
