@@ -7,7 +7,7 @@ import numpy as np
 from attrs import frozen
 
 from coordtui.engine import CellResult, Floats
-from coordtui.engine.scenario import Document, sources
+from coordtui.engine.scenario import Document
 
 from .timelines import phase_names
 
@@ -26,12 +26,12 @@ class CrossPlay:
 
 def is_cross_play(cell: CellResult) -> bool:
     """Returns whether each of a cell's runs is of a pair of earlier runs."""
-    return _pairing(cell) is not None
+    return "others" in cell.partners
 
 
 def cross_play(cell: CellResult, metric: str, cells: Sequence[CellResult]) -> CrossPlay:
     """Returns the matrix of a cell that `is_cross_play`. Its diagonal is looked for among `cells`."""
-    pairs = np.array([sources("others", number) for number in cell.numbers.tolist()], np.int64).reshape(-1, 2)
+    pairs = cell.pairs
     runs = int(pairs.max(initial=1)) + 1
     values = np.full((runs, runs), np.nan)
     values[pairs[:, 0], pairs[:, 1]] = cell.usable_final(metric)

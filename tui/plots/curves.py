@@ -8,14 +8,17 @@ from coordtui.engine.evidence import thinned
 
 def longest_run(cell: CellResult) -> int:
     """Returns the most trials that any run played. Past that, `until` has left every curve flat."""
-    if cell.experiment.until is None or "trials_played" not in cell.metrics:
+    if cell.end_times is None:
         return cell.experiment.trials
     return int(np.nan_to_num(cell.final("trials_played")).max())
 
 
-def along_trials(cell: CellResult, metric: str, most: int, log: bool = False) -> tuple[Floats, Floats]:
-    """Returns `[run, point]` with at most `most` points, and the trial at which each point ends."""
-    trials, longest = cell.trials(metric).astype(float), longest_run(cell)
+def along_trials(cell: CellResult, metric: str, most: int, log: bool = False, beside: int = 0) -> tuple[Floats, Floats]:
+    """Returns `[run, point]` with at most `most` points, and the trial at which each point ends.
+
+    It stops with the cell's longest run, or with the longest that is drawn `beside` it, if it has that many trials.
+    """
+    trials, longest = cell.trials(metric).astype(float), max(longest_run(cell), beside)
     points = int(np.searchsorted(trials, longest)) + 1
     return thinned(cell.usable_curves(metric)[:, :points], np.minimum(trials[:points], longest), most, log)
 
@@ -28,12 +31,12 @@ def along_steps(cell: CellResult, metric: str, most: int, log: bool = False) -> 
     """
     trials, taken = np.append(0, cell.trials("steps")), np.pad(steps_taken(cell), ((0, 0), (1, 0)))
     reach = taken[:, -1].min()
-    if cell.experiment.until and {"ended", "trials_played"} <= set(cell.metrics):
+    if cell.end_times is not None:
         played = [np.interp(end, trials, run) for end, run in zip(cell.final("trials_played"), taken, strict=True)]
         reach = taken[cell.final("ended") == 0, -1].min(initial=max(played))
-    count = min(most, len(cell.trials(metric)))
-    ends = np.geomspace(1, max(reach, 1), count + 1) if log else np.linspace(0, reach, count + 1)
-    edges = np.unique([0, *np.round(ends), 1 if reach < 1 else 0])
+    count, reach = min(most, len(cell.trials(metric))), max(reach, 1)
+    ends = np.geomspace(1, reach, count + 1) if log else np.linspace(0, reach, count + 1)
+    edges = np.unique([0, *np.round(ends)])
     points = []
     for curve, run in zip(cell.usable_curves(metric), taken, strict=True):
         steps = np.interp(np.append(0, cell.trials(metric)), trials, run)

@@ -24,8 +24,6 @@ from .panels import MOST_ACROSS, MOST_PANELS, MOST_SERIES, Panel, abbreviations,
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#999999")
 DASHES = ((), (5, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (), (3, 3), (8, 2), (2, 1))
 MARKERS = "os^Dv<>P"
-MOST_ROOMY_ACROSS = 3
-"""How many panels go side by side if each needs room for phases, or for two labelled axes."""
 STYLE: Any = {
     "font.size": 8.5,
     "axes.titlesize": 8,
@@ -74,7 +72,7 @@ class Artist:
     def draw(self, figure: Figure, cells: Sequence[CellResult]) -> Drawing:
         figure = completed(figure, cells)
         panels = arrange(figure, cells)
-        notes = [figure.caption, HOW_TO_READ[figure.kind].format(figure.statistic)]
+        notes = [figure.caption, HOW_TO_READ[figure.kind].format(figure.statistic.replace("iqm", "interquartile mean"))]
         notes += [f"{short} is {value}." for value, short in abbreviations(cells).items()]
         if len(panels) > MOST_PANELS:
             notes.append(f"These are the first {MOST_PANELS} of {len(panels):,} panels.")
@@ -190,9 +188,9 @@ def _axis_label(figure: Figure, panels: list[Panel]) -> str:
 def _notes_on_curves(figure: Figure, panels: list[Panel]) -> list[str]:
     notes = []
     if any(len(panel.branch) > 1 for panel in panels):
-        notes.append("Upright lines part the phases. Each counts from 0, and a short one is drawn wider than it is.")
+        notes.append("Dotted upright lines part the phases. Each counts from 0, and a short one is stretched.")
     if any(line.cell.experiment.until for panel in panels for line in panel.lines):
-        notes.append("A run that has ended keeps its last value, and a curve stops with its longest run.")
+        notes.append("A run that has ended keeps its last value, and the curves stop with the longest run.")
     if figure.along == "steps":
         notes.append("A curve goes only as far as every run that played all its trials.")
     return notes
@@ -211,14 +209,16 @@ def _blank(figure: Figure, panels: list[Panel]) -> tuple[Sheet, list[Axes]]:
         down, across = len(rows), len(columns)
         places = [(rows.index(panel.row), columns.index((panel.column, panel.branch))) for panel in panels]
     else:
-        roomy = labelled or any(len(panel.branch) > 1 for panel in panels)
-        down = -(-len(panels) // (MOST_ROOMY_ACROSS if roomy else MOST_ACROSS))
+        phased = any(len(panel.branch) > 1 for panel in panels)
+        down = -(-len(panels) // (2 if phased else 3 if labelled else MOST_ACROSS))  # these need more room
         across = -(-len(panels) // down)
         places = [divmod(i, across) for i in range(len(panels))]
     width = 7.2 if across > 1 else 3.4 if figure.kind == "grid" else 4.4 if labelled else 5.4
     height = min(2.7, 0.25 + width / across * (0.9 if down > 1 or figure.kind in COLOURED else 1.1))
     height = 0.1 + 0.3 * max(len(panel.series) for panel in panels) if _sideways(figure) else height
-    sheet = Sheet((width, min(0.6 + down * height, 40)), layout="constrained")
+    sheet = Sheet(
+        (width, min(0.6 + down * height, 40)), layout="compressed" if figure.kind == "cross-play" else "constrained"
+    )
     shared = figure.kind not in COLOURED
     grid: Any = sheet.subplots(down, across, squeeze=False, sharex=_sideways(figure), sharey=shared)
     for row, column in set(np.ndindex(down, across)) - set(places):

@@ -8,14 +8,14 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 from matplotlib.transforms import offset_copy
 
-from coordtui.engine import Floats
+from coordtui.engine import Floats, ScenarioError
 from coordtui.engine.evidence import Figure
-from coordtui.tui.plots.curves import along_steps, along_trials
+from coordtui.tui.plots.curves import along_steps, along_trials, longest_run
 from coordtui.tui.plots.estimates import estimate, final_estimate
 from coordtui.tui.plots.heat_maps import SweptAxis
 from coordtui.tui.plots.timelines import end_to_end
 
-from .panels import Line, Panel
+from .panels import GRID_LABEL, Line, Panel
 from .phase_axis import PhaseAxis, name_phase
 
 MOST_POINTS = 100
@@ -30,8 +30,7 @@ Extents = dict[str | None, tuple[float, float]]
 
 def curves(ax: Axes, panel: Panel, styles: Styles, figure: Figure, ticks: int) -> tuple[Legend, Extents]:
     """Each run is smoothed first, so that the band is the interval of the line drawn. No line crosses a boundary."""
-    read = along_steps if figure.along == "steps" else along_trials
-    found = {line: read(line.cell, line.metric, MOST_POINTS, figure.log_trials) for line in panel.lines}
+    found = {line: _points(line, panel, figure) for line in panel.lines}
     axis = None
     if len(panel.branch) > 1:
         in_order = sorted(found, key=lambda line: len(line.cell.line))
@@ -67,6 +66,14 @@ def traces(ax: Axes, panel: Panel, styles: Styles, ticks: int) -> Legend:
             legend[name] = _band(ax, steps, line.trace, styles[name], marked=len(steps) <= 5 * ticks)
     ax.xaxis.set_major_locator(MaxNLocator(ticks + 2, integer=True, steps=(1, 2, 5, 10), min_n_ticks=1))
     return legend
+
+
+def _points(line: Line, panel: Panel, figure: Figure) -> tuple[Floats, Floats]:
+    """Returns the curve of each of a line's runs, and the trials or steps of its points."""
+    if figure.along == "steps":
+        return along_steps(line.cell, line.metric, MOST_POINTS, figure.log_trials)
+    longest = max(longest_run(other.cell) for other in panel.lines if other.cell.phase == line.cell.phase)
+    return along_trials(line.cell, line.metric, MOST_POINTS, figure.log_trials, beside=longest)
 
 
 def _band(ax: Axes, places: Floats, estimates: Floats, style: dict[str, Any], marked: bool) -> Line2D:
@@ -121,6 +128,18 @@ def dots(ax: Axes, panel: Panel, styles: Styles, figure: Figure) -> None:
     ax.set_yticks(range(len(names)), names)
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
+
+
+def grid_of(panel: Panel, figure: Figure) -> Floats:
+    """Returns the final values of a metric whose labels are `row.col`."""
+    labelled = ((GRID_LABEL.fullmatch(line.factors["label"] or ""), line) for line in panel.lines)
+    lines = {(int(at[1]), int(at[2])): line for at, line in labelled if at}
+    if not lines:
+        raise ScenarioError((), 'a grid needs a metric whose labels are of the form "row.col".')
+    grid = np.full([max(place[i] for place in lines) + 1 for i in (0, 1)], np.nan)
+    for place, line in lines.items():
+        grid[place] = _final(line, figure)[0]
+    return grid
 
 
 def _final(line: Line, figure: Figure) -> tuple[float, float, float]:

@@ -14,11 +14,11 @@ from matplotlib.ticker import MaxNLocator
 from coordtui.engine import CellResult, Floats, ScenarioError
 from coordtui.engine.evidence import Figure, listed
 from coordtui.tui.plots.cross_play import cross_play
-from coordtui.tui.plots.estimates import final_estimate
 from coordtui.tui.plots.heat_maps import SweptAxis, heat_map
 
+from .marks import grid_of
 from .markup import number
-from .panels import GRID_LABEL, Panel
+from .panels import Panel
 
 COLOURS = "cividis"
 MOST_NUMBERED = 6
@@ -27,7 +27,7 @@ MOST_TICKS = 10
 
 
 def grids(sheet: Sheet, axes: list[Axes], panels: list[Panel], figure: Figure, label: str) -> None:
-    found = [_grid_of(panel, figure) for panel in panels]
+    found = [grid_of(panel, figure) for panel in panels]
     everything = [0, *np.concatenate([grid.ravel() for grid in found])]
     scale = Normalize(np.nanmin(everything), np.nanmax(everything))
     for ax, grid in zip(axes, found, strict=True):
@@ -77,18 +77,6 @@ def cross_plays(
     if phases := dict.fromkeys(f'"{each.self_play.phase}"' for each in found if each.self_play):
         return f"The diagonal is self-play, in the phase {' or '.join(phases)}."
     return "The diagonal is empty, since no phase gives the same test with a run's own partners."
-
-
-def _grid_of(panel: Panel, figure: Figure) -> Floats:
-    """Returns the final values of a metric whose labels are `row.col`."""
-    labelled = ((GRID_LABEL.fullmatch(line.factors["label"] or ""), line) for line in panel.lines)
-    lines = {(int(at[1]), int(at[2])): line for at, line in labelled if at}
-    if not lines:
-        raise ScenarioError((), 'a grid needs a metric whose labels are of the form "row.col".')
-    grid = np.full([max(place[i] for place in lines) + 1 for i in (0, 1)], np.nan)
-    for place, line in lines.items():
-        grid[place] = final_estimate(line.cell, line.metric, figure.statistic)[0]
-    return grid
 
 
 def _scale(matrices: list[Floats], log: bool) -> Normalize:

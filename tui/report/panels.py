@@ -123,7 +123,8 @@ def _figures_of(metric: str, cells: Sequence[CellResult], along: str | None) -> 
     elif any(GRID_LABEL.fullmatch(line.factors["label"] or "") for line in lines):
         yield evolve(final, kind="grid")
     elif not _constant(lines):
-        curved = any(map(has_curve, measured))
+        counts_trials = metric == "trials_played" and measured[0].end_times is not None  # its curve says nothing
+        curved = any(map(has_curve, measured)) and not counts_trials
         if curved:
             yield Figure(metric=metric, along=along, caption=f"{metric}, over {along or 'trials'}.")
         if len(measured) > 1 or not curved:
@@ -136,7 +137,7 @@ def _figures_of(metric: str, cells: Sequence[CellResult], along: str | None) -> 
 
 def _chosen(figure: Figure, cells: Sequence[CellResult]) -> list[CellResult]:
     """Returns the cells that a figure names, and that measured one of its metrics."""
-    named, metrics = select(cells, figure.condition, figure.where, ()), listed(figure.metric)
+    named, metrics = select(cells, figure.condition, figure.where, (), figure.phase), listed(figure.metric)
     if chosen := [cell for cell in named if any(family(name, cell.metrics) for name in metrics)]:
         return chosen
     raise unknown_metric(metrics[0], cells[0].metrics, ())

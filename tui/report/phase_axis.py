@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from coordtui.engine import Floats
 from coordtui.tui.plots.timelines import Span, end_to_end
 
-LEAST_WIDTH = 0.3
+LEAST_WIDTH = 0.4
 """A phase is drawn at least this wide, beside the longest, or a short test would vanish after a long training."""
 _LETTER_INCHES = 0.065
 
@@ -34,9 +34,11 @@ class PhaseAxis:
     def mark(self, ax: Axes, inches: float) -> None:
         """Draws the boundaries, the names and the ticks on axes that are about so wide."""
         places, labels = [], []
-        for phase, (left, right) in self.extents.items():
-            if left:
-                ax.axvline(left, color="0.35", linewidth=0.7)
+        for i, (phase, (left, right)) in enumerate(self.extents.items()):
+            if i:
+                ax.axvline(left, color="0.35", linewidth=0.7, dashes=(2, 2))
+            if i % 2:
+                ax.axvspan(left, right, color="0.965", linewidth=0, zorder=0)
             name_phase(ax, phase or "", (left + right) / 2, (right - left) * inches)
             room = _LETTER_INCHES * (len(f"{self._lengths[phase]:,.0f}") + 2) / inches
             counts = self._ticks(phase, max(1, min(5, int((right - left) / room / 1.3))))
