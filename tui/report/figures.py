@@ -24,6 +24,8 @@ from .panels import MOST_ACROSS, MOST_PANELS, MOST_SERIES, Panel, abbreviations,
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#999999")
 DASHES = ((), (5, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (), (3, 3), (8, 2), (2, 1))
 MARKERS = "os^Dv<>P"
+SHADES = ("0.15", "0.45", "0.65", "0.8")
+"""The greys of the optima in one panel."""
 STYLE: Any = {
     "font.size": 8.5,
     "axes.titlesize": 8,
@@ -125,6 +127,8 @@ class Artist:
         if len(legend) > 2 * MOST_SERIES:  # the shades between can be guessed
             named = list(legend.items())
             legend = dict(named[round(i)] for i in np.linspace(0, len(named) - 1, MOST_SERIES))
+        if len(references) > len(SHADES):  # the values can be read off the panels
+            references = {text.partition(" (")[0].rpartition(" ")[0]: rule for text, rule in references.items()}
         legend |= references
         below, beside = (label, "") if _sideways(figure) else (_axis_label(figure, panels), label)
         if len(axes) == 1:
@@ -162,8 +166,10 @@ class Artist:
                 text = f"{found.label} {found.value:.4g}"
                 values[text] = found.value
                 owners.setdefault(text, []).append(cell)
-        legend = {}
-        for text, shade in zip(values, ("0.15", "0.45", "0.65", "0.8"), strict=False):
+        legend: marks.Legend = {}
+        if len(values) > len(SHADES):  # they could not be told apart
+            return legend
+        for text, shade in zip(values, SHADES, strict=False):
             spans = {extents.get(cell.phase, (0, 1)) for cell in owners[text]}
             for first, last in sorted(spans):
                 draw = ax.axvline if sideways else ax.axhline

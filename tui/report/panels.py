@@ -40,7 +40,7 @@ class Line:
 
     def name(self, factors: Iterable[str]) -> str:
         values = ((key, self.factors.get(key)) for key in factors)
-        bare = ("condition", "metric", "label")
+        bare = ("condition", "metric", "label", "phase") if self.cell.phase else ("condition", "metric", "label")
         return ", ".join(f"{value}" if key in bare else f"{key}={value}" for key, value in values if value is not None)
 
 
@@ -95,7 +95,8 @@ def arrange(figure: Figure, cells: Sequence[CellResult]) -> list[Panel]:
     lines = lines_of(figure, cells)
     telling, columns = _telling(lines, [*figure.rows, *figure.columns, *_axes(figure)]), figure.columns
     if figure.kind in ("heat-map", "cross-play"):  # which have no legend
-        telling, columns = [], [*columns, *telling]
+        named = dict.fromkeys([*columns, "condition", "phase", *telling])
+        telling, columns = [], [key for key in named if key not in figure.rows]
     panels: dict[tuple[str, str, tuple[str, ...]], Panel] = {}
     for line in lines:
         row, column = line.name(figure.rows), line.name(columns)
@@ -109,30 +110,52 @@ def usual_figures(cells: Sequence[CellResult], along: str | None = None) -> dict
     """Returns the figures for a scenario that asks for none. Its curves go `along` trials or steps."""
     figures = {}
     for metric in dict.fromkeys(name.partition(".")[0] for cell in cells for name in cell.metrics):
-        for figure in _figures_of(metric, cells, along):
-            name = metric if figure.kind in ("curves", "grid", "trace") else f"{metric}-{figure.kind}"
-            figures[name] = _faceted(figure, lines_of(figure, cells))
+        whole = Figure(metric=metric, kind="final")
+        measured = _chosen(whole, cells)
+        if not _labelled_by_place(metric, measured) and _constant(lines_of(whole, cells)):
+            continue
+        for conditions, ending in zip(_apart(measured), ("", "-sweep"), strict=False):
+            for figure in _figures_of(Figure(metric=metric, condition=conditions), cells, along):
+                kind = "" if figure.kind in ("curves", "grid", "trace") else f"-{figure.kind}"
+                figures[f"{metric}{ending}{kind}"] = _faceted(figure, lines_of(figure, cells))
     return figures
 
 
-def _figures_of(metric: str, cells: Sequence[CellResult], along: str | None) -> Iterator[Figure]:
-    final = Figure(metric=metric, kind="final", caption=f"{metric}, at the end.")
+def _apart(cells: list[CellResult]) -> list[list[str] | None]:
+    """Returns the conditions of each set of figures. Those with a two-way sweep would swamp the rest."""
+    conditions = list(dict.fromkeys(cell.condition for cell in cells if cell.condition))
+    swept = [name for name in conditions if two_way([cell for cell in cells if cell.condition == name])]
+    rest = [name for name in conditions if name not in swept]
+    return [rest, swept] if swept and rest else [None]
+
+
+def _figures_of(figure: Figure, cells: Sequence[CellResult], along: str | None) -> Iterator[Figure]:
+    """Yields the figures that suit the one metric, and the conditions, which `figure` names."""
+    metric = str(figure.metric)
+    subject = f"{metric} in {', '.join(listed(figure.condition))}" if figure.condition else metric
+    final = evolve(figure, kind="final", caption=f"{subject}, at the end.")
     lines, measured = lines_of(final, cells), _chosen(final, cells)
     if any(is_trace(cell, metric) for cell in measured):
-        yield Figure(metric=metric, kind="trace", caption=f"{metric}, along the steps of a trial.")
-    elif any(GRID_LABEL.fullmatch(line.factors["label"] or "") for line in lines):
+        yield evolve(figure, kind="trace", caption=f"{subject}, along the steps of a trial.")
+    elif _labelled_by_place(metric, measured):
         yield evolve(final, kind="grid")
-    elif not _constant(lines):
+    else:
         counts_trials = metric == "trials_played" and measured[0].end_times is not None  # its curve says nothing
         curved = any(map(has_curve, measured)) and not counts_trials
         if curved:
-            yield Figure(metric=metric, along=along, caption=f"{metric}, over {along or 'trials'}.")
+            yield evolve(figure, along=along, caption=f"{subject}, over {along or 'trials'}.")
         if len(measured) > 1 or not curved:
             yield evolve(final, along=_numeric(lines))
         if keys := two_way(measured):
             yield evolve(final, kind="heat-map", along=list(keys))
         if (crossed := [line for line in lines if is_cross_play(line.cell)]) and not _constant(crossed):
-            yield evolve(final, kind="cross-play", caption=f"{metric}, with partners from each other run.")
+            yield evolve(final, kind="cross-play", caption=f"{subject}, with partners from each other run.")
+
+
+def _labelled_by_place(metric: str, cells: list[CellResult]) -> bool:
+    """Returns whether a metric's labels are two numbers, as those of a grid and of a trace are."""
+    labels = (name[len(metric) + 1 :] for cell in cells for name in family(metric, cell.metrics))
+    return any(map(GRID_LABEL.fullmatch, labels))
 
 
 def _chosen(figure: Figure, cells: Sequence[CellResult]) -> list[CellResult]:
