@@ -51,7 +51,7 @@ class Run(RunState):
         first_trial: int = 0,
     ) -> None:
         super().__init__(cell, number, experiment)
-        self.w.trial += first_trial
+        self._first_trial = first_trial
         self.kernel, self._guard = kernel, PurityGuard(self)
         self._plain = (self.w, self.data.plain, tuple(learner.memory.plain for learner in self.learners))
         self._compiled = (self.world.bytes, self.data.bytes, tuple(learner.memory.bytes for learner in self.learners))
@@ -67,13 +67,14 @@ class Run(RunState):
 
     def _begin(self, number: int, inherits: Sequence[Checkpoint]) -> None:
         self.number, self.w.run_key = number, mix(stream("seed", self.experiment.seed), number)
+        self.w.trial = self._first_trial - 1
         self._measure_from_here()
         if self.cell.parent:
             if len(inherits) != (2 if self.cell.partners else 1):
                 raise ValueError(f'"{self.cell.phase}" follows another phase. Start its runs with Threads.start().')
             inherit(self, inherits)
         elif self.experiment.start_from:
-            saved_tables.start_from(self, self.experiment.start_from, self._start_trial)
+            saved_tables.start_from(self, self.experiment.start_from, self.tick)
         else:
             self.draw_networks(self.w.run_key)
 
@@ -121,6 +122,10 @@ class Run(RunState):
                 break
         return self.has_played(trials)
 
+    def tick(self) -> None:
+        """Takes one step, or starts the next trial if none is under way."""
+        self._advance(1)
+
     def has_played(self, trials: int | None = None) -> bool:
         """Whether that many of the experiment's trials are over, or else all that there will be."""
         return self.ended or (self.over and self.trials_over >= self._first_trial + self._at_most(trials))
@@ -132,7 +137,7 @@ class Run(RunState):
     def start_trial(self) -> Step:
         """Starts the next trial, and returns its start. A trial that is under way is dropped, and not reported."""
         self._drop_trial()
-        self._start_trial()
+        self.tick()
         return Step.of(self, {name: np.zeros(agent.members, bool) for name, agent in self.scenario.agents.items()})
 
     def step(self, actions: Mapping[str, ArrayLike] | None = None) -> Step:
@@ -224,9 +229,6 @@ class Run(RunState):
 
     def _at_most(self, trials: int | None) -> int:
         return self.experiment.trials if trials is None else min(trials, self.experiment.trials)
-
-    def _start_trial(self) -> None:
-        self._advance(1)
 
     def _drop_trial(self) -> None:
         """Ends a trial early, and forgets what its metrics have gathered and its choices that wait to be learned."""

@@ -145,7 +145,8 @@ class RunState:
     def acting(self, agent: Agent) -> NDArray[np.bool_]:
         """Returns whether each member will take a turn in the coming step."""
         field = self.program.world.acting.get(agent.name)
-        return np.logical_and(self.taking_part(agent), self.world[field] if field else True)
+        has_turn = self.world[field].astype(bool) if field else np.ones(agent.members, bool)
+        return has_turn & self.taking_part(agent) if agent.leaves_some_out else has_turn
 
     def taking_part(self, agent: Agent) -> NDArray[np.bool_]:
         """Returns whether each member takes part in this trial. One that matching leaves without a partner does not."""

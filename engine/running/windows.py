@@ -33,8 +33,10 @@ class Windows:
 
     @property
     def next_stop(self) -> int:
+        if not self._metrics:
+            return self._experiment.trials
         ends = (self._end(name) * (self._experiment.evaluate_every or 1) for name in self._metrics)
-        return min(ends, default=self._experiment.trials)
+        return min(ends)
 
     def drain(self) -> None:
         """Takes the logged steps, and measures each window that they complete."""

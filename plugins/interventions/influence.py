@@ -6,7 +6,7 @@ Where a sound has several symbols, each whole message counts as one symbol here.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -54,8 +54,11 @@ def influence(
     for step in steps.tolist():
         watch(run)
         while run.steps_taken < step or run.over:
-            run.run_until(ticks=max(step - run.steps_taken, 1), watch=watch)
-        if sample := sampler.sample():
+            if (ticks := step - run.steps_taken) > 1:
+                run.run_until(ticks=ticks, watch=watch)
+            else:
+                run.tick()
+        if (sample := sampler.sample()) and len(sample.heard):
             samples.append(sample)
     if not samples:
         return Influence()
@@ -95,50 +98,58 @@ def causal_bits(situations: Counts, actions: Counts, frequency: Floats) -> float
 
 
 class _Sampler:
-    """Forces symbols on one listener of a run, at whatever step the run has reached."""
+    """Forces symbols on one listener of a run, at whatever step the run has reached.
+
+    It takes several steps for each sample, so it looks up the run's arrays only once. They follow the run.
+    """
 
     def __init__(self, run: Run, channels: list[Channel]) -> None:
-        self._run, self._channel, self._listener = run, channels[0], run.scenario.agents[channels[0].listener]
-        self._learner = next(learner for learner in run.learners if self._listener.name in learner.group.agents)
-        self._sensors = [self._listener.variables[channel.sensor] for channel in channels]
-        self.symbols = channels[0].messages
+        channel, listener = channels[0], run.scenario.agents[channels[0].listener]
+        learner = next(learner for learner in run.learners if listener.name in learner.group.agents)
+        sensors = [listener.variables[each.sensor] for each in channels]
+        self._run, self._listener, self._has_role, self.symbols = run, listener, bool(channel.role), channel.messages
+        self._forced, self._actions = run.parameter(channel.forced), run.actions(listener)
+        self._observations = run.observations(learner, before=True)
+        self._voices = [self._entries(sensor) for sensor in sensors]
+        self._places = channel.symbols ** np.arange(len(channel.parts))[::-1]
+        self._situation = [np.arange(listener.members)[:, None]]
+        self._situation += [self._entries(variable) for variable in listener.sees if variable not in sensors]
 
     def sample(self) -> _Sample | None:
-        """Takes the coming step as it is, and then with each symbol forced. The run is left where it was."""
-        run, members = self._run, self._listener.members
-        actions, observations = np.full((2, members, 1 + self.symbols), NO_TURN)
+        """Takes the coming step as it is, and then with each symbol forced. The run is left after that step."""
+        run, world = self._run, self._run.world.bytes
+        before = world.copy()
+        run.tick()
+        if run.over or not (spoken_to := run.acting(self._listener)).any():
+            return None
+        situations, heard = np.concatenate(self._situation, axis=1, dtype=np.int64), self._heard()
+        actions, observations = np.full((2, self._listener.members, 1 + self.symbols), NO_TURN)
         with run.undone_afterwards():
-            run.run_until(ticks=1)
-            has_turn = run.acting(self._listener).copy()
-            if run.over or not has_turn.any():
-                return None
-            seen = [self._entries(variable) for variable in self._listener.sees if variable not in self._sensors]
-            situations, heard = np.column_stack([np.arange(members), *seen]), self._heard()
-            actions[:, 0], observations[:, 0] = self._next_choice()
-        for symbol in range(self.symbols):
-            with run.undone_afterwards():
-                run.parameter(self._channel.forced)[...] = symbol
-                run.run_until(ticks=1)
-                heard[self._heard() != symbol] = SILENT  # forcing reaches every voice that makes a sound
-                actions[:, 1 + symbol], observations[:, 1 + symbol] = self._next_choice()
-        rows = has_turn & (heard != SILENT).any(axis=1)
-        return _Sample(situations[rows], heard[rows], actions[rows], observations[rows]) if rows.any() else None
+            self._choose(actions[:, 0], observations[:, 0])
+            for symbol in range(self.symbols):
+                world[:] = before
+                self._forced[...] = symbol
+                run.tick()
+                if self._has_role:
+                    heard[self._heard() != symbol] = SILENT  # forcing reaches every voice that makes a sound
+                self._choose(actions[:, 1 + symbol], observations[:, 1 + symbol])
+        if self._has_role:
+            spoken_to &= (heard != SILENT).any(axis=1)
+        return _Sample(situations[spoken_to], heard[spoken_to], actions[spoken_to], observations[spoken_to])
 
-    def _next_choice(self) -> tuple[Counts | int, Counts]:
-        """Takes a step, and returns each member's action, or `NO_TURN`, and the observation that it chose on."""
-        run = self._run
-        if run.over:
-            return NO_TURN, run.observations(self._learner, before=True)
-        has_turn = run.acting(self._listener).copy()
-        run.run_until(ticks=1)
-        return np.where(has_turn, run.actions(self._listener), NO_TURN), run.observations(self._learner, before=True)
+    def _choose(self, actions: Counts, observations: Counts) -> None:
+        """Takes a step, and fills in each member's action, if it has a turn, and the observation that it chose on."""
+        if not self._run.over:
+            has_turn = self._run.acting(self._listener)
+            self._run.tick()
+            np.copyto(actions, self._actions, where=has_turn)
+        observations[:] = self._observations
 
     def _heard(self) -> Counts:
         """Returns `[member, voice]`: the number of the message that was heard."""
-        places = self._channel.symbols ** np.arange(len(self._channel.parts))[::-1]
-        return np.column_stack([self._entries(sensor) @ places for sensor in self._sensors])
+        return np.array([voice @ self._places for voice in self._voices], np.int64).T
 
-    def _entries(self, variable: Variable) -> Counts:
-        """Returns `[member, entry]`: a variable as each member sees it."""
-        entries = self._run.position(variable).reshape(-1, variable.entries).astype(np.int64)
+    def _entries(self, variable: Variable) -> NDArray[Any]:
+        """Returns `[member, entry]`: a view of a variable as each member sees it."""
+        entries = self._run.position(variable).reshape(-1, variable.entries)
         return np.broadcast_to(entries, (self._listener.members, variable.entries))

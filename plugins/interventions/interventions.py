@@ -130,7 +130,7 @@ class _Tester:
         """Returns a run whose tables hold their first values, which an `initial` expression sets as it starts."""
         experiment = evolve(self.cell.scenario.experiment, start_from=None)
         run = Run(self.cell.alone(), self.cell.first_run(number), experiment=experiment, kernel=self.kernels[-1])
-        run.run_until(ticks=1)
+        run.tick()
         return run
 
     def _test(self, phases: Phases, point: _Point, other: _Point) -> Iterator[tuple[str, dict[str, float]]]:
@@ -158,8 +158,8 @@ class _Tester:
         test.run_until(watch=self.threads.check)
         random, taken = np.random.default_rng([test.key, test.trial]), test.steps_taken
         steps = np.sort(random.choice(taken, min(taken, 2 * self.tests), replace=False))
-        again = point.start(phases.intact, skip=self.tests)
-        return influence(again, point.untrained, phases.channels, steps, self.threads.check)
+        test.restart(test.number, test.inherits)
+        return influence(test, point.untrained, phases.channels, steps, self.threads.check)
 
     def finding(self, channels: list[Channel], runs: list[_Measurements]) -> Finding:
         """Returns what all the runs found about the listener of these channels."""
