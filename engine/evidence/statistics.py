@@ -11,11 +11,10 @@ from ..contracts.metric import Floats
 from ..results.cell_result import CellResult
 from ..results.estimates import iqm_of
 from ..results.estimates import median_of as median_of
-from ..results.jackknife import Jackknife
 from ..results.places import place
 from ..results.results import Results
-from ..results.summary import LEVEL, Moments, mean_of, sign_test
-from ..results.units import Units, linked, overlap, unit_means
+from ..results.summary import LEVEL, Means, mean_of, sign_test
+from ..results.units import Units, linked
 
 MOST_PAIRED = 8
 """Beyond this many cells, each is compared with the first alone."""
@@ -96,26 +95,14 @@ def _pairs(cells: list[CellResult]) -> list[tuple[CellResult, CellResult]]:
     ]
 
 
-def _test(by_run: Floats, units: Units) -> tuple[float, float]:
+def _test(differences: Floats, units: Units) -> tuple[float, float]:
     """Returns the effect size, and the two-sided p value before correction."""
     from scipy.special import stdtr
 
-    differences = unit_means(by_run, units)
-    if len(differences) < 2 or not differences.any():
+    means = Means.of(differences, units)
+    count, mean, deviation = int(means.count[0]), float(means.mean[0]), float(means.deviation[0])
+    if count < 2 or mean == deviation == 0:
         return math.nan, 1.0
-    moments = Moments(1)
-    moments.add(differences[:, None])
-    mean, deviation = float(moments.mean[0]), float(moments.deviation[0])
-    count = unrelated = len(differences)
-    error = deviation / math.sqrt(count)
-    if overlap(units):
-        jackknife = Jackknife(1)
-        jackknife.add(by_run[:, None], units)
-        count, unrelated = int(jackknife.ancestors[0]), int(jackknife.unrelated[0])
-        error = math.sqrt(jackknife.variance[0])
-    effect = mean / deviation if deviation else math.copysign(math.inf, mean)
-    if math.isinf(error) or mean == 0:
-        return effect, 1.0
-    if deviation == 0 or error == 0:  # t is undefined, and the sign test is not
-        return effect, sign_test(unrelated)
-    return effect, float(2 * stdtr(count - 1, -abs(mean) / error))
+    if deviation == 0:  # t is undefined, and the sign test is not
+        return math.copysign(math.inf, mean), min(sign_test(int(means.unrelated[0])), 1.0)
+    return mean / deviation, float(2 * stdtr(count - 1, -abs(mean) / float(means.error[0])))

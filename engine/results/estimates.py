@@ -10,8 +10,7 @@ from statistics import NormalDist
 import numpy as np
 
 from ..contracts.metric import Floats
-from .jackknife import Jackknife
-from .summary import LEVEL, Estimate, mean_of, middle, student
+from .summary import LEVEL, Estimate, Means, mean_of, middle, student
 from .units import Units, overlap, unit_means, unit_medians
 
 RESAMPLES = 9999
@@ -38,15 +37,14 @@ def share_of(happened: Floats, level: float = LEVEL, units: Units | None = None)
     share = float(shares.mean())
     if units is None or not overlap(units):
         return Estimate(share, *_clopper_pearson(share, len(shares) if len(shares) > 1 else 0, level), len(shares))
-    jackknife = Jackknife(1)
-    jackknife.add(happened[:, None], units)
-    ancestors, variance = int(jackknife.ancestors[0]), float(jackknife.variance[0])
+    means = Means.of(happened, units)
+    ancestors, variance = int(means.count[0]), float(means.error[0]) ** 2
     if math.isinf(variance):
         worth = 0.0
     elif share in (0, 1):
-        worth = float(jackknife.unrelated[0])
+        worth = float(means.unrelated[0])
     else:  # how many independent runs would give this variance (Korn and Graubard, 1998)
-        worth = min(share * (1 - share) / variance, len(shares)) if variance else len(shares)
+        worth = share * (1 - share) / variance
         worth *= (NormalDist().inv_cdf((1 + level) / 2) / student(ancestors - 1, level)) ** 2
     return Estimate(share, *_clopper_pearson(share, worth, level), ancestors)
 
@@ -128,8 +126,8 @@ def iqm_of(values: Floats, level: float = LEVEL, units: Units | None = None) -> 
     if units is not None and overlap(units):
         cut = int(_TRIMMED * count)
         winsorised = np.where(np.isfinite(values), np.clip(values, means[cut], means[-1 - cut]), np.nan)
-        inner = mean_of(winsorised, level, units)
-        margin = (inner.high - inner.value) * count / (count - 2 * cut)
+        error = float(Means.of(winsorised, units).error[0]) * count / (count - 2 * cut)
+        margin = student(plain.runs - 2 * int(_TRIMMED * plain.runs) - 1, level) * error
         return Estimate(value, value - margin, value + margin, plain.runs)
     if plain.low == plain.high:
         return plain

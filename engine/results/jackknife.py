@@ -4,6 +4,8 @@ Each ancestor is left out in turn, with every run that descends from it. The jac
 Stein, 1981): if only the pair matters, and neither ancestor alone, it gives about twice the true variance.
 """
 
+from itertools import combinations
+
 import numpy as np
 
 from ..contracts.metric import Floats
@@ -18,31 +20,27 @@ class Jackknife:
         """The sum of the finite values, and their number."""
         self._by_ancestor: dict[int, Floats] = {}
         """The same, for the runs that descend from each ancestor."""
-        self._most_in_a_run = 1
+        self.most_in_a_run = 1
+        """The most ancestors that one run has."""
 
     def add(self, rows: Floats, units: Units) -> None:
         """Takes in `[run, column]`, leaving out what is not finite. `units` is `[run, ancestor]`."""
         known = np.isfinite(rows)
-        terms = np.concatenate([np.where(known, rows, 0), known], axis=1)
-        ordered = np.sort(units, axis=1)
-        is_new = np.diff(ordered, axis=1, prepend=-1) != 0  # a run may descend from one ancestor twice
-        runs, (ancestors, which) = np.nonzero(is_new)[0], np.unique(ordered[is_new], return_inverse=True)
-        sums = np.column_stack([np.bincount(which, column[runs], len(ancestors)) for column in terms.T])
+        terms = np.concatenate([np.where(known, rows, 0).T, known.T])
+        runs, ancestors = _descents(units)
+        different = np.unique(ancestors)
+        which = np.searchsorted(different, ancestors)
+        sums = np.column_stack([np.bincount(which, term[runs], len(different)) for term in terms])
         with np.errstate(all="ignore"):  # a metric may be huge
-            self._all += terms.sum(axis=0).reshape(2, -1)
-            for ancestor, its in zip(ancestors.tolist(), sums, strict=True):
+            self._all += terms.sum(axis=1).reshape(2, -1)
+            for ancestor, its in zip(different.tolist(), sums, strict=True):
                 self._by_ancestor[ancestor] = self._by_ancestor.get(ancestor, 0) + its.reshape(2, -1)
-        self._most_in_a_run = max(self._most_in_a_run, int(is_new.sum(axis=1).max(initial=0)))
+        self.most_in_a_run = max(self.most_in_a_run, int(np.bincount(runs).max(initial=0)))
 
     @property
     def ancestors(self) -> Units:
         """For each column, how many ancestors have a run with a value."""
         return np.asarray((self._stacked()[:, 1] > 0).sum(axis=0))
-
-    @property
-    def unrelated(self) -> Units:
-        """For each column, about how many runs could be chosen so that no two share an ancestor."""
-        return self.ancestors // self._most_in_a_run
 
     @property
     def variance(self) -> Floats:
@@ -55,3 +53,11 @@ class Jackknife:
 
     def _stacked(self) -> Floats:
         return np.array(list(self._by_ancestor.values())).reshape(-1, *self._all.shape)
+
+
+def _descents(units: Units) -> tuple[Units, Units]:
+    """Returns each run's position beside each of its ancestors. An ancestor that it has twice is listed once."""
+    is_new = np.ones(units.T.shape, bool)
+    for earlier, later in combinations(range(units.shape[1]), 2):
+        is_new[later] &= units[:, earlier] != units[:, later]
+    return np.nonzero(is_new)[1], units.T[is_new]

@@ -53,11 +53,7 @@ class Summary:
 
 def mean_of(values: Floats, level: float = LEVEL, units: Units | None = None) -> Estimate:
     """Returns the mean of one value for each run, with its interval. Without `units`, every run is independent."""
-    means = Means(1)
-    if units is not None and overlap(units):
-        means.add(values[:, None], units)
-    else:
-        means.add(unit_means(values, units)[:, None])
+    means = Means.of(values, units)
     mean, margin, count = float(means.mean[0]), float(means.margin(level)[0]), int(means.count[0])
     if math.isinf(margin):
         return Estimate(mean, -math.inf, math.inf, count)
@@ -117,6 +113,16 @@ class Means:
         self._by_unit: dict[int, Moments] = {}
         self._jackknife: Jackknife | None = None
 
+    @classmethod
+    def of(cls, values: Floats, units: Units | None = None) -> "Means":
+        """Returns the mean of one value for each run, as one column."""
+        means = cls(1)
+        if units is not None and overlap(units):
+            means.add(values[:, None], units)
+        else:
+            means.add(unit_means(values, units)[:, None])
+        return means
+
     def add(self, rows: Floats, units: Units | None = None) -> None:
         """Takes in `[run, column]`, leaving out what is not finite. Without `units`, every run is independent."""
         self._runs.add(rows)
@@ -136,17 +142,43 @@ class Means:
         """How many units or ancestors each mean rests on."""
         return self._jackknife.ancestors if self._jackknife else self._moments().count
 
+    @property
+    def unrelated(self) -> NDArray[np.int64]:
+        """About how many runs could be chosen so that no two share an ancestor."""
+        return self.count // self._jackknife.most_in_a_run if self._jackknife else self.count
+
+    @property
+    def deviation(self) -> Floats:
+        """The standard deviation of the units, or of the runs if their units overlap."""
+        return self._moments().deviation
+
+    @property
+    def error(self) -> Floats:
+        """The standard error of each mean.
+
+        By chance all ancestors can do equally well, as when half have one convention and half another. The jackknife
+        then finds no variance, so it is never taken as less than it would be, on average, for independent runs.
+        """
+        moments = self._moments()
+        if_independent = moments.deviation / np.sqrt(np.maximum(moments.count, 1))
+        if not self._jackknife:
+            return np.asarray(if_independent)
+        least = if_independent * math.sqrt(self._jackknife.most_in_a_run)
+        return np.asarray(np.maximum(np.sqrt(self._jackknife.variance), least))
+
     def margin(self, level: float = LEVEL) -> Floats:
         """Returns half the width of each mean's interval. It is infinite where there is no interval."""
         if not self._jackknife:
             return self._moments().margin(level)
-        margins, errors = [], np.sqrt(self._jackknife.variance).tolist()
-        counts = zip(self.count.tolist(), self._jackknife.unrelated.tolist(), strict=True)
-        for (count, unrelated), error, deviation in zip(counts, errors, self._runs.deviation, strict=True):
-            if math.isinf(error):
+        margins = []
+        columns = zip(self.count.tolist(), self.unrelated.tolist(), self.error.tolist(), self.deviation, strict=True)
+        for count, unrelated, error, deviation in columns:
+            if not math.isfinite(error):
                 margins.append(math.inf)
+            elif deviation == 0:
+                margins.append(_margin(unrelated, 0, level))
             else:
-                margins.append(student(count - 1, level) * error if deviation else _margin(unrelated, 0, level))
+                margins.append(student(count - 1, level) * error)
         return np.array(margins)
 
     def _moments(self) -> Moments:

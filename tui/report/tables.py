@@ -26,7 +26,7 @@ def summary(results: Results, metrics: Sequence[str]) -> Html:
             estimates = [text for e in (mean, median) for text in (number(e.value), interval(e.low, e.high))]
             name = ", ".join(filter(None, [cell.label, metric if "." in metric else ""])) or "all"
             rows.append([name, f"{mean.runs:,}", *estimates, _truncated(cell)])
-    unit = "ancestors" if any(cell.ancestors is not None for cell in results.cells) else "runs"
+    unit = "ancestors" if any(not cell.independent for cell in results.cells) else "runs"
     return table(["cell", unit, "mean", "95% interval", "median", "95% interval", "truncated"], rows)
 
 

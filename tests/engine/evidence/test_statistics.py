@@ -9,9 +9,10 @@ from scipy import stats
 
 from coordtui.engine.evidence import curves
 from coordtui.engine.evidence.statistics import holm, median_of, paired_differences
+from coordtui.engine.results.estimates import share_of
 from coordtui.engine.results.summary import mean_of
 from coordtui.engine.running.runs import Runs
-from coordtui.tui.report.thresholds import Threshold, reached, share_of
+from coordtui.tui.report.thresholds import Threshold, reached
 
 # Student's own example (1908): the hours of sleep that ten patients gained from each of two drugs.
 FIRST = [0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0]
@@ -94,7 +95,7 @@ def test_runs_that_agree_give_an_interval_only_from_six_on(runs, low):
 
 @pytest.mark.parametrize("happened", [0, 3, 20])
 def test_the_interval_of_a_share_is_scipys(happened):
-    found = share_of(happened, 20)
+    found = share_of(1.0 * (np.arange(20) < happened))
     assert (found.low, found.high) == pytest.approx(stats.binomtest(happened, 20).proportion_ci())
 
 
