@@ -86,6 +86,7 @@ class Results:
                 "phase": cell.phase,
                 "runs": cell.runs,
                 "metrics": {metric: summary(cell, metric) for metric in cell.metrics},
+                **({} if cell.end_times is None else {"time_to_end": cell.time_to_end().as_json()}),
             }
             for cell in self.cells
         ]

@@ -13,7 +13,7 @@ from functools import cache
 from statistics import NormalDist
 
 import numpy as np
-from attrs import frozen
+from attrs import asdict, frozen
 from numpy.typing import NDArray
 
 from ..contracts.metric import Floats
@@ -34,6 +34,9 @@ class Estimate:
     high: float
     runs: int
     """How many independent values it rests on: runs, or the units that they share."""
+
+    def as_json(self) -> dict[str, float | None]:
+        return {key: x if math.isfinite(x) else None for key, x in asdict(self).items()}
 
 
 @frozen

@@ -1,6 +1,7 @@
 """How long runs took until something happened, when some were stopped before it did."""
 
 import math
+from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -33,6 +34,9 @@ class Waiting:
         ranked = median_of(np.minimum(times, never), units=units)
         value, low, high = (math.inf if time > limit else time for time in (ranked.value, ranked.low, ranked.high))
         share = share_of(np.where(np.isnan(times), np.nan, np.isfinite(times)), units=units)
-        return cls(
-            limit, share, Estimate(value, low, high, ranked.runs), mean_of(np.minimum(times, limit), units=units)
-        )
+        restricted_mean = mean_of(np.minimum(times, limit), units=units)
+        return cls(limit, share, Estimate(value, low, high, ranked.runs), restricted_mean)
+
+    def as_json(self) -> dict[str, Any]:
+        estimates = {"share": self.share, "median": self.median, "restricted_mean": self.restricted_mean}
+        return {"limit": self.limit} | {name: estimate.as_json() for name, estimate in estimates.items()}

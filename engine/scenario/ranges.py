@@ -54,7 +54,9 @@ class _Scale:
 
 def is_range(table: Any) -> bool:
     """Returns whether a table in a sweep is a range. The table that dotted keys make holds lists, and no numbers."""
-    return isinstance(table, dict) and not {"from", "to"}.isdisjoint(table) and any(map(_is_number, table.values()))
+    if not isinstance(table, dict) or {"from", "to", "random"}.isdisjoint(table):
+        return False
+    return any(map(_is_number, table.values()))
 
 
 def range_values(table: dict[str, Any], keys: int) -> list[Any]:

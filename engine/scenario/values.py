@@ -70,7 +70,11 @@ def parse_value(text: str) -> Any:
 
 
 def _numbers_in(text: str) -> Any:
-    """Reads a number, or nested lists of numbers, in spellings that TOML lacks. Returns None for any other text."""
+    """Reads a number, or lists or a table of numbers, in spellings that TOML lacks. Returns None for any other text."""
+    if re.fullmatch(r"\{[^{}]*=[^{}]*\}", text):  # a range, such as {from=.1,to=.5,count=3}
+        pairs = [item.partition("=") for item in _split(text[1:-1])]
+        table = {key.strip(): parse_value(value) for key, _, value in pairs}
+        return None if any(isinstance(value, str) for value in table.values()) else table
     if not (text.startswith("[") and text.endswith("]")) or text.startswith("[" * MAX_NESTING):
         return number_in(text)
     items = [_numbers_in(item) for item in _split(text[1:-1])]

@@ -16,7 +16,7 @@ from coordtui.engine import Cell, InputError, Results, Study, paired_differences
 from coordtui.engine.evidence import Difference
 from coordtui.engine.running import interval, number
 
-from . import options, printing, summary
+from . import options, printing, statistics, summary
 
 OPTIMUM_SECONDS = 0.5
 """How long a summary waits for the optima of all its cells."""
@@ -30,6 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     add("--plain", action="store_true", help="do not compile: the same numbers, far more slowly")
     add("--differences", action="store_true", help="also compare the cells, run by run")
+    statistics.add_arguments(parser)
     output = parser.add_mutually_exclusive_group().add_argument
     output("--metric", action="append", default=[], metavar="NAME", help="print only this metric; may be repeated")
     output("--json", action="store_true", help="print one JSON object")
@@ -37,7 +38,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(given: Namespace) -> None:
     study = options.study(given, verify=False)  # a folder is verified when runs are added to it
-    summary.check_wanted(given.metric, {name for cell in study.cells for name in cell.scenario.metric_names})
+    known, asked = {name for cell in study.cells for name in cell.scenario.metric_names}, []
+    summary.check_wanted(given.metric, known)
+    for option, its in statistics.asked_for(given).items():
+        summary.check_wanted([each.metric for each in its], known, option)
+        asked += its
     if given.differences and len(study.cells) < 2:
         raise InputError("--differences compares cells, and there is only one. Add a condition or a --sweep.")
     try:
@@ -51,13 +56,16 @@ def main(given: Namespace) -> None:
     differences = _differences(results, given.metric) if given.differences else {}
     if given.json:
         rows = [{"metric": metric, **_as_json(each)} for metric, found in differences.items() for each in found]
-        print(json.dumps(results.as_json() | ({"differences": rows} if given.differences else {})))
+        document = results.as_json()
+        for cell, entry in zip(results.cells, document["cells"], strict=True):
+            entry |= statistics.as_json(cell, asked)
+        print(json.dumps(document | ({"differences": rows} if given.differences else {})))
     else:
-        _show(study, results, given.metric)
+        _show(study, results, given.metric, asked)
         _show_differences(differences)
 
 
-def _show(study: Study, results: Results, metrics: list[str]) -> None:
+def _show(study: Study, results: Results, metrics: list[str], asked: list[statistics.Asked]) -> None:
     from coordtui.tui.optima import Optima
 
     cells: Sequence[Cell] = study.cells
@@ -72,7 +80,7 @@ def _show(study: Study, results: Results, metrics: list[str]) -> None:
             best[cell] = found
         else:  # the other cells of its phase are seldom easier
             unsolved.add(cell.phase)
-    print("\n".join(summary.lines(results, best, metrics, max(shutil.get_terminal_size().columns, 40))))
+    print("\n".join(summary.lines(results, best, metrics, max(shutil.get_terminal_size().columns, 40), asked)))
 
 
 def _differences(results: Results, wanted: list[str]) -> dict[str, list[Difference]]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from coordtui.engine import CellResult, InputError, Results, Summary, suggest
 from coordtui.engine.running import interval, number
 
-from . import layout, matrices
+from . import layout, matrices, statistics
 
 if TYPE_CHECKING:
     from coordtui.plugins.enumeration.reference import Reference
@@ -22,10 +22,19 @@ References = Mapping[CellResult, "Reference"]
 _FIGURES = ["mean", "95% interval", "median"]
 
 
-def lines(results: Results, references: References, wanted: Sequence[str] = (), width: int = 80) -> Iterator[str]:
+def lines(
+    results: Results,
+    references: References,
+    wanted: Sequence[str] = (),
+    width: int = 80,
+    asked: Sequence[statistics.Asked] = (),
+) -> Iterator[str]:
     """Yields the summary. One cell has a row for each metric, and several cells have a table for each metric."""
     cells, (metrics, folded) = results.cells, _shown(results, wanted)
     notes: list[str] = []
+    is_censored = "trials_played" in metrics and statistics.any_unfinished(cells)
+    if is_censored and not wanted:  # its mean would be taken for the time to end
+        metrics.remove("trials_played")
     yield from _heading(results, width)
     if len(cells) == 1:
         rows = [([metric], _figures(cells[0].summary(metric))) for metric in metrics]
@@ -37,6 +46,9 @@ def lines(results: Results, references: References, wanted: Sequence[str] = (), 
     else:
         for metric in metrics:
             yield from _across_cells(cells, metric, references if metric == "return" else {}, wanted, width, notes)
+    if is_censored:
+        yield from statistics.times_to_end(cells, width)
+    yield from statistics.lines(results, asked, width)
     yield from _traces(cells, wanted, width, notes)
     yield from _cross_play(cells, metrics if wanted else ["return"], width, notes)
     notes += [f"{name} has {count:,} labels: --metric {name} shows them." for name, count in folded.items()]
@@ -121,11 +133,11 @@ def _shown(results: Results, wanted: Sequence[str]) -> tuple[list[str], dict[str
     return [metric for metric in metrics if not any(_within(metric, name) for name in folded)], folded
 
 
-def check_wanted(wanted: Sequence[str], known: set[str]) -> None:
+def check_wanted(wanted: Sequence[str], known: set[str], option: str = "--metric") -> None:
     """Raises `InputError` for an unknown metric. It is called before anything runs, when labels are not yet known."""
     for name in wanted:
         if not any(_within(name, metric) for metric in known):
-            raise InputError(f'--metric: unknown metric "{name}".{suggest(name, known)}')
+            raise InputError(f'{option}: unknown metric "{name}".{suggest(name, known)}')
 
 
 def _within(metric: str, name: str) -> bool:

@@ -16,7 +16,9 @@ STATISTICS = f"""\
 The run is the unit of analysis. Runs that started from the saved tables of one ancestor count as one unit, by their \
 mean (or, for a median, their median), and a single unit has no interval. An interval for a mean is Student's, and one \
 for a median lies between two order statistics. Where all runs agree, at least six are needed for an interval. Runs \
-in which a metric has no finite value are left out of it. \
+in which a metric has no finite value are left out of it. Runs with partners from other runs share ancestors, so \
+their intervals come from a jackknife that leaves out one ancestor at a time. A share has Clopper and Pearson's \
+interval, and an interquartile mean a bootstrap interval. \
 "Truncated" is the share of the final trials that were cut short, as by the cap on steps; they \
 count in every metric as they stand.
 
