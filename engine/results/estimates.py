@@ -126,8 +126,10 @@ def iqm_of(values: Floats, level: float = LEVEL, units: Units | None = None) -> 
     if units is not None and overlap(units):
         cut = int(_TRIMMED * count)
         winsorised = np.where(np.isfinite(values), np.clip(values, means[cut], means[-1 - cut]), np.nan)
-        error = float(Means.of(winsorised, units).error[0]) * count / (count - 2 * cut)
-        margin = student(plain.runs - 2 * int(_TRIMMED * plain.runs) - 1, level) * error
+        inner = Means.of(winsorised, units)
+        error = float(inner.error[0]) * count / (count - 2 * cut)
+        freedom = plain.runs - 2 * int(_TRIMMED * plain.runs) - 1
+        margin = student(freedom, level) * error if inner.deviation[0] else float(inner.margin(level)[0])
         return Estimate(value, value - margin, value + margin, plain.runs)
     if plain.low == plain.high:
         return plain
@@ -135,9 +137,13 @@ def iqm_of(values: Floats, level: float = LEVEL, units: Units | None = None) -> 
     tail = NormalDist().cdf(-reach)
     if tail < float(count) ** -count:  # too few units: even the most extreme resample is more likely than that
         return Estimate(value, -math.inf, math.inf, count)
+
+    def statistic(resamples: Floats, axis: int) -> Floats:
+        return np.asarray(trim_mean(resamples, _TRIMMED, axis=axis))
+
     low, high = bootstrap(
         (means,),
-        lambda resamples, axis: trim_mean(resamples, _TRIMMED, axis=axis),
+        statistic,
         n_resamples=RESAMPLES,
         batch=max(1, _MOST_AT_ONCE // count),
         confidence_level=1 - 2 * tail,

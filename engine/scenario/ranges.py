@@ -34,7 +34,7 @@ class _Scale:
             return end if self.whole else float(end)
         span = abs(self.stop - self.start)
         if self.log:
-            value = self.start ** (1 - share) * self.stop**share
+            value = math.pow(self.start, 1 - share) * math.pow(self.stop, share)
         else:
             value = self.start + share * (self.stop - self.start)
         if self.whole:

@@ -50,7 +50,7 @@ class Finding:
         """Returns the summary of a value for each run. Two runs that swapped listeners count as one."""
         units = self.units[: len(values)]
         if intervention == STRANGER:
-            units = linked(units[::2], units[1::2]).repeat(2)
+            units = linked(units[::2], units[1::2]).repeat(2, axis=0)
         return Summary.of(values, units)
 
     def score(self, intervention: str, metric: str = "return", point: int = -1) -> Summary:

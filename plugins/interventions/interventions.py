@@ -174,7 +174,8 @@ class _Tester:
         scores, forcing = {name: arrays(name) for name in made}, arrays(_FORCING)
         units = CellResult.of(self.cell).units_of(np.arange(len(runs)))
         if STRANGER in scores:
-            related = (units[: len(runs) - 1 : 2] == units[1::2]).repeat(2)
+            pairs = zip(units[::2], units[1::2], strict=False)
+            related = np.repeat([np.isin(one, other).any() for one, other in pairs], 2)
             for values in scores[STRANGER].values():
                 values[related] = np.nan
             if related.all():

@@ -66,14 +66,15 @@ def test_the_interval_of_a_mean_covers_the_truth_and_is_not_far_too_wide(model, 
 
 @pytest.mark.parametrize("partners", ["others", "next"])
 def test_medians_shares_and_interquartile_means_cover_the_truth(partners):
-    units, rng, hits = units_for(partners, 20), np.random.default_rng(2), []
+    units, rng, hits, widths = units_for(partners, 20), np.random.default_rng(2), [], []
     for _ in range(100):
         values = outcome("both ancestors", units, rng)
         rare = share_of(1.0 * (values > 2.5), units=units)
         middles = median_of(values, units=units), iqm_of(values, units=units)
-        assert all(each.high - each.low < 6 for each in middles)
+        widths.append([each.high - each.low for each in middles])
         hits.append([covers(rare, stats.norm.sf(2.5 / math.sqrt(2))), *map(covers, middles)])
     assert np.mean(hits, axis=0).min() >= 0.91
+    assert np.median(widths, axis=0).max() < 2 * 2 * 1.96 * math.sqrt(4 / 20)  # twice what the mean needs
 
 
 def test_if_ancestors_add_up_the_interval_is_students_over_the_ancestors():

@@ -16,7 +16,7 @@ from coordtui.tui.cli import main
 
 LUCK = """
 parameters.bonus = 0
-states.luck = { from = 0, to = 99, start = "randint(0, 99)", keep = true }
+states.luck = { from = 0, to = 99, start = "choice(range(100))", keep = true }
 agents.a.actions.move = [0]
 agents.b.actions.move = [0]
 transition.done = true
@@ -33,7 +33,7 @@ parameters.bonus = 2
 agents.b.from_run = "others"
 """
 WAIT = """
-states.due = { from = 1, to = 20, start = "randint(1, 20)", keep = true }
+states.due = { from = 1, to = 20, start = "choice(range(1, 21))", keep = true }
 agents.a.actions.move = [0]
 transition.done = true
 reward.all = "due"
