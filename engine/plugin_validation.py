@@ -9,6 +9,7 @@ from typing import Any, ClassVar, get_origin
 
 import attrs
 
+from .contracts import optional_methods
 from .contracts.environment import Environment
 from .contracts.settings import hints_of
 
@@ -66,6 +67,8 @@ def _mistakes_in_settings(plugin: type, cls: type, body: list[ast.stmt]) -> Iter
 def _mistakes_in_methods(cls: type, body: list[ast.stmt], used: set[str]) -> Iterator[str]:
     inherited = {name: thing for parent in reversed(cls.__mro__[1:-1]) for name, thing in vars(parent).items()}
     overridable = {name: thing for name, thing in inherited.items() if _is_method(thing) and not name.startswith("_")}
+    for name in optional_methods.ARGUMENTS:  # checked only when a scenario needs them, so a plugin may use these names
+        overridable.pop(name, None)
     for method in (statement for statement in body if isinstance(statement, ast.FunctionDef)):
         name, own = method.name, vars(cls).get(method.name)
         if name.startswith("_") or not _is_method(own):

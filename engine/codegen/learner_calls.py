@@ -7,6 +7,7 @@ from functools import partial
 from math import prod
 
 from ..contracts.learner import Experience, Turn
+from ..contracts.optional_methods import why_no_probability
 from ..contracts.settings import Kind
 from ..errors import ScenarioError
 from ..expressions.layout import Field
@@ -43,7 +44,7 @@ class LearnerCalls:
         group, out, readouts = self.group, self.out, self.world.readouts
         greedy = {agent: readouts[agent, "greedy"] for agent in group.agents if (agent, "greedy") in readouts}
         chances = {a: readouts[a, "probability"] for a in group.agents if (a, "probability") in readouts}
-        if not hasattr(self.assignment.learner, "probability"):  # a rule that asks this learner is refused
+        if why_no_probability(type(self.assignment.learner)):  # a rule that asks this learner is refused
             chances = {}
         if not (greedy or chances):
             return

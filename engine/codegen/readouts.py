@@ -6,13 +6,18 @@
 from collections.abc import Mapping
 from math import prod
 
+from ..contracts.optional_methods import why_no_probability
+from ..contracts.settings import Kind, settings_of_kind
 from ..errors import suggest
 from ..expressions.calls import Named
 from ..expressions.layout import Field
 from ..expressions.lists import Member
 from ..expressions.positions import position_of, value_at
+from ..expressions.syntax import parse
 from ..expressions.values import EXACT, ExpressionError, Scalar, Value
-from ..scenario.resolved import Agent
+from ..scenario.dependencies import dependencies_of
+from ..scenario.layers import texts
+from ..scenario.resolved import Agent, LearnerAssignment, ResolvedScenario
 from .variables import VariableTranslator
 
 
@@ -45,8 +50,9 @@ def probability(
     """Returns the chance that the member's learner chooses an action with these parts, whatever its other parts."""
     out, agent = translator.out, translator.scenario.agents[member.agent]
     field = _field(translator, member, "probability")
-    for assignment in (each for each in agent.learners if not hasattr(each.learner, "probability")):
-        raise ExpressionError(f'the learner "{assignment.use}" has no probability(), so it cannot say.')
+    for assignment in agent.learners:
+        if reason := why_no_probability(type(assignment.learner)) or _drawn_action(assignment, translator.scenario):
+            raise ExpressionError(f'the learner "{assignment.use}" cannot say how likely an action is: {reason}.')
     if len(values) == len(agent.parts) == 1 and not by_name:
         by_name = dict(zip(agent.parts, values, strict=True))
     elif values or not by_name:
@@ -59,6 +65,15 @@ def probability(
         matches = " and ".join(f"{digit_of(agent, part, action)} == {position}" for part, position in asked.items())
         out.line(f"{total} += {field.at(member.index.code, action)} if {matches} else 0.0")
     return Scalar(out.let("probability", f"min({total}, 1.0)"), "float")
+
+
+def _drawn_action(assignment: LearnerAssignment, scenario: ResolvedScenario) -> str | None:
+    """Returns a reason if a setting draws the action: the learner is then told the outcome, and not the odds."""
+    for name in settings_of_kind(assignment.learner, Kind.ACTION):
+        for rule in texts(getattr(assignment.learner, name)):
+            if dependencies_of(parse(rule, assignment.path).tree, scenario).random:
+                return f"its {name} is drawn at random, by {rule}"
+    return None
 
 
 def _field(translator: VariableTranslator, member: Member, name: str) -> Field:

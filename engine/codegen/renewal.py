@@ -6,6 +6,7 @@ from math import prod
 
 from attrs import evolve
 
+from ..contracts.optional_methods import why_no_set_initial
 from ..errors import ScenarioError
 from ..expressions.lists import Member
 from ..expressions.loops import for_each
@@ -130,14 +131,7 @@ class _Renewal:
 
 
 def _check_can_set_initial(assignment: LearnerAssignment, rule: Expression) -> None:
-    """A subclass that starts a table of its own from `initial` would inherit a `set_initial` that leaves it out."""
     if assignment.learner.team:
         raise ScenarioError(rule.path, "a team's initial value is one number, so only parameters can be used here.")
-    for cls in type(assignment.learner).__mro__:
-        if "set_initial" in vars(cls):
-            return
-        if "tables" in vars(cls) and "initial" in cls.tables.__code__.co_names:  # type: ignore[attr-defined]
-            reason = (
-                f'"{assignment.use}" takes only a number here, since {cls.__name__} has no set_initial() of its own.'
-            )
-            raise ScenarioError(rule.path, reason)
+    if reason := why_no_set_initial(type(assignment.learner)):
+        raise ScenarioError(rule.path, f'"{assignment.use}" takes only a number here: {reason}.')

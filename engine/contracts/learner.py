@@ -6,6 +6,8 @@ A learner may have two more methods, which run in the same way:
 
 - `probability(tables, turn, rates, action)` returns the chance that `act` gives that action. Rules can then read it.
 - `set_initial(tables, row, lane, action, value)` stores one first value. Its `initial` may then be an expression.
+
+`optional_methods.py` says when a subclass needs its own.
 """
 
 from types import SimpleNamespace

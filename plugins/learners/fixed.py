@@ -14,3 +14,6 @@ class Fixed(Learner):
 
     def act(self, tables: Tables, turn: Turn, rates: Rates) -> int:
         return int(rates.action)
+
+    def probability(self, tables: Tables, turn: Turn, rates: Rates, action: int) -> float:
+        return 1.0 if action == rates.action else 0.0

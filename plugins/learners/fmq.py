@@ -50,6 +50,10 @@ class Fmq(QLearning):
             "record_plays": Table(task.actions),
         }
 
+    def set_initial(self, tables: Tables, row: int, lane: int, action: int, value: float) -> None:
+        super().set_initial(tables, row, lane, action, value)
+        tables.q[row, action, lane] = value
+
     def worth(self, tables: Tables, turn: Turn, rates: Rates) -> float:
         best = -math.inf
         for action in range(tables.q.shape[1]):

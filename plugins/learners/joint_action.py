@@ -24,6 +24,12 @@ class JointAction(QLearning):
             "seen": Table(task.others),
         }
 
+    def set_initial(self, tables: Tables, row: int, lane: int, action: int, value: float) -> None:
+        super().set_initial(tables, row, lane, action, value)
+        others = tables.seen.shape[1]
+        for theirs in range(others):
+            tables.joint[row, action * others + theirs, lane] = value
+
     def learn(self, tables: Tables, experience: Experience, rates: Rates) -> None:
         row, lane, others = experience.row, experience.lane, tables.seen.shape[1]
         at = row, experience.action * others + experience.others, lane

@@ -21,13 +21,28 @@ from coordtui.engine import (
 )
 
 from .q import Rate
-from .values import best_value, boltzmann, get_value, greedy, set_value, value_tables
+from .values import (
+    best_value,
+    boltzmann,
+    boltzmann_probability,
+    get_value,
+    greedy,
+    greedy_probability,
+    set_value,
+    value_tables,
+)
 from .weights import legal_count, legal_total
 
 
 def mean_temperature(tables: Tables, row: int, lane: int) -> float:
     """The mean temperature of the legal actions. An action that is never legal would never cool."""
     return float(legal_total(tables, tables.temperatures, row, lane) / legal_count(tables))
+
+
+def temperature_in_use(tables: Tables, turn: Turn, rates: Rates) -> float:
+    """Returns the temperature at which the member chooses, or 0 if it is greedy."""
+    temperature = mean_temperature(tables, turn.row, turn.lane)
+    return float(rates.omega * temperature) if turn.learning and temperature >= rates.min_temperature else 0.0
 
 
 @frozen
@@ -56,11 +71,20 @@ class Lenient(Learner):
         columns = task.actions + 1 if task.masked else task.actions
         return value_tables(task, self.initial) | {"temperatures": Table(columns, self.max_temperature)}
 
+    def set_initial(self, tables: Tables, row: int, lane: int, action: int, value: float) -> None:
+        set_value(tables, row, action, lane, value)
+
     def act(self, tables: Tables, turn: Turn, rates: Rates) -> int:
-        temperature = mean_temperature(tables, turn.row, turn.lane)
-        if turn.learning and temperature >= rates.min_temperature and rates.omega * temperature > 0:
-            return boltzmann(tables, turn.row, turn.lane, rates.omega * temperature, turn.key)
+        temperature = temperature_in_use(tables, turn, rates)
+        if temperature > 0:
+            return boltzmann(tables, turn.row, turn.lane, temperature, turn.key)
         return greedy(tables, turn.row, turn.lane, turn.key)
+
+    def probability(self, tables: Tables, turn: Turn, rates: Rates, action: int) -> float:
+        temperature = temperature_in_use(tables, turn, rates)
+        if temperature > 0:
+            return boltzmann_probability(tables, turn.row, turn.lane, temperature, action)
+        return greedy_probability(tables, turn.row, turn.lane, action)
 
     def worth(self, tables: Tables, turn: Turn, rates: Rates) -> float:
         if has_mask(tables):

@@ -21,7 +21,17 @@ from coordtui.engine import (
     random_action,
 )
 
-from .values import best_value, boltzmann, get_value, greedy, set_value, value_tables
+from .values import (
+    best_value,
+    boltzmann,
+    boltzmann_probability,
+    get_value,
+    greedy,
+    greedy_probability,
+    set_value,
+    value_tables,
+)
+from .weights import with_epsilon
 
 Rate = Annotated[Schedule, Between(0, 1)]
 
@@ -54,17 +64,35 @@ class ValueLearner(Learner):
         """What it does when it does not explore."""
         return greedy(tables, turn.row, turn.lane, turn.key)
 
-    def act(self, tables: Tables, turn: Turn, rates: Rates) -> int:
-        action = -1
+    def _temperature_in_use(self, turn: Turn, rates: Rates) -> float:
+        """Returns the temperature at which it chooses, or 0 if it takes its favourite."""
         if self.warm:
-            temperature = max(rates.temperature, rates.floor)
-            if turn.learning and temperature > 0 and temperature >= rates.greedy_below:
-                action = boltzmann(tables, turn.row, turn.lane, temperature, turn.key + 2)
-        if action < 0:
+            temperature: float = max(rates.temperature, rates.floor)
+            if turn.learning and temperature >= rates.greedy_below:
+                return temperature
+        return 0.0
+
+    def act(self, tables: Tables, turn: Turn, rates: Rates) -> int:
+        temperature = self._temperature_in_use(turn, rates)
+        if temperature > 0:
+            action = boltzmann(tables, turn.row, turn.lane, temperature, turn.key + 2)
+        else:
             action = self.favourite(tables, turn)
         if turn.learning and rates.epsilon > 0:
             action = pick(chance(turn.key + 1, rates.epsilon), random_action(tables, turn.key), action)
         return action
+
+    def probability(self, tables: Tables, turn: Turn, rates: Rates, action: int) -> float:
+        return self._with_exploration(
+            tables, turn, rates, action, greedy_probability(tables, turn.row, turn.lane, action)
+        )
+
+    def _with_exploration(self, tables: Tables, turn: Turn, rates: Rates, action: int, as_favourite: float) -> float:
+        """Returns the chance that `act` gives an action, from the chance that `favourite` does."""
+        temperature, otherwise = self._temperature_in_use(turn, rates), as_favourite
+        if temperature > 0:
+            otherwise = boltzmann_probability(tables, turn.row, turn.lane, temperature, action)
+        return with_epsilon(tables, turn, rates, action, otherwise)
 
     def worth(self, tables: Tables, turn: Turn, rates: Rates) -> float:
         return best_value(tables, turn.row, turn.lane)

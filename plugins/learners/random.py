@@ -4,6 +4,8 @@ from attrs import frozen
 
 from coordtui.engine import Learner, Rates, Tables, Turn, random_action
 
+from .weights import random_probability
+
 
 @frozen
 class Random(Learner):
@@ -11,3 +13,6 @@ class Random(Learner):
 
     def act(self, tables: Tables, turn: Turn, rates: Rates) -> int:
         return random_action(tables, turn.key)
+
+    def probability(self, tables: Tables, turn: Turn, rates: Rates, action: int) -> float:
+        return random_probability(tables, action)

@@ -26,6 +26,11 @@ class RecursiveFmq(Steadfast):
             "frequency": Table(task.actions, 1.0),
         }
 
+    def set_initial(self, tables: Tables, row: int, lane: int, action: int, value: float) -> None:
+        super().set_initial(tables, row, lane, action, value)
+        tables.q[row, action, lane] = value
+        tables.record[row, action, lane] = value
+
     def learn(self, tables: Tables, experience: Experience, rates: Rates) -> None:
         at, reward = (experience.row, experience.action, experience.lane), experience.reward
         tables.q[at] += rates.alpha * (reward - tables.q[at])

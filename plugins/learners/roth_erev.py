@@ -6,7 +6,7 @@ from attrs import frozen
 
 from coordtui.engine import Between, Experience, Learner, Rates, Schedule, Table, Tables, Task, Turn, Unsuitable
 
-from .weights import heaviest, in_proportion
+from .weights import by_weight, by_weight_probability
 
 
 @frozen
@@ -25,10 +25,16 @@ class RothErev(Learner):
             )
         return {"weights": Table(task.actions, self.initial)}
 
+    def set_initial(self, tables: Tables, row: int, lane: int, action: int, value: float) -> None:
+        if value <= 0:
+            raise Unsuitable('"roth-erev" chooses in proportion to its weights, so initial must be above 0 everywhere.')
+        tables.weights[row, action, lane] = value
+
     def act(self, tables: Tables, turn: Turn, rates: Rates) -> int:
-        if turn.learning:
-            return in_proportion(tables, tables.weights, turn.row, turn.lane, turn.key)
-        return heaviest(tables, tables.weights, turn.row, turn.lane, turn.key)
+        return by_weight(tables, tables.weights, turn)
+
+    def probability(self, tables: Tables, turn: Turn, rates: Rates, action: int) -> float:
+        return by_weight_probability(tables, tables.weights, turn, action)
 
     def learn(self, tables: Tables, experience: Experience, rates: Rates) -> None:
         if experience.reward < 0:

@@ -30,6 +30,10 @@ class Sarsa(QLearning):
 
     def act(self, tables: Tables, turn: Turn, rates: Rates) -> int:
         # The key names the turn, so a promise made as a trial ended does not bind the next trial.
-        if tables.promise[turn.row, KEY, turn.lane] == turn.key:
+        if turn.learning and tables.promise[turn.row, KEY, turn.lane] == turn.key:
             return int(tables.promise[turn.row, ACTION, turn.lane])
         return super().act(tables, turn, rates)
+
+    def probability(self, tables: Tables, turn: Turn, rates: Rates, action: int) -> float:
+        """A promised action was drawn by this same rule, though one update earlier."""
+        return super().probability(tables, turn, rates, action)

@@ -4,6 +4,8 @@ import math
 
 from coordtui.engine import Table, Tables, Task, below, has_mask, is_legal, larger, pick, popcount, read, uniform, write
 
+from .weights import heaviest_probability
+
 WORD = 63
 """Ties are bits, this many to a column of `ties`."""
 ALL = 2**WORD - 1
@@ -91,6 +93,11 @@ def greedy(tables: Tables, row: int, lane: int, key: int) -> int:
     return action
 
 
+def greedy_probability(tables: Tables, row: int, lane: int, action: int) -> float:
+    """Returns the chance that `greedy` picks an action."""
+    return heaviest_probability(tables, tables.values, row, lane, action)
+
+
 def _among_legal(tables: Tables, row: int, lane: int, key: int) -> int:
     """The ties that a row keeps are of all its actions, so under a mask it is scanned."""
     values, best, count = tables.values, best_value(tables, row, lane), 0
@@ -119,7 +126,19 @@ def boltzmann(tables: Tables, row: int, lane: int, temperature: float, key: int)
     """Each legal action in proportion to exp(value / temperature). It uses a key for each action."""
     best, total, pick = best_value(tables, row, lane), 0.0, 0
     for action in range(tables.values.shape[1]):
-        weight = math.exp((tables.values[row, action, lane] - best) / temperature) if is_legal(tables, action) else 0.0
+        weight = _boltzmann_weight(tables, row, lane, action, best, temperature)
         total += weight
         pick = action if uniform(key + action) * total < weight else pick
     return pick
+
+
+def boltzmann_probability(tables: Tables, row: int, lane: int, temperature: float, action: int) -> float:
+    """Returns the chance that `boltzmann` picks an action."""
+    best, total = best_value(tables, row, lane), 0.0
+    for each in range(tables.values.shape[1]):
+        total += _boltzmann_weight(tables, row, lane, each, best, temperature)
+    return _boltzmann_weight(tables, row, lane, action, best, temperature) / total
+
+
+def _boltzmann_weight(tables: Tables, row: int, lane: int, action: int, best: float, temperature: float) -> float:
+    return math.exp((tables.values[row, action, lane] - best) / temperature) if is_legal(tables, action) else 0.0

@@ -21,8 +21,8 @@ from coordtui.engine import (
 )
 
 from .q import Rate
-from .values import best_value, get_value, greedy, set_value, value_tables
-from .weights import heaviest, in_proportion, legal_count, legal_total
+from .values import best_value, get_value, greedy, greedy_probability, set_value, value_tables
+from .weights import by_weight, by_weight_probability, legal_count, legal_total, with_epsilon
 
 
 def legal_share(tables: Tables, policy: Any, row: int, lane: int) -> float:
@@ -61,14 +61,22 @@ class WolfPhc(Learner):
         even = Table(task.actions, 1 / task.actions)
         return {"policy": even, "average": even, "updates": Table()} | value_tables(task, self.initial)
 
+    def set_initial(self, tables: Tables, row: int, lane: int, action: int, value: float) -> None:
+        set_value(tables, row, action, lane, value)
+
     def act(self, tables: Tables, turn: Turn, rates: Rates) -> int:
         if turn.learning and chance(turn.key + 1, rates.epsilon):
             return random_action(tables, turn.key)
         if legal_share(tables, tables.policy, turn.row, turn.lane) == 0:  # the policy has only illegal actions left
             return greedy(tables, turn.row, turn.lane, turn.key)
-        if turn.learning:
-            return in_proportion(tables, tables.policy, turn.row, turn.lane, turn.key)
-        return heaviest(tables, tables.policy, turn.row, turn.lane, turn.key)
+        return by_weight(tables, tables.policy, turn)
+
+    def probability(self, tables: Tables, turn: Turn, rates: Rates, action: int) -> float:
+        if legal_share(tables, tables.policy, turn.row, turn.lane) == 0:
+            otherwise = greedy_probability(tables, turn.row, turn.lane, action)
+        else:
+            otherwise = by_weight_probability(tables, tables.policy, turn, action)
+        return with_epsilon(tables, turn, rates, action, otherwise)
 
     def worth(self, tables: Tables, turn: Turn, rates: Rates) -> float:
         return best_value(tables, turn.row, turn.lane)

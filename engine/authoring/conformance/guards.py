@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import cycle
 from numbers import Integral, Real
 from types import SimpleNamespace
 from typing import Any, NoReturn, get_type_hints
@@ -83,7 +84,9 @@ def guarded(run: Run, plugin: Plugin) -> Iterator[None]:
     cls = plugin.load()
     for name, call in plugin_calls(run.program.module, run.scenario).items():
         if call.kind == plugin.kind and plugin.is_named(call.plugin):
-            if call.kind == "learner":
+            if (call.kind, call.method) == ("learner", "probability"):
+                run.functions[name] = _seldom(partial(_learner, run, call.method, call.function), call.function)
+            elif call.kind == "learner":
                 run.functions[name] = partial(_learner, run, call.method, call.function)
             elif call.kind == "metric":
                 run.functions[name] = partial(_metric, call.method, call.function)
@@ -97,12 +100,19 @@ def guarded(run: Run, plugin: Plugin) -> Iterator[None]:
         yield
 
 
-def _learner(run: Run, method: str, function: Function, tables: Any, event: Any, rates: Any) -> Any:
-    """Calls a learner's method. The event is a `Turn` or an `Experience`."""
+def _seldom(with_guards: Function, without: Function) -> Function:
+    """Returns a function that guards one call in 17. Guarding a call for every action of every turn is slow."""
+    functions = cycle([with_guards, *[without] * 16])
+    return lambda *arguments: next(functions)(*arguments)
+
+
+def _learner(run: Run, method: str, function: Function, tables: Any, *arguments: Any) -> Any:
+    """Calls a learner's method. The arguments begin with a `Turn` or an `Experience`, or with a row and a lane."""
+    row, own_lane = arguments[:2] if method == "set_initial" else (arguments[0].row, arguments[0].lane)
     learner = next(learner for learner in run.learners if learner.memory.plain is tables)
     task, arrays = learner.group.task, learner.memory.arrays
-    first = event.row - event.row % task.observations
-    rows, lane = range(first, first + task.observations), range(event.lane, event.lane + 1)
+    first = row - row % task.observations
+    rows, lane = range(first, first + task.observations), range(own_lane, own_lane + 1)
     views = {
         key: GuardedArray.around(array, f"tables.{key}", row=rows, column=range(array.shape[1]), lane=lane)
         for key, array in arrays.items()
@@ -111,10 +121,13 @@ def _learner(run: Run, method: str, function: Function, tables: Any, event: Any,
     views[LEGAL_ACTIONS] = GuardedArray.around(
         mask, f"tables.{LEGAL_ACTIONS}", action=range(mask.shape[0]), column=range(mask.shape[1])
     )
-    before = {} if run.learning else {key: array.tobytes() for key, array in arrays.items()}
-    result = function(SimpleNamespace(**views), event, rates)
+    may_write = method == "set_initial" or (method != "probability" and getattr(arguments[0], "learning", True))
+    before = {} if may_write else {key: array.tobytes() for key, array in arrays.items()}
+    result = function(SimpleNamespace(**views), *arguments)
     for key, contents in before.items():
         if contents != arrays[key].tobytes():
+            if method == "probability":
+                raise Breach("probability", f"probability() changed tables.{key}, so asking would change the results.")
             raise Breach("still-when-evaluated", f"{method}() changed tables.{key} while turn.learning was false.")
     if method == "act" and not (isinstance(result, Integral) and 0 <= int(result) < task.actions):
         raise Breach("legal-actions", f"act() gave {result}, not a whole number from 0 to {task.actions - 1}.")

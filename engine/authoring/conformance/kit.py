@@ -14,12 +14,15 @@ from ...contracts.environment import Environment
 from ...contracts.learner import Learner
 from ...contracts.metric import Metric
 from ...contracts.network import Network
+from ...contracts.optional_methods import why_no_probability
 from ...jit.compiler import Compilation, Kernel
 from ...jit.specialise import Uncompilable
 from ...scenario.networks import adjacency
 from ...scenario.study import Cell
 from .guards import Breach
-from .short_runs import PluginUnderTest, errors_as_breaches, first_difference, results_of
+from .optional_checks import compare_probability_with_act, compare_set_initial_with_tables
+from .short_runs import PluginUnderTest, errors_as_breaches, first_difference, results_of, short_run
+from .test_scenarios import takes_initial_rule
 
 
 @attrs.frozen
@@ -86,6 +89,10 @@ def _checks_for(cls: type) -> list[str]:
     compiled = getattr(cls, "compiled", True)
     if issubclass(cls, Learner):
         own = ["own-entries", "legal-actions", "numbers", "still-when-evaluated"]
+        if not why_no_probability(cls):
+            own.append("probability")
+        if takes_initial_rule(cls):
+            own.append("set-initial")
     elif issubclass(cls, Environment):
         own = ["annotations", "pure-functions"] if compiled else ["annotations"]
     else:
@@ -123,6 +130,22 @@ def _repeatable(subject: PluginUnderTest, check: str) -> None:
             for again in (cell, subject.loaders[name]()):
                 if what := first_difference(first, results_of(again)):
                     raise Breach(check, f"{what} changed when the run was repeated. Draw from key, and keep no state.")
+
+
+def _probability(subject: PluginUnderTest, check: str) -> None:
+    _guarded(subject, check)
+    for name, cell in subject.suitable.items():
+        with errors_as_breaches(check, name):
+            compare_probability_with_act(short_run(cell), subject.plugin)
+
+
+def _set_initial(subject: PluginUnderTest, check: str) -> None:
+    _guarded(subject, check)
+    for name, cell in subject.suitable.items():
+        with errors_as_breaches(check, name):
+            for learner in short_run(cell).learners:
+                if subject.plugin.is_named(learner.assignment.use):
+                    compare_set_initial_with_tables(learner.assignment.learner, learner.group.task)
 
 
 def _most_edges(subject: PluginUnderTest, check: str) -> None:
@@ -171,6 +194,8 @@ _CHECKS: dict[str, tuple[str, Callable[[PluginUnderTest, str], str | None]]] = {
     "legal-actions": ("every action exists, and is legal", _guarded),
     "numbers": ("what it computes are numbers", _guarded),
     "still-when-evaluated": ("it learns nothing while it is evaluated", _guarded),
+    "probability": ("probability() agrees with how often act() gives each action", _probability),
+    "set-initial": ("set_initial() starts its tables as a number for initial does", _set_initial),
     "annotations": ("its functions give what their annotations say", _guarded),
     "pure-functions": ("its functions depend on their arguments alone", _guarded),
     "most-edges": ("no seed gives more edges than most_edges() says", _most_edges),

@@ -65,7 +65,7 @@ class PluginUnderTest:
     def _guarded_run(self, name: str) -> Run | None:
         """Returns a finished run of that scenario, or None if it does not suit the plugin."""
         try:
-            run = _short_run(self.loaders[name]())
+            run = short_run(self.loaders[name]())
             with guarded(run, self.plugin):
                 run.run_until()
         except ScenarioError as error:
@@ -108,7 +108,7 @@ def _authors_lines(error: BaseException) -> str:
     return "from ".join(lines[:2])
 
 
-def _short_run(cell: Cell, kernel: Kernel | None = None) -> Run:
+def short_run(cell: Cell, kernel: Kernel | None = None) -> Run:
     """Returns a run of about `AGENT_STEPS`, in which every third trial is an evaluation."""
     steps = min(cell.scenario.experiment.max_steps, 100)
     trials = 3 * min(max(AGENT_STEPS // (3 * steps * cell.scenario.members), 2), 40)
@@ -119,7 +119,7 @@ def _short_run(cell: Cell, kernel: Kernel | None = None) -> Run:
 
 def results_of(cell: Cell, kernel: Kernel | None = None) -> dict[str, Any]:
     """Returns all that a short run learns and measures, by what an error would call it."""
-    run = _short_run(cell, kernel)
+    run = short_run(cell, kernel)
     run.run_until()
     learned = {
         f"tables.{name} of {learner.group.name}": table

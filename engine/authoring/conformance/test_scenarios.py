@@ -7,6 +7,7 @@ from typing import Any, get_args, get_origin
 
 import attrs
 
+from ...contracts.optional_methods import why_no_probability, why_no_set_initial
 from ...contracts.settings import Kind, marks
 from ...errors import InputError, suggest
 from ...registry import Plugin
@@ -75,7 +76,25 @@ def scenarios_for(plugin: Plugin, settings: Mapping[str, Any]) -> dict[str, Docu
         return {name: _neighbourhood(size, table) for name, size in _POPULATIONS.items()}
     named = {"a noisy walk": _WALK, "a game of turns": _TURNS, "a poll": _POLL, "a matrix game": _GAME}
     named |= {"a game with illegal actions": _RATIONS}
-    return {name: document | short | {kind: table} for name, document in named.items()}
+    return {name: document | short | _calling_all(plugin.load(), table, document) for name, document in named.items()}
+
+
+def takes_initial_rule(cls: type) -> bool:
+    """Whether a learner's `initial` may be an expression."""
+    return "initial" in keys_of(cls) and not getattr(cls, "team", False) and not why_no_set_initial(cls)
+
+
+def _calling_all(cls: type, learner: Document, scenario: Document) -> Document:
+    """Returns the tables that give a scenario a learner, and have it call the optional methods that the learner has."""
+    added: Document = {"learner": learner}
+    if not why_no_probability(cls):
+        name, agent = next(iter(scenario["agents"].items()))
+        member = f"{name}[0]" if "count" in agent else name
+        added["metrics"] = {"probability": {"mean": f"{member}.probability(move=0)"}}
+    if takes_initial_rule(cls):
+        initial = learner.get("initial", keys_of(cls)["initial"][0].default)
+        added["learner"] = learner | {"initial": f"({initial}) + 0 * trial"}
+    return added
 
 
 def _neighbourhood(size: Document, network: Document) -> Document:
