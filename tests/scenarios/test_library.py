@@ -40,7 +40,7 @@ def test_it_is_cited_and_described_and_draws_inside_its_grid(name):
     assert re.match(r"(#.*\n)*#.*\b(19|20)\d\d\b", built_in()[name].read_text(encoding="utf-8"))
     study = coordtui.load(name)
     assert study.description
-    for cell in {cell.condition: cell for cell in study.cells}.values():
+    for cell in {cell.condition: cell for cell in study.cells if not cell.parent}.values():
         view, run = cell.scenario.view, Run(cell)
         run.run_until(ticks=2)
         spots = []

@@ -22,21 +22,28 @@ LEARNING = {
 """By the start of a scenario's name: how many trials come before the one recorded, and the most steps in each."""
 SMALLER = {"spatial-dilemma": {"size": 6}, "norms": {"n": 4}, "naming-game": {"n": 9}, "committed-minority": {"n": 20}}
 """Populations are recorded at this size, after 12 trials."""
+SHORTER = {
+    "pricing": {"experiment.trials": 20},
+    "lewis-turnover": {"lifetime": 100},
+    "lever": {"experiment.trials": 500},
+}
+"""Studies with phases are trained only this much. Of a short phase, the last trial is recorded."""
 MEMBERS = 2
 """How many are shown of a population."""
 
 
 def playthrough(name):
-    """The last cell of each condition. Of a long trial, only the first two steps and the last are shown."""
+    """The last cell of each condition and phase. Of a long trial, only the first two steps and the last are shown."""
     before, steps = next(lengths for start, lengths in LEARNING.items() if name.startswith(start))
     study = coordtui.load(name)
     steps = min(steps, study.cells[0].scenario.experiment.max_steps)
     settings = {"experiment.max_steps": steps, "experiment.evaluate_every": False, "experiment.record": 1}
+    settings |= SHORTER.get(name, {})
     if name in SMALLER:
         before, settings = 12, settings | SMALLER[name]
     lines = []
-    for cell in {cell.condition: cell for cell in coordtui.load(name, set=settings).cells}.values():
-        run = after(cell, 0, before, plain=True)
+    for cell in {(cell.condition, cell.phase): cell for cell in coordtui.load(name, set=settings).cells}.values():
+        run = after(cell, 0, min(before, cell.scenario.experiment.trials - 1) if cell.phase else before, plain=True)
         lines += [f"== {cell.label or name}", f"Earlier trials returned {run.curves()['return'].sum():.6g} in all."]
         trial = play_trial(run)
         shown = [brief(step) for step in trial.steps if step.number in (0, 1, len(trial.steps) - 1)]

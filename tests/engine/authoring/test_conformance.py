@@ -429,7 +429,7 @@ def test_a_learner_is_tried_only_where_it_says_that_it_suits():
 
     runs = verdicts(OneState, compiling=False)["runs"]
     assert runs.status == "passed"
-    assert runs.detail == "In a poll, a matrix game. It does not suit a noisy walk, a game of turns."
+    assert runs.detail.startswith("In a poll, a matrix game. It does not suit a noisy walk, a game of turns")
 
 
 def test_settings_reach_the_plugin():
@@ -469,7 +469,7 @@ def _needs_no_help(entry):
     "entry", list(filter(_needs_no_help, catalogue.all_plugins())), ids=lambda entry: entry.plugin.use
 )
 def test_the_built_in_plugins_conform_plainly(entry):
-    settings = {"shares": {"values": [0, 1]}}.get(entry.plugin.use)
+    settings = {"shares": {"values": [0, 1]}, "erdos_renyi": {"k": 4}}.get(entry.plugin.use)
     assert not failures(entry.plugin.use, kind=entry.plugin.kind, set=settings, compiling=False)
 
 
@@ -503,3 +503,46 @@ def test_an_illegal_action_fails_only_a_learner_that_says_it_knows_masks():
 def test_every_built_in_learner_suits_a_mask(name):
     (runs,) = (check for check in checks(name, kind="learner") if check.name == "runs")
     assert "a game with illegal actions" in runs.verdict().detail.partition("does not suit")[0]
+
+
+@frozen
+class ForgotEpsilon(QLearning):
+    def probability(self, tables, turn, rates, action):
+        return super().probability(tables, turn._replace(learning=False), rates, action)
+
+
+@frozen
+class CountsWhenAsked(Tally):
+    def probability(self, tables, turn, rates, action):
+        tables.earned[turn.row, action, turn.lane] += 1.0
+        return 1 / tables.earned.shape[1]
+
+
+@frozen
+class LeavesATableOut(QLearning):
+    def tables(self, task):
+        return super().tables(task) | {"slow": Table(task.actions, self.initial)}
+
+    def set_initial(self, tables, row, lane, action, value):
+        super().set_initial(tables, row, lane, action, value)
+
+
+@frozen
+class StartsTheFirstMember(QLearning):
+    def set_initial(self, tables, row, lane, action, value):
+        super().set_initial(tables, 0, 0, action, value)
+
+
+@pytest.mark.parametrize(
+    ("plugin", "settings", "check", "reason"),
+    [
+        (ForgotEpsilon, {"epsilon": 0.3}, "probability", "while it learns, but act() gave it"),
+        (CountsWhenAsked, {}, "probability", "probability() changed tables.earned"),
+        (LeavesATableOut, {}, "set-initial", "tables.slow is not as initial = 0.5 starts it"),
+        (StartsTheFirstMember, {}, "own-entries", "belongs to another member"),
+    ],
+)
+def test_the_optional_methods_are_checked(plugin, settings, check, reason):
+    found = failures(plugin, set=settings, compiling=False)
+    assert list(found) == [check]
+    assert reason in found[check]
