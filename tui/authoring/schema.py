@@ -32,7 +32,18 @@ def schema() -> Schema:
     like = _removable({"type": ["string", "array"], "items": _TEXT})
     writer.definitions |= {
         "condition": _closed(overlay | {"like": like | {"description": "Conditions to apply first."}}),
-        "sweep": {"type": ["object", "array"], "minItems": 1, "additionalProperties": _reference("sweep")},
+        "sweep": {
+            "type": ["object", "array"],
+            "minItems": 1,
+            "additionalProperties": _reference("sweep"),
+            "properties": {
+                key: {
+                    "type": ["number", "boolean", "array", "object"],
+                    "description": "In a range, such as { from = 0, to = 1, count = 5 }.",
+                }
+                for key in ("from", "to", "count", "step", "random", "seed", "log")
+            },
+        },
         "parameter": writer.table(model.Parameter) | {"type": ["object", *_NOT_A_TABLE]},
         **{kind: writer.plugin(kind) for kind in ("environment", "learner", "metric", "network")},
     }

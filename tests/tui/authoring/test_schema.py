@@ -111,6 +111,7 @@ def test_a_slip_is_refused_as_the_engine_refuses_it(validator, slip):
         'metrics.m = { use = "entropy", of = ["x", "a.move"], window = 10 }',
         'conditions = { c = { states.x = false }, d = { like = ["c"] } }',
         "sweep = { n = [1, 2], learner.alpha = [0.1] }",
+        "sweep.learner.alpha = { from = 0.1, to = 1, count = 3, log = true }",
         "view = false",
         'parameters.w = { value = "a", choices = ["a", "b"] }',
     ],
