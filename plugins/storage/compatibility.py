@@ -201,7 +201,7 @@ def _contrast(there: ManifestEntry, here: ManifestEntry, cell: Cell) -> str:
         return f"it sweeps {', '.join(its.swept) or 'nothing'}, and this {', '.join(ours.swept) or 'nothing'}"
 
     def differences(without: Collection[str]) -> list[str]:
-        return list(_differences(*(_comparable(each.scenario, cell, without) for each in (there, here))))
+        return list(_differences(_comparable(there.scenario, cell, without), _comparable(here.scenario, cell, without)))
 
     reasons = differences(() if there.place == here.place else ours.swept)
     if cell.parent and not reasons:  # the phase sets a swept key itself

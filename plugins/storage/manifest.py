@@ -51,11 +51,6 @@ class ManifestEntry:
         ]
         return [*earlier, self]
 
-    @property
-    def has_cross_play(self) -> bool:
-        """Whether it has a run for each ordered pair of the first phase's runs."""
-        return any(each.get("phase", {}).get("partners") == "others" for each in self.result().line)
-
     def result(self, parts: Sequence[Runs] = ()) -> CellResult:
         """Returns the cell's results, with these runs."""
         return CellResult(self.condition, self.settings, Runs.joined(parts), self.scenario, self.windows)

@@ -58,7 +58,7 @@ def _runs_held(entry: ManifestEntry, shards: list[Shard]) -> int:
     stop = max((shard.runs.stop for shard in shards), default=0)
     if stop <= entry.result().experiment.runs:
         return entry.line[0].result().experiment.runs
-    return max(sources("others", stop - 1)) + 1 if entry.has_cross_play else stop
+    return max(sources("others", stop - 1)) + 1 if "others" in entry.result().partners else stop
 
 
 def _with_runs(document: Document, runs: int) -> Document:

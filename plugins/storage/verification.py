@@ -124,7 +124,7 @@ def _most_telling_run(cells: list[StoredCell]) -> tuple[StoredCell, range]:
     """
     candidates = []
     for stored in cells:
-        count = 2 if stored.entry.has_cross_play else None
+        count = 2 if "others" in stored.entry.result().partners else None
         for part in stored.parts[:1] if count else stored.parts:
             finals = np.array(list(part.final.values()))
             telling = (np.isfinite(finals) & (finals != 0)).sum(axis=0)

@@ -87,6 +87,13 @@ def test_phases_that_take_turns_are_each_sent_once(client, play, branching, monk
     assert sorted(cell.phase for cell in sent) == ["swap", "test", "train"]
 
 
+def test_large_checkpoints_travel_without_a_warning(client, play, branching, recwarn):
+    text = branching + '[observations.second]\nsensors.tick = { value = "0", start = 0, from = 0, to = 499999 }'
+    options = {"runs": 2, "conditions": ["calm"], "phases": ["cross"]}
+    assert play(text, scheduler=client, **options).digest == play(text, **options).digest
+    assert not [each for each in recwarn if "large graph" in str(each.message)]
+
+
 def test_an_edited_plugin_file_reaches_workers_that_hold_the_old_one(client, play, rule, tmp_path):
     for source in (rule, rule.replace("CHOICES = 2", "CHOICES = 1")):
         (tmp_path / "rule.py").write_text(source)

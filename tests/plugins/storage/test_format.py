@@ -1,6 +1,7 @@
 """`format-1` was written by the first version, with a learner that is not installed. Never write it again.
 
 Its scenario, in which every number can be worked out by hand, is in its manifest: `return` is `prize * trial`.
+The same goes for `format-2`, where it is `prize * total_steps`, which stands still in a frozen phase.
 """
 
 import subprocess
@@ -31,6 +32,15 @@ def test_a_folder_of_format_1_opens():
     curves = {metric: cell.curves(metric)[0] for metric in cell.metrics}
     final = {metric: cell.final(metric)[0] for metric in cell.metrics}
     assert Runs.from_values(0, curves, final, 4).digests == cell.finished.digest_of(0)
+
+
+def test_a_folder_of_format_2_opens():
+    results = open_results(FOLDER.with_name("format-2"), notify=pytest.fail)
+    train, cross = results
+    assert (train.phase, cross.phase, cross.partners) == ("train", "cross", ["others"])
+    assert train.curves("return").tolist() == [[0, 1, 2, 3]] * 3
+    assert cross.curves("return").tolist() == [[40, 40]] * 6
+    assert results.digest == "be48f97c31250b726e3f119a6e5dc95e"
 
 
 def test_opening_imports_no_plugin_and_compiles_nothing():
