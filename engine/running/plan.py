@@ -59,7 +59,9 @@ class _Work:
 class Plan:
     """The runs that are left. Each batch is sized when it is asked for, by how quickly the earlier ones went."""
 
-    def __init__(self, wanted: Iterable[tuple[Cell, range]], slots: Callable[[], int], batch_seconds: float) -> None:
+    def __init__(
+        self, wanted: Iterable[tuple[Cell, range]], slots: Callable[[], int], batch_seconds: Callable[[], float]
+    ) -> None:
         self._slots, self._batch_seconds = slots, batch_seconds
         self._work = _work_for(wanted)
         self._unfinished = dict(self._work)
@@ -114,7 +116,7 @@ class Plan:
         if work.followers or cell.parent:
             run_bytes += checkpoint_bytes(cell)
         speed = self._effort / max(perf_counter() - self._began, 1e-6) / slots
-        timely, fair = int(speed * self._batch_seconds / _effort(cell)), self.left // (AHEAD * slots)
+        timely, fair = int(speed * self._batch_seconds() / _effort(cell)), self.left // (AHEAD * slots)
         return max(1, min(timely, fair, MOST_BYTES // run_bytes, MOST_RUNS))
 
 

@@ -41,7 +41,7 @@ def schedule(
     The cells are taken one after another, though a phase may begin before the one that it follows is finished. With
     `ready`, they take turns, so that all their curves fill in together, and a cell waits until it is ready.
     """
-    plan = Plan(wanted, lambda: executor.slots, executor.batch_seconds)
+    plan = Plan(wanted, lambda: executor.slots, lambda: executor.batch_seconds)
     waiting = deque[tuple[Batch, Callable[[], Runs]]]()
     try:
         while plan.left or waiting:
