@@ -1,6 +1,7 @@
 # The names that this package offers to plugins, commands and the app. All else in it may change.
 
 from . import model as model
+from .additions import agent_named as agent_named
 from .dependencies import called as called
 from .dependencies import dependencies_of as dependencies_of
 from .files import built_in as built_in

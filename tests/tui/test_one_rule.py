@@ -67,8 +67,8 @@ def test_every_output_follows_the_one_rule(values, ancestors, mean, ends, printe
     report = tables.summary(results, ["x"]).split("</td>")[3]
     assert (f"{ends[1]:.3g}" if bounded else "too few runs") in report
     worked, margin = work_out(Findings("", results, {}), "x"), ends[1] - mean if bounded else math.nan
-    assert worked.rows[""][1:] == pytest.approx([mean, mean, mean - margin, mean + margin], nan_ok=True)
-    (series,) = worked.series
+    assert worked.rows[0][1][1:] == pytest.approx([mean, mean, mean - margin, mean + margin], nan_ok=True)
+    (series,) = worked.chart.series
     assert (series.mean[0], series.margin[0], series.final_margin) == pytest.approx((mean, margin, margin), nan_ok=True)
 
 
@@ -134,7 +134,7 @@ def test_a_window_that_is_too_sparse_is_told_everywhere_and_the_advice_gives_six
     assert math.isnan(stored.cells[0].summary("h").mean)
     assert setting in (tmp_path / "out/report.html").read_text(encoding="utf-8")
     worked = work_out(Findings.stored("out"), "h")
-    assert all(setting in text for text in (worked.notes[0], worked.series[0].note, worked.verdicts[0].detail))
+    assert all(setting in text for text in (worked.notes[0], worked.chart.series[0].note, worked.verdicts[0].detail))
     assert worked.verdicts[0].outcome == "undecided"
     advised = ["--set", setting, "--trials", setting.partition("=")[2], "--runs", "1"]
     assert main(["run", "s.toml", "--plain", "--json", *advised]) == 0
@@ -149,5 +149,5 @@ def test_a_cell_gives_no_figure_if_more_than_one_run_in_twenty_withholds_it(with
 
     runs = Runs.joined([record(run) for run in range(20)])
     results = Results([CellResult(None, {}, runs, {"experiment": {"runs": 20, "trials": 1}})])
-    found = results.cells[0].summary("x").mean, work_out(Findings("", results, {}), "x").series[0].mean[0]
+    found = results.cells[0].summary("x").mean, work_out(Findings("", results, {}), "x").chart.series[0].mean[0]
     assert found == pytest.approx((mean, mean), nan_ok=True)

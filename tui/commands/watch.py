@@ -29,7 +29,8 @@ def request_of(given: Namespace) -> Request:
     if given.workers is not None and not 1 <= given.workers <= 1024:
         raise InputError(f"workers must be from 1 to 1,024, not {given.workers}.")
     scenario, plugins = given.scenario or "", tuple(given.plugin)
-    request = Request(scenario, conditions, settings, changes["sweep"], given.workers, plugins, given.plain)
+    phases = tuple(changes["phases"])
+    request = Request(scenario, conditions, settings, changes["sweep"], given.workers, plugins, given.plain, phases)
     if scenario and not request.stored:
         find_scenario(scenario)
     elif request != request.of(scenario):

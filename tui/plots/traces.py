@@ -25,6 +25,11 @@ def is_trace(cell: CellResult, metric: str) -> bool:
     return bool(_expressions(cell, metric)) and bool(family(metric, cell.metrics))
 
 
+def trace_names(cell: CellResult) -> list[str]:
+    """Returns the names of the traces that a cell states, even if no run has measured them yet."""
+    return [name for name in cell.windows if _expressions(cell, name)]
+
+
 def trace_of(cell: CellResult, metric: str, statistic: str = "mean") -> Trace:
     """Returns a trace in the runs' last window, with its 95% intervals over runs."""
     found = {}

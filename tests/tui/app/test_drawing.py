@@ -18,13 +18,14 @@ from coordtui.tui.app.drawing.palette import DARK
 from coordtui.tui.app.drawing.signals import draw_rows, signal_rows
 from coordtui.tui.app.drawing.world import draw_world
 from coordtui.tui.app.live.actions import MemberId
-from coordtui.tui.app.live.curves import Series
+from coordtui.tui.app.live.curves import Chart, Series
 from coordtui.tui.app.live.experiment import Progress
 from coordtui.tui.app.live.inspection import Inspection
 from coordtui.tui.app.live.player import Player
 from coordtui.tui.app.live.request import Request
 from coordtui.tui.app.live.scene import Spot
 from coordtui.tui.app.muting import Muting
+from coordtui.tui.plots.timelines import Span
 
 quick = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
 
@@ -68,7 +69,8 @@ def test_ticks_are_round():
 
 def test_a_rising_line_runs_from_corner_to_corner():
     canvas, x = Canvas(44, 11, DARK), np.arange(1.0, 101)
-    left, *_ = draw_chart(canvas, [Series("up", x, x - 50, 0 * x, 2)], 100, legend=False)
+    chart = Chart([Series("up", x, x - 50, 0 * x, 2)], [Span(None, 0, 100)])
+    left = draw_chart(canvas, chart, legend=False).columns[0].start
     lines = str(canvas).split("\n")[:10]
     dotted = [
         (y, x) for y, line in enumerate(lines) for x, char in enumerate(line) if "⠁" <= char <= "⣿" or char == "●"
@@ -83,7 +85,7 @@ def test_a_rising_line_runs_from_corner_to_corner():
 def test_any_numbers_can_be_charted(values, width, height, log):
     mean = np.array(values)
     series = Series("a", np.arange(1.0, len(mean) + 1), mean, np.ones(len(mean)), 2, values[0])
-    draw_chart(Canvas(width, height, DARK), [series], len(mean), log=log, now=0)
+    draw_chart(Canvas(width, height, DARK), Chart([series], [Span(None, 0, len(mean))]), log=log, now=0)
 
 
 def test_the_policy_map_shows_the_best_action_at_each_observation(session):
@@ -130,7 +132,7 @@ def test_a_member_that_waits_for_its_turn_has_played_nothing(session):
 
 @pytest.mark.parametrize("name", list(files.built_in()))
 def test_every_built_in_can_be_drawn_at_any_size(name):
-    player = Player(Progress(Request(name).load().cells[-1]))
+    player = Player(Progress(Request(name).load().cells[-1].line[0]))
     agent = next((agent for agent in player.cell.scenario.agents.values() if agent.parts), None)
     player.step()
     if agent:

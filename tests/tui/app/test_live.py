@@ -100,7 +100,7 @@ def test_a_value_is_typed_so_that_it_reads_back(value):
 def test_the_band_is_students_interval(session):
     made = session(settings={"experiment.runs": 7})
     curves = coordtui.run("walk.toml", runs=7, plain=True)["alone"].curves("return")
-    series = made.series("return")[0]
+    series = made.chart("return").series[0]
     assert series.mean == pytest.approx(curves.mean(axis=0))
     assert series.margin == pytest.approx(stats.t.ppf(0.975, 6) * stats.sem(curves))
     assert series.final == pytest.approx(curves[:, -3:].mean())
@@ -125,7 +125,7 @@ def test_the_run_on_screen_is_the_run_that_was_recorded(session, speed):
 @pytest.mark.parametrize("name", list(files.built_in()))
 def test_a_run_that_is_shown_step_by_step_has_the_recorded_curves(name):
     short = {"experiment.trials": 10, "experiment.max_steps": 3, "experiment.evaluate_every": 2, "experiment.final": 2}
-    cell = Request(name, settings=short).load().cells[-1]
+    cell = Request(name, settings=short).load().cells[-1].line[0]
     player, whole = Player(experiment.Progress(cell)), Run(cell)
     while not (player.run.finished or player.error):
         player.step()

@@ -282,7 +282,8 @@ def test_a_member_without_actions_can_be_inspected(drive):
 def test_curves_and_replays_stop_where_until_ended_the_runs(session):
     Path("people.toml").write_text(PEOPLE, encoding="utf-8")
     made = session("people.toml", settings={"experiment.until": "trial == 9"})
-    assert (made.trials, made.series("steps")[0].x[-1], made.extreme(highest=True)) == (16, 16, (0, 9))
+    chart = made.chart("steps")
+    assert (chart.spans[0].length, chart.series[0].x[-1], made.extreme(highest=True)) == (16, 16, (0, 9))
     made.seek(0, 50)
     while made.player.target is not None:
         made.tick(0)
@@ -298,3 +299,15 @@ def test_a_message_of_several_symbols_is_shown_whole():
     }
     draw_rows(canvas := Canvas(30, 2, DARK), signal_rows(playing(MAZE, changes, steps=2), roomy=False))
     assert str(canvas).split() == ["cat", "says", "2-0", "mouse", "hears", "2-0"]
+
+
+def test_a_belief_about_a_partners_state_is_shown():
+    text = """
+    agents.p = { count = 2, match = { pairs = 1 }, actions.show = [0, 1] }
+    states.kind = { per = "p", values = ["meek", "bold"] }
+    observations.p.belief = { about = "me.partner.kind", prior = [1, 3], likelihood = "1" }
+    """
+    player = Player(Progress(coordtui.load("it.toml", text=text).cells[0]))
+    player.step()
+    belief = player.history.beliefs["p"]
+    assert dict(zip(belief.values, belief.of(player.run, 0), strict=True)) == {"meek": 0.25, "bold": 0.75}

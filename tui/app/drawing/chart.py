@@ -4,6 +4,7 @@ import math
 import re
 import textwrap
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,20 +12,23 @@ from attrs import frozen
 from rich.cells import cell_len
 
 from coordtui.engine import Floats
+from coordtui.tui.plots.timelines import Span
 
-from ..live.curves import Series, thinned
+from ..live.curves import Chart, Series, thinned
 from .canvas import Canvas, clipped, number
 from .palette import MARKERS, OLD_MARKERS
 
 _DOTS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
 LOG_RATIO = 25
+NARROWEST_SPAN = 9
 
 
 class Plot(NamedTuple):
     """How a chart came out."""
 
-    left: int = 0
-    width: int = 0
+    spans: Sequence[Span] = ()
+    columns: Sequence[range] = ()
+    """Those of each span."""
     log: bool = False
 
     def title(self, metric: str) -> str:
@@ -59,51 +63,78 @@ class Axis:
 
 def draw_chart(
     canvas: Canvas,
-    series: Sequence[Series],
-    trials: float,
+    chart: Chart,
     *,
     legend: bool = True,
-    front: str = "",
     now: float | None = None,
     level: tuple[str, float] | None = None,
     log: bool | None = None,
     waiting: str = "no runs yet",
 ) -> Plot:
-    """`now` marks a trial, and `level` a value for `front`. Unless told, the scale is log if the curves fall far."""
+    """Draws curves. Unless told, the scale is log if they fall far.
+
+    `now` marks a place in the phase that stands out, and `level` a value for the curve that does.
+    """
+    series, front, named = chart.series, chart.front, int(any(span.phase for span in chart.spans))
     if legend:
-        canvas = canvas.part(0, 0, height=canvas.height - _legend(canvas, series, front))
+        canvas = canvas.part(0, 0, height=canvas.height - _legend(canvas, chart.legend, front or chart.phase or ""))
     canvas = canvas.part(0, 0, height=canvas.height - _note(canvas, series, front))
     drawn = [each for each in series if np.isfinite(each.mean).any()]
-    if not drawn or canvas.height < 3 or canvas.width < 14:
+    if not drawn or canvas.height < 3 + named or canvas.width < 14:
         canvas.say("" if drawn else "no figure" if any(each.runs for each in series) else waiting)
         return Plot()
-    palette, height = canvas.palette, canvas.height - 1
+    palette, height = canvas.palette, canvas.height - 1 - named
     axis = _axis(drawn, level, log)
     ticks = axis.ticks(max(2, min(height // 2, 7)))
     digits = next((n for n in range(3, 9) if len({number(tick, n) for tick in ticks}) == len(ticks)), 9)
     left = max([len(number(tick, digits)) for tick in ticks] + [3]) + 1
-    plot = canvas.part(left, 0, height=height)
+    plot, columns = canvas.part(left, named, height=height), _columns(chart.spans, left, canvas.width)
 
     def row(value: float) -> int:
         return int((1 - axis.share(np.array(value))) * (4 * height - 1) + 0.5) // 4
 
     for tick in ticks:
-        canvas.put(0, row(tick), number(tick, digits).rjust(left - 1), palette.dim)
+        canvas.put(0, named + row(tick), number(tick, digits).rjust(left - 1), palette.dim)
         plot.put(0, row(tick), "┈" * plot.width, palette.tint(palette.line, 0.6))
-    _trial_axis(canvas.part(left, height), trials)
-    for y in range(height) if now is not None else ():
-        plot.put(min(int((now or 0) / trials * plot.width), plot.width - 1), y, "│", palette.line)
-    if level:
-        plot.put(0, row(level[1]), "╌" * plot.width, palette.dim)
-    ordered = sorted(drawn, key=lambda each: (not each.old, each.label == front))
-    for each in ordered:
-        _band(plot, each, axis, trials, 0.2 if each.label == front or len(ordered) < 3 else 0.07)
-    for each in ordered:
-        _line(plot, each, axis, trials)
-    if level:
-        whose = [f"for {_marker(each)} " for each in series if each.label == front and not each.old and len(series) > 1]
-        plot.put(1, row(level[1]), f" {level[0]} {number(level[1])} {''.join(whose)}", palette.dim)
-    return Plot(left, plot.width, axis.log)
+    for index, (span, its) in enumerate(zip(chart.spans, columns, strict=True)):
+        part, stands_out = canvas.part(its.start, named, len(its), height), span.phase == chart.phase
+        _across_axis(canvas.part(its.start, named + height, len(its)), span.length, "" if index else chart.unit)
+        if span.phase:
+            colour = "" if stands_out else palette.dim
+            canvas.put(its.start, 0, clipped(span.phase, len(its)), colour, bold=stands_out)
+        for y in range(canvas.height) if index else ():
+            canvas.put(its.start - 1, y, "┃", palette.line)
+        if stands_out and now is not None:
+            for y in range(height):
+                part.put(min(int(now / span.length * part.width), part.width - 1), y, "│", palette.line)
+        if stands_out and level:
+            part.put(0, row(level[1]), "╌" * part.width, palette.dim)
+        own = [each for each in series if each.phase == span.phase]
+        _curves(part, own, axis, span.length, front)
+        if stands_out and level:
+            whose = [f"for {_marker(each)} " for each in own if each.label == front and not each.old and len(own) > 1]
+            words = f" {level[0]} {number(level[1])} {''.join(whose)}"
+            plot.put(max(min(its.start - left + 1, plot.width - len(words)), 1), row(level[1]), words, palette.dim)
+    return Plot(chart.spans, columns, axis.log)
+
+
+def _columns(spans: Sequence[Span], left: int, right: int) -> list[range]:
+    """Returns the columns of each span, with one between two. A short phase gets more than its share, to be seen."""
+    room = right - left - (len(spans) - 1)
+    least = min(room // len(spans), max(room // (2 * len(spans)), NARROWEST_SPAN))
+    shares = np.cumsum([0, *(span.length for span in spans)]) / sum(span.length for span in spans)
+    edges = [left + i * (least + 1) + round(share * (room - least * len(spans))) for i, share in enumerate(shares)]
+    return [range(start, end - 1) for start, end in pairwise(edges)]
+
+
+def _curves(plot: Canvas, series: list[Series], axis: Axis, length: float, front: str) -> None:
+    """Draws the curves of one span over their bands, with the one in front last."""
+    drawn = [each for each in series if plot.width and np.isfinite(each.mean).any()]
+    drawn.sort(key=lambda each: (not each.old, each.label == front))
+    for each in drawn:
+        _band(plot, each, axis, length, 0.2 if each.label == front or len(drawn) < 3 else 0.07)
+    for each in drawn:
+        _line(plot, each, axis, length)
 
 
 def _axis(series: list[Series], level: tuple[str, float] | None, log: bool | None) -> Axis:
@@ -118,20 +149,28 @@ def _axis(series: list[Series], level: tuple[str, float] | None, log: bool | Non
     return Axis(max(low - room, 0) if low >= 0 else low - room, high + room)
 
 
-def _trial_axis(canvas: Canvas, trials: float) -> None:
-    end = -1
-    for tick in Axis(0, trials).ticks(max(2, canvas.width // 9)):
-        label = f"{tick / 1e6:g}M" if trials >= 2e6 else f"{tick / 1e3:g}k" if trials >= 1e4 else f"{tick:,.0f}"
-        label = label if tick else "trial 0"
-        x = max(0, min(round(tick / trials * (canvas.width - 1)) - len(label) // 2, canvas.width - len(label)))
+def _across_axis(canvas: Canvas, length: float, unit: str) -> None:
+    """Numbers a span from 0. If no round number has room, its length stands at its end."""
+
+    def words(x: float) -> str:
+        return f"{x / 1e6:.4g}M" if length >= 2e6 else f"{x / 1e3:.4g}k" if length >= 1e4 else f"{x:,.0f}"
+
+    end = start = canvas.put(0, 0, f"{unit} 0".strip(), canvas.palette.dim)
+    for tick in Axis(0, length).ticks(max(2, canvas.width // 9)):
+        label = words(tick)
+        x = min(round(tick / length * (canvas.width - 1)) - len(label) // 2, canvas.width - len(label))
         if x > end and tick == int(tick):
             end = canvas.put(x, 0, label, canvas.palette.dim)
+    if end == start and (x := canvas.width - len(words(length))) > start:
+        canvas.put(x, 0, words(length), canvas.palette.dim)
 
 
 def _sampled(series: Series, values: Floats, columns: int, trials: float) -> Floats:
     """At each of some columns, and NaN where the curve has not reached."""
     at, slack = (np.arange(columns) + 0.5) / columns * trials, trials / min(columns, 100)
     reached = (at <= series.x[-1] + slack) & (at >= series.x[0] - slack)
+    if len(series.x) == 1 and series.x[0] >= trials:  # one figure for the whole span
+        reached[:] = True
     return np.where(reached, np.interp(at, thinned(series.x, columns), thinned(values, columns)), np.nan)
 
 
@@ -156,7 +195,7 @@ def _line(plot: Canvas, series: Series, axis: Axis, trials: float) -> None:
     colour = palette.tint(palette.series(series.style), 0.6 if series.old else 1)
     for y, x in np.argwhere(codes).tolist():
         plot.put(x, y, chr(0x2800 + codes[y, x]), colour, bold=not series.old)
-    for x in range(plot.width - 1 - (3 * series.style + series.old) % 24, -1, -24):
+    for x in range(plot.width - 1 - (3 * series.style + series.old) % min(24, plot.width), -1, -24):
         if not np.isnan(ys[2 * x]):
             plot.put(x, int(ys[2 * x]) // 4, _marker(series), colour)
 
@@ -199,7 +238,9 @@ def _legend(canvas: Canvas, series: Sequence[Series], front: str) -> int:
     for i, each in enumerate(series):
         entry = canvas.part(i // rows * width, canvas.height - rows + i % rows, width, 1)
         entry.put(0, 0, _marker(each), palette.series(each.style))
-        entry.put(2, 0, clipped(labels[i], names), palette.dim if each.old else "", bold=each.label == front)
+        entry.put(
+            2, 0, clipped(labels[i], names), palette.dim if each.old else "", bold=each.label == front and not each.old
+        )
         x = entry.put(names + 3, 0, values[i], palette.series(each.style), bold=not each.old)
         entry.put(x, 0, margins[i] if roomy else "", palette.dim)
     return rows

@@ -29,10 +29,7 @@ def draw_sheet(canvas: Canvas, sheet: Sheet, top: int, left: int) -> None:
     across, down = max((canvas.width - margin) // wide, 1), max((canvas.height - 3) // tall, 1)
     columns = sheet.columns[max(0, min(left, len(sheet.columns) - across)) :][:across]
     rows = sheet.rows[max(0, min(top, len(sheet.rows) - down)) :][:down]
-    x = canvas.put(max(canvas.width - 40, 0) // 2, canvas.height - 1, number(low).rjust(9), palette.dim) + 1
-    for i in range(20):
-        canvas.fill(x + i, canvas.height - 1, 1, 1, palette.heat(i / 19)[1])
-    canvas.put(x + 21, canvas.height - 1, number(high), palette.dim)
+    draw_scale(canvas, low, high)
     if len(rows) * len(columns) < len(sheet.rows) * len(sheet.columns):
         canvas.put(0, canvas.height - 1, "arrows scroll", palette.dim)
     canvas = canvas.part(
@@ -50,6 +47,15 @@ def draw_sheet(canvas: Canvas, sheet: Sheet, top: int, left: int) -> None:
             ink, paper = palette.heat((mean - low) / (high - low) if low < high and math.isfinite(mean) else 0.0)
             square.fill(0, 0, wide, tall, paper)
             square.centre(tall // 2, number(mean), ink)
+
+
+def draw_scale(canvas: Canvas, low: float, high: float) -> None:
+    """Draws the colours of a heat map on the last row, between the values at their ends."""
+    palette, y = canvas.palette, canvas.height - 1
+    x = canvas.put(max(canvas.width - 40, 0) // 2, y, number(low).rjust(9), palette.dim) + 1
+    for i in range(20):
+        canvas.fill(x + i, y, 1, 1, palette.heat(i / 19)[1])
+    canvas.put(x + 21, y, number(high), palette.dim)
 
 
 def interval_bar(difference: Difference, among: Sequence[Difference], width: int, palette: Palette) -> Text:

@@ -8,7 +8,7 @@ from rich.filesize import decimal
 from rich.table import Column, Table
 from rich.text import Text
 
-from coordtui.engine import Agent, Study, Variable
+from coordtui.engine import Agent, Cell, Study, Variable
 from coordtui.engine.codegen import program_of
 from coordtui.engine.running import counted
 
@@ -24,8 +24,10 @@ def preview(study: Study, palette: Palette) -> RenderableType:
     scenario, experiment = first.scenario, first.scenario.experiment
     stated = [variable for variable in scenario.variables if variable.is_state]
     states = ", ".join(map(_state, stated))
-    swept = [f"{key} ({len({repr(cell.settings.get(key)) for cell in study.cells})})" for key in first.settings]
-    cells = f"{len(study.cells):,} cells × " if len(study.cells) > 1 else ""
+    swept = [f"{key} ({len({repr(cell.settings.get(key)) for cell in study.cells})})" for key in first.swept]
+    phases = [cell for cell in study.cells if cell.phase and cell.line[0] is first.line[0]]
+    count = len({cell.line[0] for cell in study.cells})
+    runs = f"{count:,} cells × {experiment.runs:,} runs" if count > 1 else f"{experiment.runs:,} runs"
     facts = Table.grid(Column(style=palette.dim, no_wrap=True), Column(), padding=(0, 2))
     for name, fact in {
         "agents": "\n".join(map(_agent, scenario.agents.values())),
@@ -34,9 +36,12 @@ def preview(study: Study, palette: Palette) -> RenderableType:
             dict.fromkeys(each.use for a in scenario.agents.values() for each in a.learners if a.parts)
         )
         or "none",
-        "metrics": ", ".join([*scenario.metrics, "return", "steps"]),
+        "metrics": ", ".join(
+            dict.fromkeys([*(name for cell in phases or [first] for name in cell.scenario.metrics), "return", "steps"])
+        ),
         **({"sweep": " × ".join(swept)} if swept else {}),
-        "runs": f"{cells}{experiment.runs:,} runs × {'up to ' if experiment.until else ''}{experiment.trials:,} trials",
+        "runs": runs if phases else f"{runs} × {_trials(first)}",
+        **({"phases": "\n".join(map(_phase, phases))} if phases else {}),
         "memory": f"{decimal(program_of(first).bytes(scenario))} a run",
     }.items():
         facts.add_row(name, Text(fact))
@@ -68,6 +73,17 @@ def _agent(agent: Agent) -> str:
     if agent.network:
         notes.append(f"network: {agent.network.use}")
     return "; ".join(notes)
+
+
+def _trials(cell: Cell) -> str:
+    experiment = cell.scenario.experiment
+    return f"{'up to ' if experiment.until else ''}{counted(experiment.trials, 'trial')}"
+
+
+def _phase(cell: Cell) -> str:
+    after = f" after {cell.parent.phase}" if cell.parent else ""
+    partners = {"next": ", with the next run's partner", "others": ", with every other run's partner", None: ""}
+    return f"{cell.phase}: {_trials(cell)}{after}{partners[cell.partners]}"
 
 
 def _state(state: Variable) -> str:

@@ -2,6 +2,8 @@
 
 from rich.cells import cell_len
 
+from coordtui.engine.scenario import sources
+
 from ..live.actions import MemberId
 from ..live.player import Player
 from ..live.scene import Spot
@@ -17,7 +19,7 @@ def draw_world(canvas: Canvas, player: Player, selected: MemberId | None = None,
     """Draws the run on screen, and returns what finds the member under a click."""
     history, run = player.history, player.run
     if player.waiting:
-        canvas.say("compiling: this is too large for plain Python")
+        canvas.say(player.waiting)
         return _nobody
     if player.target is not None and not history.steps:
         canvas.say(f"to trial {player.target:,}: {max(run.trial, 0) / max(player.target, 1):.0%}")
@@ -53,7 +55,10 @@ def moment(player: Player, width: int) -> str:
     step = f"step {run.step_number}" if run.step_number >= 0 else "start"
     if run.ended:
         step = "ended"
-    return f"run {run.number} · trial {max(run.trial, 0):,} · {step}{kind}"
+    pairing = ""
+    if player.cell.partners and width >= 56:
+        pairing = " ({} with {})".format(*sources(player.cell.partners, run.number))
+    return f"run {run.number}{pairing} · trial {max(run.trial, 0):,} · {step}{kind}"
 
 
 def draw_heading(canvas: Canvas, title: str, note: str = "") -> int:

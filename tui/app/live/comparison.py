@@ -3,13 +3,28 @@
 import math
 from typing import Any
 
+import numpy as np
 from attrs import frozen
 
-from coordtui.engine import ScenarioError, Summary, paired_differences, verdicts
+from coordtui.engine import CellResult, ScenarioError, Summary, paired_differences, verdicts
 from coordtui.engine.evidence import Difference, Verdict
+from coordtui.tui.plots.traces import is_trace, trace_of
 
-from .curves import Series
-from .findings import Findings, Sheet, place
+from .charts import name_of
+from .curves import Chart
+from .findings import Findings, Matrix, Sheet, place
+
+
+@frozen
+class View:
+    """What the user has chosen to look at."""
+
+    front: str = ""
+    """The label, without its phase, of the cell whose curve stands out."""
+    phase: str | None = None
+    along_steps: bool = False
+    turn: int = 0
+    """How often the heat map has been turned."""
 
 
 @frozen
@@ -17,10 +32,11 @@ class Comparison:
     """The contents of each tab."""
 
     headings: list[str]
-    rows: dict[str, list[Any]]
-    """By the cell's label. Each ends with the mean, the median and the ends of the interval."""
-    series: list[Series]
+    rows: list[tuple[CellResult, list[Any]]]
+    """Each ends with the mean, the median and the ends of the interval."""
+    chart: Chart
     sheet: Sheet
+    matrices: list[Matrix]
     differences: list[Difference]
     verdicts: list[Verdict]
     notes: list[str]
@@ -33,17 +49,44 @@ def _figures(summary: Summary) -> list[float]:
     return [summary.mean, summary.median, *ends]
 
 
-def work_out(findings: Findings, metric: str, around: str = "", turn: int = 0) -> Comparison:
-    """Compares the cells on a metric. The curves are those `around` a cell's label, and `turn` turns the heat map."""
-    axes, results = findings.axes, findings.results
-    rows = {
-        cell.label: [*(place(cell).get(axis, "") for axis in axes), cell.runs, *_figures(cell.summary(metric))]
-        for cell in findings.having(metric)
-    }
+def subtraction(first: CellResult, second: CellResult) -> str:
+    """Returns what a difference between two cells is called. What they share is said once."""
+    if not first.phase:
+        return f"{first.label} − {second.label}"
+    if first.phase == second.phase:
+        return f"{first.phase}: {name_of(first)} − {name_of(second)}"
+    return f"{first.phase} − {second.phase}"
+
+
+def _rows(findings: Findings, metric: str) -> tuple[list[str], list[tuple[CellResult, list[Any]]]]:
+    """Returns the table's headings, and a row for each cell. A trace has one for each stream and step."""
+    axes, cells, rows = findings.axes, findings.having(metric), []
+    traced = any(is_trace(cell, metric) for cell in cells)
+    for cell in cells:
+        where = [place(cell).get(axis, "") for axis in axes]
+        if is_trace(cell, metric):
+            trace = trace_of(cell, metric)
+            for stream, step in np.ndindex(trace.middle.shape):
+                figures = _figures(cell.summary(f"{metric}.{stream}.{step}"))
+                rows.append((cell, [*where, trace.streams[stream], step, cell.runs, *figures]))
+        elif not traced:
+            rows.append((cell, [*where, cell.runs, *_figures(cell.summary(metric))]))
+    return [*axes, *(["of", "step"] if traced else []), "runs", "mean", "median", "95% from", "to"], rows
+
+
+def work_out(findings: Findings, metric: str, view: View | None = None) -> Comparison:
+    """Compares the cells on a metric."""
+    results, view = findings.results, view or View()
     try:
         judged = verdicts(None, results) if results.cells else []
     except ScenarioError as error:
         judged = [Verdict("", "The claims cannot be judged.", (), reason=str(error))]
-    headings, series = [*axes, "runs", "mean", "median", "95% from", "to"], findings.series(metric, around)
-    sheet, differences = findings.sheet(metric, turn), paired_differences(results, metric)
-    return Comparison(headings, rows, series, sheet, differences, judged, results.notes([metric]))
+    return Comparison(
+        *_rows(findings, metric),
+        findings.chart(metric, view.front, view.phase, view.along_steps),
+        findings.sheet(metric, view.turn, view.phase),
+        findings.matrices(metric, view.phase),
+        paired_differences(results, metric),
+        judged,
+        results.notes([metric]),
+    )

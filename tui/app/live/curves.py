@@ -1,17 +1,20 @@
 """Learning curves, thinned to what a screen can show, with a 95% interval over runs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from coordtui.engine import CellResult, Floats, Runs
-from coordtui.engine.results import MOST_WITHHELD, Moments, window_advice
+from coordtui.engine.results import MOST_WITHHELD, Means, window_advice
 from coordtui.engine.running import WINDOW_NEEDED
-from coordtui.engine.scenario import STANDARD_METRICS, Experiment
+from coordtui.engine.scenario import STANDARD_METRICS
+from coordtui.tui.plots.timelines import Span, end_to_end
 
+T = TypeVar("T")
 BINS = 120
-MOST_CURVES = 8
+MOST_CURVES, MOST_PHASES = 8, 6
 
 
 @frozen(eq=False)
@@ -31,10 +34,50 @@ class Series:
     """Whether it was kept from before a change."""
     note: str = ""
     """Why it lacks points or an interval, if the reason is not plain to see."""
+    phase: str | None = None
 
 
-def in_order(metrics: Iterable[str], stated: Iterable[str]) -> list[str]:
-    """Returns the metrics in the order in which the file lists them. `m.x` goes where `m` does."""
+@frozen
+class Chart:
+    """Curves, and the phases that they are drawn along, end to end. Without phases there is one span."""
+
+    series: list[Series]
+    spans: list[Span]
+    front: str = ""
+    """The label of the curve that stands out."""
+    phase: str | None = None
+    """The phase that stands out."""
+    unit: str = "trial"
+    is_trace: bool = False
+    """Whether it goes along the steps of one trial, and not through the runs."""
+
+    @property
+    def legend(self) -> list[Series]:
+        """The curves of the phase that stands out. If one line of curves is all there is, it has each phase of that."""
+        if self.is_trace or len({each.label for each in self.series}) > 1:
+            listed = [each for each in self.series if each.phase == self.phase]
+        else:
+            listed = [evolve(each, label=each.phase or each.label) for each in self.series]
+        return [evolve(each, label=f"{each.label} before".strip()) if each.old else each for each in listed]
+
+    def with_old(self, old: "Chart") -> "Chart":
+        """Returns it with the curves from before a change, in the phases that it has."""
+        phases = [span.phase for span in self.spans]
+        kept = [evolve(each, old=True) for each in old.series if each.phase in phases]
+        spans = end_to_end((span.phase, span.length) for span in (*self.spans, *old.spans) if span.phase in phases)
+        return evolve(self, series=[*self.series, *kept], spans=spans)
+
+
+def around(line: list[T], phase: T) -> list[T]:
+    """Returns as many of a line's phases as a chart has room for, around one of them."""
+    at = line.index(phase) if phase in line else 0
+    first = max(0, min(at - MOST_PHASES // 2, len(line) - MOST_PHASES))
+    return line[first : first + MOST_PHASES]
+
+
+def in_order(metrics: Iterable[str], stated: Iterable[str], traces: Collection[str] = ()) -> list[str]:
+    """Returns the metrics in the order in which the file lists them. `m.x` goes where `m` does, but a trace is one."""
+    metrics = (family if (family := name.partition(".")[0]) in traces else name for name in metrics)
     order = {name: i for i, name in enumerate([*stated, *sorted(STANDARD_METRICS)])}
     measured = (name for name in dict.fromkeys(metrics) if not name.endswith(WINDOW_NEEDED))
     return sorted(measured, key=lambda name: order.get(name, order.get(name.partition(".")[0], 0)))
@@ -50,13 +93,6 @@ def thinned(values: Floats, bins: int = BINS) -> Floats:
         totals = np.add.reduceat(np.where(known, values, 0), edges[:-1], axis=-1)
         means: Floats = totals / np.add.reduceat(known, edges[:-1], axis=-1, dtype=np.int64)
     return means
-
-
-def longest_run(experiment: Experiment, runs: Runs) -> int:
-    """Returns the most trials that any of these runs played."""
-    if experiment.until is None or "trials_played" not in runs.final:
-        return experiment.trials
-    return int(np.nan_to_num(runs.final["trials_played"]).max(initial=0))
 
 
 def trials_to_show(trials: int, longest: int) -> int:
@@ -76,8 +112,7 @@ class Band:
         self._trials = ends[: np.searchsorted(ends, trials) + 1]
         self._cell, self._x = cell, thinned(self._trials)
         self._columns = len(self._x) + 1
-        self._independent = Moments(self._columns)
-        self._by_ancestor: dict[int, Moments] = {}
+        self._means = Means(self._columns)
         self._withheld, self._window_needed = np.zeros(self._columns), 0.0
 
     def catch_up(self, batches: Sequence[Runs], most: int | None = None) -> "Band":
@@ -93,12 +128,7 @@ class Band:
         rows = np.column_stack(
             [thinned(batch.read_curves(self.metric)[:, : len(self._trials)]), batch.final[self.metric]]
         )
-        if self._cell.ancestors is None:
-            self._independent.add(rows)
-        else:
-            units = self._cell.units_of(batch.numbers)
-            for unit in set(units.tolist()):
-                self._by_ancestor.setdefault(unit, Moments(self._columns)).add(rows[units == unit])
+        self._means.add(rows, None if self._cell.independent else self._cell.units_of(batch.numbers))
         if (name := self.metric + WINDOW_NEEDED) in batch.final:
             curves = batch.read_curves(name)[:, : len(self._trials)]
             needed = np.nan_to_num(np.column_stack([thinned(curves), batch.final[name]]))
@@ -110,15 +140,23 @@ class Band:
         if not self._runs:
             mean = np.empty(0) if glimpse is None else glimpse[: len(self._trials)]
             x = thinned(self._trials[: len(mean)])
-            return Series(label, x, thinned(mean), np.full(len(x), np.nan), 0, style=style)
-        moments, note = self._independent, ""
-        if self._by_ancestor:
-            moments = Moments(self._columns)
-            moments.add(np.array([runs.mean for runs in self._by_ancestor.values()]))
-        if len(self._by_ancestor) == 1 and self._runs > 1:
+            return Series(label, x, thinned(mean), np.full(len(x), np.nan), 0, style=style, phase=self._cell.phase)
+        means, note = self._means, ""
+        if not self._cell.independent and means.count.max() == 1 and self._runs > 1:
             note = "No interval: the runs share one ancestor."
-        withheld, margin = self._withheld > MOST_WITHHELD * self._runs, moments.margin()
+        withheld, margin = self._withheld > MOST_WITHHELD * self._runs, means.margin()
         if withheld.any():
             note = f"Too sparse for a figure. {window_advice(self.metric, self._window_needed)}"
-        mean, margin = np.where(withheld, np.nan, moments.mean), np.where(withheld | np.isinf(margin), np.nan, margin)
-        return Series(label, self._x, mean[:-1], margin[:-1], self._runs, mean[-1], margin[-1], style, note=note)
+        mean, margin = np.where(withheld, np.nan, means.mean), np.where(withheld | np.isinf(margin), np.nan, margin)
+        return Series(
+            label,
+            self._x,
+            mean[:-1],
+            margin[:-1],
+            self._runs,
+            mean[-1],
+            margin[-1],
+            style,
+            note=note,
+            phase=self._cell.phase,
+        )

@@ -12,10 +12,12 @@ from coordtui.engine import Cell, CellResult, Floats, Results, Run, Runs, Study,
 from coordtui.engine.jit import Kernel
 from coordtui.engine.results import Spool
 from coordtui.engine.running import Stopped, schedule
+from coordtui.tui.plots.curves import longest_run
 
 from . import background
 from .compiling import CompilerProcess
-from .curves import longest_run, trials_to_show
+from .curves import trials_to_show
+from .inheritance import EarlierPhases
 from .request import Request, explain
 
 FIRST_BATCH_SECONDS, LONGEST_BATCH_SECONDS = 0.3, 1.8
@@ -41,6 +43,8 @@ class Progress:
     """Whether a kernel is on its way."""
     longest: int = 0
     """The most trials that a finished run has played."""
+    earlier: EarlierPhases | None = None
+    """What computes the phases before it, for a run that is watched."""
 
     @property
     def trials(self) -> int:
@@ -57,20 +61,29 @@ class Progress:
         """Its result, without the runs."""
         return CellResult.of(self.cell)
 
+    @property
+    def so_far(self) -> CellResult:
+        """Its result, with the runs that are finished."""
+        return evolve(self.blank, finished=Runs.joined(self.batches[:]))
+
 
 class LiveExperiment:
     """An experiment that can be read while it runs. One thread has the cells compiled, and another schedules them."""
 
     def __init__(self, study: Study, request: Request) -> None:
-        self.cells = {cell: Progress(cell, compiling=not request.plain) for cell in study.cells}
+        self._wanted = [(cell, range(cell.scenario.experiment.runs)) for cell in study.cells]
         self.notices: list[str] = []
         self.error = ""
-        self.total, self.done, self.agent_steps = sum(each.runs for each in self.cells.values()), 0, 0
+        self.total, self.done, self.agent_steps = sum(len(runs) for _, runs in self._wanted), 0, 0
         self.on_screen: list[Cell] = []
         """These cells are compiled first."""
         self.compiler = CompilerProcess(request.plugins)
         self._threads = Threads(request.workers, plain=request.plain, watch=self._glimpse, notify=self.notices.append)
         self._threads.batch_seconds = FIRST_BATCH_SECONDS
+        earlier = EarlierPhases(self._is_ready, self._threads.stop, request.plain)
+        computed = (phase for cell in study.cells for phase in cell.line)
+        self.cells = {cell: Progress(cell, compiling=not request.plain, earlier=earlier) for cell in computed}
+        """The study's cells, and any phases before them that it leaves out."""
         self._title, self._spool = study.title, Spool()
         self._runs_ready, self._seconds, self._clock = 0, 0.0, 0.0
         self._jobs: list[Future[None]] = []
@@ -106,9 +119,10 @@ class LiveExperiment:
 
     def results(self) -> Results:
         """Returns the runs that are finished so far."""
-        begun = [each for each in self.cells.values() if each.batches]
-        cells = [evolve(each.blank, finished=Runs.joined(each.batches)) for each in begun]
-        return Results(cells, self.seconds, self._title)
+        return Results([each.so_far for each in self.cells.values() if each.batches], self.seconds, self._title)
+
+    def _is_ready(self, cell: Cell) -> bool:
+        return self.cells[cell].ready
 
     def _keeping_errors(self, job: Callable[[], None]) -> None:
         try:
@@ -120,9 +134,11 @@ class LiveExperiment:
             self.stop()
 
     def _compile(self) -> None:
+        wanted = dict(self._wanted)
         for following in self.cells:
             while not self.cells[following].ready:
-                cell = next(each for each in (*self.on_screen, following) if not self.cells[each].ready)
+                urgent = [phase for cell in self.on_screen for phase in cell.line]
+                cell = next(each for each in (*urgent, following) if not self.cells[each].ready)
                 if not self._threads.plain:
                     self.compiler.prepare(cell)
                 if self._threads.stop.is_set():
@@ -131,13 +147,12 @@ class LiveExperiment:
                 progress.kernel = self._threads.kernel(cell)
                 if self.done == self._runs_ready:  # the workers had nothing to do
                     self._clock = perf_counter()
-                self._runs_ready += progress.runs
+                self._runs_ready += len(wanted.get(cell, ()))
                 progress.ready, progress.compiling = True, False
         self.compiler.close()
 
     def _run(self) -> None:
-        wanted = [(cell, range(progress.runs)) for cell, progress in self.cells.items()]
-        with self._threads, closing(schedule(self._threads, wanted, lambda cell: self.cells[cell].ready)) as finished:
+        with self._threads, closing(schedule(self._threads, self._wanted, self._is_ready)) as finished:
             for cell, runs in finished:
                 self._keep(cell, runs)
                 longer = FIRST_BATCH_SECONDS + BATCH_GROWTH * self._seconds
@@ -145,8 +160,9 @@ class LiveExperiment:
 
     def _keep(self, cell: Cell, runs: Runs) -> None:
         self._spool.keep(cell, runs)
-        self.cells[cell].longest = max(self.cells[cell].longest, longest_run(cell.scenario.experiment, runs))
-        self.cells[cell].batches.append(self._spool.kept[cell][-1])
+        progress = self.cells[cell]
+        progress.longest = max(progress.longest, longest_run(evolve(progress.blank, finished=runs)))
+        progress.batches.append(self._spool.kept[cell][-1])
         before, self._clock = self._clock, perf_counter()
         self._seconds += self._clock - before
         self.agent_steps += int(runs.agent_steps.sum())

@@ -1,16 +1,22 @@
 """Results as the Compare screen needs them, whether they are a session's or were stored."""
 
+import math
 import os
 from pathlib import Path
 from typing import Any
 
-from attrs import Factory, frozen
+from attrs import Factory, evolve, frozen
 
 from coordtui.engine import Cell, CellResult, InputError, Results, shell_quote, user_path
+from coordtui.engine.running import number
 from coordtui.plugins.storage.folder import open_results
 from coordtui.plugins.storage.outputs import check_report_folder
+from coordtui.tui.plots.cross_play import CrossPlay, cross_play, is_cross_play
+from coordtui.tui.plots.heat_maps import SweptAxis
+from coordtui.tui.plots.traces import trace_names
 
-from .curves import MOST_CURVES, Band, Series, in_order, longest_run, trials_to_show
+from .charts import chart_of, measures, name_of, phase_with
+from .curves import Chart, in_order
 from .editing import free_path
 from .request import typed
 from .session import Session
@@ -26,6 +32,19 @@ class Sheet:
     rows: list[str]
     means: dict[tuple[str, str], float]
     """By row and column."""
+    phase: str | None = None
+    """The one phase that it is of, if the phases are not an axis."""
+
+
+@frozen
+class Matrix:
+    """One cell's cross-play, with the means of a run with its own partners and with others'."""
+
+    name: str
+    phase: str | None
+    play: CrossPlay
+    own: float
+    others: float
 
 
 @frozen(eq=False)
@@ -51,36 +70,36 @@ class Findings:
         path = user_path(folder)
         results = open_results(path, notify=notices.append)
         commands = {f"The {verb}": f"coordtui {verb} {shell_quote(path)}" for verb in ("report", "export")}
-        stated = list(results.cells[0].document.get("metrics") or ())
+        stated = [name for cell in results.cells for name in cell.document.get("metrics") or ()]
+        stated = list(dict.fromkeys(stated))
         return cls(path.resolve().name, results, commands, (), stated, notices)
 
     @property
     def metrics(self) -> list[str]:
-        return in_order((metric for cell in self.results.cells for metric in cell.metrics), self.stated)
+        """What the cells measured. A trace counts as one metric."""
+        cells = self.results.cells
+        traces = {name for cell in cells for name in trace_names(cell)}
+        return in_order((metric for cell in cells for metric in cell.metrics), self.stated, traces)
 
     @property
-    def trials(self) -> int:
-        """The length of the longest curve that is worth showing."""
-        cells = self.results.cells
-        lengths = (
-            trials_to_show(cell.experiment.trials, longest_run(cell.experiment, cell.finished)) for cell in cells
-        )
-        return max(lengths, default=1)
+    def phases(self) -> list[str]:
+        return list(dict.fromkeys(cell.phase for cell in self.cells or self.results.cells if cell.phase))
+
+    @property
+    def has_cross_play(self) -> bool:
+        planned = any(phase.partners == "others" for cell in self.cells for phase in cell.line)
+        return planned or any(map(is_cross_play, self.results.cells))
 
     def having(self, metric: str) -> list[CellResult]:
-        return [cell for cell in self.results.cells if metric in cell.metrics]
+        """Returns the cells that have a metric, with those of one phase together."""
+        order = [None, *self.phases]
+        return sorted(
+            (cell for cell in self.results.cells if measures(cell, metric)), key=lambda cell: order.index(cell.phase)
+        )
 
-    def series(self, metric: str, around: str) -> list[Series]:
-        """Returns a curve for each cell: of many, for the page that holds the one with that label."""
-        cells = self.having(metric)
-        first = next((i for i, cell in enumerate(cells) if cell.label == around), 0) // MOST_CURVES * MOST_CURVES
-        trials = self.trials
-        return [
-            Band(cell, metric, trials)
-            .catch_up(cell.finished.parts or [cell.finished])
-            .series(cell.label or self.name, style)
-            for style, cell in enumerate(cells[first : first + MOST_CURVES])
-        ]
+    def chart(self, metric: str, front: str, phase: str | None, steps: bool) -> Chart:
+        chart = chart_of(self.results.cells, metric, front, phase, steps)
+        return evolve(chart, series=[evolve(each, label=each.label or self.name) for each in chart.series])
 
     @property
     def axes(self) -> list[str]:
@@ -89,16 +108,38 @@ class Findings:
         keys = dict.fromkeys(key for each in places for key in each)
         return [key for key in keys if len({repr(each.get(key)) for each in places}) > 1]
 
-    def sheet(self, metric: str, turn: int) -> Sheet:
-        """Returns the cells' means with one axis across, which `turn` chooses, and all the others down."""
-        axes = self.axes or [""]
+    def sheet(self, metric: str, turn: int, phase: str | None = None) -> Sheet:
+        """Returns the cells' means with one axis across, which `turn` chooses, and all the others down.
+
+        If there are two axes beside the phases, it is of one phase.
+        """
+        axes, cells = self.axes or [""], [cell for cell in self.having(metric) if metric in cell.metrics]
+        phase = phase_with(cells, metric, phase) if "phase" in axes and len(axes) > 2 else None
+        if phase:
+            axes, cells = [axis for axis in axes if axis != "phase"], [cell for cell in cells if cell.phase == phase]
         across = axes[(-1 - turn) % len(axes)]
         down, means = [axis for axis in axes if axis != across], {}
-        for cell in self.having(metric):
-            words = {key: typed(value) for key, value in place(cell).items()}
-            means[" ".join(words.get(axis, "–") for axis in down), words.get(across, "")] = cell.summary(metric).mean
-        rows, columns = (list(dict.fromkeys(key[side] for key in means)) for side in (0, 1))
-        return Sheet(across, ", ".join(down), columns, rows, means)
+        swept = {
+            axis: SweptAxis.of(axis, [place(cell)[axis] for cell in cells if axis in place(cell)]) for axis in axes
+        }
+        words, ranks = {axis: _words_for(swept[axis].values) for axis in axes}, {}
+        for cell in cells:
+            own = {axis: value for axis, value in place(cell).items() if axis in axes}
+            row = " ".join(words[axis][typed(own[axis])] if axis in own else "–" for axis in down)
+            ranks[row] = [swept[axis].position(own[axis]) if axis in own else -1 for axis in down]
+            means[row, words[across][typed(own[across])] if across in own else ""] = cell.summary(metric).mean
+        columns = list(dict.fromkeys([*words[across].values(), *(column for _, column in means)]))
+        return Sheet(across, ", ".join(down), columns, sorted(ranks, key=ranks.__getitem__), means, phase)
+
+    def matrices(self, metric: str, phase: str | None) -> list[Matrix]:
+        """Returns the cross-play of each condition and point of the sweep, in one phase."""
+        crossed = [cell for cell in self.results.cells if is_cross_play(cell) and metric in cell.metrics]
+        phase, found = phase_with(crossed, metric, phase), []
+        for cell in (cell for cell in crossed if cell.phase == phase):
+            play = cross_play(cell, metric, self.results.cells)
+            own = play.self_play.summary(metric).mean if play.self_play else math.nan
+            found.append(Matrix(name_of(cell), cell.phase, play, own, cell.summary(metric).mean))
+        return found
 
     def free_name(self, suffix: str) -> str:
         return str(free_path(Path(), self.name, suffix))
@@ -114,6 +155,16 @@ class Findings:
 
         write_csv(self.results, path, table)
         return path
+
+
+def _words_for(values: list[Any]) -> dict[str, str]:
+    """Returns a heading for each value of an axis, by its full text. Numbers get as few figures as tell them apart."""
+    full = {typed(value): value for value in values}
+    for figures in range(3, 17):
+        short = {text: min(text, number(x, figures), key=len) if type(x) is float else text for text, x in full.items()}
+        if len(set(short.values())) == len(full):
+            return short
+    return {text: text for text in full}
 
 
 def unused(name: str) -> Path:

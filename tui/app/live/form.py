@@ -5,13 +5,14 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from coordtui.engine import Cell, InputError, Study, registry
-from coordtui.engine.scenario import DEFAULT_LEARNER, Resolver, overlay_names, parse_sweep, parse_value
+from coordtui.engine import Cell, InputError, KeyPath, Study, registry
+from coordtui.engine.scenario import DEFAULT_LEARNER, Resolver, key_path, overlay_names, parse_sweep, parse_value
 from coordtui.tui.authoring.catalogue import settings_of
 
-from .request import Request, listed, typed
+from .request import Request, listed, toml_key, typed
 
 LONGEST_VALUE = 400
+SHARED_BY_PHASES = ("experiment.runs", "experiment.seed")
 
 
 @frozen
@@ -49,7 +50,8 @@ class Form:
         return fields
 
     def experiment(self) -> list[FormField]:
-        experiment, keys = self.cell.scenario.experiment, ("runs", "trials", "max_steps", "seed")
+        runs = self.cell.line[0].scenario.experiment.runs  # cross-play has more
+        experiment, keys = evolve(self.cell.scenario.experiment, runs=runs), ("runs", "trials", "max_steps", "seed")
         return [FormField(f"experiment.{key}", key, str(getattr(experiment, key))) for key in keys]
 
     def settings(self, learner: str) -> list[FormField]:
@@ -59,7 +61,25 @@ class Form:
             text = "" if stated.get(setting.name, False) is False else typed(stated[setting.name])
             hint = "required" if setting.required else "none" if setting.default is None else setting.default
             fields.append(FormField(f"learner.{setting.name}", setting.name, text, str(hint)))
+        if self.cell.phase and all(field.label != "learns" for field in fields):
+            fields.append(FormField("learner.learns", "learns", typed(stated.get("learns", True))))
         return sorted(fields, key=lambda field: not field.text)
+
+    def is_of_phase(self, key: str) -> bool:
+        """Whether a change to a key is for the phase on screen alone, as it is if that phase states the key."""
+        path = self._path(key)
+        phases = (layer for layer in self.cell.layers.layers if "phases" in layer.prefix[::2])
+        always = key in ("experiment.trials", "learner.learns")
+        return self.cell.phase is not None and (always or any(layer.depth(path) == len(path) for layer in phases))
+
+    def _path(self, key: str) -> KeyPath:
+        return ("parameters", key) if key in self.cell.scenario.parameters else key_path(key)
+
+    def _key(self, key: str, only_phase: bool) -> str:
+        """Returns the key to set for a change in the form."""
+        if not (self.cell.phase and (only_phase or self.is_of_phase(key))) or key in SHARED_BY_PHASES:
+            return key
+        return toml_key("phases", self.cell.phase, *(["trials"] if key == "experiment.trials" else self._path(key)))
 
     def additions(self, agent: str) -> list[FormField]:
         fields = []
@@ -93,20 +113,32 @@ class Form:
         return overlay_names(self.study.files, "conditions")
 
     def filled(
-        self, fields: Mapping[FormField, tuple[str, bool | None]], learner: str, only: bool, sweep: str
+        self,
+        fields: Mapping[FormField, tuple[str, bool | None]],
+        learner: str,
+        only: bool,
+        sweep: str,
+        only_phase: bool = False,
     ) -> Request:
-        """`fields` gives the text of each, and its switch. With `only`, the other conditions are left out."""
+        """`fields` gives the text of each, and its switch. With `only`, the other conditions are left out.
+
+        With `only_phase`, the changes are for the phase on screen alone.
+        """
         settings = dict(self.request.settings)
         if learner != self.learner:
-            kept = {field.key for field in fields}
-            settings = {k: v for k, v in settings.items() if k in kept or not k.startswith("learner.")}
-            settings["learner.use"] = learner
+            use = self._key("learner.use", only_phase)
+            table = use.removesuffix("use")
+            kept = {table + field.key.removeprefix("learner.") for field in fields}
+            settings = {k: v for k, v in settings.items() if k in kept or not k.startswith(table)}
+            settings[use] = learner
         for field, (text, on) in fields.items():
             if on is not field.on or (on is not False and text.strip() != field.text.strip()):
-                settings.pop(field.key, None)  # so that it comes after any other spelling of its key
-                settings[field.key] = self._value(field, text) if on is not False else False
+                key = self._key(field.key, only_phase)
+                settings.pop(key, None)  # so that it comes after any other spelling of its key
+                settings[key] = self._value(field, text) if on is not False else False
             if on is not field.on and field.label == "belief":
-                settings |= self._reward_for_belief(field.key.split(".")[1], bool(on))
+                reward = self._reward_for_belief(field.key.split(".")[1], bool(on))
+                settings |= {self._key(key, only_phase): value for key, value in reward.items()}
         conditions = self.request.conditions if len(self.request.conditions) > 1 else ()
         conditions = (self.cell.condition,) if only and self.cell.condition else conditions
         axes = [axis for axis in sweep.split(";") if axis.strip()]

@@ -3,15 +3,18 @@
 Its draws depend only on its number, so it is the very run that the experiment records under that number.
 """
 
+from collections.abc import Sequence
 from math import inf
 from time import perf_counter
 
 from attrs import frozen
 
-from coordtui.engine import ResolvedScenario, Run
+from coordtui.engine import Cell, ResolvedScenario, Run
+from coordtui.engine.running import Checkpoint, Stopped
 
 from .experiment import Progress
 from .history import History
+from .inheritance import Inheritance
 from .request import explain
 from .steps import advance
 
@@ -26,7 +29,7 @@ LAPSES = 24
 GLIDES = 300
 """In how many frames a time-lapse shows a population's run, if each trial is one step."""
 ENDING_SECONDS = 1.5
-"""How long the end of a run stays on screen, if `until` ended it."""
+"""How long the end of a run stays on screen, if `until` ended it or it is a phase's."""
 MOST_PLAIN = 3000
 """With more members and entries than this, a step in plain Python would hold up the screen."""
 
@@ -54,13 +57,20 @@ SPEEDS = (
 
 
 class Player:
-    """Moves the run on screen, and notes in its `history` the steps that are shown."""
+    """Moves the run on screen, and notes in its `history` the steps that are shown.
+
+    A run of a later phase needs a `seek` before it can play. At the end of a phase, the player waits to be moved on.
+    """
 
     def __init__(self, progress: Progress, leading: bool = True) -> None:
         self.leading = leading
         """Whether it decides when a time-lapse skips. The second of a pair follows the first."""
         self.progress, self.cell = progress, progress.cell
-        self.run, self.history = Run(self.cell), History(self.cell)
+        self.run, self.history = Run(self.cell, inherits=_nothing_learned(self.cell)), History(self.cell)
+        self.awaited: Inheritance | None = None
+        """What the run will start from, while the phases before it are computed."""
+        self._inherited: dict[int, Sequence[Checkpoint]] = {}
+        """What the latest run started from, by its number."""
         self.error = ""
         self.target: int | None = None
         """The trial that it is winding on to."""
@@ -73,28 +83,67 @@ class Player:
         self._owed, self._shown, self._held, self._since_ending = 0.0, 0, 0, 0.0
 
     @property
-    def waiting(self) -> bool:
-        """Whether it stands still until the compiler is done."""
-        return self.heavy and self.progress.compiling
+    def waiting(self) -> str:
+        """Why it stands still, if it waits for the compiler or for the phases before its own."""
+        if self.awaited:
+            return self.awaited.doing
+        return "compiling: this is too large for plain Python" if self.heavy and self.progress.compiling else ""
+
+    @property
+    def phase_over(self) -> bool:
+        """Whether the run has reached the end of its phase, and that has been on screen for long enough."""
+        return self.cell.phase is not None and self.target is None and self._since_ending >= ENDING_SECONDS
+
+    def go_on_from(self, run: Run) -> None:
+        """Takes over a run that has just finished the phase before, where that saves computing it again."""
+        if run.cell is self.cell.parent and run.finished and not self.cell.partners:
+            self._inherited = {run.number: [Checkpoint.of(run)]}
+            self._restart(run.number)
+
+    def leave(self) -> None:
+        """Calls off whatever is being computed for it."""
+        if self.awaited:
+            self.awaited.called_off, self.awaited = True, None
 
     def seek(self, number: int, trial: int, forget: bool = True) -> None:
         """Makes `play` wind on to the start of a trial of the run with that number."""
         trial = min(trial, self.run.experiment.trials - 1)
-        if number != self.run.number or trial <= self.run.trial or self.error:
-            self.run.restart(number)
+        never_started = self.cell.parent and not (self._inherited or self.awaited)
+        if number != self.run.number or trial <= self.run.trial or self.error or never_started:
+            self._restart(number)
         if forget:
             self.history.forget()
-        self.target, self.error = trial, ""
+        self.target, self.error, self._since_ending = trial, "", 0.0
+
+    def _restart(self, number: int) -> None:
+        self.leave()
+        if self.cell.parent and self.progress.earlier and number not in self._inherited:
+            self.awaited = self.progress.earlier.of(self.cell, number)
+        self.run.restart(number, self._inherited.get(number) or _nothing_learned(self.cell))
+
+    def _take_inheritance(self) -> None:
+        """Starts the run in earnest, if the phases before it have been computed by now."""
+        if not (self.awaited and self.awaited.checkpoints.done()):
+            return
+        if isinstance(error := self.awaited.checkpoints.exception(), Stopped):
+            self.awaited.doing = "stopped before this phase began"
+        elif error:
+            self.error, self.awaited.doing = explain(error), "an earlier phase failed"
+        else:
+            self._inherited = {self.run.number: self.awaited.checkpoints.result()}
+            self._restart(self.run.number)
 
     def step(self) -> None:
         self.play(Speed("one step", 1 / ENDING_SECONDS), ENDING_SECONDS, budget=0.02)
 
     def play(self, speed: Speed, seconds: float, budget: float) -> None:
         """Goes on by `seconds` at a speed, but computes for no more than about `budget` seconds."""
+        self._take_inheritance()
         if self.error or self.waiting:
             return
-        self._since_ending = self._since_ending + seconds if self.run.ended else 0.0
-        if self.target is None and 0 < self._since_ending < ENDING_SECONDS:
+        at_end = self.run.ended or (self.cell.phase is not None and self.run.finished)
+        self._since_ending = self._since_ending + seconds if at_end else 0.0
+        if self.target is None and at_end and (self.cell.phase is not None or 0 < self._since_ending < ENDING_SECONDS):
             return
         try:
             deadline = perf_counter() + budget
@@ -165,6 +214,12 @@ class Player:
         """Whether the start of a trial has anything to show. In a repeated game it has not."""
         states = self.cell.scenario.states.values()
         return any(not (state.keep and self.history.population) for state in states)
+
+
+def _nothing_learned(cell: Cell) -> list[Checkpoint]:
+    """Returns what a run of a later phase holds until its real checkpoints come. It is not played meanwhile."""
+    count = 2 if cell.partners else 1
+    return [Checkpoint(key=0, network_key=0, total_steps=0, learned=[], kept={})] * count if cell.parent else []
 
 
 def _size_of(scenario: ResolvedScenario) -> int:

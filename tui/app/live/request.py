@@ -24,14 +24,22 @@ class Request:
     workers: int | None = None
     plugins: tuple[str, ...] = ()
     plain: bool = False
+    phases: tuple[str, ...] = ()
 
     def load(self, text: str | None = None) -> Study:
         """Reads the scenario from its file, or from `text` in place of that."""
-        return load(self.scenario, text=text, conditions=self.conditions, set=self.settings, sweep=self.sweep)
+        return load(
+            self.scenario,
+            text=text,
+            conditions=self.conditions,
+            phases=self.phases,
+            set=self.settings,
+            sweep=self.sweep,
+        )
 
     def of(self, scenario: str) -> "Request":
         """Returns the request for another scenario, on the same workers and plugins."""
-        return evolve(self, scenario=scenario, conditions=(), settings={}, sweep={})
+        return evolve(self, scenario=scenario, conditions=(), phases=(), settings={}, sweep={})
 
     @property
     def stored(self) -> bool:
@@ -49,13 +57,16 @@ class Request:
     def replay(self, cell: Cell, run: int, trial: int) -> str:
         """Returns the command that prints one trial."""
         conditions = (cell.condition,) if cell.condition else ()
-        alone = evolve(self, conditions=conditions, settings=self.settings | cell.settings, sweep={})
+        phases = (cell.phase,) if cell.phase else ()
+        alone = evolve(self, conditions=conditions, phases=phases, settings=self.settings | cell.swept, sweep={})
         return f"{alone._command('replay')} --run {run} --trial {trial}"
 
     def _command(self, verb: str) -> str:
         words: list[str | Path] = ["coordtui", verb, _file_name(self.scenario)]
         for name in self.conditions:
             words += ["--condition", name]
+        for name in self.phases:
+            words += ["--phase", name]
         for key, value in self.settings.items():
             flag = FLAGS.get(key) if type(value) is int else None
             words += [flag, str(value)] if flag else ["--set", f"{key}={typed(value)}"]

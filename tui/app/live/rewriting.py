@@ -40,6 +40,7 @@ from .editing import Draft
 from .request import Request, toml, toml_key
 
 _ABSENT = object()
+_SHORT_IN_PHASES = (("experiment", "trials"), ("experiment", "until"))
 
 
 def with_settings(draft: Draft, request: Request) -> str:
@@ -47,6 +48,7 @@ def with_settings(draft: Draft, request: Request) -> str:
 
     Every condition is read back. The text is refused unless the selected ones are as asked, and the others as before.
     """
+    request = evolve(request, phases=())  # every phase is read back, even if only some are run
     asked = request.load()
     place = draft.free_name() if draft.needs_name else draft.path
     text = draft.text.replace("\r\n", "\n")
@@ -85,16 +87,7 @@ def _is_like_any(study: Study, condition: str, others: list[str]) -> bool:
 def _meaning(cells: Iterable[Cell]) -> list[Any]:
     """Returns something that is equal for cells that give the same numbers under the same labels."""
     hashes = Fingerprints()
-    return [(cell.label, cell.scenario.experiment.runs, resolved_hash(_unplaced(cell), hashes)) for cell in cells]
-
-
-def _unplaced(cell: Cell) -> Cell:
-    """Returns the cell without the record of where its learners' settings were stated, which changes nothing."""
-    agents = {
-        name: evolve(agent, learners=[evolve(each, paths={}) for each in agent.learners])
-        for name, agent in cell.scenario.agents.items()
-    }
-    return evolve(cell, scenario=evolve(cell.scenario, agents=agents))
+    return [(cell.label, cell.scenario.experiment.runs, resolved_hash(cell, hashes)) for cell in cells]
 
 
 def _edits(study: Study, request: Request, folder: Path, everywhere: bool) -> Iterator[tuple[KeyPath, Any]]:
@@ -108,6 +101,7 @@ def _edits(study: Study, request: Request, folder: Path, everywhere: bool) -> It
         name: Layers(tuple(overlay_layers(study.files, "conditions", name))).merged() for name in _conditions(study)
     }
     fixed = Fixed.by(request.settings, layers, parameters)
+    firsts = {cell.phase for cell in study.cells if cell.phase and not cell.parent}
     tables: list[KeyPath] = [()] if everywhere else [("conditions", name) for name in conditions]
     for path, value in _dropped_learner_settings(study, fixed):
         if everywhere or path[:2] in tables:
@@ -116,15 +110,35 @@ def _edits(study: Study, request: Request, folder: Path, everywhere: bool) -> It
         for path, value in _keys_to_write(layer.document):
             if path == ("experiment", "start_from") and isinstance(value, str) and not value.startswith("~"):
                 value = value if os.path.isabs(value) else os.path.relpath(value, folder)
+            path = _in_phase(path[1], path[2:]) if path[0] == "phases" and len(path) > 2 else path
             if everywhere:
-                yield path, value
+                yield from ((at, value) for at in _places(study.files.merged(), path, firsts))
             for name, stated in conditions.items():
-                if not everywhere or _overrides(stated, path):
-                    yield ("conditions", name, *path), value
+                places = _places(stated, path, firsts)
+                if not everywhere or any(_overrides(stated, at) for at in (*places, *_outside_phases(path, firsts))):
+                    yield from ((("conditions", name, *at), value) for at in places)
     for table in tables:
         yield from _sweep_edits(study.files.table("sweep"), (*table, "sweep"), fixed, parameters)
     for name, stated in conditions.items():
         yield from _sweep_edits(stated.get("sweep"), ("conditions", name, "sweep"), fixed, parameters)
+
+
+def _in_phase(phase: str | int, path: KeyPath) -> KeyPath:
+    """Returns where a phase states a key. Its short forms have the last word, so those are written."""
+    return ("phases", phase, *(path[1:] if path in _SHORT_IN_PHASES else path))
+
+
+def _outside_phases(path: KeyPath, firsts: set[str]) -> list[KeyPath]:
+    """Returns the key by which a condition would override this one, if it is a first phase's."""
+    if path[0] != "phases" or len(path) < 3 or path[1] not in firsts:
+        return []
+    return [("experiment", *path[2:]) if ("experiment", *path[2:]) in _SHORT_IN_PHASES else path[2:]]
+
+
+def _places(table: Document, path: KeyPath, firsts: set[str]) -> list[KeyPath]:
+    """Returns where a key goes in a table: also in the first phase if that has it, since a setting overrides that."""
+    spellings = ((("phases", first, *path), _in_phase(first, path)) for first in sorted(firsts))
+    return [path, *(both[1] for both in spellings if any(_overrides(table, at) for at in both))]
 
 
 def _keys_to_write(table: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
@@ -149,7 +163,8 @@ def _dropped_learner_settings(study: Study, fixed: Fixed) -> Iterator[tuple[KeyP
     for cell in study.cells:
         for path, is_used in _learner_settings(cell):
             for layer in cell.layers.layers:
-                if layer.source is own and _states(layer, path) and fixed.covers((*path[:-1], "use")):
+                use, phase = (*path[:-1], "use"), layer.prefix[-2:] if "phases" in layer.prefix[::2] else ()
+                if layer.source is own and _states(layer, path) and (fixed.covers(use) or fixed.covers((*phase, *use))):
                     used[*layer.prefix, *path] = is_used or used.get((*layer.prefix, *path), False)
     return ((path, _ABSENT) for path, is_used in used.items() if not is_used)
 
@@ -200,6 +215,8 @@ def _is_same(found: Any, wanted: Any) -> bool:
 def _place(document: Document, path: KeyPath, value: Any) -> tuple[KeyPath, Any]:
     """Returns the key to replace and its value. A parameter keeps its declaration, and a domain is replaced whole."""
     start = 2 if path[0] == "conditions" else 0
+    if path[start] == "phases":
+        start += 2
     stated: Any = document
     for depth, key in enumerate(path):
         if value is _ABSENT or not isinstance(stated, dict) or key not in stated:

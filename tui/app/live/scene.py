@@ -9,7 +9,7 @@ import numpy as np
 from coordtui.engine import Cell, Run, ScenarioError, Variable, VariableKind
 from coordtui.engine.expressions import parse
 from coordtui.engine.running import probe_of
-from coordtui.engine.scenario import View, dependencies_of, grids_of, lattice_shape
+from coordtui.engine.scenario import View, agent_named, dependencies_of, grids_of, lattice_shape
 
 from . import values
 from .actions import MemberId
@@ -156,7 +156,9 @@ class Belief:
     def __init__(self, cell: Cell, agent: str) -> None:
         scenario = cell.scenario
         self.about: str = cell.layers.merged()["observations"][agent]["belief"].get("about", "goal")
-        domain = (scenario.agents[agent].variables.get(self.about) or scenario.states[self.about]).domain
+        member, _, name = (part.strip() for part in self.about.rpartition("."))
+        owner = agent_named(scenario, scenario.agents[agent], member or "me", ())
+        domain = (owner.variables.get(name) or scenario.states[name]).domain
         self.values = list(domain.values) if domain else []
         variables = scenario.agents[agent].variables.values()
         self._chances = [each for each in variables if each.kind is VariableKind.BELIEF and not each.domain]

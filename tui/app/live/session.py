@@ -1,14 +1,20 @@
 """One scenario at work: its experiment, the runs on screen, and the curves kept from before a change."""
 
+from collections.abc import Callable
+
 import numpy as np
 from attrs import evolve
 
 from coordtui.engine import Cell, InputError, Metric, Study
 from coordtui.engine.scenario import STANDARD_METRICS
+from coordtui.tui.plots.timelines import Span, end_to_end
+from coordtui.tui.plots.traces import trace_names
 
-from .curves import MOST_CURVES, Band, Series, in_order
+from .charts import chart_of, name_of
+from .curves import MOST_CURVES, Band, Chart, Series, around, in_order
 from .editing import FileWatcher
 from .experiment import LiveExperiment
+from .phases import Phases, same_run
 from .player import SPEEDS, Player, Speed
 from .request import Request
 
@@ -22,9 +28,13 @@ class Session:
     def __init__(self, request: Request, study: Study, before: "Session | None" = None) -> None:
         self.request, self.study, self.experiment = request, study, LiveExperiment(study, request)
         self.players: list[Player] = []
-        self._stated = [name for name, table in (study.cells[0].layers.merged().get("metrics") or {}).items() if table]
+        self.phases = Phases(study.cells)
+        self._stated = [name for cell in self.phases.beside(study.cells[0]) for name in _stated_metrics(cell)]
+        self.first_phase: str | None = before.first_phase if before else None
+        """The phase in which each run on screen begins, if the user chose one."""
         self.paused, self.speed_index = False, next(i for i, speed in enumerate(SPEEDS) if speed.lapse)
-        self.metric = next(iter(self._stated), "return")
+        self.metric = next(iter(_stated_metrics(study.cells[0])), "return")
+        self.along_steps: bool = before.along_steps if before else False
         self.before: Session | None = None
         self.files = FileWatcher(study)
         self._bands: dict[tuple[Cell, str], Band] = {}
@@ -54,14 +64,51 @@ class Session:
 
     def show(self, cells: list[Cell]) -> None:
         """Puts these cells on screen, at the run and trial that is there now."""
-        run, old = self.player.run if self.players else None, list(self.players)
-        number, trial = (run.number, self.player.target or max(run.trial, 0)) if run else (0, 0)
-        heat = old[0].history.heat if old else ""
-        self.players = [Player(self.experiment.cells[cell], leading=not side) for side, cell in enumerate(cells)]
-        self.experiment.on_screen = cells
-        for player in self.players:
-            player.history.count(heat)
+        number, trial = 0, 0
+        if self.players:
+            run = self.player.run
+            number = same_run(run.number, run.cell, cells[0])
+            if run.cell.phase == cells[0].phase:
+                trial = self.player.target or max(run.trial, 0)
+        self._replace_players(cells)
         self.seek(number, trial)
+
+    def _replace_players(self, cells: list[Cell]) -> None:
+        old, self.experiment.on_screen = self.players, cells
+        self.players = [Player(self.experiment.cells[cell], leading=not side) for side, cell in enumerate(cells)]
+        for player in self.players:
+            player.history.count(old[0].history.heat if old else "")
+        for before, player in zip(old, self.players, strict=False):
+            player.go_on_from(before.run)
+        for before in old:
+            before.leave()
+
+    def choose(self, cell: Cell, alone: bool = False) -> None:
+        """Puts a cell on screen, in which later runs begin too. Unless it is to be `alone`, a pair stays one."""
+        shown = cell.parent.scenario.metrics if cell.parent and not alone else cell.scenario.metrics
+        self.first_phase = cell.phase
+        self.metric = next((name for name in _stated_metrics(cell) if name not in shown), self.metric)
+        self.show([cell] if alone else self._paired_with(cell))
+
+    def _paired_with(self, cell: Cell) -> list[Cell]:
+        """Returns a cell, with the second of a pair in the same phase. Two phases of one condition stay apart."""
+        others = [(player.cell, self.phases.position(player.cell)) for player in self.players[1:]]
+        own = self.phases.position(cell)
+        return [cell, *(other if at == own else self.phases.cell(at, cell.phase) for other, at in others)]
+
+    def _go_on(self) -> None:
+        """At the end of a phase, goes into the next. After the last, the next run begins."""
+        if not self.player.phase_over:
+            return
+        cell, number = self.player.cell, self.player.run.number
+        if following := self.phases.after(cell):
+            self.show(self._paired_with(following))
+            return
+        first = self.phases.cell(self.phases.position(cell), self.first_phase)
+        number = (same_run(number, cell, first) + 1) % first.scenario.experiment.runs
+        if first is not cell:
+            self._replace_players(self._paired_with(first))
+        self.seek(number, 0)
 
     def swap(self) -> None:
         self.players.reverse()
@@ -69,11 +116,29 @@ class Session:
             player.leading = player is self.player
 
     def following(self, cell: Cell, by: int = 1) -> Cell:
-        return self.study.cells[(self.study.cells.index(cell) + by) % len(self.study.cells)]
+        """Returns another condition or point of the sweep, in the same phase. If there is none, another phase."""
+        if len(self.phases) == 1:
+            return self.other_phase(cell, by)
+        return self.phases.cell(self.phases.position(cell) + by, cell.phase)
+
+    def other_phase(self, cell: Cell, by: int) -> Cell:
+        phases = self.phases.beside(cell)
+        return phases[(phases.index(cell) + by) % len(phases)]
 
     def seek(self, number: int, trial: int) -> None:
         for player in self.players:
-            player.seek(min(number, player.progress.runs - 1), trial)
+            player.seek(self._number_for(player, number), trial)
+
+    def _number_for(self, player: Player, number: int) -> int:
+        """Returns a player's run that matches the leader's run with this number."""
+        return min(same_run(number, self.player.cell, player.cell), player.progress.runs - 1)
+
+    def go_to(self, span: Span, share: float) -> None:
+        """Goes to the trial at a share of the way along a span of the chart, in that span's phase."""
+        cell = self.phases.cell(self.phases.position(self.player.cell), span.phase)
+        if cell is not self.player.cell:
+            self.show(self._paired_with(cell))
+        self.seek(self.player.run.number, int(share * span.length))
 
     def replay(self, number: int, trial: int) -> None:
         """Plays from the start of that trial, slowly enough to follow."""
@@ -96,24 +161,27 @@ class Session:
                 played = batch.final["trials_played"][run] if experiment.until is not None else experiment.trials
                 best = (values[run, point], int(batch.numbers[run]), int(min(ends[final][point], played)) - 1)
         if best is None:
-            raise InputError("no run has finished yet.")
+            raise InputError(
+                f"no run here has one figure for {metric}." if progress.batches else "no run has finished yet."
+            )
         return best[1:]
 
     def tick(self, seconds: float) -> None:
         """Moves the runs on screen by one frame. They get little of the processor while the experiment runs."""
         budget = (0.002 if self.experiment.running else 0.02) / len(self.players)
         winding = [player for player in self.players if player.target is not None]
-        brief = any(player.progress.kernel for player in winding)  # then the other waits, to start level with it
+        brief = any(player.progress.kernel or player.awaited for player in winding)  # the other waits, to start level
         for player in winding if self.paused or brief else self.players:
             player.play(self.speed, seconds, max(budget, 0.015) if player in winding else budget)
         self._keep_level(budget)
+        self._go_on()
 
     def _keep_level(self, budget: float) -> None:
         """Side by side, both show the same world of learning: the second skips when the first does."""
         trial, self.player.skipped_to = self.player.skipped_to, None
         for other in self.players[1:]:
             if trial is not None and self.speed.lapse and other.progress.kernel:
-                other.seek(min(self.player.run.number, other.progress.runs - 1), trial, forget=False)
+                other.seek(self._number_for(other, self.player.run.number), trial, forget=False)
                 if other.history.population:  # it skips in every frame, so it cannot wait for the next
                     other.play(self.speed, 0, budget)
 
@@ -121,17 +189,23 @@ class Session:
         self.paused = True
         for player in self.players:
             player.step()
+        self._go_on()
 
     @property
     def metrics(self) -> list[str]:
         """The metrics to chart, the scenario's own first. Some are known only once a run has measured them."""
         names: list[str] = []
-        for cell in self.charted:
+        for cell in self._in_any_phase:
             progress = self.experiment.cells[cell]
             per_trial = [name for name, metric in cell.scenario.metrics.items() if isinstance(metric, Metric)]
             names += [*STANDARD_METRICS, *per_trial, *progress.glimpse]
             names += progress.batches[-1].final if progress.batches else ()
-        return in_order(names, self._stated)
+        return in_order([*names, *self.traces], self._stated, self.traces)
+
+    @property
+    def traces(self) -> list[str]:
+        """The metrics that go along the steps of a trial."""
+        return [name for cell in self._in_any_phase for name in trace_names(self.experiment.cells[cell].blank)]
 
     @property
     def chosen(self) -> str:
@@ -149,38 +223,87 @@ class Session:
         shortening = ["steps"] if len(steps) and steps.max() > 2 * steps.min() else []
         scenario = self.player.cell.scenario
         rewarded = scenario.reward or any(agent.reward for agent in scenario.agents.values())
-        others = ["return"] if rewarded else [name for name in self.metrics if name in self._stated]
+        others = (
+            ["return"]
+            if rewarded
+            else [name for name in self.metrics if name in self._stated and name not in self.traces]
+        )
         return next((name for name in (*shortening, *others) if name != self.chosen), "")
 
     @property
     def charted(self) -> list[Cell]:
         """The cells that have a curve: of many, the page that holds the one on screen."""
-        first = self.study.cells.index(self.player.cell) // MOST_CURVES * MOST_CURVES
-        return list(self.study.cells[first : first + MOST_CURVES])
+        first = self.phases.position(self.player.cell) // MOST_CURVES * MOST_CURVES
+        positions = range(first, min(first + MOST_CURVES, len(self.phases)))
+        return [self.phases.cell(position, self.player.cell.phase) for position in positions]
 
     @property
-    def trials(self) -> int:
-        """The length of the longest curve."""
-        own = max(self.experiment.cells[cell].trials for cell in self.charted)
-        return max(own, self.before.trials) if self.before else own
+    def _in_any_phase(self) -> list[Cell]:
+        """The `charted` cells, with their other phases."""
+        return [phase for cell in self.charted for phase in self.phases.beside(cell)]
+
+    def _kept(self, cells: list[Cell]) -> list[Cell]:
+        """Returns the cells from before the last change that are drawn with these."""
+        if not self.before:
+            return []
+        labels, charted = [cell.label for cell in cells], self.before.charted
+        alike = (old for cell in charted for old in self.before.phases.beside(cell) if old.phase == cells[0].phase)
+        return [old for old in self.before.study.cells if old.label in labels] or list(alike)
 
     def curve(self, cell: Cell, metric: str, style: int, trials: int | None = None) -> Series:
-        """Returns a cell's curve over so many `trials`, or else over those of this session's chart."""
-        progress, trials = self.experiment.cells[cell], trials or self.trials
-        if (cell, metric) not in self._bands or self._bands[cell, metric].trials != trials:
+        """Returns a cell's curve over so many `trials`. Any number will do if none is given."""
+        progress, band = self.experiment.cells[cell], self._bands.get((cell, metric))
+        trials = trials or (band.trials if band else progress.trials)
+        if not band or band.trials != trials:
             self._bands[cell, metric] = Band(progress.blank, metric, trials)
         band = self._bands[cell, metric].catch_up(progress.batches, BATCHES_AT_ONCE)
-        return band.series(cell.label or self.study.name, style, progress.glimpse.get(metric))
+        return band.series(name_of(cell) or self.study.name, style, progress.glimpse.get(metric))
 
-    def series(self, metric: str) -> list[Series]:
-        """Returns the curves of the charted cells, and then those from before the last change."""
-        found = [self.curve(cell, metric, style) for style, cell in enumerate(self.charted)]
-        if self.before:
-            labels = [cell.label for cell in self.charted]
-            kept = [cell for cell in self.before.study.cells if cell.label in labels] or self.before.charted
-            for i, cell in enumerate(kept):
-                style = labels.index(cell.label) if cell.label in labels else i
-                old = self.before.curve(cell, metric, style, self.trials)
-                if old.runs:
-                    found.append(evolve(old, label=f"{old.label} before", old=True))
-        return found
+    def title_of(self, cell: Cell) -> str:
+        """Returns a cell's phase and label, with its place among the conditions and the points of the sweep."""
+        words = " · ".join(filter(None, [cell.phase, name_of(cell)])) or self.study.name
+        return f"{words} {self.phases.position(cell) + 1}/{len(self.phases)}" if len(self.phases) > 1 else words
+
+    def _charted_phases(self, metric: str) -> list[str | None]:
+        """Returns the phases that have a metric, in the line through the one on screen or else through another."""
+        family = metric.partition(".")[0]
+        having = {cell.phase for cell in self._in_any_phase if family in cell.scenario.metric_names}
+        for cell in (self.player.cell, *self._in_any_phase):
+            if line := [each.phase for each in self.phases.line_through(cell) if each.phase in having]:
+                return around(line, self.player.cell.phase)
+        return [self.player.cell.phase]
+
+    def chart(self, metric: str) -> Chart:
+        """Returns the curves of the charted cells in each phase, and then those from before the last change."""
+        phases, series, lengths = self._charted_phases(metric), list[Series](), dict[str | None, int]()
+        for phase in phases:
+            cells = [cell for cell in self._in_any_phase if cell.phase == phase]
+            kept = [(self.before, cell) for cell in self._kept(cells) if self.before]
+            every = [*((self, cell) for cell in cells), *kept]
+            trials = lengths[phase] = max(session.experiment.cells[cell].trials for session, cell in every)
+            styles = {cell.label: self.phases.position(cell) % MOST_CURVES for cell in cells}
+            series += [self.curve(cell, metric, styles[cell.label], trials) for cell in cells]
+            for i, (before, cell) in enumerate(kept):
+                if (old := before.curve(cell, metric, styles.get(cell.label, i), trials)).runs:
+                    series.append(evolve(old, old=True))
+        cell = self.player.cell
+        phase = cell.phase if cell.phase in phases else phases[-1]
+        return Chart(series, end_to_end(lengths.items()), name_of(cell), phase)
+
+    def chart_job(self, metric: str) -> Callable[[], Chart]:
+        """Returns what makes a trace, or a chart along steps. It reads every finished run, so it may be slow."""
+        front, phase, steps = name_of(self.player.cell), self.player.cell.phase, self.along_steps
+        own = [self.experiment.cells[cell] for cell in self._in_any_phase]
+        old = [self.before.experiment.cells[cell] for cell in self.before._in_any_phase] if self.before else []
+
+        def job() -> Chart:
+            results = ([progress.so_far for progress in cells if progress.batches] for cells in (own, old))
+            chart, before = (chart_of(cells, metric, front, phase, steps) for cells in results)
+            return chart.with_old(before)
+
+        return job
+
+
+def _stated_metrics(cell: Cell) -> list[str]:
+    """Returns a cell's own metrics, in the order of the file."""
+    return [name for name, table in (cell.layers.merged().get("metrics") or {}).items() if table]

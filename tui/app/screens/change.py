@@ -24,6 +24,9 @@ from ..picture import Picture
 from .edit import Edit
 from .page import Page
 
+OF_PHASE = "◆"
+"""Marks a field whose change is for the phase on screen alone."""
+
 
 class Switch(Checkbox):
     """It says whether it is on by its shape as well as its colour."""
@@ -35,8 +38,8 @@ class Switch(Checkbox):
 
 
 class FieldRow(Horizontal):
-    def __init__(self, field: FormField) -> None:
-        self.field, label = field, Content(field.label)
+    def __init__(self, field: FormField, of_phase: bool) -> None:
+        self.field, label = field, Content(f"{OF_PHASE} {field.label}" if of_phase else field.label)
         self.input: Input | Select[str]
         if field.choices:
             self.input = _select(field.choices, field.text)
@@ -79,31 +82,39 @@ class Change(Page):
         self.form = form = Form(session.request, session.study, session.player.cell)
         self.learner = _select(form.learners, form.learner)
         self.only = Switch(Content(f"only {form.cell.condition}"), len(form.request.conditions) == 1, compact=True)
+        self.only_phase = Switch(Content(f"change only {form.cell.phase}, as {OF_PHASE} does"), compact=True)
         self.sweep = Input(form.sweep, "KEY=A,B,C", compact=True)
         self._shown = form.learner
 
     def compose(self) -> ComposeResult:
         form = self.form
-        yield Picture(lambda canvas: draw_heading(canvas, "Change", form.study.title), "top", "")
+        note = " · ".join(filter(None, [form.study.title, form.cell.phase]))
+        yield Picture(lambda canvas: draw_heading(canvas, "Change", note), "top", "")
         with VerticalScroll(can_focus=False):
             with Container(id="columns"):
                 with Vertical():
                     if parameters := form.parameters():
-                        yield _panel("parameters", *map(FieldRow, parameters))
+                        yield _panel("parameters", *self._rows(parameters))
                     sweep = Horizontal(Label("sweep"), self.sweep, classes="row")
                     only = [self.only] if len(form.conditions) > 1 else []
-                    yield _panel("experiment", *map(FieldRow, form.experiment()), sweep, *only)
+                    only += [self.only_phase] if form.cell.phase else []
+                    yield _panel("experiment", *self._rows(form.experiment()), sweep, *only)
                 use = Horizontal(Label("use"), self.learner, classes="row")
-                yield _panel("learner", use, *map(FieldRow, form.settings(form.learner)), id="learner")
+                yield _panel("learner", use, *self._rows(form.settings(form.learner)), id="learner")
             for agent in form.cell.scenario.agents:
-                yield _panel(f"{agent} also observes", *map(FieldRow, form.additions(agent)))
+                yield _panel(f"{agent} also observes", *self._rows(form.additions(agent)))
         yield Static(id="verdict", markup=False)
         yield Footer(compact=True)
+
+    def _rows(self, fields: list[FormField]) -> list[FieldRow]:
+        return [FieldRow(field, self.form.is_of_phase(field.key)) for field in fields]
 
     @property
     def asked(self) -> Request:
         fields = {row.field: (row.text, row.switch.value if row.switch else None) for row in self.query(FieldRow)}
-        return self.form.filled(fields, str(self.learner.value), self.only.value, self.sweep.value)
+        return self.form.filled(
+            fields, str(self.learner.value), self.only.value, self.sweep.value, self.only_phase.value
+        )
 
     def tell(self, news: str | Exception) -> None:
         verdict = self.query_one("#verdict", Static).set_class(isinstance(news, Exception), "wrong")
@@ -125,7 +136,7 @@ class Change(Page):
     async def on_select_changed(self) -> None:
         if (learner := str(self.learner.value)) != self._shown:
             try:
-                rows = [FieldRow(field) for field in self.form.settings(learner)]
+                rows = self._rows(self.form.settings(learner))
             except InputError as error:
                 self.tell(error)
                 return

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
+from attrs import evolve
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -17,16 +18,19 @@ from coordtui.engine.running import interval
 
 from ..drawing.canvas import Canvas, number
 from ..drawing.chart import draw_chart
+from ..drawing.cross_play import draw_matrices
 from ..drawing.evidence import claims, draw_sheet, interval_bar
 from ..drawing.world import draw_heading
-from ..live.comparison import Comparison, work_out
+from ..live.charts import name_of
+from ..live.comparison import Comparison, View, subtraction, work_out
+from ..live.curves import Chart
 from ..live.findings import Findings, unused
 from ..live.session import Session
 from ..picture import Picture
 from .dialogs import Ask, Command
 from .page import Page
 
-TABS = ("table", "curves", "heat map", "differences", "claims")
+TABS = ("table", "curves", "heat map", "differences", "claims", "cross-play")
 
 
 def _rank(value: Any) -> tuple[int, float, str]:
@@ -36,13 +40,17 @@ def _rank(value: Any) -> tuple[int, float, str]:
 class Compare(Page):
     HELP = "Each run counts once, averaged over its final trials. Click on a heading to sort by it."
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("1", "tab(0)", "tab", key_display="1-5", tooltip="Show the table; 2 to 5 show the other tabs"),
+        Binding(
+            "1", "tab(0)", "tab", key_display="1-5", tooltip="Show the table; the other digits show the other tabs"
+        ),
         *(Binding(str(i + 1), f"tab({i})", show=False) for i in range(1, len(TABS))),
         Binding("m", "metric(1)", "metric", tooltip="Show the next metric"),
         Binding("M", "metric(-1)", show=False, tooltip="Show the one before"),
         Binding("s", "sort", "sort", tooltip="Sort the table by its next column"),
         Binding("S", "reverse", show=False, tooltip="Sort the other way"),
-        Binding("x", "turn", show=False, tooltip="Put another axis across the heat map"),
+        Binding("x", "turn", show=False, tooltip="Put another axis across: of the heat map, or steps for trials"),
+        Binding("right_square_bracket", "phase(1)", "phase", tooltip="Draw the next phase"),
+        Binding("left_square_bracket", "phase(-1)", show=False, tooltip="Draw the one before"),
         Binding("R", "report", "report", tooltip="Export the report, as HTML with SVG and PDF figures"),
         Binding("d", "data('curves')", "data", tooltip="Export every run's curves as CSV"),
         Binding("D", "data('final')", show=False, tooltip="Export every run's final numbers as CSV"),
@@ -58,7 +66,11 @@ class Compare(Page):
         self.metric = session.chosen if session else findings.metrics[0]
         self.comparison: Comparison | None = None
         self.sorted_by: int | None = None
-        self.descending, self.turn, self.corner, self.front = False, 0, (0, 0), ""
+        self.descending, self.corner = False, (0, 0)
+        self.view = View(phase=next(iter(findings.phases), None))
+        if session:
+            self.view = View(name_of(session.player.cell), session.player.cell.phase, session.along_steps)
+        self.tabs = TABS if findings.has_cross_play else TABS[:-1]
 
     def compose(self) -> ComposeResult:
         yield Picture(self._draw_heading, "top", "")
@@ -69,9 +81,10 @@ class Compare(Page):
             [Picture(self._draw_sheet, "sheet")],
             [DataTable(id="differences", cursor_type="none"), Static(note, classes="dim")],
             [VerticalScroll(Static(id="claims"))],
+            [Picture(self._draw_cross_play, "matrices")],
         )
         with TabbedContent():
-            for i, (name, inside) in enumerate(zip(TABS, contents, strict=True)):
+            for i, (name, inside) in enumerate(zip(self.tabs, contents, strict=False)):
                 yield TabPane(f"{i + 1} {name}", *inside, id=f"tab{i}")
         yield Static(id="notes", classes="dim", markup=False)
         yield Footer(compact=True)
@@ -94,27 +107,40 @@ class Compare(Page):
             self.rework()
 
     def rework(self) -> None:
-        job = partial(work_out, self.findings, self.metric, self.front, self.turn)
+        job = partial(work_out, self.findings, self.metric, self.view)
         self.in_background("work", job, self.show, self.complain)
 
     def show(self, comparison: Comparison) -> None:
         self.comparison = comparison
         self._fill_table(comparison)
-        notes = self.query_one("#notes", Static)
-        notes.update("\n".join(comparison.notes))
-        notes.display = bool(comparison.notes)
+        self._show_notes()
         table = self.query_one("#differences", DataTable).clear(columns=True)
         table.add_columns("difference", "mean", "interval", "", "d", "p")
+        cells = {cell.label: cell for cell, _ in comparison.rows}
         for d in comparison.differences:
             picture = interval_bar(d, comparison.differences, max(self.size.width // 2 - 22, 12), self.palette)
             ends = interval(d.low, d.high, 2, missing="–")
             p = "–" if d.runs < 2 else "<0.001" if d.p < 0.001 else f"{d.p:.3f}"
-            table.add_row(Text(f"{d.first} − {d.second}"), number(d.mean), ends, picture, f"{d.effect:.2f}", p)
+            table.add_row(
+                Text(subtraction(cells[d.first], cells[d.second])), number(d.mean), ends, picture, f"{d.effect:.2f}", p
+            )
         self.query_one("#claims", Static).update(claims(comparison.verdicts, self.palette))
         self.redraw()
 
+    def _show_notes(self) -> None:
+        """They are about intervals, which a matrix has none of, and it needs their room."""
+        notes = self.comparison.notes if self.comparison and self.tab != "cross-play" else []
+        self.query_one("#notes", Static).update("\n".join(notes))
+        self.query_one("#notes").display = bool(notes)
+
+    def on_tabbed_content_tab_activated(self) -> None:
+        self._show_notes()
+
     def _fill_table(self, comparison: Comparison) -> None:
-        table, rows = self.query_one("#table", DataTable), list(comparison.rows.items())
+        table, rows = (
+            self.query_one("#table", DataTable),
+            [(str(i), values) for i, (_, values) in enumerate(comparison.rows)],
+        )
         if (by := self.sorted_by) is not None and by < len(comparison.headings):
             rows.sort(key=lambda row: _rank(row[1][by]), reverse=self.descending)
         means = [values[-4] for _, values in rows if math.isfinite(values[-4])]
@@ -125,10 +151,10 @@ class Compare(Page):
             words = bool(rows) and isinstance(rows[0][1][i], str)
             table.add_column(Text(name + arrow if i == by else name, justify="left" if words else "right"))
         table.add_column("")
-        for label, values in rows:
+        for key, values in rows:
             cells = [Text(number(x, 4), justify="left" if isinstance(x, str) else "right") for x in values]
             share = abs(values[-4]) / max(high, -low) if math.isfinite(values[-4]) and low < high else 0
-            table.add_row(*cells, Text("━" * round(share * min(room, 60)), self.palette.accent), key=label)
+            table.add_row(*cells, Text("━" * round(share * min(room, 60)), self.palette.accent), key=key)
         table.move_cursor(row=cursor)
 
     def _draw_heading(self, canvas: Canvas) -> None:
@@ -141,15 +167,27 @@ class Compare(Page):
         canvas.put(max(canvas.width - len(state) - 1, x + 2), 0, state, canvas.palette.dim)
 
     def _draw_curves(self, canvas: Canvas) -> None:
-        trials = self.findings.trials
-        plot = draw_chart(canvas, self.comparison.series if self.comparison else [], trials, front=self.front)
+        plot = draw_chart(canvas, self.comparison.chart if self.comparison else Chart([], []))
         self.entitle("curves", plot.title(self.metric), "mean and 95% interval over runs")
 
     def _draw_sheet(self, canvas: Canvas) -> None:
         if sheet := self.comparison and self.comparison.sheet:
             axes = [f"{sheet.across} →" if sheet.across else "", f"{sheet.down} ↓  x turns" if sheet.down else ""]
-            self.entitle("sheet", f"mean {self.metric}", "  ".join(filter(None, axes)))
-            draw_sheet(canvas, sheet, *self.corner)
+            phase = f" in {sheet.phase}" if sheet.phase else ""
+            self.entitle("sheet", f"mean {self.metric}{phase}", "  ".join(filter(None, axes)))
+            if self.comparison and self.comparison.chart.is_trace:
+                canvas.say("a trace is drawn with the curves")
+            else:
+                draw_sheet(canvas, sheet, *self.corner)
+
+    def _draw_cross_play(self, canvas: Canvas) -> None:
+        if not (matrices := self.comparison and self.comparison.matrices):
+            self.entitle("matrices", self.metric)
+            canvas.say("no run of cross-play has this metric yet")
+            return
+        partners = ", ".join(matrices[0].play.partners)
+        self.entitle("matrices", f"{self.metric} in {matrices[0].phase}", f"run of {partners} →  run of the rest ↓")
+        draw_matrices(canvas, matrices, self.corner[1])
 
     def on_data_table_header_selected(self, event: DataTable.HeaderSelected) -> None:
         if event.data_table.id == "table":
@@ -157,14 +195,16 @@ class Compare(Page):
 
     def on_data_table_row_selected(self, event: DataTable.RowSelected) -> None:
         """Watches that cell, or shows its curve."""
-        self.front = event.row_key.value or ""
+        if not self.comparison:
+            return
+        chosen, _ = self.comparison.rows[int(event.row_key.value or 0)]
         if self.session:
-            self.session.show(
-                [cell for cell in self.session.study.cells if cell.label == self.front][:1]
-                or [self.session.player.cell]
+            self.session.choose(
+                next(cell for cell in self.session.study.cells if cell.label == chosen.label), alone=True
             )
             self.app.pop_screen()
         else:
+            self.view = evolve(self.view, front=name_of(chosen), phase=chosen.phase)
             self.rework()
             self.action_tab(1)
 
@@ -182,8 +222,26 @@ class Compare(Page):
     def action_reverse(self) -> None:
         self._sort(self.sorted_by, not self.descending)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "tab":
+            return parameters[0] in range(len(self.tabs))
+        return action != "phase" or len(self.findings.phases) > 1
+
+    @property
+    def tab(self) -> str:
+        return self.tabs[int(self.query_one(TabbedContent).active.removeprefix("tab") or 0)]
+
+    def action_phase(self, by: int) -> None:
+        phases = self.findings.phases
+        measured = [phase for phase in phases if any(cell.phase == phase for cell in self.findings.having(self.metric))]
+        phases = measured or phases
+        at = phases.index(self.view.phase) if self.view.phase in phases else 0
+        self.view = evolve(self.view, phase=phases[(at + by) % len(phases)])
+        self.rework()
+
     def action_tab(self, index: int) -> None:
         self.set_focus(None)
+        self.corner = (0, 0)
         self.query_one(TabbedContent).active = f"tab{index}"
         self.call_after_refresh(self.query(f"#tab{index} DataTable, #tab{index} VerticalScroll").focus)
 
@@ -193,13 +251,17 @@ class Compare(Page):
             self.rework()
 
     def action_turn(self) -> None:
-        self.turn, self.corner = self.turn + 1, (0, 0)
+        if self.tab == "curves":
+            self.view = evolve(self.view, along_steps=not self.view.along_steps)
+        else:
+            self.view, self.corner = evolve(self.view, turn=self.view.turn + 1), (0, 0)
         self.rework()
 
     def action_pan(self, down: int, right: int) -> None:
-        if sheet := self.comparison and self.comparison.sheet:
-            row, column = self.corner[0] + down, self.corner[1] + right
-            self.corner = max(0, min(row, len(sheet.rows) - 1)), max(0, min(column, len(sheet.columns) - 1))
+        if self.comparison:
+            sheet, row, column = self.comparison.sheet, self.corner[0] + down, self.corner[1] + right
+            columns = len(self.comparison.matrices if self.tab == "cross-play" else sheet.columns)
+            self.corner = max(0, min(row, len(sheet.rows) - 1)), max(0, min(column, columns - 1))
             self.redraw()
 
     def action_report(self) -> None:

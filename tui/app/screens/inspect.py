@@ -76,8 +76,20 @@ class Inspect(Playing):
         self.player.plainly = False
         self.inspection.leave()
 
+    def redraw(self, everything: bool = True) -> None:
+        if self.player is not self.session.player:
+            self._follow_into_phase()
+        super().redraw(everything)
+
+    def _follow_into_phase(self) -> None:
+        """Inspects the same member in the phase that is now on screen, or else another."""
+        self.player, member = self.session.player, self.inspection.member
+        self.player.plainly, agents = True, inspectable(self.player) or [*self.player.cell.scenario.agents.values()]
+        agent = next((agent for agent in agents if agent.name == member.agent), agents[0])
+        self.select(MemberId(agent.name, min(member.number, agent.members - 1)))
+
     def select(self, member: MemberId) -> None:
-        if member == self.inspection.member:  # its last update would be lost
+        if (self.player.run, member) == (self.inspection.run, self.inspection.member):  # its last update would be lost
             return
         self.inspection.leave()
         self.inspection = Inspection(self.player.run, member)
@@ -95,7 +107,7 @@ class Inspect(Playing):
         spot = scene.place_of(self.inspection.member, self.player.run) if scene else None
         large = scene and (scene.view.rows > 2 * canvas.height or scene.view.cols > canvas.width)
         self._locator = draw_world(canvas, self.player, self.inspection.member, spot if large else None)
-        self.entitle("world", self.player.cell.label or self.session.study.name, moment(self.player, canvas.width))
+        self.entitle("world", self.session.title_of(self.player.cell), moment(self.player, canvas.width))
 
     def _draw_observed(self, canvas: Canvas) -> None:
         inspection = self.inspection
@@ -123,7 +135,10 @@ class Inspect(Playing):
         if inspection.agent.legal:
             more += " · masked only here"
         self.entitle("policy", f"greedy {part}{more}", "  ".join(hints))
-        draw_policy(canvas, inspection, self.table, axes, part, scene.glyphs if scene else {})
+        if self.player.awaited:
+            canvas.say("its tables are on their way")
+        else:
+            draw_policy(canvas, inspection, self.table, axes, part, scene.glyphs if scene else {})
 
     def _draw_values(self, canvas: Canvas) -> None:
         actions = self.inspection.learner.group.task.actions
@@ -131,7 +146,8 @@ class Inspect(Playing):
         self.query_one("#values").styles.height = actions + 2
         best = f" · best {canvas.height} of {actions:,}" if self.table and actions > canvas.height else ""
         self.entitle("values", f"{self.table or 'values'} here{more}", " ".join(self.inspection.does) + best)
-        draw_values(canvas, self.inspection, self.table)
+        if not self.player.awaited:
+            draw_values(canvas, self.inspection, self.table)
 
     def _draw_update(self, canvas: Canvas) -> None:
         update = self.inspection.update
@@ -167,7 +183,7 @@ class Inspect(Playing):
         if not self.inspection.agent.parts:
             self.notify("This agent has no actions to play.")
         elif self.player.waiting:
-            self.notify("This can be played once it is compiled.")
+            self.notify(f"This cannot be played yet ({self.player.waiting}).", markup=False)
         else:
             self.app.push_screen(Play(self.player, self.inspection.member))
 

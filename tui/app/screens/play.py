@@ -53,6 +53,8 @@ class Play(Page):
     def compose(self) -> ComposeResult:
         name = member_name(self.game.agent, self.game.member.number)
         note = f"partners trained for {self.game.trials_trained:,} trials"
+        if phase := self.game.run.cell.phase:
+            note = f"partners as at trial {self.game.trials_trained:,} of {phase}"
         yield Picture(lambda canvas: draw_heading(canvas, f"You are {name}", note), "top", "")
         with Horizontal():
             yield Picture(self._draw_sight, "sight")

@@ -30,6 +30,8 @@ class Playing(Page):
         Binding("full_stop", "trial(1)", "next trial", show=False, tooltip="Skip to the next trial"),
         Binding("comma", "trial(-1)", "previous trial", show=False, tooltip="Go back one trial"),
         Binding("g", "go_to", "go to", show=False, tooltip="Replay any trial of any run, or the worst or the best"),
+        Binding("right_square_bracket", "phase(1)", "phase", tooltip="Watch the next phase of the same run"),
+        Binding("left_square_bracket", "phase(-1)", "previous phase", show=False, tooltip="Watch the one before"),
     ]
 
     def __init__(self, session: Session) -> None:
@@ -44,9 +46,10 @@ class Playing(Page):
         seconds, self._clock = min(perf_counter() - self._clock, 0.1), perf_counter()
         if self.is_active:
             moving = not self.session.paused or any(player.target is not None for player in self.session.players)
+            player = self.session.player
             self.session.tick(seconds)
             self.frames += 1
-            if slow := self._clock - self._slow_clock > SLOW_SECONDS:
+            if slow := self._clock - self._slow_clock > SLOW_SECONDS or player is not self.session.player:
                 self._slow_clock = self._clock
             if slow or moving:
                 self.redraw(everything=slow)
@@ -73,6 +76,14 @@ class Playing(Page):
 
     def action_go_to(self) -> None:
         self.app.push_screen(GoTo(self.session))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "phase" or self.session.player.cell.phase is not None
+
+    def action_phase(self, by: int) -> None:
+        self.session.choose(self.session.other_phase(self.session.player.cell, by))
+        self.fault = ""
+        self.redraw()
 
     def action_pause(self) -> None:
         self.session.paused = not self.session.paused

@@ -16,7 +16,9 @@ from ..drawing.population import Locator
 from ..drawing.signals import draw_rows, signal_rows
 from ..drawing.world import draw_status, draw_world, moment
 from ..live.actions import MemberId
+from ..live.curves import Chart
 from ..live.findings import Findings, best_return
+from ..live.request import explain
 from ..live.scene import Spot
 from ..live.session import Session
 from ..picture import Picture
@@ -36,6 +38,7 @@ class Watch(Playing):
         Binding("m", "metric(1)", "metric", tooltip="Chart the next metric"),
         Binding("M", "metric(-1)", "previous metric", show=False, tooltip="Chart the one before"),
         Binding("y", "scale", "log scale", show=False, tooltip="Switch the chart between a linear and a log scale"),
+        Binding("x", "axis", "steps", show=False, tooltip="Switch the chart between trials and steps"),
         Binding("h", "heat", "heat", show=False, tooltip="Show the next heat map: visits, taking part, none"),
         Binding("z", "zoom", "zoom", show=False, tooltip="Show a large grid at full size. The arrows scroll it"),
         Binding("up", "scroll_grid(-1, 0)", show=False),
@@ -63,6 +66,8 @@ class Watch(Playing):
         self.log_scale: bool | None = None
         self._locators: dict[str, Locator] = {}
         self._plot, self._second = Plot(), ""
+        self._slow_charts: dict[str, tuple[object, int, Chart]] = {}
+        """By panel: what a chart is of, how many runs were done when it was begun, and the chart."""
         self._references: dict[Cell, tuple[str, float] | None] = {}
 
     def compose(self) -> ComposeResult:
@@ -84,9 +89,7 @@ class Watch(Playing):
         if side < len(self.session.players):
             player, picture = self.session.players[side], self.query_one(f"#world{side}", Picture)
             self._locators[f"world{side}"] = draw_world(canvas, player, around=self.around)
-            cells, history = self.session.study.cells, player.history
-            place = f" {cells.index(player.cell) + 1}/{len(cells)}" if len(cells) > 1 else ""
-            title = (player.cell.label or self.session.study.name) + place
+            title, history = self.session.title_of(player.cell), player.history
             if history.heat:
                 title += f" · {history.heat}, in the steps shown"
             picture.entitle(title, moment(player, canvas.width))
@@ -106,21 +109,43 @@ class Watch(Playing):
 
     def _chart(self, canvas: Canvas, panel: str, metric: str, log: bool | None, legend: bool) -> Plot:
         session, player = self.session, self.session.player
-        series = session.series(metric)
+        chart = (
+            self._slow_chart(panel, metric)
+            if session.along_steps or metric in session.traces
+            else session.chart(metric)
+        )
+        same_phase = chart.phase == player.cell.phase
+        now = max(player.run.step_number if chart.is_trace else player.run.trial, 0)
         plot = draw_chart(
             canvas,
-            series,
-            session.trials,
+            chart,
             legend=legend,
-            front=player.cell.label,
-            now=max(player.run.trial, 0),
-            level=self._level() if metric == "return" else None,
+            now=now if same_phase and (chart.is_trace or not session.along_steps) else None,
+            level=self._level() if metric == "return" and same_phase else None,
             log=log,
-            waiting="compiling…" if session.experiment.compiling else "no runs yet",
+            waiting="compiling…" if session.experiment.compiling else "…" if panel in self.jobs else "no runs yet",
         )
         caption = "mean and 95% interval over runs" if canvas.width >= 40 else "mean, 95% interval"
         self.entitle(panel, plot.title(metric), caption if panel == "curves" else "")
         return plot
+
+    def _slow_chart(self, panel: str, metric: str) -> Chart:
+        """Returns the latest of a chart that is made in the background, and has it made again if it is out of date."""
+        session = self.session
+        subject = (metric, session.player.cell, session.along_steps, session.before is None)
+        made_for, runs, chart = self._slow_charts.get(panel, (None, 0, Chart([], [])))
+        if (made_for, runs) != (subject, done := session.experiment.done) and panel not in self.jobs:
+
+            def keep(chart: Chart) -> None:
+                self._slow_charts[panel] = (subject, done, chart)
+                if made_for != subject:
+                    self.redraw()
+
+            def failed(error: Exception) -> None:
+                self._slow_charts[panel], self.fault = (subject, done, Chart([], [])), explain(error)
+
+            self.in_background(panel, session.chart_job(metric), keep, failed)
+        return chart if made_for == subject else Chart([], [])
 
     def _level(self) -> tuple[str, float] | None:
         """The optimum or a bound on it, looked for once the processor is free of the compiler."""
@@ -172,6 +197,10 @@ class Watch(Playing):
 
     def action_scale(self) -> None:
         self.log_scale = not self._plot.log
+        self.redraw()
+
+    def action_axis(self) -> None:
+        self.session.along_steps = not self.session.along_steps
         self.redraw()
 
     def action_heat(self) -> None:
@@ -229,6 +258,9 @@ class Watch(Playing):
             if name == "world1":
                 self.session.swap()
             self.action_inspect(self._locators[name](click.x, click.y))
-        left, width, _ = self._plot
-        if click.picture.id == "curves" and left <= click.x < left + width:
-            self.session.seek(self.session.player.run.number, int((click.x - left) / width * self.session.trials))
+        if click.picture.id == "curves" and not (
+            self.session.along_steps or self.session.chosen in self.session.traces
+        ):
+            for span, columns in zip(self._plot.spans, self._plot.columns, strict=True):
+                if click.x in columns:
+                    self.session.go_to(span, columns.index(click.x) / len(columns))
