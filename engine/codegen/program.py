@@ -82,10 +82,11 @@ class Program:
 def program_of(cell: Cell) -> Program:
     """Returns a cell's program. Cells that differ only in values share one, which is generated once."""
     with located(cell.layers):
-        known = _programs_with(structure_of(cell.scenario), cell.condition is not None)
+        in_overlay = cell.condition is not None or cell.line[0].phase is not None
+        known = _programs_with(structure_of(cell.scenario), in_overlay)
         program = next((program for program in known if program.fits(cell.scenario)), None)
         if program is None:
-            program = generate(cell.scenario, in_condition=cell.condition is not None)
+            program = generate(cell.scenario, in_overlay)
             known[:] = [program, *known[:63]]
         if program.bytes(cell.scenario) > MAX_BYTES:
             reason = f"one run would take more than {MAX_BYTES / 1e9:g} GB."
@@ -97,12 +98,12 @@ def program_of(cell: Cell) -> Program:
 
 
 @lru_cache(maxsize=256)
-def _programs_with(structure: Hashable, in_condition: bool) -> list[Program]:
+def _programs_with(structure: Hashable, in_overlay: bool) -> list[Program]:
     """Returns the list, empty at first, that remembers the latest programs of one structure."""
     return []
 
 
-def generate(scenario: ResolvedScenario, in_condition: bool = False) -> Program:
+def generate(scenario: ResolvedScenario, in_overlay: bool = False) -> Program:
     """Writes the functions that `loop.advance` calls, and then that loop."""
     world, module = World(scenario), Module()
     context = Context(scenario, world, module)
@@ -120,7 +121,7 @@ def generate(scenario: ResolvedScenario, in_condition: bool = False) -> Program:
         write_renew(context, groups),
         _loop_source(),
     ]
-    check_unread(context, in_condition)
+    check_unread(context, in_overlay)
     words = "".join(f"# The word {word!a} is {code}.\n" for word, code in module.words.items())
     source = "from __future__ import annotations\n\n" + words + "\n\n\n".join(functions)
     constants = {name: as_key(scenario.parameters[name]) for name in module.constants}

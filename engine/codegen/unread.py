@@ -13,17 +13,17 @@ from .scenario_translator import ScenarioTranslator
 from .variables import Context, Time
 
 
-def check_unread(context: Context, in_condition: bool) -> None:
+def check_unread(context: Context, in_overlay: bool) -> None:
     """Refuses a cycle or an unknown name in definitions that nothing reads.
 
-    In a condition, a definition may be meant for another condition, which has the names that this one lacks.
+    In a condition or a phase, a definition may be meant for another, which has the names that this one lacks.
     """
     scenario = context.scenario
     for agent in (None, *scenario.agents.values()):
         for definition in (agent or scenario).definitions.values():
             translator = ScenarioTranslator(evolve(context, module=Module()), Time.AFTER)
             scope = Scope.of(definition.body, Member(agent.name, number(0)) if agent else None)
-            if not in_condition:
+            if not in_overlay:
                 translator.check_names(definition.body.tree, scope, definition.arguments or ())
             if definition in context.module.read:
                 continue
@@ -35,7 +35,7 @@ def check_unread(context: Context, in_condition: bool) -> None:
             except CycleError:
                 raise
             except UnknownNameError:
-                if not in_condition:
+                if not in_overlay:
                     raise
             except ScenarioError:
                 continue  # it may mean something to a reader in another place

@@ -1,13 +1,17 @@
 """Phases: overlays that follow one another. A run of a phase goes on from what a run of the phase before it learned."""
 
+from collections.abc import Collection
 from math import isqrt
 from typing import Any, Literal
 
 from attrs import evolve, frozen
 
-from ..errors import KeyPath, ScenarioError, suggest
+from ..errors import InputError, KeyPath, ScenarioError, suggest
 from . import overlays
+from .comparisons import near_miss
 from .layers import Document, Layer, Layers, Source
+from .model import Scenario
+from .reading import keys_of
 
 PHASE = "phase"
 """The key under which a cell's settings name its phase, as if that were swept."""
@@ -39,6 +43,8 @@ def phases_of(stack: Layers) -> list[Phase]:
     ordered = [name for name in names if follows[name] is None]
     if len(ordered) > 1:
         advice = f'Say which phase this one follows, such as after = "{ordered[0]}".'
+        if near := near_miss(ordered[1], set(names) - {ordered[1]}):
+            advice = f'Did you mean "{near}"? If not: {advice}'
         raise ScenarioError(("phases", ordered[1]), f"only the first phase can be without `after`. {advice}")
     while following := next((name for name in names if name not in ordered and follows[name] in ordered), None):
         ordered.append(following)
@@ -70,6 +76,10 @@ def _with_overlays(stack: Layers, name: str, is_first: bool) -> Layers:
 
 def _as_overlays(layer: Layer, name: str, is_first: bool) -> list[Layer]:
     """Returns a phase's table as plain overlays. Partners are not changed again by a phase that is only `like` it."""
+    known = [*keys_of(Scenario), "after", "like", *_SHORTHANDS]
+    for key in (key for key in layer.document if key not in known):
+        hint = f'{suggest(key, known)} For a parameter, write "parameters.{key}".'
+        raise ScenarioError((*layer.prefix[-2:], key), f'unknown key "{key}".{hint}')
     for path in _FIXED if is_first else [*_FIXED, ("experiment", "start_from")]:
         if layer.depth(path) == len(path):
             raise ScenarioError((*layer.prefix[-2:], *path), "a phase cannot set this, since all phases share it.")
@@ -90,6 +100,16 @@ def _without_from_run(table: Any) -> Any:
     if not isinstance(table, dict):
         return table
     return {key: _without_from_run(value) for key, value in table.items() if key != "from_run"}
+
+
+def check_not_only_in_a_phase(name: str, stacks: Collection[Layers]) -> None:
+    """Raises `InputError`, with the key to use, if a phase has this parameter, which the rest of the scenario lacks."""
+    for phases in (stack.table("phases") for stack in stacks):
+        for path, _ in overlays.leaves(phases):
+            if path[1:3] == ("parameters", name):
+                raise InputError(
+                    f'"{name}" is a parameter only in a phase. Write "phases.{path[0]}.parameters.{name}".'
+                )
 
 
 def following(layers: Layers, overlay: Document, source: str) -> Layers:

@@ -13,7 +13,7 @@ from ..files import user_path
 from . import files, overlays
 from .layers import Document, Layer, Layers, Source, nest
 from .parameters import Declaration
-from .phases import PHASE, Partners, following, partners_of, phases_of, runs_with, sources
+from .phases import PHASE, Partners, check_not_only_in_a_phase, following, partners_of, phases_of, runs_with, sources
 from .resolve import Resolver
 from .resolved import ResolvedScenario
 
@@ -159,6 +159,9 @@ def resolve_study(
     declared = {condition: _declarations(stack) for condition, stack in stacks.items()}
     anywhere = {key: declaration for its in declared.values() for key, declaration in its.items()}
     settings = {key: _rereadable(value) for key, value in (settings or {}).items()}
+    for key in [*settings, *(key for axis in sweep or () for key in overlays.axis_keys(axis))]:
+        if (name := key.removeprefix("parameters.")) not in anywhere:
+            check_not_only_in_a_phase(name, stacks.values())
     with located(_SWEEP_OPTION):
         axes = overlays.asked_axes(sweep or {}, anywhere)
     cells = [
