@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from attrs import asdict, frozen
+from attrs import Factory, asdict, frozen
 
 from .errors import InputError, suggest
 from .experiment import load
@@ -15,11 +15,13 @@ from .expressions.domain import Value
 from .results.cell_result import CellResult
 from .results.folders import folders
 from .results.places import place, some_of
+from .running.descent import Partner, partners_in
 from .running.naming import counted, shown
 from .running.run import Run
 from .running.step import Step
 from .running.threads import Threads
 from .running.transcript import brief_phrase, step_lines
+from .scenario.phases import sources
 from .scenario.study import Cell, Study
 
 PLAIN_SECONDS = 0.2
@@ -36,10 +38,19 @@ class Trial:
     truncated: bool
     earned: float
     """Its `return`."""
+    phase: str | None = None
+    after_run: int | None = None
+    """The run of the phase before that its run goes on from."""
+    partners: list[Partner] = Factory(list)
 
     def lines(self) -> Iterator[str]:
         """Yields the trial as text. What is long is cut, and of a large state only the changes are given."""
         yield f"Run {self.run}, trial {self.number} ({'learning' if self.learning else 'greedy'})"
+        if self.after_run is not None:
+            yield f"Phase {self.phase} goes on from run {self.after_run} of the phase before."
+        for each in self.partners:
+            source = "with new tables" if each.run is None else f"from run {each.run}"
+            yield f"{each.name} joined in phase {each.phase}, {source}."
         if self.start:
             yield f"start: {brief_phrase(self.start)}"
         before = self.start
@@ -52,7 +63,7 @@ class Trial:
     def as_json(self) -> dict[str, Any]:
         names = ("number", "observations", "actions", "rewards", "state")
         steps = [{name: getattr(step, name) for name in names} for step in self.steps]
-        return asdict(self, recurse=False) | {"steps": steps}
+        return asdict(self, recurse=False) | {"steps": steps, "partners": list(map(asdict, self.partners))}
 
     def __str__(self) -> str:
         return "\n".join(self.lines())
@@ -157,4 +168,6 @@ def play_trial(run: Run) -> Trial:
     start, steps = run.start_trial(), []
     while not run.over:
         steps.append(run.step())
-    return Trial(run.number, run.trial, run.learning, start.state, steps, steps[-1].truncated, run.trial_return)
+    played = run.number, run.trial, run.learning, start.state, steps, steps[-1].truncated, run.trial_return
+    after_run = sources(run.cell.partners, run.number)[0] if run.cell.parent else None
+    return Trial(*played, run.cell.phase, after_run, partners_in(run.cell, run.number))

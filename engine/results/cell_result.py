@@ -91,13 +91,20 @@ class CellResult:
         return self.finished.numbers
 
     @property
-    def ancestors(self) -> list[int] | None:
-        """The runs that its own descend from, in turn. None if they start afresh; empty if it was not recorded."""
+    def ancestors(self) -> list[int] | list[list[int]] | None:
+        """The runs that its own descend from, in turn. None if they start afresh; empty if it was not recorded.
+
+        Each is a list, if the saved runs had partners from other runs.
+        """
         if not self.line[0].get("experiment", {}).get("start_from"):
             return None
         match self.document.get("replication"):
-            case {"ancestors": list(recorded)} if all(type(run) is int and 0 <= run < 2**63 for run in recorded):
+            case {"ancestors": list(recorded)} if _are_runs(recorded):
                 return recorded
+            case {"ancestors": [list(first), *_] as rows} if first and all(
+                _are_runs(row) and len(row) == len(first) for row in rows
+            ):
+                return list(rows)
         return []
 
     @property
@@ -131,7 +138,9 @@ class CellResult:
             numbers = numbers[:, None] + np.arange(len(self.partners) + 1)
         if self.ancestors is None:
             return numbers
-        return np.take(np.array(self.ancestors or [0], np.int64), numbers % len(self.ancestors or [0]))
+        ancestors = np.array(self.ancestors or [0], np.int64)
+        units = ancestors[numbers % len(ancestors)]
+        return np.concatenate(units.swapaxes(0, 1), axis=1) if units.ndim > 2 else units
 
     @property
     def metrics(self) -> list[str]:
@@ -211,6 +220,10 @@ class CellResult:
     @property
     def digest(self) -> bytes:
         return sha256(self.finished.digests).digest()
+
+
+def _are_runs(numbers: Any) -> bool:
+    return isinstance(numbers, list) and all(type(run) is int and 0 <= run < 2**63 for run in numbers)
 
 
 def _pairs(partners: str | None, numbers: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -46,7 +46,7 @@ def _on_ancestors(cells: Sequence[CellResult]) -> Iterator[str]:
                 "There is no interval: all runs descend from one ancestor (start_from), so they are not independent. "
                 "Start from the tables of several runs."
             )
-        elif cell.partners:
+        elif units.overlap(cell.units):
             note = (
                 f"The {cell.runs:,} runs share {ancestors:,} ancestors, since they have partners from other runs. "
                 "Every interval allows for that."

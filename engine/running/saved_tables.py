@@ -26,7 +26,9 @@ from ..errors import InputError, ScenarioError, suggest
 from ..expressions.layout import MAX_BYTES
 from ..files import atomically, user_path
 from ..runtime.draws import mix, stream
+from ..scenario.resolved import Variable
 from ..scenario.study import Cell
+from .descent import first_run_of, first_runs
 from .learned_tables import Learned, Meaning, meaning_of, misfit
 from .state import RunState
 
@@ -39,6 +41,11 @@ class Ancestor:
 
     run: int = field(validator=[instance_of(int), ge(0), lt(2**63)])
     seed: int = field(validator=instance_of(int))
+
+    @property
+    def key(self) -> int:
+        """The random key that it had."""
+        return int(mix(stream("seed", self.seed), self.run))
 
 
 @frozen
@@ -58,14 +65,32 @@ class Header:
     """By run, and by each learner of an agent that has groups: the members that it was trained for."""
     parent: str = ""
     """The fingerprint of the file that these runs started from, so that no two files of a chain have the same."""
+    trials_by_run: dict[str, int] = Factory(dict)
+    """For the runs whose number of trials is not `trials`, as when `until` has ended them."""
+    partners: dict[str, dict[str, Ancestor]] = Factory(dict)
+    """By run, and by each agent that came from another run: that agent's ancestor."""
+    relatives: dict[str, list[int]] = Factory(dict)
+    """For a run that has had partners from other runs: every ancestor that had a part in it."""
+
+    def as_json(self) -> dict[str, Any]:
+        """The last three are written only if they hold something, since a file's fingerprint decides later draws."""
+        optional = ("trials_by_run", "partners", "relatives")
+        return {"format": FORMAT} | {key: value for key, value in asdict(self).items() if value or key not in optional}
+
+    def trials_of(self, saved_run: int) -> int:
+        return self.trials_by_run.get(str(saved_run), self.trials)
 
     def saved_run(self, number: int) -> int:
         """The saved run from which the run with this number starts: they are taken in turn."""
         return self.runs[number % len(self.runs)]
 
-    def ancestor(self, saved_run: int, seed: int = 0) -> Ancestor:
-        """If the file does not say, the saved run is taken to be its own ancestor, with this seed."""
-        return self.ancestors.get(str(saved_run), Ancestor(saved_run, seed))
+    def ancestor(self, saved_run: int, seed: int = 0, agent: str | None = None) -> Ancestor:
+        """Returns a saved run's, or one agent's. If the file does not say, it is the run itself, with this seed."""
+        own = self.ancestors.get(str(saved_run), Ancestor(saved_run, seed))
+        return self.partners.get(str(saved_run), {}).get(agent or "", own)
+
+    def relatives_of(self, saved_run: int) -> list[int]:
+        return self.relatives.get(str(saved_run)) or [self.ancestor(saved_run).run]
 
 
 def groups_with_tables(cell: Cell, agents: Collection[str] = ()) -> list[LearnerGroup]:
@@ -101,12 +126,12 @@ def save(runs: Iterable[RunState], path: str | Path, agents: Collection[str] = (
         raise InputError(f"{path} exists and is not a file of tables, so it is left as it is. Choose another name.")
     if not path.parent.is_dir():
         raise InputError(f"{path}: there is no folder {path.parent}.")
-    digests, ancestors, groups, parent = {}, {}, {}, ""
+    digests, groups, trials, descents = {}, {}, {}, {}
     with atomically(path) as file, zipfile.ZipFile(file, "w") as archive:
         for run in runs:
             learners, key = learned(run, agents), str(run.number)
             digests[key] = _digest(learners)
-            ancestors[key], parent = _descent(run)
+            trials[key], descents[key] = run.trials_over, _descent(run)
             groups[key] = _groups(run) if run.w.kept_started else {}
             for learner in learners:
                 for name, table in learner.tables.items():
@@ -115,17 +140,45 @@ def save(runs: Iterable[RunState], path: str | Path, agents: Collection[str] = (
             raise InputError("there is no run to save.")
         meanings = {learner.name: learner.meaning for learner in learners}
         described = run.scenario.title, run.cell.label, run.trials_over, [*map(int, digests)]
-        header = Header(*described, meanings, digests, ancestors, groups, parent)
-        _write(archive, "header", np.bytes_(json.dumps({"format": FORMAT, **asdict(header)}).encode()))
+        header = Header(
+            *described,
+            meanings,
+            digests,
+            {key: its.ancestor for key, its in descents.items()},
+            groups,
+            descents[key].parent,
+            {key: count for key, count in trials.items() if count != run.trials_over},
+            {key: its.partners for key, its in descents.items() if its.partners},
+            {key: its.relatives for key, its in descents.items() if len(its.relatives) > 1},
+        )
+        _write(archive, "header", np.bytes_(json.dumps(header.as_json()).encode()))
 
 
-def _descent(run: RunState) -> tuple[Ancestor, str]:
-    """A run's ancestor, and the fingerprint of the file that it started from."""
-    number, start_from = run.cell.first_run(run.number), run.cell.line[0].scenario.experiment.start_from
-    if not start_from:
-        return Ancestor(number, run.experiment.seed), ""
-    with opened(start_from) as file:
-        return file.header.ancestor(file.header.saved_run(number), run.experiment.seed), file.fingerprint
+@frozen
+class _Descent:
+    """What a header says of where one run comes from."""
+
+    ancestor: Ancestor
+    partners: dict[str, Ancestor]
+    relatives: list[int]
+    parent: str
+
+
+def _descent(run: RunState) -> _Descent:
+    """Follows a run back through its phases, and then through the file that the first of them started from."""
+    cell, seed = run.cell, run.experiment.seed
+    own, related = cell.first_run(run.number), first_runs(cell, run.number)
+    began_in = {agent: first_run_of(cell, run.number, agent) for agent in run.scenario.agents}
+    if start_from := cell.line[0].scenario.experiment.start_from:
+        with opened(start_from) as file:
+            header, parent = file.header, file.fingerprint
+        ancestor = header.ancestor(header.saved_run(own), seed)
+        agents = {agent: header.ancestor(header.saved_run(k), seed, agent) for agent, k in began_in.items()}
+        related = {relative for k in related for relative in header.relatives_of(header.saved_run(k))}
+    else:
+        ancestor, parent = Ancestor(own, seed), ""
+        agents = {agent: Ancestor(k, seed) for agent, k in began_in.items()}
+    return _Descent(ancestor, {agent: its for agent, its in agents.items() if its != ancestor}, sorted(related), parent)
 
 
 def _groups(run: RunState) -> dict[str, list[int]]:
@@ -175,7 +228,14 @@ class TablesFile:
             for run, its in stated.get("groups", {}).items()
         }
         described = stated["title"], stated["cell"], int(stated["trials"])
-        self.header = Header(*described, runs, learners, stated["digests"], ancestors, groups, stated.get("parent", ""))
+        trials = {run: int(count) for run, count in stated.get("trials_by_run", {}).items()}
+        partners = {
+            run: {agent: Ancestor(**ancestor) for agent, ancestor in its.items()}
+            for run, its in stated.get("partners", {}).items()
+        }
+        relatives = {run: [Ancestor(k, 0).run for k in its] for run, its in stated.get("relatives", {}).items()}
+        lineage = ancestors, groups, stated.get("parent", ""), trials, partners, relatives
+        self.header = Header(*described, runs, learners, stated["digests"], *lineage)
 
     def learned(self, run: int) -> list[Learned]:
         if run not in self.header.runs:
@@ -209,13 +269,19 @@ def opened(path: str | Path) -> Iterator[TablesFile]:
         raise InputError(f"{path} is not a file that `coordtui tables` saved, or is damaged ({reason}).") from error
 
 
-def ancestors_in(path: str | Path) -> list[int]:
-    """The ancestor of each run of a file, in turn. Empty if it cannot be read, which starting a run will report."""
+def ancestors_in(path: str | Path) -> list[int] | list[list[int]]:
+    """Returns the ancestor of each run of a file, in turn, or equally many for each if they had partners from others.
+
+    It is empty if the file cannot be read, which starting a run will report.
+    """
     try:
         with opened(path) as file:
-            return [file.header.ancestor(run).run for run in file.header.runs]
+            relatives = [file.header.relatives_of(run) for run in file.header.runs]
     except InputError:
         return []
+    if (most := max(map(len, relatives))) == 1:
+        return [its[0] for its in relatives]
+    return [its + its[-1:] * (most - len(its)) for its in relatives]
 
 
 def start_from(run: RunState, path: str | Path, start_trial: Callable[[], None]) -> None:
@@ -229,12 +295,10 @@ def start_from(run: RunState, path: str | Path, start_trial: Callable[[], None])
             number = file.header.saved_run(run.number)
             saved = file.learned(number)
         run.w.run_key = stream("start_from", int(run.w.run_key), file.fingerprint)
-        ancestor = file.header.ancestor(number, run.experiment.seed)
-        ancestors_key = mix(stream("seed", ancestor.seed), ancestor.run)
-        run.draw_networks(ancestors_key)
-        has_kept_states = any(variable.keep for variable in run.scenario.variables)
-        if has_kept_states:
-            _inherit_kept_states(run, ancestors_key, start_trial)
+        run.draw_networks(file.header.ancestor(number, run.experiment.seed).key)
+        kept = {v: file.header.ancestor(number, run.experiment.seed, v.owner) for v in run.scenario.variables if v.keep}
+        if kept:
+            _inherit_kept_states(run, kept, start_trial)
         here = {learner.group.name: learner for learner in run.learners}
         for each in saved:
             if each.name not in here:
@@ -245,7 +309,7 @@ def start_from(run: RunState, path: str | Path, start_trial: Callable[[], None])
             if reason := misfit(each.meaning, meaning_of(learner.group, run.scenario)):
                 raise InputError(f"{path} does not fit {each.name}: {reason} {_ADVICE}")
             run.inherit_tables(learner, each.tables)
-        if has_kept_states:
+        if kept:
             _check_groups(_groups(run), file.header.groups.get(str(number)), saved, path)
     except InputError as error:
         raise run.cell.layers.locate(ScenarioError(("experiment", "start_from"), str(error))) from error
@@ -254,12 +318,14 @@ def start_from(run: RunState, path: str | Path, start_trial: Callable[[], None])
 _ADVICE = "To leave an agent out, save only the others, with --agent."
 
 
-def _inherit_kept_states(run: RunState, ancestors_key: int, start_trial: Callable[[], None]) -> None:
-    """Starts a new run's groups and `keep` states with its ancestor's draws, which its tables were trained with."""
-    with run.undone_afterwards():
-        run.w.run_key = ancestors_key
-        start_trial()
-        kept = {variable: run.position(variable).copy() for variable in run.scenario.variables if variable.keep}
+def _inherit_kept_states(run: RunState, ancestors: dict[Variable, Ancestor], start_trial: Callable[[], None]) -> None:
+    """Starts a new run's groups and `keep` states with the ancestors' draws, which its tables were trained with."""
+    kept = {}
+    for ancestor in dict.fromkeys(ancestors.values()):
+        with run.undone_afterwards():
+            run.w.run_key = ancestor.key
+            start_trial()
+            kept |= {variable: run.position(variable).copy() for variable, its in ancestors.items() if its == ancestor}
     for variable, values in kept.items():
         run.inherit_state(variable, values)
     run.w.kept_started = True

@@ -94,7 +94,7 @@ def _saved(given: Namespace) -> tuple[int, int, list[Learned]]:
     for name in given.agent:
         if name not in learners:
             raise InputError(f'{given.scenario} has no tables for "{name}".{suggest(name, learners)}')
-    return run, file.header.trials, [learners[name] for name in given.agent or learners]
+    return run, file.header.trials_of(run), [learners[name] for name in given.agent or learners]
 
 
 def _show(given: Namespace, run: int, trials: int, learners: list[Learned]) -> None:
