@@ -6,10 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from attrs import evolve
 from numpy.typing import NDArray
 
-from ..contracts.metric import Metric
 from ..errors import InputError, suggest
 from ..results.places import some_of
 from ..running.naming import member_identifier
@@ -19,8 +17,9 @@ from ..scenario.layers import Layers
 from ..scenario.model import Experiment
 from ..scenario.resolve import Resolver
 from ..scenario.resolved import Agent, VariableKind
-from ..scenario.study import Cell, Study, read_study
+from ..scenario.study import Cell, Study, of_phases, read_study
 from .info import Info
+from .problems import same_problem, without_learners
 
 try:
     from gymnasium import spaces
@@ -39,12 +38,14 @@ def parallel_env(
     scenario: Study | Cell | str | Path,
     *,
     condition: str | None = None,
+    phase: str | None = None,
     set: Mapping[str, Any] | None = None,
     observations: str = "multi-discrete",
 ) -> "ScenarioEnv":
     """Returns a scenario as a `ParallelEnv`. It is a built-in name, a file, or something loaded.
 
-    `condition` and `set` must narrow it to one cell. `observations` is "multi-discrete", "one-hot" or "discrete".
+    `condition`, `phase` and `set` must narrow it to one problem. Of phases that state the same one, the first is taken.
+    `observations` is "multi-discrete", "one-hot" or "discrete".
     """
     if observations not in encodings.ENCODINGS:
         raise InputError(f"observations cannot be {observations!r}.{suggest(str(observations), encodings.ENCODINGS)}")
@@ -53,9 +54,11 @@ def parallel_env(
     elif condition or set:
         raise InputError("give condition and set to load(): this scenario is already loaded.")
     cells = scenario.cells if isinstance(scenario, Study) else (scenario,)
-    if len(cells) > 1:
+    cells = of_phases(cells, [phase] if phase else [])
+    if not all(same_problem(cells[0], cell) for cell in cells[1:]):
         labels = ", ".join(cell.label for cell in cells[:12]) + (", …" if len(cells) > 12 else "")
-        raise InputError(f"this scenario has {len(cells):,} cells ({labels}). Choose one with condition= or set=.")
+        how = "condition=, phase= or set=" if cells[0].phase else "condition= or set="
+        raise InputError(f"this scenario has {len(cells):,} cells ({labels}). Choose one with {how}.")
     return ScenarioEnv(cells[0], observations)
 
 
@@ -66,10 +69,7 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no typ
 
     def __init__(self, cell: Cell, encoding: str = "multi-discrete") -> None:
         self._cell, self._encoding, scenario = cell, encoding, cell.scenario
-        agents = {name: evolve(agent, learners=[]) for name, agent in scenario.agents.items()}
-        metrics = {name: metric for name, metric in scenario.metrics.items() if isinstance(metric, Metric)}
-        bare = evolve(scenario, agents=agents, metrics=dict(metrics), until=None)
-        self._without_learners = evolve(cell, scenario=bare)
+        self._without_learners = without_learners(cell)
         self._start_run(seed=0)  # which gives the shapes. The first reset starts another.
         members = [(agent, i) for agent in scenario.participants for i in range(agent.members)]
         names = [member_identifier(agent, i) for agent, i in members]

@@ -4,6 +4,7 @@ from . import model as model
 from .additions import agent_named as agent_named
 from .dependencies import called as called
 from .dependencies import dependencies_of as dependencies_of
+from .dependencies import readouts_in as readouts_in
 from .files import built_in as built_in
 from .files import environment_for as environment_for
 from .files import find_scenario as find_scenario

@@ -51,6 +51,12 @@ def dependencies_of(tree: ast.expr, scenario: ResolvedScenario) -> Dependencies:
     )
 
 
+def readouts_in(tree: ast.expr, scenario: ResolvedScenario) -> list[str]:
+    """Returns what an expression may read of a learner, such as `greedy`."""
+    offered = {name for agent in scenario.agents.values() for name in agent.readouts}
+    return sorted(offered & _follow(_mentions(tree), scenario, functions_only=False).attributes)
+
+
 def started_together(variable: Variable, scenario: ResolvedScenario) -> list[Variable]:
     """Returns the variables whose starts read this one's and are read by it, or nothing if its own does not read it.
 

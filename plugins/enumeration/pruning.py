@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 
 from coordtui.engine import Agent, KeyPath, ResolvedScenario, ScenarioError, Variable, VariableKind
 from coordtui.engine.expressions import Definition, Expression
-from coordtui.engine.scenario import called, dependencies_of
+from coordtui.engine.scenario import called, dependencies_of, readouts_in
 
 MAX_ENTRIES = 10_000  # in all the variables together, which every outcome copies
 
@@ -59,6 +59,7 @@ def prune(scenario: ResolvedScenario) -> Pruned:
                 variables={name: variable for name, variable in agent.variables.items() if variable in needed},
                 sees=sees[agent.name],
                 learners=[],
+                forced=None,
                 network=networks.get(agent.name),
             )
             for agent in agents
@@ -146,5 +147,7 @@ def _check_rule(rule: Expression, scenario: ResolvedScenario, defined: set[str])
     """`defined` are the scenario's own functions and definitions, which hide the built-in ones."""
     for name in sorted(dependencies_of(rule.tree, scenario).free & {"trial", "total_steps"}):
         raise refusal(rule.path, f"this reads {name}, so trials are not all alike.", name)
+    for name in readouts_in(rule.tree, scenario):
+        raise refusal(rule.path, f'this reads a learner\'s "{name}", so the problem depends on who learns it.', name)
     if "normal" in called(rule.tree) - defined:
         raise refusal(rule.path, "normal() is a continuous draw, whose outcomes cannot be listed.", "normal")

@@ -22,6 +22,11 @@ _REMOVED: Schema = {"const": False}
 _NOT_TRUE: Schema = {"not": {"const": True}}
 _NOT_A_TABLE = ["string", "number", "boolean", "array"]
 _TEXT: Schema = {"type": "string"}
+_WHEN = Setting("when", model.Rule, None, "When the action is forced. Without it, always.")
+_FOR_ANY_LEARNER = [
+    Setting("learns", model.Rule, True, "If false, it is frozen: greedy, and it changes no table."),
+    Setting("reset", model.Rule, None, "A member gets new tables at the start of each trial in which this holds."),
+]
 
 
 def schema() -> Schema:
@@ -31,6 +36,8 @@ def schema() -> Schema:
     overlay = {key: value for key, value in top["properties"].items() if key not in ("extends", "conditions")}
     like = _removable({"type": ["string", "array"], "items": _TEXT})
     writer.definitions |= {
+        "phase": _phase(writer, overlay, like),
+        "forced": _each({"type": ["string", "number", "boolean"]}) | {"properties": {"when": writer.setting(_WHEN)}},
         "condition": _closed(overlay | {"like": like | {"description": "Conditions to apply first."}}),
         "sweep": {
             "type": ["object", "array"],
@@ -50,6 +57,16 @@ def schema() -> Schema:
     definitions = {name: _removable(shape) for name, shape in writer.definitions.items()}
     head = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "coordtui scenario"}
     return head | top | {"definitions": definitions}
+
+
+def _phase(writer: "_Writer", overlay: dict[str, Schema], like: Schema) -> Schema:
+    """A phase is an overlay with a few keys of its own, and without what all phases share."""
+    keys = {key: value for key, value in overlay.items() if key not in ("phases", "sweep", "claims", "replication")}
+    experiment = writer.table(model.Experiment)["properties"]
+    own = {key: shape for key, shape in experiment.items() if key not in ("runs", "seed")}
+    keys |= {"experiment": _removable(_closed(own)), "trials": own["trials"], "until": own["until"]}
+    after = _removable(_TEXT) | {"description": "The phase that it follows. Only the first is without it."}
+    return _closed(keys | {"after": after, "like": like | {"description": "Phases whose overlays it has too."}})
 
 
 class _Writer:
@@ -110,6 +127,9 @@ class _Writer:
         if kind == "metric":
             every = Setting("every", model.Period, None, "Takes the metric only once in this many reported trials.")
             keys = {use: {"every": self.setting(every)} | its for use, its in keys.items()}
+        if kind == "learner":
+            told = {setting.name: self.setting(setting) for setting in _FOR_ANY_LEARNER}
+            keys = {use: told | its for use, its in keys.items()}
         anyones: dict[str, list[Schema]] = {}
         for its in keys.values():
             for key, shape in its.items():
@@ -133,8 +153,10 @@ def _special(cls: type, key: str) -> Schema | None:
     """The model leaves these open, because overlays and plugins decide what they hold."""
     if cls in (model.Scenario, model.Agent, model.Group) and key in ("learner", "environment", "network", "sweep"):
         return _each(_reference(key)) if key == "sweep" else _reference(key)
-    if cls is model.Scenario and key in ("conditions", "metrics", "parameters"):
+    if cls is model.Scenario and key in ("conditions", "phases", "metrics", "parameters"):
         return _each(_reference(key.removesuffix("s")))
+    if cls is model.Agent and key == "forced":
+        return _reference(key)
     if cls is model.Scenario and key == "extends":
         return _TEXT | {"examples": list(built_in())}
     return None

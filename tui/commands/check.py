@@ -1,7 +1,7 @@
 """Finds a scenario's errors, or shows the sizes of its tuple and the memory that a run needs."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import log10, prod
 
 from rich.filesize import decimal
@@ -28,14 +28,31 @@ def main(given: Namespace) -> None:
             print(f"# {study.name!r} {cell.label!r}\n{program_of(cell).source}")
         return
     check_protocol(study)
-    for cell in cells:
+    first_of_each_phase = {cell.phase: cell for cell in reversed(study.cells)}
+    for cell in dict.fromkeys([*cells, *first_of_each_phase.values()]):
         if not program_of(cell).slow_when_plain:  # a start or a first step that must fail is better found now
             Run(cell.alone()).run_until(1, ticks=2)
     printing.show(f"{study.title}: no errors.")
+    if study.cells[0].phase:
+        printing.show(_phases(study.cells))
     for cell in cells:
         printing.show(_sizes(cell), *(line for agent in cell.scenario.agents.values() for line in _meetings(agent)))
     if len(study.cells) > MOST_SHOWN:
         printing.show(f"… and {len(study.cells) - MOST_SHOWN:,} more cells.")
+
+
+def _phases(cells: Sequence[Cell]) -> object:
+    """Returns a table of the phases. One has several rows if conditions or the sweep make it differ."""
+    rows = {}
+    for cell in cells:
+        experiment, after = cell.scenario.experiment, cell.parent.phase if cell.parent else ""
+        trials = f"up to {experiment.trials:,}" if cell.scenario.until else f"{experiment.trials:,}"
+        frozen = "yes" if experiment.evaluate_every == 1 else ""
+        rows[cell.phase or "", after or "", f"{experiment.runs:,}", trials, frozen, cell.partners or ""] = None
+    table = printing.table("phase", "after", "runs", "trials", "all frozen", "partners")
+    for row in rows:
+        table.add_row(*row)
+    return table
 
 
 def _state_count(cell: Cell) -> str:

@@ -54,6 +54,8 @@ def main(given: Namespace) -> None:
             values = solve(problem, solver=given.solver, time_limit=given.time_limit, progress=progress)
         if problem.steps < problem.horizon:
             printing.note(_shorter(problem, cells[0]))
+        if any(agent.forced for cell in cells for agent in cell.scenario.agents.values()):
+            printing.note("These values are of agents that choose freely: `forced` is no part of the problem.")
         if given.json:
             found.append((cells, _as_json(problem, values)))
         else:

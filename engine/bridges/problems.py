@@ -1,0 +1,63 @@
+"""A cell without its learners: the problem that it poses to an outside trainer."""
+
+import re
+from typing import Any
+
+from attrs import evolve
+
+from ..contracts.metric import Metric
+from ..contracts.settings import Kind, settings_of_kind
+from ..errors import ScenarioError
+from ..expressions.syntax import parse
+from ..scenario.dependencies import readouts_in
+from ..scenario.layers import texts
+from ..scenario.resolved import ResolvedScenario
+from ..scenario.study import Cell, located
+
+_OF_THE_PROBLEM = ("environment", "definitions", "agents", "states", "observations", "transition", "reward")
+_OF_THE_LEARNERS = ("learner", "forced", "from_run")
+
+
+def without_learners(cell: Cell) -> Cell:
+    """Returns a cell in which nobody learns or is forced. Raises `ScenarioError` if its world reads a learner."""
+    scenario = cell.scenario
+    rules = [scenario.done, scenario.truncated, scenario.reward]
+    rules += [rule for agent in scenario.agents.values() for rule in (agent.acts, agent.reward, *agent.legal)]
+    rules += [rule for variable in scenario.variables for rule in (variable.start, variable.next)]
+    with located(cell.layers):
+        for rule in filter(None, rules):
+            for name in readouts_in(rule.tree, scenario):
+                reason = f'this reads a learner\'s "{name}", and an environment for outside learners has none to ask.'
+                raise ScenarioError(rule.path, reason, name)
+    agents = {name: evolve(agent, learners=[], forced=None) for name, agent in scenario.agents.items()}
+    metrics = {name: each for name, each in scenario.metrics.items() if _can_be_measured(each, scenario)}
+    return evolve(cell.alone(), scenario=evolve(scenario, agents=agents, metrics=metrics, until=None))
+
+
+def _can_be_measured(metric: object, scenario: ResolvedScenario) -> bool:
+    """Returns whether a metric gives a number for each trial, without reading a learner."""
+    streams = texts([getattr(metric, name) for name in settings_of_kind(metric, Kind.STREAM)])
+    return isinstance(metric, Metric) and not any(readouts_in(parse(text, ()).tree, scenario) for text in streams)
+
+
+def same_problem(first: Cell, second: Cell) -> bool:
+    """Returns whether two cells are phases of one study that differ only in how they learn, or what they measure."""
+    return first.line[0] is second.line[0] and _problem(first) == _problem(second)
+
+
+def _problem(cell: Cell) -> Any:
+    """Returns all that a cell states of its world, with the parameters that it may read."""
+    stated = {key: cell.layers.table(key) or {} for key in _OF_THE_PROBLEM}
+    stated["agents"] = {name: _without_learning(agent) for name, agent in stated["agents"].items()}
+    names = {name for text in texts(stated) for name in re.findall(r"\w+", text)}
+    values = {name: repr(value) for name, value in cell.scenario.parameters.items() if name in names}
+    return stated, values, cell.scenario.experiment.max_steps
+
+
+def _without_learning(table: Any) -> Any:
+    """Returns an agent's or a group's table without the keys that concern its learner."""
+    if not isinstance(table, dict):
+        return table
+    kept = {key: value for key, value in table.items() if key not in _OF_THE_LEARNERS}
+    groups = kept.get("groups") or {}
+    return kept | {"groups": {name: _without_learning(group) for name, group in groups.items()}}
