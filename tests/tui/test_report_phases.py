@@ -9,7 +9,7 @@ from matplotlib.figure import Figure as Sheet
 import coordtui
 from coordtui.engine.evidence import Figure
 from coordtui.tui.cli import main
-from coordtui.tui.report import marks, matrices, panels
+from coordtui.tui.report import marks, matrices, methods, panels, tables
 from coordtui.tui.report.figures import Artist
 from coordtui.tui.report.page import write_report
 
@@ -127,3 +127,15 @@ def test_steps_that_were_not_recorded_are_refused_as_the_axis(scenario, tmp_path
         assert main(["report", str(tmp_path / name), "--along", "steps"]) == status
     assert "score, over steps." in (tmp_path / "all/report.html").read_text(encoding="utf-8")
     assert 'last = "total_steps"' in capsys.readouterr().err
+
+
+def test_the_time_to_end_counts_the_runs_that_never_did(scenario):
+    options = {"set": {"phases.train.until": "trial == a"}, "sweep": {"a": [4, 99]}, "phases": ["train"]}
+    results = coordtui.run(scenario(STUDY, **options), plain=True)
+    rows = [re.findall(r"<td[^>]*>([^<]*)", row) for row in tables.endings(results).split("<tr>")[2:]]
+    assert [(row[1], row[3]) for row in rows] == [("100%", "5"), ("0%", "not reached")]
+    assert "at most 8 trials" in methods.experiment(results)
+
+
+def test_a_stated_figure_of_one_trial_shows_final_values(results):
+    assert panels.completed(Figure(metric="score", phase="probe"), results.cells).kind == "final"

@@ -67,7 +67,8 @@ def _show(findings: Findings, page: Path) -> None:
     table.columns[0].no_wrap = True
     for verdict in findings.verdicts:
         table.add_row(verdict.outcome, f"{verdict.says}\n  {verdict.detail}")
-    printing.show(table)
+    if findings.verdicts:
+        printing.show(table)
     for name, combinations in findings.survival.items():
         counted = f"{sum(each.counted for each in combinations):,} of {len(combinations):,} combinations count"
         title = f"{stated.parts[name].title or name}: {counted}"

@@ -67,8 +67,9 @@ def _means_between(values: Floats, steps: Floats, edges: Floats) -> Floats:
     """Returns the means between `edges` of what is `values[i]` from `steps[i]` to `steps[i + 1]`, where finite."""
 
     def areas(heights: Floats) -> Floats:
-        return np.diff(np.interp(edges, steps, np.append(0, np.cumsum(heights * np.diff(steps)))))
+        so_far = np.append(0, np.cumsum(heights * np.diff(steps)))
+        return np.asarray(np.diff(np.interp(edges, steps, so_far)))
 
     known = np.isfinite(values)
     with np.errstate(all="ignore"):  # a stretch may have no values
-        return areas(np.where(known, values, 0)) / areas(known.astype(float))
+        return np.asarray(areas(np.where(known, values, 0)) / areas(known.astype(float)))

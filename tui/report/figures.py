@@ -114,8 +114,8 @@ class Artist:
         for ax, panel in zip(axes, panels, strict=True):
             extents: marks.Extents = {}
             if figure.kind == "curves":
-                named, extents = marks.curves(ax, panel, styles, figure, ticks)
-                legend |= named
+                drawn, extents = marks.curves(ax, panel, styles, figure, ticks)
+                legend |= drawn
             elif figure.kind == "trace":
                 legend |= marks.traces(ax, panel, styles, ticks)
             elif figure.along:
@@ -161,6 +161,7 @@ class Artist:
         owners: dict[str, list[CellResult]] = {}
         values: dict[str, float] = {}
         cells = [line.cell for line in panel.lines if line.metric == "return"]
+        spans = {cell: extents.get(cell.phase, (0, 1)) for cell in cells}
         for cell in cells:
             if found := self.reference(cell):
                 text = f"{found.label} {found.value:.4g}"
@@ -170,15 +171,13 @@ class Artist:
         if len(values) > len(SHADES):  # they could not be told apart
             return legend
         for text, shade in zip(values, SHADES, strict=False):
-            spans = {extents.get(cell.phase, (0, 1)) for cell in owners[text]}
-            for first, last in sorted(spans):
+            for first, last in sorted({spans[cell] for cell in owners[text]}):
                 draw = ax.axvline if sideways else ax.axhline
                 rule = draw(values[text], first, last, color=shade, linewidth=0.8, dashes=(6, 3))
-            if len(owners[text]) < sum(extents.get(cell.phase, (0, 1)) in spans for cell in cells):
-                labels = [cell.label for cell in owners[text]]
-                legend[f"{text} ({', '.join(labels if len(labels) <= 3 else [*labels[:3], '…'])})"] = rule
-            else:
-                legend[text] = rule
+            shared = {spans[cell] for cell in cells if cell not in owners[text]}
+            labels = [cell.label for cell in owners[text] if spans[cell] in shared]
+            whose = ", ".join(labels if len(labels) <= 3 else [*labels[:3], "…"])
+            legend[f"{text} ({whose})" if labels else text] = rule
         return legend
 
 

@@ -47,7 +47,8 @@ def heat_maps(
     scale = _scale([each.values for each in found], figure.log)
     for ax, each in zip(axes, found, strict=True):
         rows, columns = each.values.shape
-        ax.pcolormesh(np.arange(columns), np.arange(rows), each.values, cmap=COLOURS, norm=scale, edgecolors="face")
+        across, up = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
+        ax.pcolormesh(across, up, each.values, cmap=COLOURS, norm=scale, edgecolors="face")
         most = MOST_TICKS if len(axes) < 3 else MOST_TICKS // 2
         _swept(ax.xaxis, each.x, short, most)
         _swept(ax.yaxis, each.y, short, most)

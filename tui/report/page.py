@@ -64,6 +64,8 @@ def write_report(
             page.section(name, *drawn, _numbers(results, name, shown=True), *timed)
         else:
             constant.append(f"{name} is {number(_any_value(results, name))}")
+    if endings := tables.endings(results):
+        page.section("When the runs end", endings)
     if constant:
         page.section("What never varies", tag("p", f"At every point of every run, {' and '.join(constant)}."))
     page.section("Methods", methods.experiment(results), page.statistics(claims=bool(judged)))
@@ -88,6 +90,7 @@ def write_replication(findings: Findings, folder: str | Path) -> Path:
             body.append(tables.survival(findings.survival[name], among.says or "the means qualify" if among else ""))
         else:
             body += [_numbers(results, metric, shown=False) for metric in _families(_metrics(results))]
+            body.append(tables.endings(results))
         for claim in (claim for claim in stated.claims.values() if stated.part_of(claim) == name):
             for value, falling in ((claim.falls_to, True), (claim.rises_to, False)):
                 timed = () if value is None else (Threshold(metric, value, falling) for metric in listed(claim.metric))

@@ -64,11 +64,13 @@ def abbreviations(cells: Sequence[CellResult]) -> dict[str, str]:
 
 
 def completed(figure: Figure, cells: Sequence[CellResult]) -> Figure:
-    """Returns a figure with what it left open filled in: that it is of a trace, or the keys of its heat map."""
+    """Returns a figure with the keys of its heat map filled in, or of the kind that suits a metric without curves."""
     chosen = _chosen(figure, cells)
     traced = all(any(is_trace(cell, name) for cell in chosen) for name in listed(figure.metric))
     if figure.kind == "curves" and traced:
         return evolve(figure, kind="trace", along=None)
+    if figure.kind == "curves" and not any(map(has_curve, chosen)):
+        return evolve(figure, kind="final", along=None)
     if figure.kind == "heat-map" and not figure.along:
         if not (keys := two_way(chosen)):
             raise ScenarioError((), "a heat map needs a sweep of two keys.")
@@ -173,7 +175,7 @@ def _placed(figure: Figure, cells: list[CellResult]) -> Iterator[tuple[CellResul
             shared = {k: value for k, value in grid[0].settings.items() if all(c.settings[k] == value for c in grid)}
             yield from ((cell, shared, ()) for cell in grid)
     elif figure.kind == "curves":
-        curved = [cell for cell in cells if has_curve(cell)] or cells
+        curved = [cell for cell in cells if has_curve(cell)]
         if "phase" in (*figure.rows, *figure.columns):
             yield from ((cell, cell.settings, ()) for cell in curved)
             return

@@ -53,7 +53,7 @@ class PhaseAxis:
         length = self._lengths[phase]
         if self._log:
             powers = int(math.log10(length)) + 1
-            return 10.0 ** np.arange(0, powers, math.ceil(powers / most))
+            return np.array([10**power for power in range(0, powers, math.ceil(powers / most))], float)
         ticks = np.asarray(MaxNLocator(most, integer=True, steps=(1, 2, 5, 10)).tick_values(0, length), float)
         return ticks[(ticks >= 0) & (ticks <= length)]
 

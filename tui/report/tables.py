@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from coordtui.engine import CellResult, Results, paired_differences
 from coordtui.engine.evidence import Verdict, median_of
-from coordtui.engine.results import mean_of
+from coordtui.engine.results import Waiting, mean_of
 from coordtui.plugins.replication.protocol import Combination, Tally, tally
 
 from .markup import NO_INTERVAL, Html, folded, interval, joined, number, table, tag
@@ -41,9 +41,19 @@ def differences(results: Results, metric: str) -> Html:
 
 
 def times(results: Results, threshold: Threshold) -> Html:
+    cells = [cell for cell in results.cells if threshold.metric in cell.metrics]
+    return _waiting(f"Time until {threshold}", "runs that reach it", {cell: reached(cell, threshold) for cell in cells})
+
+
+def endings(results: Results) -> Html:
+    """Returns a table of how many runs `until` ended, and how soon, or nothing if no cell has it."""
+    ended = {cell: cell.time_to_end() for cell in results.cells if cell.runs and cell.end_times is not None}
+    return _waiting("Time until a run ends", "runs that end", ended) if ended else Html()
+
+
+def _waiting(title: str, which_runs: str, waited: dict[CellResult, Waiting]) -> Html:
     rows = []
-    for cell in (cell for cell in results.cells if threshold.metric in cell.metrics):
-        found = reached(cell, threshold)
+    for cell, found in waited.items():
         share, (median, low, high) = found.share, map(_trial, (found.median.value, found.median.low, found.median.high))
         if not share.runs:
             rows.append([cell.label or "all", *["–"] * 4])
@@ -51,8 +61,10 @@ def times(results: Results, threshold: Threshold) -> Html:
         shares = f"{share.low:.0%} to {share.high:.0%}" if math.isfinite(share.low) else NO_INTERVAL
         trials = NO_INTERVAL if found.median.low == -math.inf else low if low == high else f"{low} to {high}"
         rows.append([cell.label or "all", f"{share.value:.0%}", shares, median, trials])
-    headers = ["cell", "runs that reach it", "95% interval", "median trial", "95% interval"]
-    return joined([tag("h3", f"Time until {threshold}"), table(headers, rows)])
+    headers = ["cell", which_runs, "95% interval", "median trial", "95% interval"]
+    if len(rows) > LONG:
+        return folded(title, table(headers, rows))
+    return joined([tag("h3", title), table(headers, rows)])
 
 
 def claims(verdicts: Sequence[Verdict]) -> Html:
