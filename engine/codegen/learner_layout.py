@@ -193,8 +193,6 @@ def _group(scenario: ResolvedScenario, world: World, agents: list[Agent], slot: 
         group.first_rows[key] = world.layout.add(f"{name}_first_{key}", table.dtype, (table.shape[1],))
     if assignment.initial:
         group.inherited = add("inherited", "bool")
-    if len({each.from_run for each in agents}) > 1:
-        raise _unsuitable(assignment, name, "a team has one table, so all its agents need the same from_run.")
     return group
 
 

@@ -120,6 +120,9 @@ def inherited_states(cell: Cell) -> list[Variable]:
     earlier, inherited = {v.label: v for v in cell.parent.scenario.variables if v.keep}, []
     with located(cell.layers):
         for group in program_of(cell).groups:
+            if len({cell.scenario.agents[name].from_run for name in group.agents}) > 1:
+                team = " and ".join(group.agents)
+                raise ScenarioError(_path(cell), f"{team} are a team with one table, so all need the same from_run.")
             if group.tables.fields and group.assignment(cell.scenario).from_run != "fresh":
                 _check_tables(cell, group)
         for variable in (v for v in cell.scenario.variables if v.keep and v.label in earlier):

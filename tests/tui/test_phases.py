@@ -137,6 +137,10 @@ def test_a_definition_may_read_a_parameter_that_only_one_phase_has(command):
     assert "no errors" in command("check", "doors.toml", *more)
 
 
+def test_a_team_cannot_be_parted_even_if_an_earlier_phase_has_the_same_program(command):
+    assert "same from_run" in command("check", "doors.toml", "--set", "learner.use=centralised", status=2)
+
+
 def test_a_file_can_remove_and_change_the_phases_that_it_extends(command):
     Path("less.toml").write_text('extends = "doors.toml"\nphases.cross = false\nphases.test.trials = 7')
     assert "\ntest train 3 7 yes\npushed train 3 4\n" in command("check", "less.toml")
