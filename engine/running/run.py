@@ -51,23 +51,22 @@ class Run(RunState):
         first_trial: int = 0,
     ) -> None:
         super().__init__(cell, number, experiment)
-        self._first_trial = first_trial
         self.kernel, self._guard = kernel, PurityGuard(self)
         self._plain = (self.w, self.data.plain, tuple(learner.memory.plain for learner in self.learners))
         self._compiled = (self.world.bytes, self.data.bytes, tuple(learner.memory.bytes for learner in self.learners))
         self._slice = {True: 1, False: 1}
         """How many ticks fill a slice of time: compiled, and plainly."""
-        self._begin(number, inherits)
+        self._begin(number, inherits, first_trial)
 
-    def restart(self, number: int, inherits: Sequence[Checkpoint] = ()) -> None:
+    def restart(self, number: int, inherits: Sequence[Checkpoint] = (), first_trial: int = 0) -> None:
         """Becomes another run of the same cell, in the same memory. Remembered values stay, since they still hold."""
         for memory in (self.world, *(learner.memory for learner in self.learners)):
             memory.reset()
-        self._begin(number, inherits)
+        self._begin(number, inherits, first_trial)
 
-    def _begin(self, number: int, inherits: Sequence[Checkpoint]) -> None:
+    def _begin(self, number: int, inherits: Sequence[Checkpoint], first_trial: int) -> None:
         self.number, self.w.run_key = number, mix(stream("seed", self.experiment.seed), number)
-        self.w.trial = self._first_trial - 1
+        self.w.trial = first_trial - 1
         self._measure_from_here()
         if self.cell.parent:
             if len(inherits) != (2 if self.cell.partners else 1):

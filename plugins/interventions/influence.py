@@ -110,6 +110,8 @@ class _Sampler:
         self._run, self._listener, self._has_role, self.symbols = run, listener, bool(channel.role), channel.messages
         self._forced, self._actions = run.parameter(channel.forced), run.actions(listener)
         self._observations = run.observations(learner, before=True)
+        self._takes_turns = bool(listener.acts or listener.leaves_some_out)
+        self._no_choices = np.full((listener.members, 1 + self.symbols), NO_TURN)
         self._voices = [self._entries(sensor) for sensor in sensors]
         self._places = channel.symbols ** np.arange(len(channel.parts))[::-1]
         self._situation = [np.arange(listener.members)[:, None]]
@@ -120,13 +122,17 @@ class _Sampler:
         run, world = self._run, self._run.world.bytes
         before = world.copy()
         run.tick()
-        if run.over or not (spoken_to := run.acting(self._listener)).any():
+        if run.over or not np.count_nonzero(spoken_to := run.acting(self._listener)):
             return None
         situations, heard = np.concatenate(self._situation, axis=1, dtype=np.int64), self._heard()
-        actions, observations = np.full((2, self._listener.members, 1 + self.symbols), NO_TURN)
+        actions, observations = self._no_choices.copy(), self._no_choices.copy()
+        only_heard = heard.item() if heard.size == 1 and not self._has_role else None
         with run.undone_afterwards():
             self._choose(actions[:, 0], observations[:, 0])
             for symbol in range(self.symbols):
+                if symbol == only_heard:  # forcing it would change nothing
+                    actions[:, 1 + symbol], observations[:, 1 + symbol] = actions[:, 0], observations[:, 0]
+                    continue
                 world[:] = before
                 self._forced[...] = symbol
                 run.tick()
@@ -135,12 +141,13 @@ class _Sampler:
                 self._choose(actions[:, 1 + symbol], observations[:, 1 + symbol])
         if self._has_role:
             spoken_to &= (heard != SILENT).any(axis=1)
-        return _Sample(situations[spoken_to], heard[spoken_to], actions[spoken_to], observations[spoken_to])
+        sample = _Sample(situations, heard, actions, observations)
+        return sample if np.count_nonzero(spoken_to) == len(heard) else _Sample(*(part[spoken_to] for part in sample))
 
     def _choose(self, actions: Counts, observations: Counts) -> None:
         """Takes a step, and fills in each member's action, if it has a turn, and the observation that it chose on."""
         if not self._run.over:
-            has_turn = self._run.acting(self._listener)
+            has_turn = self._run.acting(self._listener) if self._takes_turns else True
             self._run.tick()
             np.copyto(actions, self._actions, where=has_turn)
         observations[:] = self._observations

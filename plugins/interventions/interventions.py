@@ -19,6 +19,7 @@ from .influence import Influence, influence
 from .phases import Phases, without_windows
 
 MAX_MESSAGES = 4096
+SPARE_BYTES = 20_000_000
 _FORCING = "forcing"
 _Measurements = dict[tuple[str, str], list[dict[str, float]]]
 """Of one run, by listener and intervention: what was measured at each point."""
@@ -87,17 +88,21 @@ class _Point:
     run: Run
     checkpoint: Checkpoint
     untrained: Run
+    spare: dict[Cell, Run]
+    """The latest tests, by phase. For a small scenario, making a run takes longer than playing its trials."""
 
     def start(self, phase: Cell, *partner: Checkpoint, skip: int = 0) -> Run:
         """Returns a test at its start. `trial` goes on from the training, so that the world is as it is then."""
-        return Run(
-            phase,
-            self.run.number,
-            experiment=evolve(phase.scenario.experiment, until=None),  # an overlay would make it another program
-            kernel=self.run.kernel,
-            inherits=[self.checkpoint, *partner],
-            first_trial=self.run.trials_over + skip,
-        )
+        number, inherits, first_trial = self.run.number, [self.checkpoint, *partner], self.run.trials_over + skip
+        if test := self.spare.get(phase):
+            test.restart(number, inherits, first_trial)
+            return test
+        if len(self.spare) * self.run.program.bytes(phase.scenario) > SPARE_BYTES:
+            self.spare.clear()
+        endless = evolve(phase.scenario.experiment, until=None)  # an overlay would make it another program
+        test = Run(phase, number, experiment=endless, inherits=inherits, first_trial=first_trial)
+        test.kernel, self.spare[phase] = self.run.kernel, test
+        return test
 
 
 class _Tester:
@@ -115,11 +120,12 @@ class _Tester:
         runs = [self.threads.start(self.cell, number) for number in numbers]
         untrained = [self._untrained(number) for number in numbers]
         found: list[_Measurements] = [defaultdict(list) for _ in runs]
+        spare: dict[Cell, Run] = {}
         for stop in self.stops:
             for run in runs:
                 run.kernel = self.kernels[-1]
                 run.run_until(stop, watch=self.threads.check)
-            points = [_Point(run, Checkpoint.of(run), blank) for run, blank in zip(runs, untrained, strict=True)]
+            points = [_Point(run, Checkpoint.of(run), blank, spare) for run, blank in zip(runs, untrained, strict=True)]
             for point, other, its in zip(points, reversed(points), found, strict=True):
                 for phases in self.phases:
                     for name, measured in self._test(phases, point, other):
@@ -158,8 +164,8 @@ class _Tester:
         test.run_until(watch=self.threads.check)
         random, taken = np.random.default_rng([test.key, test.trial]), test.steps_taken
         steps = np.sort(random.choice(taken, min(taken, 2 * self.tests), replace=False))
-        test.restart(test.number, test.inherits)
-        return influence(test, point.untrained, phases.channels, steps, self.threads.check)
+        again = point.start(phases.intact, skip=self.tests)
+        return influence(again, point.untrained, phases.channels, steps, self.threads.check)
 
     def finding(self, channels: list[Channel], runs: list[_Measurements]) -> Finding:
         """Returns what all the runs found about the listener of these channels."""

@@ -104,8 +104,8 @@ def test_a_hearer_hears_its_partner_and_a_speaker_hears_zero_even_through_noise(
 
 
 def test_the_other_role_cannot_make_the_sound(scenario):
-    with pytest.raises(coordtui.InputError, match="not legal"):
-        after_a_step(scenario(PAIRS, set={"agents.p.learner.action": "1"}), "0")
+    study = scenario(PAIRS, set={"agents.p.learner.action": "1"})
+    assert after_a_step(study, "[[s.sound, s.partner.sound] for s in p.speaker]") == [[1, 0], [1, 0]]
 
 
 RING = {
