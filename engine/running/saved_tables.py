@@ -234,8 +234,10 @@ class TablesFile:
             for run, its in stated.get("partners", {}).items()
         }
         relatives = {run: [Ancestor(k, 0).run for k in its] for run, its in stated.get("relatives", {}).items()}
-        lineage = ancestors, groups, stated.get("parent", ""), trials, partners, relatives
-        self.header = Header(*described, runs, learners, stated["digests"], *lineage)
+        digests, parent = stated["digests"], stated.get("parent", "")
+        self.header = Header(
+            *described, runs, learners, digests, ancestors, groups, parent, trials, partners, relatives
+        )
 
     def learned(self, run: int) -> list[Learned]:
         if run not in self.header.runs:
@@ -320,7 +322,7 @@ _ADVICE = "To leave an agent out, save only the others, with --agent."
 
 def _inherit_kept_states(run: RunState, ancestors: dict[Variable, Ancestor], start_trial: Callable[[], None]) -> None:
     """Starts a new run's groups and `keep` states with the ancestors' draws, which its tables were trained with."""
-    kept = {}
+    kept: dict[Variable, NDArray[Any]] = {}
     for ancestor in dict.fromkeys(ancestors.values()):
         with run.undone_afterwards():
             run.w.run_key = ancestor.key

@@ -141,6 +141,13 @@ def test_a_team_cannot_be_parted_even_if_an_earlier_phase_has_the_same_program(c
     assert "same from_run" in command("check", "doors.toml", "--set", "learner.use=centralised", status=2)
 
 
+def test_intervene_tests_the_phases_that_have_the_metric(command):
+    small = ["--set", "observations.b.sound.speaker=a", "--trials", "2", "--points", "1", "--tests", "2", "--plain"]
+    found = json.loads(command("intervene", "doors.toml", *small, "--metric", "left", "--json"))
+    assert [each["phase"] for each in found["findings"]] == ["test", "cross"]
+    assert "phase=cross: a to b, 6 runs from 3 ancestors" in command("intervene", "doors.toml", *small)
+
+
 def test_a_file_can_remove_and_change_the_phases_that_it_extends(command):
     Path("less.toml").write_text('extends = "doors.toml"\nphases.cross = false\nphases.test.trials = 7')
     assert "\ntest train 3 7 yes\npushed train 3 4\n" in command("check", "less.toml")

@@ -43,7 +43,7 @@ def main(given: Namespace) -> None:
 
 def _phases(cells: Sequence[Cell]) -> object:
     """Returns a table of the phases. One has several rows if conditions or the sweep make it differ."""
-    rows = {}
+    rows: dict[tuple[str, ...], None] = {}
     for cell in cells:
         experiment, after = cell.scenario.experiment, cell.parent.phase if cell.parent else ""
         trials = f"up to {experiment.trials:,}" if cell.scenario.until else f"{experiment.trials:,}"

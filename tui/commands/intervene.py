@@ -7,7 +7,7 @@ import json
 import math
 from argparse import ArgumentParser, Namespace
 
-from coordtui.engine import InputError, Metric, Study, Summary, shell_quote, suggest
+from coordtui.engine import Cell, InputError, Metric, Study, Summary, shell_quote, suggest
 from coordtui.engine.results import count_units
 from coordtui.engine.running import counted, number
 from coordtui.engine.scenario import STANDARD_METRICS
@@ -29,8 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(given: Namespace) -> None:
-    study = options.study(given)
-    _check_metric(study, given.metric)
+    study = _measuring(options.study(given), given.metric)
     settings = {key: getattr(given, key) for key in ("points", "tests", "workers", "plain")}
     with printing.progress_bar(study.title) as progress:
         findings = intervene(study, **settings, progress=progress, notify=printing.note)
@@ -49,11 +48,17 @@ def main(given: Namespace) -> None:
         printing.show("A run that until has ended is tested as it was then, at every later point.")
 
 
-def _check_metric(study: Study, metric: str) -> None:
-    for scenario in (cell.scenario for cell in study.cells if cell.scenario.channels):
-        known = [*STANDARD_METRICS, *(name for name, its in scenario.metrics.items() if isinstance(its, Metric))]
-        if metric not in known:
-            raise InputError(f'--metric: "{metric}" is not measured in each trial.{suggest(metric, known)}')
+def _measuring(study: Study, metric: str) -> Study:
+    """Returns the study without the phases that lack the metric. Raises `InputError` if any other cell lacks it."""
+    known = {cell: _measured_in_each_trial(cell) for cell in study.cells if cell.scenario.channels}
+    study = study.only_phases({cell.phase for cell, its in known.items() if cell.phase and metric in its})
+    for cell in (cell for cell in study.cells if cell in known and metric not in known[cell]):
+        raise InputError(f'--metric: "{metric}" is not measured in each trial.{suggest(metric, known[cell])}')
+    return study
+
+
+def _measured_in_each_trial(cell: Cell) -> list[str]:
+    return [*STANDARD_METRICS, *(name for name, its in cell.scenario.metrics.items() if isinstance(its, Metric))]
 
 
 def _table(study: Study, finding: Finding, metric: str) -> object:

@@ -6,7 +6,6 @@ from typing import Any
 
 from coordtui.engine import CellResult
 from coordtui.engine.running import number
-from coordtui.engine.scenario import sources
 
 from . import layout
 
@@ -56,7 +55,7 @@ def is_cross_play(cell: CellResult) -> bool:
 
 def cross_play(cell: CellResult, metric: str, width: int) -> Iterator[str]:
     """Yields a metric for each of the first few runs with the partner from each other run."""
-    pairs = [sources("others", run) for run in cell.numbers.tolist()]
+    pairs = [(run, partner) for run, partner in cell.pairs.tolist()]
     figures = {pair: number(value, 3) for pair, value in zip(pairs, cell.usable_final(metric), strict=True)}
     trained = 1 + max(map(max, pairs))
     shown = range(min(trained, MOST_PARTNERS))
