@@ -13,11 +13,12 @@ import coordtui
 from coordtui.tui.app.drawing.canvas import Canvas
 from coordtui.tui.app.drawing.chart import draw_chart
 from coordtui.tui.app.drawing.cross_play import draw_matrices
+from coordtui.tui.app.drawing.evidence import draw_sheet
 from coordtui.tui.app.drawing.palette import DARK
 from coordtui.tui.app.live.comparison import View, work_out
 from coordtui.tui.app.live.curves import Chart, Series
 from coordtui.tui.app.live.editing import Draft
-from coordtui.tui.app.live.findings import Findings, Matrix
+from coordtui.tui.app.live.findings import Findings, Matrix, Sheet
 from coordtui.tui.app.live.form import Form
 from coordtui.tui.app.live.phases import same_run
 from coordtui.tui.app.live.request import Request
@@ -197,6 +198,13 @@ def test_a_two_way_sweep_is_a_heat_map_of_one_phase():
     assert [sheet.means[row, "0.5"] for row in sheet.rows] == pytest.approx([1.123456, 3])
 
 
+def test_the_long_headings_of_a_heat_map_are_whole():
+    columns = [f"0.000{n}23" for n in range(10)]
+    canvas = Canvas(76, 13, DARK)
+    draw_sheet(canvas, Sheet("", "", columns, ["a"], {("a", column): 1.0 for column in columns}), 0, 0)
+    assert set(columns) <= set(str(canvas).split())
+
+
 def test_strangers_are_paid_if_their_runs_chose_the_same_door(session):
     made = session("doors.toml")
     left = cell_of(made.experiment.results(), "test").final("left")
@@ -255,6 +263,15 @@ def test_a_change_in_the_form_reaches_the_phase_on_screen_and_can_be_saved(phase
     assert "# enough to agree" in text
     saved = coordtui.load("doors.toml", text=text)
     assert coordtui.run(saved, plain=True).digest == coordtui.run(request.load(), plain=True).digest
+
+
+@pytest.mark.parametrize(("phase", "only_phase"), [("train", False), ("pushed", True)])
+def test_another_learner_can_be_saved_for_every_phase_or_for_one(phase, only_phase):
+    request = changed(phase, {"beta": "0.05"}, learner="hysteretic", only_phase=only_phase)
+    saved = coordtui.load("doors.toml", text=with_settings(Draft(request.path), request))
+    uses = {each: cell_of(saved, each).scenario.agents["first"].learners[0].use for each in ("train", "pushed")}
+    assert uses == {"train": "q" if only_phase else "hysteretic", "pushed": "hysteretic"}
+    assert cell_of(saved, "test").scenario.experiment.evaluate_every == 1  # it is still frozen
 
 
 @pytest.mark.parametrize("conditions", [(), ("rich",)])

@@ -109,12 +109,13 @@ def draw_chart(
                 part.put(min(int(now / span.length * part.width), part.width - 1), y, "│", palette.line)
         if stands_out and level:
             part.put(0, row(level[1]), "╌" * part.width, palette.dim)
-        own = [each for each in series if each.phase == span.phase]
-        _curves(part, own, axis, span.length, front)
-        if stands_out and level:
-            whose = [f"for {_marker(each)} " for each in own if each.label == front and not each.old and len(own) > 1]
-            words = f" {level[0]} {number(level[1])} {''.join(whose)}"
-            plot.put(max(min(its.start - left + 1, plot.width - len(words)), 1), row(level[1]), words, palette.dim)
+        _curves(part, [each for each in series if each.phase == span.phase], axis, span.length, front)
+    if level:
+        own = [each for each in series if each.phase == chart.phase]
+        whose = [f"for {_marker(each)} " for each in own if each.label == front and not each.old and len(own) > 1]
+        words = f" {level[0]} {number(level[1])} {''.join(whose)}"
+        starts = (its.start - left for span, its in zip(chart.spans, columns, strict=True) if span.phase == chart.phase)
+        plot.put(max(min(next(starts, 0) + 1, plot.width - len(words)), 1), row(level[1]), words, palette.dim)
     return Plot(chart.spans, columns, axis.log)
 
 

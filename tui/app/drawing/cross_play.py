@@ -78,4 +78,4 @@ def _draw_squares(canvas: Canvas, values: Floats, low: float, high: float) -> No
             canvas.shade(left + column * wide, 2 + row * tall, wide, tall, paper)
             if numbered:
                 square = canvas.part(left + column * wide, 1 + row * tall // 2, wide, tall // 2)
-                square.centre((square.height - 1) // 2, number(float(value), 2), ink)
+                square.centre((square.height - 1) // 2, number(float(value), 3 if 1 <= abs(value) < 1000 else 2), ink)

@@ -25,24 +25,28 @@ def draw_sheet(canvas: Canvas, sheet: Sheet, top: int, left: int) -> None:
         return
     low, high, margin = min(finite), max(finite), min(max(map(cell_len, sheet.rows)), canvas.width // 3) + 1
     wide = max(7, min((canvas.width - margin) // len(sheet.columns), 18))
-    tall = max((n for n in (3, 5) if n * len(sheet.rows) <= canvas.height - 3), default=1)
-    across, down = max((canvas.width - margin) // wide, 1), max((canvas.height - 3) // tall, 1)
+    headings = 1 if max(map(cell_len, sheet.columns)) < wide else 2  # long ones take turns on two rows
+    room = canvas.height - 1 - max(headings, 2)
+    tall = max((n for n in (3, 5) if n * len(sheet.rows) <= room), default=1)
+    across, down = max((canvas.width - margin) // wide, 1), max(room // tall, 1)
     columns = sheet.columns[max(0, min(left, len(sheet.columns) - across)) :][:across]
     rows = sheet.rows[max(0, min(top, len(sheet.rows) - down)) :][:down]
     draw_scale(canvas, low, high)
     if len(rows) * len(columns) < len(sheet.rows) * len(sheet.columns):
         canvas.put(0, canvas.height - 1, "arrows scroll", palette.dim)
     canvas = canvas.part(
-        (canvas.width - margin - wide * len(columns)) // 2, (canvas.height - 2 - tall * len(rows)) // 2
+        (canvas.width - margin - wide * len(columns)) // 2, (canvas.height - 1 - headings - tall * len(rows)) // 2
     )
     for j, column in enumerate(columns):
-        canvas.part(margin + j * wide, 0, wide, 1).centre(0, column, bold=True)
+        heading = clipped(column, headings * (wide - 1))
+        x = margin + j * wide + (wide - cell_len(heading)) // 2
+        canvas.put(max(min(x, canvas.width - cell_len(heading)), 0), j % headings, heading, bold=True)
     for i, row in enumerate(rows):
-        canvas.put(0, 1 + i * tall + tall // 2, clipped(row, margin - 1).rjust(margin - 1), bold=True)
+        canvas.put(0, headings + i * tall + tall // 2, clipped(row, margin - 1).rjust(margin - 1), bold=True)
         for j, column in enumerate(columns):
             mean, square = (
                 sheet.means.get((row, column), math.nan),
-                canvas.part(margin + j * wide, 1 + i * tall, wide, tall),
+                canvas.part(margin + j * wide, headings + i * tall, wide, tall),
             )
             ink, paper = palette.heat((mean - low) / (high - low) if low < high and math.isfinite(mean) else 0.0)
             square.fill(0, 0, wide, tall, paper)

@@ -51,7 +51,8 @@ def preview(study: Study, palette: Palette) -> RenderableType:
 
 
 def preview_results(findings: Findings, palette: Palette) -> RenderableType:
-    results, metric = findings.results, findings.metrics[0]
+    results = findings.results
+    metric = next(name for name in findings.metrics if any(name in cell.metrics for cell in results.cells))  # no trace
     table = _table(palette, "cell", Column("runs", justify="right"), Column(Text(metric), justify="right"))
     for cell in results.cells[:MOST_CELLS]:
         table.add_row(Text(cell.label or "all"), f"{cell.runs:,}", number(cell.summary(metric).mean))
