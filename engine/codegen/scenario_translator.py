@@ -9,12 +9,14 @@ from typing import Any
 from attrs import evolve
 
 from ..errors import CycleError, UnknownNameError, suggest
+from ..expressions import postponing
 from ..expressions.calls import Named
 from ..expressions.layout import Field
 from ..expressions.lists import Array, Member, Values, branch, constant
 from ..expressions.loops import Chain
 from ..expressions.operators import arithmetic
 from ..expressions.positions import value_at
+from ..expressions.postponing import Failure
 from ..expressions.scope import Scope
 from ..expressions.syntax import RESERVED, Definition
 from ..expressions.values import EXACT, ExpressionError, Keys, Scalar, Value, number
@@ -199,10 +201,18 @@ class ScenarioTranslator(VariableTranslator):
         out.module.read.add(definition)
         sits_out = member and self.scenario.agents[member.agent].leaves_some_out and not member.matched
         if not (supposed or scope.fixed or scope.rare or sits_out):
+            may_be_unread = out.may_be_unread or not out.certain
             if member is None or self.scenario.agents[member.agent].members == 1:
-                return self.once(definition, label, lambda: self.rule(own, partial(out.keep, name_hint=label)))
-            if stored := self.once(definition, label, partial(self._store_for_all, definition, member.agent, label)):
-                field, like, outer = stored
+                value, failure = self.once(definition, label, partial(self._compute_once, own, label, may_be_unread))
+                if failure:
+                    failure.write_check(out)
+                return value
+            may_be_unread |= scope.me is None or scope.me.index != member.index or not out.depth
+            write = partial(self._store_for_all, definition, member.agent, label, may_be_unread)
+            if stored := self.once(definition, label, write):
+                field, like, outer, failure = stored
+                if failure:
+                    failure.write_check(out, member.index.code)
                 keys = None if outer is None or member.index.keys is None else outer | member.index.keys
                 return evolve(like, code=f"{field}[{member.index.code}]", keys=keys, place=None)
         if label in scope.calling:
@@ -213,19 +223,29 @@ class ScenarioTranslator(VariableTranslator):
         again = evolve(own, hypothesis=supposed, fixed=scope.fixed, rare=scope.rare, calling=(*scope.calling, label))
         return out.keep(self.value(definition.body.tree, again), label)
 
-    def _store_for_all(self, definition: Definition, agent: str, label: str) -> tuple[Field, Scalar, Keys] | None:
+    def _compute_once(self, scope: Scope, label: str, may_be_unread: bool) -> tuple[Value, Failure | None]:
+        out, self.out.may_be_unread = self.out, may_be_unread
+        with out.into(Block(), certain=True) as block:
+            value = self.rule(scope, partial(out.keep, name_hint=label))
+        return value, postponing.place(out, block, label, may_be_unread)
+
+    def _store_for_all(
+        self, definition: Definition, agent: str, label: str, may_be_unread: bool
+    ) -> tuple[Field, Scalar, Keys, Failure | None] | None:
         """Stores a single value for each member that takes part. Anything else is written out where it is read."""
-        out, population = self.out, self.scenario.agents[agent]
+        out, population, self.out.may_be_unread = self.out, self.scenario.agents[agent], may_be_unread
         with out.into(Block(), certain=True) as block, self.each(population) as me:
-            like = self.rule(Scope.of(definition.body, me, "definition", label), lambda value: value)
-            if not isinstance(like, Scalar) or like.known or (like.place and like.kind == "word"):
-                return None
-            dtype = {"float": "float64", "bool": "bool"}.get(like.kind, "int64")
-            field = out.module.data.add(label, dtype, (population.members,))
-            out.assign(f"{field}[{me.index.code}]", like.code)
+            with out.into(Block(), certain=True) as body:
+                like = self.rule(Scope.of(definition.body, me, "definition", label), lambda value: value)
+                if not isinstance(like, Scalar) or like.known or (like.place and like.kind == "word"):
+                    return None
+                dtype = {"float": "float64", "bool": "bool"}.get(like.kind, "int64")
+                field = out.module.data.add(label, dtype, (population.members,))
+                out.assign(f"{field}[{me.index.code}]", like.code)
+            failure = postponing.place_for_member(out, body, label, may_be_unread, me.index.code, population.members)
         out.line(block)
         outer = None if like.keys is None else frozenset(k for k in like.keys or () if k.code != me.index.code)
-        return field, like, None if any(key.depth for key in outer or ()) else outer
+        return field, like, None if any(key.depth for key in outer or ()) else outer, failure
 
     def _action_part(self, agent: Agent, name: str, member: Member, scope: Scope) -> Scalar:
         """Returns the position of one part of a member's action. In `legal`, that is the candidate's."""

@@ -199,7 +199,8 @@ class VariableTranslator(Translator):
     def _start_needs_partner(self, variable: Variable) -> bool:
         """Whether a start reads the partner without asking whether there is one. Then it waits for the first match."""
         names = dependencies_of(variable.start.tree, self.scenario).names if variable.start else frozenset()
-        return "partner" in names and "matched" not in names
+        roles = (role for agent in self.scenario.agents.values() if agent.match for role in agent.match.roles)
+        return "partner" in names and names.isdisjoint(["matched", "role", *roles])
 
     def _write_start(self, variable: Variable, me: Member | None, rare: bool) -> None:
         domain, rule = variable.domain, variable.start

@@ -60,6 +60,7 @@ class World:
         for name in _FLAGS:
             add(name, "bool")
         add("bad_value", "float64")
+        add("failed_check", "int64")
         add("trial_return", "float64")
         self.shared_reward = add("reward", "float64")
 

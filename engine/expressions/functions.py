@@ -232,6 +232,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "zip": _zip,
     "enumerate": _enumerate,
     "list": listed,
+    "tuple": listed,
     "isnan": _test("({0} != {0})"),
     "isinf": _test("(abs({}) == inf)"),
     "isfinite": _test("(abs({}) < inf)"),

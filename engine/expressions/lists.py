@@ -27,6 +27,9 @@ class Listing(Value):
         """The position is already known to be inside the list."""
         raise NotImplementedError
 
+    def count_items(self, out: Writer) -> Scalar:
+        return self.length(out)
+
     def item(self, out: Writer, position: Value) -> Value:
         length = self.length(out)
         if length.constant == 0:

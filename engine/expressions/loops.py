@@ -59,6 +59,13 @@ class Generator(Value):
     filtered: bool = False
     nested: bool = False
     inner: bool = False
+    in_brackets: bool = False
+    """Whether it is written as a list. Python takes any other generator to be true, even an empty one."""
+
+    def count_items(self, out: Writer) -> Scalar:
+        if not self.in_brackets:
+            raise ExpressionError("a generator is not true or false. Write any(…), or a list in square brackets.")
+        return listed(out, self).length(out)
 
 
 @frozen
@@ -68,6 +75,9 @@ class Unordered(Value):
     what = "a set"
 
     items: Generator
+
+    def count_items(self, out: Writer) -> Scalar:
+        return listed(out, self.items).length(out)
 
 
 @frozen

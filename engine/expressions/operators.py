@@ -145,10 +145,10 @@ def radix(digits: Sequence[tuple[str, int]]) -> str:
 
 
 def truth(out: Writer, value: Value) -> Scalar:
-    """Whether a value counts as true. "Nothing yet" does not, and any word that a sensor has read does."""
+    """Whether a value counts as true. "Nothing yet" and an empty list do not. Any word that a sensor has read does."""
     if isinstance(value, Truth):
         return value.test
-    x = scalar(value)
+    x = value.count_items(out) or scalar(value)
     if x.optional and x.kind == "word":
         return apply(out, "({} != {})", (x, out.word(NOTHING)), "bool")
     if x.optional:

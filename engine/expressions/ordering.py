@@ -1,15 +1,25 @@
 """`argmin`, `argmax`, `sorted`, and sets that a generator fills."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 from attrs import evolve
 
+from .domain import Domain
 from .layout import Field
 from .lists import Computed, Items
-from .loops import Generator, Round, Unordered, Visit, spread
-from .values import ExpressionError, Scalar, Value, any_of, cast, number, numeric, scalar
+from .loops import Generator, Round, Unordered, Visit, listed, spread
+from .operators import arithmetic, radix
+from .positions import position_of, value_at
+from .sequences import is_list
+from .values import EXACT, ExpressionError, Scalar, Value, any_of, cast, number, numeric, scalar
 from .writer import Block, Writer, tidy
+
+_UNPACKABLE = (
+    "the lists in a set must be alike: of one fixed length, with items from states or of whole numbers, "
+    "and with fewer than 2 ** 53 possibilities."
+)
 
 
 def position_of_extreme(which: str, out: Writer, items: Value) -> Value:
@@ -48,19 +58,64 @@ def sorted_list(out: Writer, items: Value, reverse: Value = number(False)) -> Va
 
 
 def distinct(out: Writer, items: Value) -> Unordered:
-    """A set comprehension, of numbers or of words."""
-    head, visits, values = _items(out, items, words=True)
+    """A set comprehension: of numbers, of words, or of short lists of either."""
+    packing = _Packing()
+    head, visits, values = _items(out, items, single=partial(packing.packed, out))
     if (known := _known(visits, values)) is not None:
         members: Value = Items(tuple(map(out.literal, dict.fromkeys(known))))
     else:
         store, count, like = _gather(out, head, visits, values)
         count = Scalar(out.let("count", f"drop_repeats({store}, {count.code})"), "int", 0, count.high)
         members = Computed(count, lambda at: out.hold(like.named(store.at(at.code)), "item"))
-    return Unordered(Generator(members, "item", lambda item, _: Round(partial(number, True), lambda: item, None)))
+    return Unordered(
+        Generator(members, "item", lambda x, _: Round(partial(number, True), partial(packing.unpacked, out, x), None))
+    )
+
+
+class _Packing:
+    """Makes a short list one whole number, whose digits are its items, so that equal lists are equal numbers."""
+
+    def __init__(self) -> None:
+        self._domains: list[Domain] | None = None
+        """Of each item of the lists. It is empty if the set holds single values."""
+
+    def packed(self, out: Writer, value: Value) -> Scalar:
+        items = []
+        if is_list(value):
+            listing = listed(out, value)
+            if not 0 < (length := listing.length(out).constant or 0) <= 53:
+                raise ExpressionError(_UNPACKABLE)
+            items = [out.present(scalar(listing.at(out, number(at)))) for at in range(length)]
+        domains = [_domain_of(item) for item in items]
+        if self._domains not in (None, domains) or math.prod(domain.size for domain in domains) >= EXACT:
+            raise ExpressionError(_UNPACKABLE)
+        self._domains = domains
+        if not items:
+            return scalar(value)
+        digits = [(position_of(out, domain, x).code, domain.size) for x, domain in zip(items, domains, strict=True)]
+        return Scalar(out.let("packed", radix(digits)), "int", 0, math.prod(size for _, size in digits) - 1)
+
+    def unpacked(self, out: Writer, packed: Value) -> Value:
+        items, rest = list[Value](), packed
+        for domain in reversed(self._domains or ()):
+            items.insert(0, value_at(out, domain, out.hold(arithmetic(out, "%", rest, number(domain.size)))))
+            rest = arithmetic(out, "//", rest, number(domain.size))
+        return Items(tuple(items)) if items else packed
+
+
+def _domain_of(x: Scalar) -> Domain:
+    """Returns a domain that holds every value which an item can have."""
+    if x.place:
+        return evolve(x.place[0], optional=False)
+    if x.kind == "word":
+        return Domain(tuple(x.options or ()))
+    if x.kind == "float" or not x.bounded:
+        raise ExpressionError(_UNPACKABLE)
+    return Domain(range(int(x.low), int(x.high) + 1))
 
 
 def _items(
-    out: Writer, source: Value, *, words: bool = False, ordered: bool = False
+    out: Writer, source: Value, *, single: Callable[[Value], Scalar] = numeric, ordered: bool = False
 ) -> tuple[Block, list[Visit], list[Scalar]]:
     """Writes the loops. Returns a place ahead of them, the places in them, and the single value at each of those."""
     head = Block()
@@ -70,7 +125,7 @@ def _items(
         raise ExpressionError("a set has no order, so its items have no positions. Write a list, in square brackets.")
     for visit in visits:
         with out.into(visit.block):
-            values.append(out.present(scalar(visit.item) if words else numeric(visit.item)))
+            values.append(out.present(single(visit.item)))
     return head, visits, values
 
 

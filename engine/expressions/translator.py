@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from attrs import evolve
 
 from ..errors import InputError, InternalError, ScenarioError, UnknownNameError, suggest
+from . import postponing
 from .calls import call
 from .functions import CONSTANTS, FUNCTIONS, negative
 from .lists import Array, Items, Listing, Member, Values, branch, constant, contents
@@ -122,7 +123,7 @@ class Translator:
                 known = contents(out, listing) if all(_is_literal(item) for item in listing.items) else None
                 return listing if known is None else constant(out, "list", known)
             case ast.Subscript(base, ast.Slice(start, stop, step)):
-                ends = (end and self.value(end, evolve(scope, fixed=True)) for end in (start, stop, step))
+                ends = [self.value(end, evolve(scope, fixed=True)) if end else None for end in (start, stop, step)]
                 return sliced(out, of(base), *ends)
             case ast.Subscript(base, position):
                 return self._subscript(of(base), position, scope)
@@ -146,18 +147,21 @@ class Translator:
 
     def _hoisted_call(self, node: ast.Call, scope: Scope) -> Value | None:
         """A total over a population, in a rule for each of its members, is worked out once and not once for each."""
-        out, certain = self.out, self.out.certain
+        out, certain, may_be_unread = self.out, self.out.certain, self.out.may_be_unread
         loops = any(isinstance(inner, ast.comprehension) for inner in ast.walk(node)) or self.function(
             ast.unparse(node.func), None
         )
         if not (out.depth and loops and self.is_invariant(node, scope)):
             return None
         with out.hoisted():
+            out.may_be_unread = may_be_unread
             with out.into(Block(), certain=certain) as block:
                 value = out.keep(call(self, node, scope), "common")
             if not isinstance(value, Scalar) or (block.can_fail and not certain):
                 return None
-            out.line(block)
+            failure = postponing.place(out, block, "common", may_be_unread)
+        if failure:
+            failure.write_check(out)
         return value
 
     def _value_or_list(self, node: ast.expr, scope: Scope) -> Value:
@@ -298,7 +302,8 @@ class Translator:
             )
 
         name = clause.target.id if isinstance(clause.target, ast.Name) else "item"
-        return Generator(self.value(clause.iter, scope), name, bind, bool(clause.ifs), not last, clause_number > 0)
+        source, in_brackets = self.value(clause.iter, scope), isinstance(node, ast.ListComp)
+        return Generator(source, name, bind, bool(clause.ifs), not last, clause_number > 0, in_brackets)
 
     def _test(self, node: ast.expr, scope: Scope) -> Value:
         return truth(self.out, self.value(node, scope))
@@ -323,8 +328,8 @@ def _located(error: ExpressionError, scope: Scope, node: ast.AST | None = None) 
 
 def _only_truth_in_common(a: Value, b: Value) -> bool:
     """Whether one is a word and the other a number, as in `me.heard and x > 0`."""
-    kinds = {x.kind == "word" for x in (a, b) if isinstance(x, Scalar)}
-    return len(kinds) == 2 or isinstance(a, Truth) or isinstance(b, Truth)
+    kinds = {x.kind == "word" if isinstance(x, Scalar) else x.what for x in (a, b)}
+    return len(kinds) == 2 or isinstance(a, Truth | Generator) or isinstance(b, Truth | Generator)
 
 
 def _is_literal(value: Value) -> bool:

@@ -25,6 +25,10 @@ class ExpressionError(Exception):
 class Value:
     what: ClassVar[str] = "a value"
 
+    def count_items(self, out: Any) -> "Scalar | None":
+        """Returns how many items it has, if it is a list or a set, and so counts as true unless it is empty."""
+        return None
+
 
 @frozen
 class Key:

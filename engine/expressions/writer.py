@@ -33,8 +33,8 @@ class Block:
     lines: list["str | Block"] = Factory(list)
     rule: KeyPath = ()
     """The rule that its statements come from, if it is not that of the block around it."""
-    is_check: bool = False
-    """Whether it stops the run."""
+    check: str = ""
+    """If its last line stops the run: code for the number of the check that failed."""
 
     def render(self, indent: int = 0, rule: KeyPath = ()) -> list[tuple[str, KeyPath]]:
         """Each line of source, with the rule that it comes from."""
@@ -53,7 +53,7 @@ class Block:
 
     @property
     def can_fail(self) -> bool:
-        return self.is_check or any(isinstance(line, Block) and line.can_fail for line in self.lines)
+        return bool(self.check) or any(isinstance(line, Block) and line.can_fail for line in self.lines)
 
 
 @frozen
@@ -158,6 +158,8 @@ class Writer:
         """How often the next line runs in one step."""
         self.certain = True
         """Whether the next line is sure to run."""
+        self.may_be_unread = False
+        """Whether the next line is part of a definition that only some branches read; see `postponing.py`."""
         self.at: tuple[Expression, ast.AST | None] | None = None
         self.rule: KeyPath = ()
         self.last_rule: KeyPath = ()
@@ -223,7 +225,7 @@ class Writer:
         if self.at[0].path != self.rule:
             reason += f" It was evaluated for {title(self.rule)}."
         with self.inside(f"if {tidy(f'not {test}')}:") as block:
-            block.is_check = True
+            block.check = str(len(self.module.checks))
             if bad_value:
                 self.assign("w.bad_value", bad_value.code)
             self.line(f"raise Fault({len(self.module.checks)})")
@@ -274,12 +276,12 @@ class Writer:
     @contextmanager
     def hoisted(self) -> Iterator[None]:
         """Writes at the top level of the function, ahead of any block that is still open."""
-        before = self.block, self.depth, self.repeats, self.certain, self.at, self.rule
-        self.block, self.depth, self.repeats, self.certain = self.top, 0, Repeats(), True
+        before = self.block, self.depth, self.repeats, self.certain, self.may_be_unread, self.at, self.rule
+        self.block, self.depth, self.repeats, self.certain, self.may_be_unread = self.top, 0, Repeats(), True, False
         try:
             yield
         finally:
-            self.block, self.depth, self.repeats, self.certain, self.at, self.rule = before
+            self.block, self.depth, self.repeats, self.certain, self.may_be_unread, self.at, self.rule = before
 
     @contextmanager
     def repeating(self, length: Scalar) -> Iterator[None]:

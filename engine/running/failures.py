@@ -10,6 +10,7 @@ from .. import tracebacks
 from ..codegen.plugin_calls import plugin_called_in, plugin_calls
 from ..contracts.settings import Unsuitable
 from ..errors import InputError, InternalError, KeyPath, ScenarioError
+from ..expressions.postponing import POSTPONED
 from ..expressions.writer import Module, show
 from ..runtime.rules import Fault
 from .state import RunState
@@ -64,7 +65,7 @@ def _moment(run: RunState) -> str:
 
 
 def _failed_check(run: RunState, module: Module, number: int, moment: str) -> ScenarioError:
-    check = module.checks[number]
+    check = module.checks[run.w.failed_check if number == POSTPONED else number]
     value = list(module.words)[int(run.w.bad_value)] if check.is_of_word else run.w.bad_value
     return check.expression.error(f"{check.reason.replace('{}', show(value), 1)} {moment}", check.node)
 

@@ -36,7 +36,9 @@ def dependencies_of(tree: ast.expr, scenario: ResolvedScenario) -> Dependencies:
     own = _mentions(tree)
     in_place = _follow(own, scenario, functions_only=True)  # a definition has one value a step, whoever reads it
     everything = _follow(own, scenario, functions_only=False)
+    as_me = _follow(own, scenario, functions_only=True, through_members=False)  # in `c.f()`, `me` is c
     per_member = {variable.name for variable in scenario.variables if variable.owner and variable.is_state}
+    per_member -= {*scenario.parameters, *scenario.definitions, *scenario.agents}  # those hide it
     per_member |= {
         name for agent in scenario.agents.values() for name, d in agent.definitions.items() if d.arguments is not None
     }
@@ -46,7 +48,7 @@ def dependencies_of(tree: ast.expr, scenario: ResolvedScenario) -> Dependencies:
         before=frozenset(everything.before),
         after=frozenset(everything.after),
         own=frozenset(everything.free | everything.of_me),
-        member="me" in in_place.free or bool(per_member & (in_place.free | in_place.after)),
+        member="me" in as_me.free or bool(per_member & (as_me.free | as_me.after)),
         random=bool(in_place.free & (DRAWS.keys() | scenario.functions.keys())),
     )
 
@@ -98,7 +100,9 @@ class _Mentions:
     of_me: set[str] = Factory(set)
 
 
-def _follow(start: _Mentions, scenario: ResolvedScenario, functions_only: bool) -> _Mentions:
+def _follow(
+    start: _Mentions, scenario: ResolvedScenario, functions_only: bool, through_members: bool = True
+) -> _Mentions:
     tables = (scenario.definitions, *(agent.definitions for agent in scenario.agents.values()))
     by_name: dict[str, list[Definition]] = {}
     for definition in (definition for table in tables for definition in table.values()):
@@ -112,7 +116,7 @@ def _follow(start: _Mentions, scenario: ResolvedScenario, functions_only: bool) 
         found.after |= more.after
         found.before |= more.before
         found.of_me |= more.of_me
-        for name in more.free | more.attributes:
+        for name in more.free | more.attributes if through_members else more.free:
             waiting += [_mentions(each.body.tree, each.arguments or ()) for each in by_name.pop(name, ())]
     return found
 

@@ -123,7 +123,7 @@ FUNCTIONS = {
     **{name: library(getattr(math, name)) for name in LIBRARY},
     **{name: of_whole_numbers(getattr(math, name)) for name in ("comb", "factorial", "gcd", "isqrt", "lcm", "perm")},
     **{f.__name__: arithmetic(f) for f in (abs, int, float, round, math.floor, math.ceil, math.trunc)},
-    **{f.__name__: f for f in (all, any, bool, enumerate, len, list, zip)},
+    **{f.__name__: f for f in (all, any, bool, enumerate, len, list, tuple, zip)},
     "ldexp": library(lambda x, i: math.ldexp(x, whole(i))),
     "pow": arithmetic(power),
     "clip": arithmetic(lambda x, low, high: min(max(x, low), high)),

@@ -125,14 +125,7 @@ class Moment:
         return self.defined[member, name, hypothesis]
 
     def something_unread_fails(self):
-        """Whether a definition, or an item of a list, would stop the run if it were read now.
-
-        A definition is evaluated once a step "if anything reads it", even from a branch that is not taken.
-        """
-        for (agent, name), definition in self.scenario.definitions.items():
-            for member in self.scenario.owners(agent) if definition.arguments is None else ():
-                if self.pairs.takes_part(member) and fails(self.definition, member, name):
-                    return True
+        """Whether an item of a list would stop the run if it were read now. The engine may evaluate it, or not."""
         return any(fails(list, items) for items in self.lists)
 
 

@@ -63,3 +63,18 @@ def test_members_and_rows_can_be_joined(run):
 def test_what_cannot_be_is_refused(run, expression, message):
     with pytest.raises(InputError, match=message):
         run.evaluate(expression)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "[not [x for x in row if x > 5], not [x for x in row if x > 4], bool([]), bool(row)]",
+        "1 if [x for x in row if x > 5] or k > 0 else 2",
+        "bool({x for x in row if x > 4})",
+        "len({(x % 2, x > 3) for x in row})",
+        "sorted(10 * a + b for a, b in {tuple([row[i]] * 2) for i in range(5)})",
+        "len({('ab'[x % 2], x) for x in row})",
+    ],
+)
+def test_lists_are_true_and_distinct_as_in_python(run, expression):
+    assert run.evaluate(expression) == eval(expression, dict(NAMES))

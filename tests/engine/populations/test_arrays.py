@@ -211,3 +211,21 @@ def test_a_condition_can_choose_between_nested_comprehensions(scenario, rows):
     """
     start = coordtui.replay(scenario(text), 0, 0, plain=True).start
     assert start == {"p[0].x": [[7, 7], [7, 7]], "p[1].x": [[0, 1], [1, 2]]}
+
+
+def test_a_write_that_calls_one_members_function_is_made_once(finals):
+    text = """
+        [agents.crew]
+        count = 3
+        definitions."worth(k)" = "k + me.index"
+        [states]
+        purse = { per = "crew", from = 0, to = 99, start = 0 }
+        [transition]
+        purse = { add = "(0, crew[2].worth(5))" }
+        done = true
+        [experiment]
+        trials = 1
+        [metrics]
+        purse = { last = "next.crew[0].purse" }
+    """
+    assert finals(text)["purse"] == 7
