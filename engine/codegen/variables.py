@@ -202,7 +202,8 @@ class VariableTranslator(Translator):
     def _start_needs_partner(self, variable: Variable) -> bool:
         """Whether a start reads the partner without asking whether there is one. Then it waits for the first match."""
         names = dependencies_of(variable.start.tree, self.scenario).names if variable.start else frozenset()
-        return "partner" in names and "matched" not in names
+        roles = (role for agent in self.scenario.agents.values() if agent.match for role in agent.match.roles)
+        return "partner" in names and names.isdisjoint(["matched", "role", *roles])
 
     def _is_due(self, variable: Variable, me: Member | None) -> str:
         """Returns the test that a variable which is started in turn with others needs its start, for this member.
