@@ -3,10 +3,12 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import coordtui
 from coordtui.tui.cli import main
+from coordtui.tui.commands import layout
 
 DOORS = """
 title = "Doors"
@@ -102,6 +104,11 @@ def test_a_trace_is_a_table_of_steps_by_stream(command):
     assert "t, phase=test, mean at each step\nstep t.0 t.1\n0 0 0\n1 1 10\n2 2 20\n" in out and "t.1.2" not in out
 
 
+def test_a_matrix_goes_on_below_when_its_columns_do_not_fit():
+    lines = layout.matrix("", ["a", "b", "c"], [("x", ["1", "222", "3"])], width=11)
+    assert [line.split() for line in lines] == [["a", "b"], ["x", "1", "222"], [], ["c"], ["x", "3"]]
+
+
 def test_phases_are_chosen_by_name(command):
     found = json.loads(command("run", "doors.toml", "--plain", "--json", "--phase", "test", "--phase", "pushed"))
     assert [cell["phase"] for cell in found["cells"]] == ["test", "pushed"]
@@ -182,6 +189,11 @@ def test_saved_tables_know_when_until_ended_each_run(command):
     saved = [json.loads(command("tables", "t.npz", "--run", k, "--json"))["trials"] for k in "012"]
     assert saved == [json.loads(command("tables", *train, "--run", k, "--json"))["trials"] for k in "012"]
     assert len(set(saved)) > 1
+
+
+def test_a_file_of_equally_long_runs_without_partners_has_no_key_more_to_change_its_fingerprint(command):
+    command("tables", "doors.toml", "--plain", "--phase", "test", "--out", "t.npz")
+    assert list(json.loads(np.load("t.npz")["header"].item()))[-4:] == ["digests", "ancestors", "groups", "parent"]
 
 
 def test_what_starts_from_cross_play_has_both_ancestors_and_the_partners_states(command):

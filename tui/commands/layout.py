@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
+from itertools import pairwise
 
 Row = tuple[list[str], list[str]]
 """Some names, and then some figures."""
@@ -29,12 +30,16 @@ def table(names: list[str], figures: list[str], rows: list[Row], width: int) -> 
 def matrix(corner: str, columns: list[str], rows: list[tuple[str, list[str]]], width: int) -> Iterator[str]:
     """Yields a table with one name for each row. Columns that do not fit go on in another table below it."""
     left = max(len(printable(name)) for name in [corner, *(name for name, _ in rows)])
-    widest = max(len(printable(text)) for text in [*columns, *(text for _, figures in rows for text in figures)])
-    fitting = max((width - left - 2) // (widest + 2), 1)
-    for first in range(0, len(columns), fitting):
+    by_column = zip(columns, *(figures for _, figures in rows), strict=True)
+    widths = [2 + max(len(printable(text)) for text in column) for column in by_column]
+    firsts = [0]
+    for column in range(1, len(columns)):
+        if 2 + left + sum(widths[firsts[-1] : column + 1]) > width:
+            firsts.append(column)
+    for first, end in pairwise([*firsts, len(columns)]):
         if first:
             yield ""
-        shown = slice(first, first + fitting)
+        shown = slice(first, end)
         yield from table([corner], columns[shown], [([name], figures[shown]) for name, figures in rows], width)
 
 
