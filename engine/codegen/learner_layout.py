@@ -22,6 +22,8 @@ ENGINE_TABLES = ("visits", "observation_visits")
 """The tables that the engine adds to a learner's, and only if a schedule reads `visits`."""
 MOST_ACTIONS_IN_LANES = 16
 """With up to this many actions, members that share an observation lie side by side; see `runtime/entries.py`."""
+FEWEST_LANES = 4
+"""Fewer members than this cannot fill a vector, and are quicker in rows of their own."""
 
 
 @frozen
@@ -155,6 +157,7 @@ def _group(scenario: ResolvedScenario, world: World, agents: list[Agent], slot: 
     in_lanes = (
         observe_alike
         and not (agent.acts or agent.leaves_some_out or agent.legal)
+        and task.members >= FEWEST_LANES
         and task.actions <= MOST_ACTIONS_IN_LANES
     )
     lanes = task.members if in_lanes else 1

@@ -9,6 +9,8 @@ from .weights import heaviest_probability
 WORD = 63
 """Ties are bits, this many to a column of `ties`."""
 ALL = 2**WORD - 1
+SHORT_ROW = 12
+"""Up to this many actions, scanning a row is quicker than asking whether it needs a scan."""
 
 
 def value_tables(task: Task, initial: float) -> dict[str, Table]:
@@ -26,7 +28,8 @@ def get_value(tables: Tables, row: int, action: int, lane: int) -> float:
 
 def set_value(tables: Tables, row: int, action: int, lane: int, value: float) -> None:
     write(tables.values, row, action, lane, value)
-    if tables.values.shape[1] <= 16 or not _amend(tables, row, action, lane, value):
+    always_scans = tables.values.shape[1] <= SHORT_ROW or tables.values.shape[2] > 1  # a jump would hold up all lanes
+    if always_scans or not _amend(tables, row, action, lane, value):
         _rescan(tables, row, lane)
 
 
