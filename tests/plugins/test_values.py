@@ -20,7 +20,11 @@ def test_greedy_picks_exactly_the_best_actions(actions, lanes, writes):
     arrays = {name: np.zeros((1, table.columns, lanes), table.dtype) for name, table in stated.items()}
     for name, table in stated.items():
         arrays[name][...] = np.reshape(table.start, (-1, 1))
-    tables, lane, expected = SimpleNamespace(**arrays), lanes - 1, np.zeros(actions)
+    tables, lane, expected = (
+        SimpleNamespace(**arrays, legal_actions=np.zeros((actions, 0))),
+        lanes - 1,
+        np.zeros(actions),
+    )
     for action, value in writes:
         set_value(tables, 0, action % actions, lane, float(value))
         expected[action % actions] = value
