@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..errors import ScenarioError
 from .domain import Domain
-from .operators import arithmetic, compare, truth, whole
+from .operators import arithmetic, compare, extreme, truth, whole
 from .positions import position_of, value_at
 from .values import ExpressionError, Kind, Scalar, Value, any_of, cast, keys_of, number, scalar, widest
 from .writer import Block, Writer, tidy
@@ -273,9 +273,12 @@ def _merge_lists(
     for side, block in zip((a, b), blocks, strict=True):
         with out.into(block):
             length = side.length(out)
-            if not (length.known or getattr(side, "stored", isinstance(side, Array))) or length.high > 1000:
-                raise ExpressionError("a list that is chosen by a condition must be sure to have at most 1,000 items.")
-            sides.append([side.at(out, number(i)) for i in range(int(length.high))])
+            has_room = length.known or getattr(side, "stored", isinstance(side, Array))
+            if not (has_room or length.low > 0) or length.high > 1000:
+                raise ExpressionError("a list that is chosen by a condition must be sure to have 1 to 1,000 items.")
+            last = arithmetic(out, "-", length, number(1))
+            wanted = [number(i) for i in range(int(length.high))]
+            sides.append([side.at(out, at if has_room else out.hold(extreme(out, "min", at, last))) for at in wanted])
             lengths.append(length)
     if not all(sides):
         raise ExpressionError("a list that is chosen by a condition cannot be empty. Filter a generator instead.")

@@ -7,25 +7,19 @@ from typing import Any
 from coordtui.engine import CellResult
 from coordtui.engine.running import number
 
+from ..plots.traces import trace_of
 from . import layout
 
 MOST_PARTNERS = 8
 
 
-def traces_of(cell: CellResult) -> list[str]:
-    """Returns the names of a cell's metrics that are traces."""
-    stated = cell.document.get("metrics") or {}
-    return [name for name, metric in stated.items() if isinstance(metric, dict) and metric.get("use") == "trace"]
-
-
 def trace(cell: CellResult, name: str, width: int) -> Iterator[str]:
     """Yields the means of a trace, with a row for each step and a column for each stream."""
-    labels = [metric.removeprefix(f"{name}.") for metric in cell.metrics if metric.startswith(f"{name}.")]
-    streams, steps = (sorted({label.split(".")[i] for label in labels}, key=int) for i in (0, 1))
-    rows = [(step, [number(cell.summary(f"{name}.{each}.{step}").mean) for each in streams]) for step in steps]
+    means = trace_of(cell, name).middle
+    rows = [(str(step), [number(mean) for mean in streams]) for step, streams in enumerate(means.T)]
     yield ""
     yield from layout.wrapped(", ".join(filter(None, [name, cell.label, "mean at each step"])), width)
-    yield from layout.matrix("step", [f"{name}.{stream}" for stream in streams], rows, width)
+    yield from layout.matrix("step", [f"{name}.{stream}" for stream in range(len(means))], rows, width)
 
 
 def is_grid(cells: list[CellResult]) -> bool:

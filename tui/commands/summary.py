@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from coordtui.engine import CellResult, InputError, Results, Summary, suggest
 from coordtui.engine.running import interval, number
 
+from ..plots.traces import is_trace, trace_names
 from . import layout, matrices, statistics
 
 if TYPE_CHECKING:
@@ -92,13 +93,13 @@ def _across_cells(
 
 def _traces(cells: list[CellResult], wanted: Sequence[str], width: int, notes: list[str]) -> Iterator[str]:
     """Yields a table for each trace of each cell, or adds a note if they are long and were not asked for."""
-    for name in sorted({name for cell in cells for name in matrices.traces_of(cell) if not wanted or name in wanted}):
-        having = [cell for cell in cells if name in matrices.traces_of(cell)]
+    for name in sorted({name for cell in cells for name in trace_names(cell) if not wanted or name in wanted}):
+        having = [cell for cell in cells if name in trace_names(cell)]
         figures = sum(_within(metric, name) for cell in having for metric in cell.metrics)
         if not wanted and (len(having) > MOST_MATRICES or figures > MOST_TRACED):
             notes.append(f"{name} is a trace of {figures:,} figures: --metric {name} shows them.")
         elif figures:
-            for cell in having:
+            for cell in (cell for cell in having if is_trace(cell, name)):
                 yield from matrices.trace(cell, name, width)
             notes.append(f"--metric {name}.0 shows the intervals of that stream.")
 
@@ -122,7 +123,7 @@ def _grouped(cells: list[CellResult], key: Callable[[CellResult], Hashable]) -> 
 
 def _shown(results: Results, wanted: Sequence[str]) -> tuple[list[str], dict[str, int]]:
     """Returns the metrics that get rows, and how many labels each has of those that have too many."""
-    traces = {name for cell in results.cells for name in matrices.traces_of(cell)}
+    traces = {name for cell in results.cells for name in trace_names(cell)}
     metrics = sorted({metric for cell in results.cells for metric in cell.metrics}, key=_naturally)
     if wanted:
         return [m for m in metrics if any(_within(m, name) for name in wanted if name not in traces)], {}

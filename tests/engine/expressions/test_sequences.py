@@ -71,6 +71,7 @@ def test_what_cannot_be_is_refused(run, expression, message):
         "[not [x for x in row if x > 5], not [x for x in row if x > 4], bool([]), bool(row)]",
         "1 if [x for x in row if x > 5] or k > 0 else 2",
         "bool({x for x in row if x > 4})",
+        "[x for x in row if x > 3] + [0] if k < 0 else [1, 2]",
         "len({(x % 2, x > 3) for x in row})",
         "sorted(10 * a + b for a, b in {tuple([row[i]] * 2) for i in range(5)})",
         "len({('ab'[x % 2], x) for x in row})",
