@@ -4,8 +4,9 @@
 |---|---|
 | the interpreter: expressions | `values`, `functions`, `draws`, `expressions` |
 | the interpreter: one step | `scenario`, `moment`, `arrays`, `meetings`, `beliefs`, `policies`, `observations` |
-| the interpreter: a run | `interpreter`, `curves` |
-| the generator | `grammar`, `random_expressions`, `random_rules`, `random_scenarios`, `abilities` |
+| the interpreter: a run | `interpreter`, `phases`, `curves` |
+| the generator | `grammar`, `random_expressions`, `random_rules`, `random_scenarios`, `random_phases`, `abilities` |
+| `initial` as an expression | `first_values`, and its generator `random_initial` |
 | the comparison | `engine_runs`, `comparison`, `shrinking`, `__main__` |
 
 Only `draws` and `engine_runs` import coordtui. An addition to the language gets its meaning in the interpreter, and

@@ -19,6 +19,8 @@ PATTERNS = {
     **{key: rf"\b{key} = " for key in ("sound", "belief", "memory", "groups", "acts")},
     **{plugin: f'use = "{plugin}"' for plugin in ("random", "ring", "lattice")},
     **{name: rf"\.{name}\b" for name in ("neighbours", "partner", "matched")},
+    **{key: rf"\b{key} = " for key in ("forced", "when", "after", "from_run")},
+    **{name: rf"\.{name}\b" for name in ("greedy", "probability")},
     "a partner's sound": r'speaker = [^=]*"me.partner"',
     "the neighbours' sounds": r'speaker = [^=]*"me.neighbours"',
     "a list of speakers": r"speaker = \[",

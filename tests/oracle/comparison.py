@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from . import engine_runs
 from .curves import summary
+from .first_values import first_values
 from .interpreter import Run
+from .phases import document_in, phase_names
 from .values import Stop, Unspecified
 
 
@@ -35,56 +37,92 @@ class Verdict(NamedTuple):
 def compare(text, compiled=False):
     """Returns the verdict on a scenario's TOML. With `compiled`, the metrics come from compiled code."""
     document = tomllib.loads(text)
-    run, expected, stop = Run(document), [], None
     try:
-        for trial in range(document["experiment"]["trials"]):
-            if not run.ended:
-                expected.append(run.play(trial))
-    except Stop as error:
-        stop = f"trial {trial}: {error}"
+        expected, stop = interpreted(document)
     except Unspecified as error:
         return Verdict(Outcome.UNSPECIFIED, str(error))
     try:
-        return judge(text, expected, stop, document["experiment"], compiled)
+        return judge(text, document, expected, stop, compiled)
     except EngineStopped as stopped:
-        trial, message = stopped.args
-        if trial == len(expected) or may_stop(document, trial):
+        phase, trial, message = stopped.args
+        if trial == len(expected[phase]) or may_stop(document, phase, trial):
             return Verdict(Outcome.BOTH_STOP, message)
-        return Verdict(Outcome.STOPS, f"expected trial {trial} to finish; seen {message}")
+        return Verdict(Outcome.STOPS, f"{in_phase(phase)}expected trial {trial} to finish; seen {message}")
     except Exception as error:
         return Verdict(Outcome.CRASH, f"{type(error).__name__}: {error}")
 
 
+def interpreted(document):
+    """Returns {phase: the records of the trials of run 0 that finish}, and why the next trial stops, or None."""
+    expected = {}
+    for phase in phase_names(document):
+        records = expected[phase] = []
+        try:
+            for record in Run(document, phase).records():
+                records.append(record)
+        except Stop as error:
+            return expected, f"{in_phase(phase)}trial {len(records)}: {error}"
+    return expected, None
+
+
+def in_phase(phase):
+    return f"phase {phase}, " if phase else ""
+
+
 class EngineStopped(Exception):
-    """Its arguments are the trial and the engine's message."""
+    """Its arguments are the phase, the trial and the engine's message."""
 
 
-def judge(text, expected, stop, experiment, compiled):
-    """`expected` holds the records of the trials that finish, and `stop` says why the next one does not."""
+def judge(text, document, expected, stop, compiled):
+    """`expected` and `stop` are as `interpreted` gives them."""
     try:
         study = engine_runs.load(text)
     except engine_runs.InputError as error:
         return Verdict(Outcome.BOTH_STOP if stop else Outcome.REFUSED, str(error))
-    for trial in range(len(expected) + bool(stop)):
-        try:
-            seen = engine_runs.replayed(study, trial)
-        except engine_runs.InputError as error:
-            raise EngineStopped(trial, str(error)) from None
-        if trial == len(expected):
-            return Verdict(Outcome.GOES_ON, f"expected a stop in {stop}")
-        events = {label: value for label, value in expected[trial].items() if not label.startswith("metric")}
-        if found := difference(events, seen):
-            return Verdict(Outcome.DIFFERENT, f"trial {trial}, {found}")
-    if found := difference(summary(expected, experiment), engine_runs.measured(study, compiled)):
-        return Verdict(Outcome.DIFFERENT, found)
+    for phase, records in expected.items():
+        for trial, record in enumerate(records):
+            events = {label: value for label, value in record.items() if not label.startswith("metric")}
+            if found := difference(events, replayed(study, phase, trial)):
+                return Verdict(Outcome.DIFFERENT, f"{in_phase(phase)}trial {trial}, {found}")
+    if stop:
+        replayed(study, phase, len(records))
+        return Verdict(Outcome.GOES_ON, f"expected a stop in {stop}")
+    for phase, seen in engine_runs.measured(study, compiled).items():
+        if found := difference(summary(expected[phase], document_in(document, phase)["experiment"]), seen):
+            return Verdict(Outcome.DIFFERENT, in_phase(phase) + found)
     return Verdict(Outcome.SAME)
 
 
-def may_stop(document, trial):
-    run = Run(document)
+def replayed(study, phase, trial):
+    try:
+        return engine_runs.replayed(study, phase, trial)
+    except engine_runs.InputError as error:
+        raise EngineStopped(phase, trial, str(error)) from None
+
+
+def may_stop(document, phase, trial):
+    run = Run(document, phase)
     for number in range(trial + 1):
         run.play(number)
     return run.may_have_stopped()
+
+
+def compare_first_values(text):
+    """Returns the verdict on the table with which the only learner of a scenario starts."""
+    try:
+        expected = first_values(tomllib.loads(text))
+    except Stop:
+        expected = None
+    except Unspecified as error:
+        return Verdict(Outcome.UNSPECIFIED, str(error))
+    try:
+        seen = engine_runs.first_values(engine_runs.load(text))
+    except engine_runs.InputError as error:
+        return Verdict(Outcome.STOPS if expected else Outcome.BOTH_STOP, str(error))
+    if not expected:
+        return Verdict(Outcome.GOES_ON)
+    found = difference({"values": expected}, {"values": seen})
+    return Verdict(Outcome.DIFFERENT, found) if found else Verdict(Outcome.SAME)
 
 
 def difference(expected, seen):

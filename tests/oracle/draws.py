@@ -13,12 +13,21 @@ from .functions import add, multiply, total
 from .values import NOTHING, LazyList, Stop, is_list, whole
 
 
-def start_clock(seed, run, trial):
-    return keyed.mix(keyed.mix(keyed.stream("seed", seed), run), trial)
+def first_run_key(seed, run):
+    return keyed.mix(keyed.stream("seed", seed), run)
 
 
-def step_clock(seed, run, trial, step):
-    return keyed.mix(start_clock(seed, run, trial), step + 1)
+def later_run_key(phase, key_before):
+    """Returns the key of a run in a phase that follows another."""
+    return keyed.stream("phase", phase, key_before)
+
+
+def start_clock(run_key, trial):
+    return keyed.mix(run_key, trial)
+
+
+def step_clock(run_key, trial, step):
+    return keyed.mix(start_clock(run_key, trial), step + 1)
 
 
 def key_of(clock, stream, counters):

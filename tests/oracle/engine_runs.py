@@ -1,6 +1,7 @@
 """Plays a scenario on the engine, through its public names alone, and writes the records that the interpreter does."""
 
 import coordtui
+from coordtui.engine import Run
 
 from .values import NOTHING
 
@@ -11,9 +12,10 @@ def load(text):
     return coordtui.load("generated.toml", text=text)
 
 
-def replayed(study, trial):
+def replayed(study, phase, trial):
     """Returns the record of one trial of run 0, without its metrics."""
-    played = coordtui.replay(study, 0, trial, plain=True)
+    (cell,) = (cell for cell in study.cells if cell.phase == phase)
+    played = coordtui.replay(cell, 0, trial, plain=True)
     record = {f"start: {name}": value for name, value in played.start.items()}
     for step in played.steps:
         label = f"step {step.number}:"
@@ -33,10 +35,21 @@ def as_interpreted(value):
 
 
 def measured(study, compiled):
-    """Returns the curves and the summary of run 0."""
-    (cell,) = coordtui.run(study, plain=not compiled, workers=1, notify=refuse_notice).cells
+    """Returns {phase: the curves and the summary of run 0}."""
+    results = coordtui.run(study, plain=not compiled, workers=1, notify=refuse_notice)
+    return {cell.phase: figures_of(cell) for cell in results.cells}
+
+
+def figures_of(cell):
     curves = {f"curve {name}": cell.curves(name)[0].tolist() for name in cell.metrics}
     return curves | {f"final {name}": float(cell.final(name)[0]) for name in cell.metrics}
+
+
+def first_values(study):
+    """Returns the first learner's values by member, observation and action, as run 0 starts."""
+    run = Run(study.cells[0])
+    run.start_trial()
+    return run.learners[0].tables["values"].tolist()
 
 
 def refuse_notice(notice):

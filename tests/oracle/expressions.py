@@ -145,6 +145,8 @@ def attribute(node, scope):
             members = evaluate(owner, scope)
             member = members if isinstance(members, Member) else members.members[0]
             return scope.moment.scenario.domain(member.agent, name)
+        case ast.Attribute(ast.Attribute(owner, "greedy"), part):
+            return scope.moment.choice_of(evaluate(owner, scope)).greedy[part]
         case ast.Attribute(ast.Name("next"), name) if name == "me" or name in scope.bound:
             member = look_up(name, scope)
             return Member(member.agent, member.index, after=True)
@@ -212,6 +214,8 @@ def call(node, scope):
         given = dict(zip(function.arguments, node.args, strict=False)) | {k.arg: k.value for k in node.keywords}
         bound = {key: Argument(evaluate(argument, scope), argument, scope) for key, argument in given.items()}
         return evaluate(parse(function.body), scope._replace(stream=(*scope.stream, node.site), me=owner, bound=bound))
+    if name == "probability":
+        return scope.moment.choice_of(owner).probability({k.arg: evaluate(k.value, scope) for k in node.keywords})
     if name == "expected":
         return scope.moment.expected(owner, lambda it: evaluate(node.args[0], scope._replace(hypothesis=it)))
     if name in DRAWS:

@@ -202,7 +202,7 @@ GRAMMAR = {
         "any($?ints)": 0.5,
         "any(x == 0 or 6 % x == 1 for x in $?ints)": 0.5,
         "all(x and 6 // x for x in ($?each_int))": 0.5,
-        "(list($?ints) == list($?ints))": 0.3,
+        "(list($?ints) == tuple($?ints))": 0.3,
         "($?ints == $?ints)": 0.3,
         "($?word in [$?each_word])": 0.5,
         "($member in [$member, $member])": 0.5,

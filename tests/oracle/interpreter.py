@@ -5,47 +5,75 @@ A trial's record is a flat dict, in the order of events, such as {"step 0: crew[
 
 from collections import Counter
 
-from . import beliefs, draws
+from . import beliefs, draws, phases
 from .curves import reported_trials
 from .functions import total
 from .meetings import Pairs
 from .moment import Start, Step
 from .observations import observation
-from .policies import chosen_action, first_action, legal_actions
+from .policies import Choice, action_taken, choose, first_action, legal_actions
 from .scenario import Scenario
 from .values import Stop, Unspecified, storable
 
 
 class Run:
-    """Run 0 of a scenario. `start` and `steps` are those of the latest trial."""
+    """One run of a phase. `start` and `steps` are those of the latest trial.
 
-    def __init__(self, document):
-        s = self.scenario = Scenario(document)
-        self.experiment, self.seed = document["experiment"], document["experiment"].get("seed", 0)
+    Making it plays the runs of the earlier phases that it comes from, and so can raise `Stop`.
+    """
+
+    def __init__(self, document, phase=None, number=0):
+        s = self.scenario = Scenario(phases.document_in(document, phase))
+        self.experiment = s.table("experiment")
+        self.key = draws.first_run_key(self.experiment.get("seed", 0), number)
         self.values, self.metrics, self.ended = {}, {}, False
         self.last_actions = {member: first_action(s, member.agent) for member in s.everyone()}
-        self.start, self.steps, self.counts = None, [], Counter()
+        self.last_choices = {member: Choice(action, []) for member, action in self.last_actions.items()}
+        self.start, self.steps, self.counts, self.total_steps = None, [], Counter(), 0
+        self.history = []
+        """For each trial so far, those of the runs that it comes from included: its moments, and the step to come."""
+        if after := s.table("phases", phase).get("after"):
+            own = self._played_before(document, after, number)
+            following = self._played_before(document, after, number + 1) if phases.newcomers(s) else own
+            self.key, self.total_steps = draws.later_run_key(phase, own.key), own.total_steps
+            self.values, self.counts = phases.inherited(s, own, following)
+
+    def _played_before(self, document, phase, number):
+        run = Run(document, phase, number)
+        list(run.records())
+        self.history += run.history
+        return run
+
+    def records(self):
+        """Plays every trial, and yields the record of each."""
+        for trial in range(self.experiment["trials"]):
+            if not self.ended:
+                yield self.play(trial)
 
     def play(self, trial):
         """Returns the record of the next trial. Raises `Stop` if the run stops in it."""
-        s, clock = self.scenario, draws.start_clock(self.seed, 0, trial)
+        s, clock = self.scenario, draws.start_clock(self.key, trial)
+        reported, left_over = divmod(trial + 1, self.experiment.get("evaluate_every", 1))
+        is_learning = left_over or "evaluate_every" not in self.experiment
         pairs = Pairs(s, clock)
         kept = {key: value for key, value in self.values.items() if s.is_kept(*key) or not pairs.takes_part(key[0])}
-        self.start, self.steps = Start(s, pairs, clock, trial, kept, self.counts), []
+        self.start, self.steps = Start(s, pairs, clock, trial, self.total_steps, kept, self.counts), []
         self.values = {key: self.start.now(*key) for key in s.variables}
         record = self._states("start:")
         for number in range(self.experiment["max_steps"]):
-            step = self._coming_step()
+            step, choosing = self._coming_step(), self._coming_step()
             self.steps.append(step)
-            record |= self._choose(step)
+            record |= self._choose(step, choosing)
             self.values = {key: step.next(*key) for key in s.variables}
             done = step.definition(None, "done")
             cut = step.rule(s.table("transition").get("truncated", False), ("transition", "truncated"))
             record |= self._states(f"step {number}: next") | self._reward(step)
+            if is_learning:
+                self.total_steps += 1
             if done or cut:
                 break
-        reported, left_over = divmod(trial + 1, self.experiment.get("evaluate_every", 1))
-        for step in self.steps if left_over or "evaluate_every" not in self.experiment else ():
+        self.history.append(([self.start, *self.steps], self._coming_step()))
+        for step in self.steps if is_learning else ():
             beliefs.count(self.counts, step)
         if left_over:
             return record
@@ -54,8 +82,8 @@ class Run:
 
     def _coming_step(self):
         start, number = self.start, len(self.steps)
-        clock = draws.step_clock(self.seed, 0, start.trial, number)
-        return Step(self.scenario, start.pairs, clock, start.trial, number, self.values)
+        clock = draws.step_clock(self.key, start.trial, number)
+        return Step(self.scenario, start.pairs, clock, start.trial, number, self.total_steps, self.values)
 
     def _states(self, label):
         s, pairs = self.scenario, self.start.pairs
@@ -69,17 +97,26 @@ class Run:
             record |= {f"{label} {s.member_name(member)}.{name}": value for name, value in own.items()}
         return record
 
-    def _choose(self, step):
-        s, record = self.scenario, {}
+    def _choose(self, step, choosing):
+        """Fills in a step's actions. `choosing` is the same step before any is forced, with definitions of its own."""
+        s, record, acting = self.scenario, {}, []
+        choosing.lists = step.lists
         for member in step.taking_part():
-            agent, label = member.agent, f"step {step.step}: {s.member_name(member)}"
-            acts = step.rule(s.agents[agent].get("acts", True), ("agents", agent, "acts"), member)
+            agent = member.agent
+            acts = choosing.rule(s.agents[agent].get("acts", True), ("agents", agent, "acts"), member)
             if acts and s.parts[agent]:
-                action = self.last_actions[member] = chosen_action(step, member)
-                record |= {f"{label} sees {name}": value for name, value in observation(self.steps, member).items()}
-                record |= {f"{label} does {part}": value for part, value in action.items()}
+                acting.append(member)
+                self.last_choices[member] = choose(choosing, member)
+                self.last_actions[member] = self.last_choices[member].action
             elif step.step == 0:
                 self.last_actions[member] = first_action(s, agent)
+        step.choices = choosing.choices = dict(self.last_choices)
+        choosing.actions = dict(self.last_actions)
+        for member in acting:
+            label = f"step {step.step}: {s.member_name(member)}"
+            action = self.last_actions[member] = action_taken(choosing, member)
+            record |= {f"{label} sees {name}": value for name, value in observation(self.steps, member).items()}
+            record |= {f"{label} does {part}": value for part, value in action.items()}
         step.actions = dict(self.last_actions)
         return record
 
@@ -119,17 +156,21 @@ class Run:
                 self.metrics[name] = total(stream) / len(stream) if fold == "mean" else total(stream)
 
     def may_have_stopped(self):
-        """Whether something fails that the latest trial did not need, and that the engine is free to evaluate.
+        """Whether the engine may stop in the latest trial. The first trial answers for the earlier phases too."""
+        trials = self.history if self.start.trial == 0 else self.history[-1:]
+        return any(something_needless_fails(*trial) for trial in trials)
 
-        A trial that is cut short bootstraps, so it asks which actions would be legal in the step that never comes.
-        """
-        moments = [self.start, *self.steps]
-        has_legal = any("legal" in table for table in self.scenario.agents.values())
-        if has_legal and not self.steps[-1].definition(None, "done"):
-            moments.append(self._coming_step())
-            try:
-                for member in self.start.taking_part():
-                    legal_actions(moments[-1], member)
-            except (Stop, Unspecified):
-                return True
-        return any(moment.something_unread_fails() for moment in moments)
+
+def something_needless_fails(moments, coming):
+    """Whether something fails that a trial did not need, and that the engine is free to evaluate.
+
+    A trial that is cut short bootstraps, so it asks which actions would be legal in the step that never comes.
+    """
+    has_legal = any("legal" in table for table in coming.scenario.agents.values())
+    if has_legal and not moments[-1].definition(None, "done"):
+        try:
+            for member in coming.taking_part():
+                legal_actions(coming, member)
+        except (Stop, Unspecified):
+            return True
+    return any(moment.something_unread_fails() for moment in [*moments, coming])

@@ -17,10 +17,10 @@ class TooEarly(Exception):
 class Moment:
     """`before` holds each variable's value, and `lists` every list that an expression has made."""
 
-    def __init__(self, scenario, pairs, clock, trial, step, before):
+    def __init__(self, scenario, pairs, clock, trial, step, total_steps, before):
         self.scenario, self.pairs, self.clock = scenario, pairs, clock
-        self.trial, self.step, self.before = trial, step, before
-        self.defined, self.lists, self.actions, self.rewards = {}, [], {}, {}
+        self.trial, self.step, self.total_steps, self.before = trial, step, total_steps, before
+        self.defined, self.lists, self.choices, self.actions, self.rewards = {}, [], {}, {}, {}
 
     def taking_part(self):
         return [member for member in self.scenario.everyone() if self.pairs.takes_part(member)]
@@ -58,6 +58,11 @@ class Moment:
             raise TooEarly
         return self.actions[member][part]
 
+    def choice_of(self, member):
+        if not self.choices:
+            raise TooEarly
+        return self.choices[member]
+
     def reward(self, member):
         if not self.rewards:
             raise TooEarly
@@ -73,7 +78,7 @@ class Moment:
             return self.agent(name, after=False)
         if name == "agents":
             return s.everyone()
-        if name in ("step", "trial"):
+        if name in ("step", "trial", "total_steps"):
             return getattr(self, name)
         return s.named(name)
 
@@ -105,6 +110,9 @@ class Moment:
             return self.pairs.partner(reached)
         if name == "role":
             return self.pairs.role(member)
+        if name == "greedy":  # of an action with one part
+            (value,) = self.choice_of(member).greedy.values()
+            return value
         if name == "reward":
             return self.reward(member)
         if (member.agent, name) in s.definitions:
@@ -142,8 +150,8 @@ def fails(function, *arguments):
 class Start(Moment):
     """The start of a trial. `before` begins with what is kept from the last trial."""
 
-    def __init__(self, scenario, pairs, clock, trial, kept, counts):
-        super().__init__(scenario, pairs, clock, trial, 0, kept)
+    def __init__(self, scenario, pairs, clock, trial, total_steps, kept, counts):
+        super().__init__(scenario, pairs, clock, trial, 0, total_steps, kept)
         self.counts = counts
         self.under_way = {}
         """For each variable whose start is being worked out, the entries that it has so far."""
@@ -202,7 +210,7 @@ class Start(Moment):
 
 
 class Step(Moment):
-    """One step. `actions` and `rewards` are filled in as it goes."""
+    """One step. `choices`, `actions` and `rewards` are filled in as it goes."""
 
     def __init__(self, *arguments):
         super().__init__(*arguments)

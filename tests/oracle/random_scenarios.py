@@ -7,6 +7,7 @@ from random import Random
 
 from .arrays import nested
 from .random_expressions import WORDS, Term, weighted_sum
+from .random_phases import PhaseWriter
 from .random_rules import RuleWriter
 from .scenario import sound_parts
 
@@ -21,7 +22,9 @@ ROLES = ["teller", "asker"]
 
 def random_scenario(seed):
     """Returns a scenario as the dict that its TOML would be read into."""
-    return ScenarioWriter(Random(seed)).scenario()
+    writer = ScenarioWriter(Random(seed))
+    document = writer.scenario()
+    return PhaseWriter(Random(f"phases {seed}"), writer, document).scenario()
 
 
 def weight_in_memory(stated):
@@ -46,6 +49,8 @@ class ScenarioWriter(RuleWriter):
         """The definitions that `legal` reads. Other rules can read them once the actions are known."""
         self.unchanging = []
         """The states that a belief could be about."""
+        self.known_after_choosing = []
+        """The terms that can be read once the learners have chosen, and before anything changes."""
 
     def scenario(self):
         self.add_parameters()
@@ -62,6 +67,7 @@ class ScenarioWriter(RuleWriter):
             self.add_policy(agent)
         self.terms += [part for parts in self.parts.values() for part in parts] + self.wishes
         self.terms += [Term("sound", "int", agent, shape=(2,)) for agent, it in self.voices.items() if "length" in it]
+        self.known_after_choosing = list(self.terms)
         self.random.shuffle(self.changes)
         for change in self.changes:
             self.add_definitions(0.15)

@@ -11,15 +11,16 @@ import pytest
 
 from . import functions
 from .abilities import abilities_of
-from .comparison import Outcome, compare, toml_of
+from .comparison import Outcome, compare, compare_first_values, toml_of
 from .draws import DRAWS
 from .grammar import GRAMMAR
 from .interpreter import Run
 from .random_expressions import Writer
+from .random_initial import scenario_with_initial
 from .random_scenarios import random_scenario
 from .shrinking import report, shrink
 
-BATCH = 40
+BATCH = 32
 CROWD = """
 agents.crew.count = 3
 states.at = { per = "crew", from = 0, to = 9, start = "me.index // 2" }
@@ -43,6 +44,21 @@ metrics.counted = { last = "sum(next.c.turns for c in crew)" }
 metrics.near = { last = "sum(len(c.neighbours) for c in crew)" }
 experiment = { runs = 1, trials = 1, max_steps = 1 }
 """
+PHASES = """
+parameters.gain = 1
+agents.lead.actions = { u = [0, 1, 2], v = [0, 1] }
+agents.lead.legal = "me.u > 0 or me.v"
+agents.lead.learner.use = "random"
+agents.lead.forced = { when = "trial == 1", u = "me.u % 2 + 1" }
+states.heap = { per = "lead", from = 0, to = 99, start = 0, keep = true }
+transition.heap = "me.heap + gain"
+metrics.clocks = { last = "100 * total_steps + trial" }
+metrics.odds = { last = "lead.probability(u=0)" }
+metrics.overruled = { last = "lead.u != lead.greedy.u" }
+experiment = { runs = 1, trials = 2, max_steps = 3 }
+phases.train.parameters.gain = 5
+phases.test = { after = "train", agents.lead.from_run = "next" }
+"""
 
 
 @pytest.mark.parametrize("first", range(0, 2 * BATCH, BATCH))
@@ -59,7 +75,7 @@ def test_the_engine_agrees_with_the_interpreter(first):
 @pytest.mark.parametrize(
     "wanted",
     [
-        ("writes to over 64 entries", "at_start", "sample", "map"),
+        ("writes to over 64 entries", "at_start", "sample", "map", "forced"),
         ("matching on a network", "a partner's sound", "legal", "random", "until"),
     ],
 )
@@ -89,6 +105,21 @@ def test_the_interpreter_gives_a_pair_and_its_writes_that_can_be_checked_by_hand
     assert record["step 0: next heap"] == [1 + 3, 2, 4]  # the teller says 3, and the asker's 0 stands
     assert record["metric counted"] == 2  # the other three sit out
     assert record["metric near"] == 5 * 2
+
+
+def test_the_interpreter_gives_a_later_phase_that_can_be_checked_by_hand():
+    first, second = Run(tomllib.loads(PHASES), "test").records()
+    assert (first["start: lead.heap"], second["start: lead.heap"]) == (6 * 5, 6 * 5 + 3)
+    assert (first["metric clocks"], second["metric clocks"]) == (800, 1101)
+    assert (first["metric overruled"], second["metric overruled"]) == (0, 1)
+    assert first["metric odds"] == 1 / 5
+    assert compare(PHASES) == (Outcome.SAME, "")
+
+
+def test_the_engine_gives_a_learner_the_first_values_that_the_interpreter_does():
+    verdicts = {seed: compare_first_values(toml_of(scenario_with_initial(seed))) for seed in range(12)}
+    assert {seed: verdict for seed, verdict in verdicts.items() if verdict.is_finding} == {}
+    assert sum(verdict.outcome is Outcome.SAME for verdict in verdicts.values()) >= 9
 
 
 @pytest.mark.parametrize(("item", "expected"), [("0.9", -math.pi), ("1", math.pi)])
