@@ -76,7 +76,7 @@ def test_the_engine_agrees_with_the_interpreter(first):
     "wanted",
     [
         ("writes to over 64 entries", "at_start", "sample", "map", "forced"),
-        ("matching on a network", "a partner's sound", "legal", "random", "until"),
+        ("matching on a network", "a partner's sound", "legal", "random", "until", "after"),
     ],
 )
 def test_compiled_code_agrees_with_the_interpreter(wanted):
