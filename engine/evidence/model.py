@@ -108,18 +108,28 @@ class Figure:
     condition: str | list[str] | None = None
     phase: str | list[str] | None = None
     where: Settings | list[Settings] = Factory(dict)
-    rows: list[str] = Factory(list)
-    columns: list[str] = Factory(list)
+    rows: list[str] | None = None
+    columns: list[str] | None = None
+    """If either is stated as an empty list, branches of phases share a panel even when the legend has other things."""
     along: str | list[str] | None = None
     """Curves may go along "steps", and a heat map goes along two keys: across, and then up."""
     label: str | None = None
     statistic: Statistic = "mean"
     log: bool = False
     log_trials: bool = False
+    smooth: int = 1
+    """How many trials, or steps, the moving mean of a curve takes in."""
+
+    @property
+    def panel_keys(self) -> list[str]:
+        """What tells its panels apart."""
+        return [*listed(self.rows), *listed(self.columns)]
 
     def __attrs_post_init__(self) -> None:
         if not listed(self.metric):
             raise ValueError("a figure needs a metric.")
+        if self.smooth < 1 or (self.smooth > 1 and self.kind != "curves"):
+            raise ValueError('"smooth" is for curves, and is a number of trials or steps, such as smooth = 50.')
         keys = listed(self.along)
         if self.kind == "heat-map":
             if keys and not len(keys) == len(set(keys)) == 2:

@@ -38,7 +38,7 @@ class CellResult:
     """Its scenario as plain data, with every overlay applied and `[experiment]` worked out.
 
     `replication.ancestors` is added if its runs start from saved tables: see `ancestors`. If it has a phase, the table
-    `phase` has that phase's `name`, the document of the phase that it comes `after`, and its `partners`.
+    `phase` has its `name` and `title`, the document of the phase that it comes `after`, and its `partners`.
     """
     windows: dict[str, int] = field(factory=dict, repr=False)
     """How many reported trials make a window, for each metric that has them."""

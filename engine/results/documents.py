@@ -20,6 +20,7 @@ def document_of(cell: Cell) -> Document:
     found: Document = plain(document | {"experiment": experiment})
     if cell.phase:
         phase = {"name": cell.phase, "after": cell.parent and document_of(cell.parent), "partners": cell.partners}
+        phase["title"] = ((cell.layers.table("phases") or {}).get(cell.phase) or {}).get("title")
         found["phase"] = {key: value for key, value in phase.items() if value}
     return found
 

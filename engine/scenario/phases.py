@@ -83,7 +83,9 @@ def _as_overlays(layer: Layer, name: str, is_first: bool) -> list[Layer]:
     for path in _FIXED if is_first else [*_FIXED, ("experiment", "start_from")]:
         if layer.depth(path) == len(path):
             raise ScenarioError((*layer.prefix[-2:], *path), "a phase cannot set this, since all phases share it.")
-    document = {key: value for key, value in layer.document.items() if key not in ("after", *_SHORTHANDS)}
+    if not isinstance(title := layer.document.get("title", ""), str) and title is not False:
+        raise ScenarioError((*layer.prefix[-2:], "title"), 'a title is text, such as title = "Training".')
+    document = {key: value for key, value in layer.document.items() if key not in ("after", "title", *_SHORTHANDS)}
     experiment = {key: layer.document[key] for key in _SHORTHANDS if key in layer.document}
     shorthands = [evolve(layer, document={"experiment": experiment}, implied=("experiment",))] if experiment else []
     overlay = evolve(layer, document=document)

@@ -104,6 +104,8 @@ def without_sweep(document: Document, swept: Collection[str], parameters: Collec
     paths = [setting_path(key, set(parameters)) for key in swept]
     for path in [*paths, ("experiment", "runs"), *((key,) for key in (*COSMETIC, *APPLIED))]:
         document = _without(document, path)
+    if "phase" in document:
+        document = document | {"phase": {key: value for key, value in document["phase"].items() if key != "title"}}
     if earlier := document.get("phase", {}).get("after"):
         return document | {"phase": document["phase"] | {"after": without_sweep(earlier, swept, parameters)}}
     return document

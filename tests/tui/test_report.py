@@ -74,12 +74,15 @@ def folder(tmp_path_factory):
     return folder
 
 
-def test_the_page_needs_no_other_file_and_each_figure_is_also_svg_and_pdf(folder):
+def test_the_page_needs_no_other_file_and_each_figure_is_also_svg_pdf_and_png(folder):
     page = Read(folder / "report.html")
     assert not {"script", "link", "iframe"} & {name for name, _ in page.tags}
     files = [href for href in page.all("a", "href") if not href.startswith("#")]
-    assert files == [f"figures/{name}.{kind}" for name in ("01-return", "02-return-final") for kind in ("svg", "pdf")]
-    for source, svg, pdf in zip(page.all("img", "src"), files[::2], files[1::2], strict=True):
+    kinds = ("svg", "pdf", "png")
+    assert files == [f"figures/{name}.{kind}" for name in ("01-return", "02-return-final") for kind in kinds]
+    for source, svg, pdf, png in zip(page.all("img", "src"), files[::3], files[1::3], files[2::3], strict=True):
+        assert (folder / png).read_bytes().startswith(b"\x89PNG")
+        assert "_keen" in [text.text for text in ElementTree.parse(folder / svg).iterfind(".//{*}text")]
         assert b64decode(source.removeprefix("data:image/svg+xml;base64,")) == (folder / svg).read_bytes()
         assert ElementTree.parse(folder / svg).getroot().tag.endswith("svg")
         assert (folder / pdf).read_bytes().startswith(b"%PDF")

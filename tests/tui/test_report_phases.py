@@ -12,6 +12,7 @@ from coordtui.tui.cli import main
 from coordtui.tui.report import marks, matrices, methods, panels, tables
 from coordtui.tui.report.figures import Artist
 from coordtui.tui.report.page import write_report
+from coordtui.tui.report.phase_axis import PhaseAxis, name_phases
 
 STUDY = """
 parameters = { a = 1, b = 1 }
@@ -63,12 +64,85 @@ def test_phases_lie_end_to_end_and_those_of_one_trial_are_left_out(results):
     assert [text.get_text() for text in ax.texts] == ["train", ODD]
 
 
-def test_each_branch_has_a_panel(scenario):
-    cells = coordtui.run(scenario(STUDY, set={"phases.probe.trials": 2}), plain=True).cells
-    found = panels.arrange(Figure(metric="score"), cells)
-    assert [panel.branch for panel in found] == [("train", ODD), ("train", "probe")]
+def drawn(cells, **stated):
+    figure, ax = Figure(metric="score", **stated), Sheet().subplots()
+    (panel,) = panels.arrange(figure, cells)
+    marks.curves(ax, panel, dict.fromkeys(panel.series, BLACK[""]), figure, ticks=6)
+    return ax
+
+
+def phases_by_series(panel):
+    return {name: [line.cell.phase for line in lines] for name, lines in panel.series.items()}
+
+
+def test_branches_share_a_panel_and_what_they_share_is_drawn_once(scenario):
+    text = STUDY + 'later = { after = "probe", trials = 4 }'
+    cells = coordtui.run(scenario(text, set={"phases.probe.trials": 2}), plain=True).cells
+    (panel,) = panels.arrange(Figure(metric="score"), cells)
+    assert phases_by_series(panel) == {"": ["train"], ODD: [ODD], "probe": ["probe", "later"]}
+    ends = [line.get_xdata()[-1] * 16 for line in drawn(cells).lines[:4]]
+    assert ends == pytest.approx([8, 12, 10, 16])
     apart = panels.arrange(Figure(metric="score", columns=["phase"]), cells)
-    assert [panel.column for panel in apart] == ["train", ODD, "probe"]
+    assert [panel.column for panel in apart] == ["train", ODD, "probe", "later"]
+
+
+def test_with_a_sweep_each_branch_has_a_panel_unless_none_is_asked_for(scenario):
+    cells = coordtui.run(scenario(STUDY, set={"phases.probe.trials": 2}, sweep={"a": [1, 2]}), plain=True).cells
+    found = panels.arrange(panels.usual_figures(cells)["score"], cells)
+    assert [panel.branch for panel in found] == [("train", ODD), ("train", "probe")]
+    for key in ("rows", "columns"):
+        (panel,) = panels.arrange(Figure(metric="score", **{key: []}), cells)
+        assert list(panel.series)[:3] == ["a=1", f"a=1, {ODD}", "a=1, probe"]
+
+
+def test_a_phases_title_labels_it_in_full_and_is_not_the_studys(scenario):
+    long = "A test with the partner that was there from the very first trial"
+    study = scenario(STUDY, set={"title": "Study", "phases.train.title": "Training", "phases.probe.title": long})
+    cells = coordtui.run(study, plain=True).cells
+    assert study.title == "Study"
+    assert [text.get_text() for text in drawn(cells).texts] == ["Training", ODD]
+    (panel,) = panels.arrange(Figure(metric="score", kind="final"), cells)
+    assert set(panel.series) == {"Training", ODD, "cross", long}
+    ax = Sheet().subplots()
+    name_phases(ax, [long, "test_swapped"], [(0, 0.85), (0.85, 1)], inches=4)
+    assert [text.get_text().split() for text in ax.texts] == [long.split(), ["test_", "swapped"]]
+    assert "\n" in ax.texts[0].get_text()
+
+
+def test_each_phase_ends_in_a_tick_with_its_length():
+    ax = Sheet().subplots()
+    PhaseAxis({0: 1000, 1: 610, 2: 100}, log=False).mark(ax, ["a", "b", "c"], inches=4.6)
+    ticks = dict(zip((ax.get_xticks() * 2010).round(), (text.get_text() for text in ax.get_xticklabels()), strict=True))
+    assert {0: "0", 1000: "1,000", 1610: "610", 2010: "100"}.items() <= ticks.items()
+    assert (list(ticks.values()).count("0"), "600" in ticks.values()) == (1, False)
+
+
+def test_a_curve_of_stretches_starts_with_its_phase(scenario):
+    cells = coordtui.run(scenario(STUDY, set={"experiment.record": 2}), plain=True).cells
+    assert drawn(cells).lines[1].get_xdata() * 12 == pytest.approx([9, 10, 12])
+
+
+def test_smoothing_keeps_within_each_phase_and_is_in_the_caption(scenario):
+    cells = coordtui.run(scenario(STUDY, set={"metrics.score.last": "6 * (trial % 2)"}), plain=True).cells
+    train, test, _ = (list(line.get_ydata()) for line in drawn(cells, smooth=3).lines)
+    assert (train, test) == ([0, 2, 4, 2, 4, 2, 4, 6], [0, 2, 4, 6])
+    assert "moving mean of 3 trials" in Artist().draw(Figure(metric="score", smooth=3), cells).caption
+    with pytest.raises(ValueError, match="smooth"):
+        Figure(metric="score", kind="final", smooth=3)
+
+
+def test_report_draws_the_stated_figures_and_new_labels_need_no_new_runs(scenario, tmp_path, capsys):
+    text = STUDY.partition("cross =")[0]
+    coordtui.run(scenario(text), plain=True, out=tmp_path / "out")
+    text = text.replace("train.trials = 8", 'train = { trials = 8, title = "Training" }')
+    text += '[replication.figures]\nmine = { metric = "score", label = "Points won" }'
+    assert coordtui.run(scenario(text), plain=True, out=tmp_path / "out").reused == 6
+    assert main(["report", str(tmp_path / "out"), "--smooth", "3"]) == 0
+    svg = (tmp_path / "out/figures/01-mine.svg").read_text(encoding="utf-8")
+    assert (">Points won<" in svg, ">Training<" in svg) == (True, True)
+    assert "moving mean of 3 trials" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert main(["report", str(tmp_path / "out"), "--smooth", "0"]) == 2
+    assert "--smooth 0" in capsys.readouterr().err
 
 
 def test_a_curve_that_has_ended_goes_on_as_far_as_those_beside_it(scenario):

@@ -45,6 +45,21 @@ def along_steps(cell: CellResult, metric: str, most: int, log: bool = False) -> 
     return np.array(points), edges[1:]
 
 
+def smoothed(curves: Floats, ends: Floats, width: int) -> Floats:
+    """Returns the centred moving mean of each run, over `width` trials or steps. `ends` are those of the points.
+
+    The window narrows towards both ends of the curve, so that a steep start is not lifted. A gap stays a gap.
+    """
+    starts = np.append(0, ends[:-1])
+    middles = (starts + ends) / 2
+    reach = np.minimum(width / 2, np.minimum(middles, ends[-1] - middles))
+    first, last = (middles - reach)[:, None], (middles + reach)[:, None]
+    weights = np.maximum(np.minimum(last, ends) - np.maximum(first, starts), 0).T  # [point, window]
+    known = np.isfinite(curves)
+    with np.errstate(all="ignore"):  # a window may have no values
+        return np.where(known, (np.where(known, curves, 0) @ weights) / (known @ weights), curves)
+
+
 def steps_taken(cell: CellResult) -> Floats:
     """Returns how many steps each run had taken at each point of its curves, as `[run, point]`.
 

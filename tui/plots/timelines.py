@@ -22,6 +22,11 @@ def phase_names(cell: CellResult) -> list[str]:
     return [document["phase"]["name"] for document in cell.line] if cell.phase else []
 
 
+def phase_title(cell: CellResult) -> str:
+    """Returns what figures call a cell's phase: its `title`, or else its name. It is empty without phases."""
+    return str(cell.document.get("phase", {}).get("title") or cell.phase or "")
+
+
 def has_curve(cell: CellResult) -> bool:
     """Returns whether a cell reports more than one trial."""
     return cell.experiment.reported > 1

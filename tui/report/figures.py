@@ -26,6 +26,9 @@ DASHES = ((), (5, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (), (3, 3), (8, 2), (2, 1))
 MARKERS = "os^Dv<>P"
 SHADES = ("0.15", "0.45", "0.65", "0.8")
 """The greys of the optima in one panel."""
+SHARED = {"color": "0.25", "dashes": (), "marker": "o"}
+"""The look of the phases that all the branches in a panel share."""
+PNG_DPI = 200
 STYLE: Any = {
     "font.size": 8.5,
     "axes.titlesize": 8,
@@ -42,6 +45,7 @@ STYLE: Any = {
     "lines.linewidth": 1.3,
     "text.parse_math": False,  # a dollar sign in a name is a dollar sign
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "svg.fonttype": "none",  # text stays text, which a drawing program can edit
     "svg.hashsalt": "coordtui",
 }
 HOW_TO_READ = {
@@ -60,6 +64,7 @@ COLOURED = ("grid", "heat-map", "cross-play")
 class Drawing:
     svg: bytes
     pdf: bytes
+    png: bytes
     inches: float
     caption: str
 
@@ -85,11 +90,13 @@ class Artist:
         with mpl.rc_context(STYLE), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # such as of a letter that the font lacks
             sheet, note = self._sheet(figure, panels[:MOST_PANELS], cells)
-            svg, pdf = io.BytesIO(), io.BytesIO()
+            svg, pdf, png = io.BytesIO(), io.BytesIO(), io.BytesIO()
             sheet.savefig(svg, format="svg", metadata={"Date": None})
             sheet.set_layout_engine("none")  # laying out is most of the cost, and it is done
             sheet.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-        return Drawing(svg.getvalue(), pdf.getvalue(), sheet.get_figwidth(), " ".join(filter(None, [*notes, note])))
+            sheet.savefig(png, format="png", dpi=PNG_DPI)
+        caption = " ".join(filter(None, [*notes, note]))
+        return Drawing(svg.getvalue(), pdf.getvalue(), png.getvalue(), sheet.get_figwidth(), caption)
 
     def _sheet(self, figure: Figure, panels: list[Panel], cells: Sequence[CellResult]) -> tuple[Sheet, str]:
         """Returns the drawn sheet, and what its caption must add."""
@@ -107,7 +114,11 @@ class Artist:
 
     def _series(self, sheet: Sheet, axes: list[Axes], panels: list[Panel], figure: Figure, label: str) -> None:
         """Draws a figure whose series are told apart by a legend."""
-        styles = self._styles(list(dict.fromkeys(name for panel in panels for name in panel.series)))
+        names = list(dict.fromkeys(name for panel in panels for name in panel.series))
+        if figure.kind == "curves" and len(names) > 1:
+            styles = {"": SHARED} | self._styles([name for name in names if name])
+        else:
+            styles = self._styles(names)
         legend: marks.Legend = {}
         references: marks.Legend = {}
         ticks = 6 if len(axes) == 1 else 3
@@ -193,7 +204,15 @@ def _axis_label(figure: Figure, panels: list[Panel]) -> str:
 def _notes_on_curves(figure: Figure, panels: list[Panel]) -> list[str]:
     notes = []
     if any(len(panel.branch) > 1 for panel in panels):
-        notes.append("Dotted upright lines part the phases. Each counts from 0, and a short one is stretched.")
+        notes.append("Dotted upright lines part the phases. Each is counted afresh, up to its length at its right end,")
+        notes.append("and a short one is stretched.")
+    if any("" in panel.series and len(panel.series) > 1 for panel in panels):
+        notes.append("What the branches share is dark grey.")
+    if figure.smooth > 1:
+        notes.append(
+            f"Each run is first smoothed by a centred moving mean of {figure.smooth:,} {figure.along or 'trials'},"
+        )
+        notes.append("which narrows towards the ends of its phase or run.")
     if any(line.cell.experiment.until for panel in panels for line in panel.lines):
         notes.append("A run that has ended keeps its last value, and the curves stop with the longest run.")
     if figure.along == "steps":
@@ -231,7 +250,7 @@ def _blank(figure: Figure, panels: list[Panel]) -> tuple[Sheet, list[Axes]]:
     for panel, (row, column) in zip(panels, places, strict=True):
         if row == 0 or not figure.rows:
             title = panel.column.replace(", ", "\n" if across > (2 if labelled else 3) else ", ")
-            grid[row, column].set_title(title, pad=14 if panel.branch else None)  # above the names of the phases
+            grid[row, column].set_title(title)
         if figure.rows and column == 0:
             grid[row, column].set_ylabel(panel.row)
     return sheet, [grid[place] for place in places]

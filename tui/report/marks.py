@@ -10,13 +10,13 @@ from matplotlib.transforms import offset_copy
 
 from coordtui.engine import Floats, ScenarioError
 from coordtui.engine.evidence import Figure
-from coordtui.tui.plots.curves import along_steps, along_trials, longest_run
+from coordtui.tui.plots.curves import along_steps, along_trials, longest_run, smoothed
 from coordtui.tui.plots.estimates import estimate, final_estimate
 from coordtui.tui.plots.heat_maps import SweptAxis
-from coordtui.tui.plots.timelines import end_to_end
+from coordtui.tui.plots.timelines import phase_title
 
 from .panels import GRID_LABEL, Line, Panel
-from .phase_axis import PhaseAxis, name_phase
+from .phase_axis import PhaseAxis, name_phases
 
 MOST_POINTS = 100
 MOST_DOTS = 200
@@ -31,23 +31,33 @@ Extents = dict[str | None, tuple[float, float]]
 def curves(ax: Axes, panel: Panel, styles: Styles, figure: Figure, ticks: int) -> tuple[Legend, Extents]:
     """Each run is smoothed first, so that the band is the interval of the line drawn. No line crosses a boundary."""
     found = {line: _points(line, panel, figure) for line in panel.lines}
+    stages = [[line for line in found if line.stage == stage] for stage in range(len(panel.branch))]
+    stages = [lines for lines in stages if lines]  # a phase may lack this panel's metric
+    titles = [
+        " / ".join(dict.fromkeys(phase_title(line.cell) for line in lines if line.cell.phase)) for lines in stages
+    ]
     axis = None
-    if len(panel.branch) > 1:
-        in_order = sorted(found, key=lambda line: len(line.cell.line))
-        axis = PhaseAxis(end_to_end((line.cell.phase, found[line][1][-1]) for line in in_order), figure.log_trials)
+    if len(stages) > 1:
+        lengths = {lines[0].stage: max(found[line][1][-1] for line in lines) for lines in stages}
+        axis = PhaseAxis(lengths, figure.log_trials)
     legend = {}
     for name, lines in panel.series.items():
         for line in lines:
             points, counts = found[line]
+            if figure.smooth > 1:
+                points = smoothed(points, counts, figure.smooth)
             estimates = np.transpose([estimate(line.cell, runs, figure.statistic) for runs in points.T])
-            places = axis.places(line.cell.phase, counts) if axis else counts
-            legend[name] = _band(ax, places, estimates, styles[name], marked=len(places) <= (3 if axis else 12))
-    inches = _inches(ax)
+            marked, style = len(counts) <= (3 if axis else 12), styles[name]
+            if axis and counts[0] > 1 and (line.cell.experiment.evaluate_every or 1) == 1:
+                # The first point is the mean since the phase began, so it is drawn from there.
+                counts, estimates = np.append(1, counts), np.column_stack([estimates[:, 0], estimates])
+                style = style | {"markevery": slice(1, None)}
+            legend[name] = _band(ax, axis.places(line.stage, counts) if axis else counts, estimates, style, marked)
     if axis:
-        axis.mark(ax, inches)
-        return legend, axis.extents
-    for phase in panel.branch:
-        name_phase(ax, phase, 0.5, inches)
+        axis.mark(ax, titles, _inches(ax))
+        return legend, {line.cell.phase: axis.extents[line.stage] for line in found}
+    if titles:
+        name_phases(ax, titles, [(0, 1)], _inches(ax))
     if figure.log_trials:
         ax.set_xscale("log")
         ax.xaxis.set_minor_formatter(NullFormatter())

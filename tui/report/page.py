@@ -1,4 +1,4 @@
-"""Writes `report.html`, which needs no other file, and each figure beside it as SVG and PDF."""
+"""Writes `report.html`, which needs no other file, and each figure beside it as SVG, PDF and PNG."""
 
 import re
 from base64 import b64encode
@@ -7,7 +7,7 @@ from importlib import resources
 from importlib.metadata import version
 from pathlib import Path
 
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
 from coordtui.engine import Cell, InputError, Results, ScenarioError, atomically, user_path, verdicts
 from coordtui.engine.evidence import Figure, family, listed, stated_with, unknown_metric
@@ -37,6 +37,7 @@ def write_report(
     cells: Iterable[Cell] = (),
     thresholds: Sequence[Threshold] = (),
     along: str = "trials",
+    smooth: int = 1,
 ) -> Path:
     """Returns the page's path. Only a scenario with an environment needs its `cells`, for its optimum to be drawn."""
     metrics = _metrics(results)
@@ -56,7 +57,10 @@ def write_report(
             page.section("Claims", tables.claims(judged), _note(stated_with(results).replication.note))
     except ScenarioError as error:  # `run` does not read the claims, so this is the first that is known of it
         page.section("Claims", _warning(f"They cannot be judged: {error}"))
-    figures, constant = usual_figures(results.cells, along), []
+    if stated := _stated_figures(page, results, smooth):
+        page.section("The study's figures", *stated)
+    figures = {key: _smoothed(figure, smooth) for key, figure in usual_figures(results.cells, along).items()}
+    constant = []
     for name in _families(metrics):
         drawn = [page.figure(key, figure, results) for key, figure in figures.items() if figure.metric == name]
         timed = [tables.times(results, each) for each in thresholds if each.metric in family(name, metrics)]
@@ -108,7 +112,7 @@ def whereabouts(page: Path) -> str:
     """Returns the lines that say where a report and its figures are."""
     text = f"The report is {page}"
     if (figures := page.parent / "figures").is_dir():
-        text += f"\nIts figures are in {figures}, as SVG and PDF."
+        text += f"\nIts figures are in {figures}, as SVG, PDF and PNG."
     return text
 
 
@@ -150,8 +154,8 @@ class Page:
         except (InputError, ValueError) as error:  # a label that was never reported, or numbers that fit no axis
             return _warning(f'The figure "{name}" is missing: {getattr(error, "reason", error)}')
         self._any_optimum |= any(self._artist.reference.found.values())
-        count, links = len(self._files) // 2 + 1, []
-        for kind, content in (("svg", drawing.svg), ("pdf", drawing.pdf)):
+        count, links = len(self._files) // 3 + 1, []
+        for kind, content in (("svg", drawing.svg), ("pdf", drawing.pdf), ("png", drawing.png)):
             file = f"figures/{count:02}-{re.sub(r'[^A-Za-z0-9_]+', '-', name)[:60].strip('-')}.{kind}"
             self._files[file] = content
             links += [Html(" "), tag("a", kind.upper(), href=file)]
@@ -181,6 +185,20 @@ class Page:
             with atomically(path) as file:
                 file.write(content)
         return self.folder / "report.html"
+
+
+def _stated_figures(page: Page, results: Results, smooth: int) -> list[Html]:
+    """Returns the figures that were stored with some results. Those that name a part are left to `replicate`."""
+    try:
+        figures = stated_with(results).figures
+    except ScenarioError as error:
+        return [_warning(f"They cannot be drawn: {error}")] if "figures" in error.path else []
+    return [page.figure(key, _smoothed(figure, smooth), results) for key, figure in figures.items() if not figure.part]
+
+
+def _smoothed(figure: Figure, smooth: int) -> Figure:
+    """Returns a figure whose curves have this moving mean, unless it states its own."""
+    return evolve(figure, smooth=smooth) if figure.kind == "curves" and figure.smooth == 1 else figure
 
 
 def _metrics(results: Results) -> list[str]:

@@ -1,7 +1,9 @@
 """Sorts the cells and metrics of a figure into panels, and each panel into series."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from coordtui.engine import CellResult, Floats, ScenarioError
 from coordtui.engine.evidence import Figure, family, listed, select, unknown_metric
 from coordtui.tui.plots.cross_play import is_cross_play
 from coordtui.tui.plots.heat_maps import grids, two_way
-from coordtui.tui.plots.timelines import branches, has_curve
+from coordtui.tui.plots.timelines import branches, has_curve, phase_title
 from coordtui.tui.plots.traces import is_trace, trace_of
 
 MOST_SERIES = 8
@@ -34,7 +36,9 @@ class Line:
     metric: str
     factors: dict[str, Any]
     branch: tuple[str, ...] = ()
-    """For a curve, the phases that lie end to end on its axis."""
+    """For a curve, the phases that lie end to end on its axis. Those that lie over one another count as one."""
+    stage: int = 0
+    """Which of those is its own."""
     trace: Floats | None = None
     """For one stream of a trace: its statistic, and the two ends of its interval, at each step."""
 
@@ -50,7 +54,7 @@ class Panel:
     column: str
     series: dict[str, list[Line]]
     branch: tuple[str, ...] = ()
-    """Each line of phases has a panel of its own."""
+    """Lines of phases have a panel each, unless they are laid over one another."""
 
     @property
     def lines(self) -> list[Line]:
@@ -68,9 +72,9 @@ def completed(figure: Figure, cells: Sequence[CellResult]) -> Figure:
     chosen = _chosen(figure, cells)
     traced = all(any(is_trace(cell, name) for cell in chosen) for name in listed(figure.metric))
     if figure.kind == "curves" and traced:
-        return evolve(figure, kind="trace", along=None)
+        return evolve(figure, kind="trace", along=None, smooth=1)
     if figure.kind == "curves" and not any(map(has_curve, chosen)):
-        return evolve(figure, kind="final", along=None)
+        return evolve(figure, kind="final", along=None, smooth=1)
     if figure.kind == "heat-map" and not figure.along:
         if not (keys := two_way(chosen)):
             raise ScenarioError((), "a heat map needs a sweep of two keys.")
@@ -81,11 +85,14 @@ def completed(figure: Figure, cells: Sequence[CellResult]) -> Figure:
 def lines_of(figure: Figure, cells: Sequence[CellResult]) -> list[Line]:
     """Returns what a figure draws. Raises `ScenarioError` if its cells have nothing of that kind."""
     chosen, short = _chosen(figure, cells), abbreviations(cells)
-    lines = []
+    lines, titles = [], _phase_labels(chosen)
     for cell, settings, branch in _placed(figure, chosen):
         shortened = {key: short.get(str(value), value) for key, value in settings.items()}
+        if cell.phase and "phase" in settings:
+            shortened["phase"] = titles[cell.phase]
+        stage = branch.index(cell.phase) if cell.phase in branch else 0
         for name in listed(figure.metric):
-            line = Line(cell, name, {**shortened, "condition": cell.condition, "metric": name}, branch)
+            line = Line(cell, name, {**shortened, "condition": cell.condition, "metric": name}, branch, stage)
             lines += _streams(line, figure.statistic) if figure.kind == "trace" else _labels(line)
     if not lines:
         raise ScenarioError((), NEEDS[figure.kind])
@@ -95,17 +102,44 @@ def lines_of(figure: Figure, cells: Sequence[CellResult]) -> list[Line]:
 def arrange(figure: Figure, cells: Sequence[CellResult]) -> list[Panel]:
     """Returns a figure's panels, row by row."""
     lines = lines_of(figure, cells)
-    telling, columns = _telling(lines, [*figure.rows, *figure.columns, *_axes(figure)]), figure.columns
+    telling, columns = _telling(lines, [*figure.panel_keys, *_axes(figure)]), listed(figure.columns)
+    if len({line.branch for line in lines}) > 1 and (not telling or [] in (figure.rows, figure.columns)):
+        lines, telling = _overlaid(lines), [*telling, "phase"]
     if figure.kind in ("heat-map", "cross-play"):  # which have no legend
         named = dict.fromkeys([*columns, "condition", "phase", *telling])
-        telling, columns = [], [key for key in named if key not in figure.rows]
+        telling, columns = [], [key for key in named if key not in listed(figure.rows)]
     panels: dict[tuple[str, str, tuple[str, ...]], Panel] = {}
     for line in lines:
-        row, column = line.name(figure.rows), line.name(columns)
+        row, column = line.name(listed(figure.rows)), line.name(columns)
         panel = panels.setdefault((row, column, line.branch), Panel(row, column, {}, line.branch))
         panel.series.setdefault(line.name(telling), []).append(line)
     rows = list(dict.fromkeys(row for row, _, _ in panels))
     return sorted(panels.values(), key=lambda panel: rows.index(panel.row))
+
+
+def _overlaid(lines: list[Line]) -> list[Line]:
+    """Returns the curves of several branches on one axis, with each phase once.
+
+    Their factor "phase" names the phase with which they branched off. It is None in the phases that all share.
+    """
+    every = list(dict.fromkeys(line.branch for line in lines))
+    axis = tuple(" / ".join(dict.fromkeys(filter(None, phases))) for phases in zip_longest(*every))
+    sharing = {line.cell.phase: [branch for branch in every if line.cell.phase in branch] for line in lines}
+    forks = {}
+    for line in lines:
+        if (its := sharing[line.cell.phase]) != every and line.branch:
+            forks[line.cell.phase] = next(phase for phase in line.branch if sharing.get(phase, its) == its)
+    names = _phase_labels([line.cell for line in lines if line.cell.phase in forks.values()])
+    once = {(line.cell, line.metric): line for line in lines}.values()
+    legend = {phase: names.get(fork, fork) for phase, fork in forks.items()}
+    return [evolve(line, branch=axis, factors=line.factors | {"phase": legend.get(line.cell.phase)}) for line in once]
+
+
+def _phase_labels(cells: list[CellResult]) -> dict[str, str]:
+    """Returns what a legend calls each phase: its title, or its name if another of these has the same title."""
+    titles = {cell.phase: phase_title(cell) for cell in cells if cell.phase}
+    counts = Counter(titles.values())
+    return {phase: title if counts[title] == 1 else phase for phase, title in titles.items()}
 
 
 def usual_figures(cells: Sequence[CellResult], along: str | None = None) -> dict[str, Figure]:
@@ -176,7 +210,7 @@ def _placed(figure: Figure, cells: list[CellResult]) -> Iterator[tuple[CellResul
             yield from ((cell, shared, ()) for cell in grid)
     elif figure.kind == "curves":
         curved = [cell for cell in cells if has_curve(cell)]
-        if "phase" in (*figure.rows, *figure.columns):
+        if "phase" in figure.panel_keys:
             yield from ((cell, cell.settings, ()) for cell in curved)
             return
         for branch in branches(curved):
@@ -221,9 +255,9 @@ def _faceted(figure: Figure, lines: list[Line]) -> Figure:
     while True:
         telling = _telling(lines, [*columns, *_axes(figure)])
         if figure.kind == "grid" or (figure.kind == "trace" and "label" in telling):
-            return evolve(figure, columns=[key for key in telling if key != "label"])
+            return evolve(figure, columns=[key for key in telling if key != "label"] or None)
         if len(telling) < 2 or len({line.name(telling) for line in lines}) <= most:
-            return evolve(figure, columns=columns)
+            return evolve(figure, columns=columns or None)
         columns.append(telling[0])
 
 
