@@ -235,7 +235,8 @@ class VariableTranslator(Translator):
         self._next_is_now = before
 
     def _write_transition(self, variable: Variable, rule: Expression) -> None:
-        for_each_member = variable.owner and (not variable.writes or dependencies_of(rule.tree, self.scenario).member)
+        reads_me = dependencies_of(rule.tree, self.scenario).surely_member
+        for_each_member = variable.owner and (not variable.writes or reads_me)
         with self.each(self.scenario.agents[variable.owner or ""]) if for_each_member else nullcontext() as me:
             if variable.writes:
                 arrays.write_entries(self, self.world, variable, Scope.of(rule, me))

@@ -27,6 +27,8 @@ class Dependencies:
     """Those of `names` that may be the member's own: read as `me.x`, or by a bare name."""
     member: bool
     """Whether it reads `me`, or by its bare name a state or a function that belongs to a member."""
+    surely_member: bool
+    """The same, but without a `next.x` whose `x` is also a generator's variable, which may hold any member."""
     random: bool
     """Whether it draws or calls the environment, so that two evaluations in one step may differ."""
 
@@ -49,6 +51,7 @@ def dependencies_of(tree: ast.expr, scenario: ResolvedScenario) -> Dependencies:
         after=frozenset(everything.after),
         own=frozenset(everything.free | everything.of_me),
         member="me" in as_me.free or bool(per_member & (as_me.free | as_me.after)),
+        surely_member="me" in as_me.free or bool(per_member & as_me.free),
         random=bool(in_place.free & (DRAWS.keys() | scenario.functions.keys())),
     )
 

@@ -24,6 +24,11 @@ def arithmetic(function):
     return apply
 
 
+def division(function):
+    """As `arithmetic`, but dividing even "nothing yet" by zero fails."""
+    return lambda a, b: arithmetic(function)(1 if a is NOTHING and b is not NOTHING and b == 0 else a, b)
+
+
 def ordering(function):
     """Returns the comparison `function`, made false of "nothing yet"."""
     return lambda a, b: a is not NOTHING and b is not NOTHING and function(a, b)
@@ -52,7 +57,7 @@ def power(base, exponent):
     return int(result) if isinstance(base, int) and isinstance(exponent, int) and exponent >= 0 else result
 
 
-add, multiply, divide = arithmetic(operator.add), arithmetic(operator.mul), arithmetic(operator.truediv)
+add, multiply, divide = arithmetic(operator.add), arithmetic(operator.mul), division(operator.truediv)
 
 
 def total(items):
@@ -97,8 +102,8 @@ OPERATORS = {
     ast.Sub: arithmetic(operator.sub),
     ast.Mult: multiply,
     ast.Div: divide,
-    ast.FloorDiv: arithmetic(operator.floordiv),
-    ast.Mod: arithmetic(operator.mod),
+    ast.FloorDiv: division(operator.floordiv),
+    ast.Mod: division(operator.mod),
     ast.Pow: arithmetic(power),
     ast.USub: arithmetic(operator.neg),
     ast.UAdd: arithmetic(operator.pos),

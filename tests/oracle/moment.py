@@ -1,6 +1,7 @@
 """What a scenario's names mean at the start of a trial, and in one step. Each value is worked out when first read."""
 
 import math
+import re
 
 from . import arrays, beliefs, draws
 from .expressions import evaluate_rule, mentions_me
@@ -181,8 +182,18 @@ class Start(Moment):
         shape = self.scenario.shape(agent, name)
         return arrays.nested([NOTHING] * math.prod(shape), shape)
 
+    def _waits_for_a_partner(self, member, name):
+        """Whether the member sits out, and its start names `partner` without asking whether there is one."""
+        s, key = self.scenario, (member.agent, name)
+        table = s.states.get(key) or s.sensors.get(key) or {}
+        words = set(re.findall(r"\w+", str(table.get("value" if table.get("at_start") else "start"))))
+        asking = {"matched", "role", *s.agents[member.agent].get("match", {}).get("roles", ())}
+        return not (self.pairs.takes_part(member) or table.get("keep")) and "partner" in words and not words & asking
+
     def _start(self, member, name, entries):
         s, agent = self.scenario, member and member.agent
+        if member and self._waits_for_a_partner(member, name):
+            raise Unspecified("the domain's first value stands, unless a definition that the start reads asks")
         if (agent, name) in s.states:
             state, stream = s.states[agent, name], ("states", name, "start")
             uniform = f"choice(me.{name}.values)" if member else f"choice({name}.values)"

@@ -66,7 +66,7 @@ def simpler(value):
         return [n for n in (1, 2, 5) if n < value]
     if not isinstance(value, str) or "\n" in value:  # text of several lines is a map
         return []
-    text = ast.unparse(ast.parse(value))
+    text = ast.unparse(ast.parse(f"({value})"))  # a bare generator needs the brackets
     found = {text}
     for node in ast.walk(ast.parse(text)):
         if isinstance(node, ast.expr):

@@ -38,7 +38,7 @@ def _results(given: Namespace) -> None:
         apply = "only --table, --out, --condition, --phase and --set apply to it"
         raise InputError(f"{given.scenario} is a folder of results, so {apply}.")
     if _suffix(given) in _NOT_CSV:
-        advice = f"For figures as SVG and PDF, use `coordtui report {folder_argument(user_path(given.scenario))}`."
+        advice = f"For figures as SVG, PDF and PNG, use `coordtui report {folder_argument(user_path(given.scenario))}`."
         raise InputError(f"results are written as CSV, which {given.out} would not be taken for. {advice}")
     if _suffix(given) == ".dpomdp":
         raise InputError("results are written as CSV. To write .dpomdp, name a scenario.")

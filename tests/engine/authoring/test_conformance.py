@@ -348,7 +348,7 @@ BROKEN = [
     (TooFewColumns, "in-range", "tables.earned has no column"),
     (PastTheEndOfARow, "in-range", "index 3 is out of bounds"),
     (ForgotItsLane, "own-entries", "lane 0 of tables.earned belongs to another member"),
-    (FadesEveryRow, "own-entries", "row 8 of tables.earned belongs to another member"),
+    (FadesEveryRow, "own-entries", "row 9 of tables.earned belongs to another member"),
     (NoLaneAtAll, "own-entries", "The index has no lane: write [row, column, lane]"),
     (BypassesSetValue, "numbers", "only with set_value"),
     (CountsFromOne, "legal-actions", "not a whole number from 0 to"),

@@ -62,7 +62,7 @@ transition.done = true
 experiment = { runs = 1, trials = 4, final = 1 }
 reward.all = "sum(c.move for c in crew)"
 agents.boss.actions.move = [0, 1]
-agents.crew = { count = 2, actions.move = [0, 1, 2], learner.use = "stray" }
+agents.crew = { count = 4, actions.move = [0, 1, 2], learner.use = "stray" }  # enough to lie in lanes
 """
 both_ways = pytest.mark.parametrize("plain", [True, False], ids=["plain", "compiled"])
 
@@ -120,8 +120,8 @@ def test_an_index_outside_a_table_names_the_learner(run, plain, body, trial):
 
 @both_ways
 def test_a_negative_index_counts_from_the_end_of_any_axis(run, plain):
-    body = "t[-1, -2, lane - 2] = 1\nwrite(t, -1, -1, lane, 1.0)\nreturn int(t[0, 1, lane] + read(t, 0, -1, lane))"
-    assert run(LEARNER, body, WITH_LEARNER, plain=plain).curves("return").tolist() == [[4, 4, 4, 4]]
+    body = "t[-1, -2, lane - 4] = 1\nwrite(t, -1, -1, lane, 1.0)\nreturn int(t[0, 1, lane] + read(t, 0, -1, lane))"
+    assert run(LEARNER, body, WITH_LEARNER, plain=plain).curves("return").tolist() == [[8, 8, 8, 8]]
 
 
 @both_ways

@@ -213,7 +213,8 @@ def test_a_condition_can_choose_between_nested_comprehensions(scenario, rows):
     assert start == {"p[0].x": [[7, 7], [7, 7]], "p[1].x": [[0, 1], [1, 2]]}
 
 
-def test_a_write_that_calls_one_members_function_is_made_once(finals):
+@pytest.mark.parametrize("amount", ["crew[2].worth(5)", "4 + sum(next.purse.index for purse in crew)"])
+def test_a_write_that_only_seems_to_read_me_is_made_once(finals, amount):
     text = """
         [agents.crew]
         count = 3
@@ -221,11 +222,11 @@ def test_a_write_that_calls_one_members_function_is_made_once(finals):
         [states]
         purse = { per = "crew", from = 0, to = 99, start = 0 }
         [transition]
-        purse = { add = "(0, crew[2].worth(5))" }
+        purse = { add = "(0, AMOUNT)" }
         done = true
         [experiment]
         trials = 1
         [metrics]
         purse = { last = "next.crew[0].purse" }
     """
-    assert finals(text)["purse"] == 7
+    assert finals(text.replace("AMOUNT", amount))["purse"] == 7

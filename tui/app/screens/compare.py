@@ -51,7 +51,7 @@ class Compare(Page):
         Binding("x", "turn", show=False, tooltip="Put another axis across: of the heat map, or steps for trials"),
         Binding("right_square_bracket", "phase(1)", "phase", tooltip="Draw the next phase"),
         Binding("left_square_bracket", "phase(-1)", show=False, tooltip="Draw the one before"),
-        Binding("R", "report", "report", tooltip="Export the report, as HTML with SVG and PDF figures"),
+        Binding("R", "report", "report", tooltip="Export the report, as HTML with SVG, PDF and PNG figures"),
         Binding("d", "data('curves')", "data", tooltip="Export every run's curves as CSV"),
         Binding("D", "data('final')", show=False, tooltip="Export every run's final numbers as CSV"),
         Binding("dollar_sign", "command", "command", tooltip="Show the command that repeats this"),
