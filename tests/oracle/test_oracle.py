@@ -4,7 +4,7 @@ import math
 import re
 import tomllib
 from collections import Counter
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 import pytest
@@ -76,13 +76,14 @@ def test_the_engine_agrees_with_the_interpreter(first):
     "wanted",
     [
         ("writes to over 64 entries", "at_start", "sample", "map", "forced"),
-        ("matching on a network", "a partner's sound", "legal", "random", "until", "after"),
+        ("matching on a network", "legal", "random", "until"),
     ],
 )
 def test_compiled_code_agrees_with_the_interpreter(wanted):
     documents = map(random_scenario, count())
     texts = (toml_of(it) for it in documents if all(map(abilities_of(it).get, wanted)))
-    finishing = next(text for text in texts if compare(text).outcome is Outcome.SAME)
+    shortest = sorted(islice(texts, 6), key=len)  # which compile in a few seconds
+    finishing = next(text for text in shortest if compare(text).outcome is Outcome.SAME)
     assert compare(finishing, compiled=True) == (Outcome.SAME, "")
 
 

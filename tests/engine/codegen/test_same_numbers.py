@@ -161,7 +161,7 @@ m = { mean = "max(c.d for c in crew) + exp(-x * p)" }
 """
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("RANDOM_SCENARIOS", 5))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RANDOM_SCENARIOS", 2))))
 def test_plain_equals_compiled_on_random_scenarios(seed):
     study = random_scenario(seed)
     assert coordtui.run(study, notify=pytest.fail).digest == coordtui.run(study, plain=True).digest

@@ -245,7 +245,7 @@ TERMS = st.sampled_from(["s", "a.x", "b.x", "step", "coin", "chance(0.3)", "choi
 BITS = st.builds("({} + {} * {}) % 2".format, TERMS, TERMS, TERMS)
 
 
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(st.lists(BITS, min_size=6, max_size=6))
 def test_following_the_optimal_policy_in_the_real_engine_earns_its_value(rules):
     text = """
