@@ -1,5 +1,6 @@
 """What a phase makes of a scenario's document, and what it takes over from the runs before it."""
 
+import re
 from collections import Counter
 
 
@@ -30,6 +31,19 @@ def newcomers(scenario):
     return [agent for agent, table in scenario.agents.items() if table.get("from_run") == "next"]
 
 
+def is_chosen_anew(scenario, earlier, member, name):
+    """Whether this is a group whose rule, or that of a group before it, reads a parameter that the phase changes."""
+    groups = scenario.table("agents", member and member.agent, "groups")
+    if name not in groups:
+        return False
+    words = re.findall(r"\w+", " ".join(str(group["where"]) for key, group in groups.items() if key <= name))
+    for word in words:  # grows as it is read
+        for definition in (each for (_, its_name), each in scenario.definitions.items() if its_name == word):
+            words += set(re.findall(r"\w+", str(definition.body))) - set(words)
+    read = set(words) & set(scenario.table("parameters"))
+    return any(repr(scenario.named(each)) != repr(earlier.named(each)) for each in read)
+
+
 def inherited(scenario, own, following):
     """Returns the kept values and the beliefs' counts with which a phase starts, from two finished runs."""
 
@@ -37,5 +51,6 @@ def inherited(scenario, own, following):
         return following if member and member.agent in newcomers(scenario) else own
 
     values = {key: source(key[0]).values[key] for key in scenario.variables if scenario.is_kept(*key)}
+    values = {key: value for key, value in values.items() if not is_chosen_anew(scenario, own.scenario, *key)}
     counts = {key: n for run in (own, following) for key, n in run.counts.items() if source(key[0]) is run}
     return values, Counter(counts)
