@@ -137,12 +137,15 @@ def inherited_states(cell: Cell) -> list[Variable]:
 
 
 def _grouping(scenario: ResolvedScenario, group: Variable) -> Any:
-    """Returns all that a scenario says of who is in a group."""
+    """Returns all that a scenario says of who is in a group. That takes in the groups which have first pick."""
     assert group.start and group.owner
     agent, names = scenario.agents[group.owner], dependencies_of(group.start.tree, scenario).names
     definitions = [*scenario.definitions.values(), *agent.definitions.values()]
     rules = {each.name: each.body.text for each in definitions if each.name in names}
-    return agent.shape, group.start.text, rules, {k: repr(v) for k, v in scenario.parameters.items() if k in names}
+    parameters = {name: repr(value) for name, value in scenario.parameters.items() if name in names}
+    earlier = [v for v in agent.variables.values() if v.kind is VariableKind.GROUP and v.name < group.name]
+    previous = _grouping(scenario, max(earlier, key=lambda v: v.name)) if earlier else None
+    return agent.shape, group.start.text, rules, parameters, previous
 
 
 def _check_state(cell: Cell, variable: Variable, earlier: Variable) -> None:

@@ -201,8 +201,9 @@ def test_members_take_their_tables_into_a_new_group(scenario):
 
 def test_a_group_is_chosen_anew_when_a_parameter_of_its_rule_changes(scenario):
     changes = {"agents.a.count": 3, "agents.a.groups.few.where": "me.index <= good", "phases.test.parameters.good": 1}
-    cells = by_phase(scenario(BANDIT, set=changes | {"metrics.few.last": "sum(m.few for m in a)"}, trials=1))
-    assert [cells[phase].summary("few").mean for phase in ("train", "test")] == [1, 2]
+    changes |= {"agents.a.groups.rest.where": True, "metrics.sizes.last": "sum(10 * m.few + m.rest for m in a)"}
+    cells = by_phase(scenario(BANDIT, set=changes, trials=1))
+    assert [cells[phase].summary("sizes").mean for phase in ("train", "test")] == [12, 21]
 
 
 def test_a_random_group_and_a_random_network_stay_as_they_were(scenario):
