@@ -235,8 +235,9 @@ class VariableTranslator(Translator):
         self._next_is_now = before
 
     def _write_transition(self, variable: Variable, rule: Expression) -> None:
-        reads_me = dependencies_of(rule.tree, self.scenario).surely_member
-        for_each_member = variable.owner and (not variable.writes or reads_me)
+        for_each_member = variable.owner is not None
+        if for_each_member and variable.writes:  # a write names its own member, unless it reads `me`
+            for_each_member = dependencies_of(rule.tree, self.scenario).surely_member
         with self.each(self.scenario.agents[variable.owner or ""]) if for_each_member else nullcontext() as me:
             if variable.writes:
                 arrays.write_entries(self, self.world, variable, Scope.of(rule, me))

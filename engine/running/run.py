@@ -159,7 +159,7 @@ class Run(RunState):
                 raise InputError(f"action {given[illegal[0]]} is not legal for {who} in this step.")
         self.w.actions_given = bool(actions)
         try:
-            self._advance(1)
+            self.tick()
         finally:
             self.w.actions_given = False
         return Step.of(self, acted)

@@ -43,7 +43,8 @@ def grid(cells: list[CellResult], metric: str, width: int) -> Iterator[str]:
     yield from layout.matrix("", [_short(x) for x in columns], [(_short(y), means) for y, means in rows], width)
 
 
-def is_cross_play(cell: CellResult) -> bool:
+def pairs_the_runs(cell: CellResult) -> bool:
+    """Returns whether this is the very phase that pairs every run with every other, and not one that follows it."""
     return bool(cell.phase and cell.document["phase"].get("partners") == "others")
 
 

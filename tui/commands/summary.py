@@ -106,7 +106,7 @@ def _traces(cells: list[CellResult], wanted: Sequence[str], width: int, notes: l
 
 def _cross_play(cells: list[CellResult], metrics: list[str], width: int, notes: list[str]) -> Iterator[str]:
     """Yields the cross-play matrices, if they are few, and adds a note on where to find them all."""
-    found = [(cell, m) for cell in cells if matrices.is_cross_play(cell) for m in metrics if m in cell.metrics]
+    found = [(cell, m) for cell in cells if matrices.pairs_the_runs(cell) for m in metrics if m in cell.metrics]
     if len(found) <= MOST_MATRICES:
         for cell, metric in found:
             yield from matrices.cross_play(cell, metric, width)

@@ -37,9 +37,6 @@ class Values:
         codes, counts = np.unique(self.codes, return_counts=True)
         return codes, counts / self.codes.size
 
-    def shaped(self, *shape: int) -> "Values":
-        return evolve(self, codes=self.codes.reshape(shape))
-
     def only(self, kept: NDArray[np.bool_]) -> "Values":
         """Returns these values where `kept` is true, and none elsewhere."""
         return evolve(self, codes=np.where(kept, self.codes, np.int32(-1)))
