@@ -9,18 +9,16 @@ from ..errors import KeyPath, ScenarioError, suggest
 from ..expressions.domain import Domain
 from ..expressions.operators import radix
 from ..expressions.syntax import Definition, Expression, parse
-from .resolved import Agent, ResolvedScenario, Variable, VariableKind
+from .resolved import MAX_OBSERVED_ENTRIES, Agent, ResolvedScenario, Variable, VariableKind
 
 
 def state(resolved: ResolvedScenario, agent: Agent, name: str, path: KeyPath) -> Variable:
-    """A state with a domain: the scenario's, or one that the agent's members each have."""
+    """Returns a state by its name: the scenario's, or one that the agent's members each have."""
     known = {**resolved.states, **{key: v for key, v in agent.variables.items() if v.is_state}}
     if name not in known:
         raise ScenarioError(
             path, f'there is no state "{name}" that {agent.name} could see.{suggest(name, known)}', name
         )
-    if known[name].domain is None:
-        raise ScenarioError(path, f'"{name}" is a real number, so it can be seen only through a sensor.', name)
     return known[name]
 
 
@@ -64,7 +62,8 @@ def goal(resolved: ResolvedScenario, agent: Agent, which: bool | str, path: KeyP
 
 
 def memory(agent: Agent, length: int, path: KeyPath) -> None:
-    """A past observation or action is kept as one number, with one more for "nothing yet"."""
+    """A past observation or action is kept as one number, with one more for "nothing yet". Reals are kept apart."""
+    reals = agent.real_observations
     seen = [
         (f"me.{name}" if variable.owner else name, variable.domain.size)
         for variable in agent.sees
@@ -82,3 +81,19 @@ def memory(agent: Agent, length: int, path: KeyPath) -> None:
             past = Variable(f"{name}_{ago}_ago", VariableKind.MEMORY, Domain(range(size + 1)), path, start, shift)
             add_variable(agent, past, seen=True)
             value = f"me.{past.name}"
+    if length * sum(variable.entries for variable in reals) > MAX_OBSERVED_ENTRIES:
+        raise ScenarioError(
+            path, f"with its memory, {agent.name} would see over {MAX_OBSERVED_ENTRIES:,} real numbers."
+        )
+    for variable in reals:
+        _remember_real(agent, variable, length - 1, path)
+
+
+def _remember_real(agent: Agent, variable: Variable, count: int, path: KeyPath) -> None:
+    """Lets the agent see so many past values of a real variable. Those from before the trial began are 0."""
+    value = f"me.{variable.name}" if variable.owner else variable.name
+    for ago in range(1, count + 1):
+        start, shift = internal_rule("0", path), internal_rule(value, path)
+        past = Variable(f"{variable.name}_{ago}_ago", VariableKind.MEMORY, None, path, start, shift)
+        add_variable(agent, evolve(past, shape=variable.shape), seen=True)
+        value = f"me.{past.name}"

@@ -73,7 +73,8 @@ def _subject(resolved: ResolvedScenario, agent: Agent, about: str, path: KeyPath
     """Returns the state that a belief is about: the scenario's, the member's own, or as in `me.partner.kind`."""
     member, _, name = (part.strip() for part in about.rpartition("."))
     variable = state(resolved, agent_named(resolved, agent, member or "me", path), name, path)
-    assert variable.domain
+    if variable.domain is None:
+        raise ScenarioError(path, f'a belief is about a state with a domain, and "{name}" is a real number.', name)
     if member and not variable.owner:
         raise ScenarioError(path, f'"{name}" belongs to no member. Write about = "{name}".')
     if variable.shape:
@@ -134,6 +135,6 @@ def _streams(resolved: ResolvedScenario, agent: Agent, stated: str, path: KeyPat
         raise ScenarioError(path, reason + suggest(name, [*known, *owner.parts]), stated)
     variable = known[name]
     if variable.domain is None:
-        raise ScenarioError(path, f'"{name}" is a real number, so it can be counted only through a sensor.', stated)
+        raise ScenarioError(path, f'"{name}" is a real number, so count it through a sensor with a domain.', stated)
     prefix = f"next.{member or 'me'}." if variable.owner else "next."
     return [_Discrete(prefix + entry, len(variable.domain.values)) for entry in variable.entry_names]

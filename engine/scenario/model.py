@@ -53,6 +53,8 @@ class Sensor(Domain):
     """Read after a step, and observed before the next."""
 
     value: Rule = field(kw_only=True)
+    real: bool = False
+    """Makes it a real number, with no domain. Without `start` or `at_start` it starts at 0."""
     shape: list[Size] | None = None
     """Makes it an array, each of whose entries has the domain."""
     start: Rule | list[Any] | None = None

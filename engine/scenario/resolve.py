@@ -13,14 +13,21 @@ from ..expressions.syntax import RESERVED, Definition, Expression, check_name, d
 from . import additions, beliefs, learners, meetings, model, parameters, settings, sounds
 from .layers import Document, Layer, Layers, Source
 from .reading import Reader, keys_of
-from .resolved import MAX_ACTIONS, STANDARD_METRICS, Agent, ResolvedScenario, Variable, VariableKind
+from .resolved import (
+    MAX_ACTIONS,
+    MAX_OBSERVED_ENTRIES,
+    STANDARD_METRICS,
+    Agent,
+    ResolvedScenario,
+    Variable,
+    VariableKind,
+)
 
 MAX_AGENTS = 256
 MAX_LISTED_VALUES = 2_000_000
 MAX_MEMBERS = 1_000_000
 MAX_AXES = 6
 MAX_ENTRIES = 100_000_000  # no more than one step may loop over
-MAX_OBSERVED_ENTRIES = 10_000
 
 
 class Resolver:
@@ -248,9 +255,16 @@ class Resolver:
         check_name(name, path, reserved=set())
         if stated.at_start and stated.start is not None:
             raise ScenarioError(path, "give either start or at_start, not both.")
-        domain = evolve(self._domain(stated, path), optional=stated.start is None and not stated.at_start)
+        if not stated.real:
+            domain = evolve(self._domain(stated, path), optional=stated.start is None and not stated.at_start)
+            start = self._start(stated.start, domain, path)
+        elif (stated.values, stated.from_, stated.to, stated.step) == (None, None, None, None):
+            domain, start = None, self._start(0 if stated.start is None else stated.start, None, path)
+        else:
+            raise ScenarioError(path, "a real sensor has no domain. Remove either real = true, or the domain.")
         value = parse(stated.value, (*path, "value"))
-        start = value if stated.at_start else self._start(stated.start, domain, path)
+        if stated.at_start:
+            start = value
         return Variable(
             name, VariableKind.SENSOR, domain, path, start, value, shape=self._shape(stated.shape, agent, path)
         )

@@ -19,6 +19,7 @@ from .networks import NetworkSize
 from .views import View
 
 MAX_ACTIONS = 1_000_000
+MAX_OBSERVED_ENTRIES = 10_000
 STANDARD_METRICS = ("steps", "return", "truncated")
 """What every scenario measures. `codegen/loop.py` fills them in, in this order."""
 ENDING_METRICS = ("ended", "trials_played")
@@ -165,7 +166,13 @@ class Agent:
         return prod(domain.size for domain in self.parts.values())
 
     @property
+    def real_observations(self) -> list[Variable]:
+        """The variables that it sees which are real numbers. No table can have a row for each of their values."""
+        return [variable for variable in self.sees if variable.domain is None]
+
+    @property
     def observations(self) -> int:
+        """How many values the rest of what it sees can have together."""
         return prod(int(variable.domain.size**variable.entries) for variable in self.sees if variable.domain)
 
 

@@ -50,12 +50,9 @@ def intervene(
     if not cells:
         example = 'sound = { speaker = "…" }'
         raise InputError(f"{study.name}: no agent that acts hears a sound. Give one {example} under [observations].")
-    for channel in (channels[0] for cell in cells for channels in _listeners(cell)):
-        if len(channel.parts) > 1 and channel.messages > MAX_MESSAGES:
-            raise InputError(
-                f"{study.name}: {channel.listener} can hear {channel.messages:,} messages, and each is forced in turn, "
-                f"so there can be at most {MAX_MESSAGES:,}. Use fewer symbols, or a shorter length."
-            )
+    for cell in cells:
+        for channels in _listeners(cell):
+            _check_can_force(study.name, cell, channels[0])
     done, total, findings = 0, sum(cell.scenario.experiment.runs for cell in cells), []
     with Threads(workers, plain=plain, notify=notify) as threads:
         for cell in cells:
@@ -70,6 +67,20 @@ def intervene(
             done += len(runs)
             findings += [tester.finding(channels, runs) for channels in _listeners(cell)]
     return findings
+
+
+def _check_can_force(name: str, cell: Cell, channel: Channel) -> None:
+    """Refuses a channel whose influence cannot be measured."""
+    if len(channel.parts) > 1 and channel.messages > MAX_MESSAGES:
+        raise InputError(
+            f"{name}: {channel.listener} can hear {channel.messages:,} messages, and each is forced in turn, "
+            f"so there can be at most {MAX_MESSAGES:,}. Use fewer symbols, or a shorter length."
+        )
+    if reals := cell.scenario.agents[channel.listener].real_observations:
+        raise InputError(
+            f'{name}: {channel.listener} sees the real number "{reals[0].name}", and influence is measured among '
+            "steps in which all else looks the same. Mute the sound in a phase instead, with always = 0."
+        )
 
 
 def _listeners(cell: Cell) -> list[list[Channel]]:

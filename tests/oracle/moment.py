@@ -201,9 +201,9 @@ class Start(Moment):
         if (agent, name) in s.sensors:
             sensor = s.sensors[agent, name]
             key = "value" if sensor.get("at_start") else "start"
-            if key not in sensor:
+            if key not in sensor and not sensor.get("real"):
                 return self._unread(agent, name)
-            return self.stored(sensor[key], ("observations", agent, "sensors", name, key), member, name, entries)
+            return self.stored(sensor.get(key, 0), ("observations", agent, "sensors", name, key), member, name, entries)
         if (agent, name) in s.heard:
             sound = s.table("observations", agent, "sound")
             if "start" not in sound:

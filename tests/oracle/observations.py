@@ -2,7 +2,7 @@
 
 import math
 
-from .arrays import flattened
+from .arrays import flattened, nested
 from .values import NOTHING
 
 
@@ -16,7 +16,7 @@ def observation(steps, member):
 
 
 def _seen(step, member):
-    """Returns {label: (value, shape, every value that an entry could have)}, apart from the role and the memory."""
+    """Returns {label: (value, shape, an entry's values, or None if it is real)}, without role and memory."""
     s, agent = step.scenario, member.agent
     table, seen = s.table("observations", agent), {}
     goal = table.get("goal")
@@ -29,7 +29,8 @@ def _seen(step, member):
         if owner == agent:
             stated = s.sensors.get((agent, name)) or table["sound"]
             unread = [] if "start" in stated or stated.get("at_start") else [NOTHING]
-            seen[f"{agent}.{name}"] = step.now(member, name), s.shape(agent, name), s.domain(agent, name) + unread
+            domain = None if stated.get("real") else s.domain(agent, name) + unread
+            seen[f"{agent}.{name}"] = step.now(member, name), s.shape(agent, name), domain
     if "belief" in table:
         bins = table["belief"].get("bins", 10)
         for k, p in list(enumerate(step.now(member, "belief")))[1:]:
@@ -43,7 +44,8 @@ def _memory(steps, member):
     length = s.table("observations", agent).get("memory", 0)
 
     def entries_seen(at):
-        return [(x, domain) for value, shape, domain in _seen(at, member).values() for x in flattened(value, shape)]
+        seen = _seen(at, member).values()
+        return [(x, domain) for value, shape, domain in seen if domain for x in flattened(value, shape)]
 
     def parts_done(at):
         return [(at.actions.get(member, {}).get(part), s.domain(agent, part)) for part in s.parts[agent]]
@@ -53,6 +55,11 @@ def _memory(steps, member):
             size = math.prod(len(domain) for _, domain in digits_at(steps[-1]))
             if size > 1:  # the number after the last stands for "nothing yet"
                 remembered[f"{name}_{ago}_ago"] = _number_of(digits_at(steps[-1 - ago])) if ago < len(steps) else size
+    for label, (_, shape, domain) in _seen(steps[-1], member).items():
+        for ago in range(1, length) if domain is None else ():
+            zeros = nested([0.0] * math.prod(shape), shape)
+            past = _seen(steps[-1 - ago], member)[label][0] if ago < len(steps) else zeros
+            remembered[f"{label.rpartition('.')[2]}_{ago}_ago"] = past
     return remembered
 
 

@@ -164,7 +164,7 @@ class Scenario:
         return tuple(int(self.constant(size)) for size in sizes)
 
     def _domain(self, stated):
-        """Returns a list of values, or None for a real state."""
+        """Returns a list of values, or None for a real number."""
         table = as_table(stated)
         if table.get("real"):
             return None

@@ -84,6 +84,8 @@ def _sizes(cell: Cell) -> object:
     for agent in scenario.agents.values():
         sees = ", ".join(map(_with_shape, agent.sees)) or "nothing"
         observations = _product([(seen.domain.size, seen.entries) for seen in agent.sees if seen.domain])
+        if agent.real_observations:
+            observations = "real-valued"
         learners = ", ".join(assignment.use for assignment in agent.learners) if agent.parts else "none"
         table.add_row(agent.name, f"{agent.members:,}", f"{agent.actions:,}", observations, sees, learners)
     return table

@@ -93,7 +93,7 @@ def _state(state: Variable) -> str:
 
 
 def _table_size(agent: Agent) -> str:
-    if not agent.parts:
+    if not agent.parts or agent.real_observations:
         return "none"
     rows = agent.observations
     return f"{rows:,} × {agent.actions:,}" if rows < 10**12 else f"10^{math.log10(rows):.0f} × {agent.actions:,}"
