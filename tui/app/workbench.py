@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, ClassVar
 
 from textual.app import App, SystemCommand
@@ -13,14 +14,16 @@ from textual.theme import Theme
 
 from coordtui.engine import InputError, ScenarioError, Study
 from coordtui.engine.scenario import built_in
+from coordtui.plugins.storage.outputs import open_output
 
 from .drawing.palette import DARK, LIGHT, Palette, blend
-from .live.editing import Draft
-from .live.findings import Findings
+from .live.editing import Draft, free_path
+from .live.findings import Findings, unused
+from .live.overrides import latest
 from .live.request import Request
 from .live.session import Session
 from .muting import Muting
-from .screens.dialogs import Confirm, Help
+from .screens.dialogs import Ask, Confirm, Help
 from .screens.library import Library
 from .screens.page import Page
 from .screens.watch import Watch
@@ -146,7 +149,17 @@ class Workbench(App[None]):
     def rerun(self, request: Request, failed: Callable[[Exception], object]) -> None:
         """Runs a changed request. The old session goes on until that has loaded, and then leaves its curves to it."""
         before = self.session if any(isinstance(screen, Watch) for screen in self.screen_stack) else None
-        self.page.in_background("load", request.load, lambda study: self.begin(request, study, before), failed)
+
+        def load() -> tuple[Request, Study]:
+            current = latest(request, before.request, before.study) if before else request
+            return current, current.load()
+
+        def loaded(found: tuple[Request, Study]) -> None:
+            self.begin(*found, before)
+            if dropped := [words for words in request.overrides if words not in found[0].overrides]:
+                self.notify(f"Your later change replaces {', '.join(dropped)}.", markup=False)
+
+        self.page.in_background("load", load, loaded, failed)
 
     def begin(self, request: Request, study: Study, before: Session | None = None) -> None:
         session = Session(request, study, before)
@@ -208,6 +221,15 @@ class Workbench(App[None]):
                 yield SystemCommand(binding.tooltip, f"key: {self.get_key_display(binding)}", act)
         for name in built_in() if not self.page.unsaved else ():
             yield SystemCommand(f"Open {name}", "built in", partial(self.open, self.request.of(name)), discover=False)
-        yield SystemCommand(
-            "Save a picture of the screen", "as SVG", lambda: self.set_timer(0.1, self.deliver_screenshot)
-        )
+        save = partial(self.set_timer, 0.1, self._ask_where_to_save_picture)  # once the palette has gone
+        yield SystemCommand("Save a picture of the screen", "as SVG", save)
+
+    def _ask_where_to_save_picture(self) -> None:
+        picture = self.export_screenshot()
+
+        def save(name: str) -> None:
+            with open_output(path := unused(name), ".svg") as file:
+                file.write(picture.encode())
+            self.notify(f"Wrote {path.absolute()}", markup=False)
+
+        self.push_screen(Ask("File for the picture", str(free_path(Path(), "coordtui", ".svg")), save))

@@ -51,6 +51,13 @@ class Request:
         return find_scenario(self.scenario)
 
     @property
+    def overrides(self) -> list[str]:
+        """A few words for each way in which it departs from the scenario's file."""
+        words = [f"{key.removeprefix('experiment.')}={typed(value)}" for key, value in self.settings.items()]
+        words += [f"sweep {key}={listed(values)}" for key, values in self.sweep.items()]
+        return words + [f"only {', '.join(names)}" for names in (self.conditions, self.phases) if names]
+
+    @property
     def command(self) -> str:
         return self._command("run")
 

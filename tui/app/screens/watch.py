@@ -72,6 +72,7 @@ class Watch(Playing):
 
     def compose(self) -> ComposeResult:
         yield Picture(lambda canvas: draw_status(canvas, self.session), "top", "slow")
+        yield Static(id="overrides", markup=False)
         yield Static(id="error", markup=False)
         with Horizontal():
             for side in range(2):
@@ -84,6 +85,7 @@ class Watch(Playing):
 
     def on_screen_resume(self) -> None:
         self.set_class(len(self.session.players) > 1, "pair")
+        self._show_overrides()
 
     def _draw_world(self, side: int, canvas: Canvas) -> None:
         if side < len(self.session.players):
@@ -105,7 +107,15 @@ class Watch(Playing):
         if everything and self.has_class("-tall"):
             self._second = self.session.companion
             self.query_one("#second").set_class(bool(self._second), "wanted")
+        if everything:
+            self._show_overrides()
         super().redraw(everything)
+
+    def _show_overrides(self) -> None:
+        overrides, line = self.session.request.overrides, self.query_one("#overrides", Static)
+        if (words := f"overrides: {' · '.join(overrides)}") != line.content:
+            line.update(words)
+            line.display = bool(overrides)
 
     def _chart(self, canvas: Canvas, panel: str, metric: str, log: bool | None, legend: bool) -> Plot:
         session, player = self.session, self.session.player
