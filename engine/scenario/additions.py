@@ -94,6 +94,6 @@ def _remember_real(agent: Agent, variable: Variable, count: int, path: KeyPath) 
     value = f"me.{variable.name}" if variable.owner else variable.name
     for ago in range(1, count + 1):
         start, shift = internal_rule("0", path), internal_rule(value, path)
-        past = Variable(f"{variable.name}_{ago}_ago", VariableKind.MEMORY, None, path, start, shift)
+        past = Variable(f"past_{variable.name}_{ago}", VariableKind.MEMORY, None, path, start, shift)
         add_variable(agent, evolve(past, shape=variable.shape), seen=True)
         value = f"me.{past.name}"

@@ -59,7 +59,7 @@ def _memory(steps, member):
         for ago in range(1, length) if domain is None else ():
             zeros = nested([0.0] * math.prod(shape), shape)
             past = _seen(steps[-1 - ago], member)[label][0] if ago < len(steps) else zeros
-            remembered[f"{label.rpartition('.')[2]}_{ago}_ago"] = past
+            remembered[f"past_{label.rpartition('.')[2]}_{ago}"] = past
     return remembered
 
 

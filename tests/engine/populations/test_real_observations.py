@@ -45,8 +45,8 @@ def test_real_states_and_sensors_are_seen_as_they_are(scenario, changes, first):
 
 def test_memory_keeps_past_real_values_and_starts_them_at_zero(scenario):
     steps = seen(scenario(WORLD, set={"observations.crew.memory": 3}))
-    assert [(step["x_1_ago"], step["x_2_ago"]) for step in steps] == [(0, 0), (0.5, 0), (1.5, 0.5)]
-    assert [step["near_1_ago"] for step in steps] == [[0, 0], [0, 0], [1.5, 0.75]]
+    assert [(step["past_x_1"], step["past_x_2"]) for step in steps] == [(0, 0), (0.5, 0), (1.5, 0.5)]
+    assert [step["past_near_1"] for step in steps] == [[0, 0], [0, 0], [1.5, 0.75]]
 
 
 @pytest.mark.parametrize(
