@@ -10,7 +10,7 @@ from coordtui.engine.results import cell_from_document, place
 from coordtui.engine.scenario import Document, Source
 from coordtui.plugins.enumeration.reference import Reference, reference
 
-_NOT_THE_PROBLEM = ("learner", "metrics", "experiment", "claims", "replication", "phase")
+_NOT_THE_PROBLEM = ("learner", "metrics", "experiment", "claims", "replication", "phase", "metadata")
 
 
 class Optima:

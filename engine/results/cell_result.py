@@ -14,6 +14,7 @@ from ..running.runs import Runs
 from ..running.saved_tables import ancestors_in
 from ..running.windows import WINDOW_NEEDED, window_ends
 from ..scenario.layers import Document
+from ..scenario.metadata import Metadata
 from ..scenario.model import Experiment
 from ..scenario.phases import PHASE
 from ..scenario.resolved import ENDING_METRICS
@@ -38,7 +39,8 @@ class CellResult:
     """Its scenario as plain data, with every overlay applied and `[experiment]` worked out.
 
     `replication.ancestors` is added if its runs start from saved tables: see `ancestors`. If it has a phase, the table
-    `phase` has its `name` and `title`, the document of the phase that it comes `after`, and its `partners`.
+    `phase` has its `name` and `title`, the document of the phase that it comes `after`, and its `partners`. The table
+    `metadata` has the labels and descriptions.
     """
     windows: dict[str, int] = field(factory=dict, repr=False)
     """How many reported trials make a window, for each metric that has them."""
@@ -48,6 +50,8 @@ class CellResult:
     @classmethod
     def of(cls, cell: Cell, parts: Sequence[Runs] = ()) -> "CellResult":
         document = document_of(cell)
+        if cell.metadata.stated:
+            document["metadata"] = cell.metadata.document
         if path := cell.line[0].scenario.experiment.start_from:
             stated = document.get("replication")
             document["replication"] = (stated if isinstance(stated, dict) else {}) | {"ancestors": ancestors_in(path)}
@@ -58,6 +62,11 @@ class CellResult:
     @property
     def label(self) -> str:
         return label(self.condition, self.settings)
+
+    @property
+    def metadata(self) -> Metadata:
+        """The labels and descriptions of its scenario."""
+        return Metadata.from_document(self.document.get("metadata"))
 
     @property
     def phase(self) -> str | None:

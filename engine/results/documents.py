@@ -21,6 +21,8 @@ def document_of(cell: Cell) -> Document:
     if cell.phase:
         phase = {"name": cell.phase, "after": cell.parent and document_of(cell.parent), "partners": cell.partners}
         phase["title"] = ((cell.layers.table("phases") or {}).get(cell.phase) or {}).get("title")
+        if (label := cell.metadata.phase(cell.phase).label) != cell.phase:
+            phase["title"] = label
         found["phase"] = {key: value for key, value in phase.items() if value}
     return found
 

@@ -1,7 +1,10 @@
 """Turns a cell's document, as results keep it, back into a cell."""
 
+from attrs import evolve
+
 from ..scenario.comparisons import compared_words
 from ..scenario.layers import Document, Layer, Layers, Source
+from ..scenario.metadata import Metadata
 from ..scenario.study import Cell, resolve_cell
 
 
@@ -9,11 +12,14 @@ def cell_from_document(document: Document, source: Source) -> Cell:
     """Returns the cell that a stored document states, without its claims, which may name other conditions."""
     phase = document.get("phase", {})
     parent = cell_from_document(phase["after"], source) if "after" in phase else None
-    return resolve_cell(None, {}, _layers(document, source), phase.get("name"), parent)
+    cell = resolve_cell(None, {}, _layers(document, source), phase.get("name"), parent)
+    return evolve(cell, metadata=Metadata.from_document(document.get("metadata")))
 
 
 def _layers(document: Document, source: Source) -> Layers:
-    document = {key: table for key, table in document.items() if key not in ("claims", "replication", "phase")}
+    document = {
+        key: table for key, table in document.items() if key not in ("claims", "replication", "phase", "metadata")
+    }
     if isinstance(parameters := document.get("parameters"), dict):  # arrays are not stored: the environment has them
         parameters = {name: value for name, value in parameters.items() if "an array of" not in str(value)}
         document = document | {"parameters": _with_choices(parameters, document)}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 from attrs import define, field
 
+from ..scenario.metadata import Metadata
 from ..scenario.resolved import STANDARD_METRICS
 from ..scenario.study import of_phases
 from .cell_result import CellResult
@@ -39,6 +40,12 @@ class Results:
     @property
     def description(self) -> str:
         return str(self.cells[0].document.get("description") or "") if self.cells else ""
+
+    @property
+    def metadata(self) -> Metadata:
+        """The labels and descriptions of all its cells together."""
+        distinct = {id(cell.document.get("metadata")): cell for cell in self.cells}  # most cells share one table
+        return Metadata.joined(cell.metadata for cell in distinct.values())
 
     @property
     def agent_steps(self) -> int:

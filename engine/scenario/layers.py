@@ -10,6 +10,7 @@ import toml_rs  # not where it is used: it crashes if the thread that imported i
 from attrs import frozen
 
 from ..errors import InputError, KeyPath, ScenarioError
+from .metadata_keys import table_without_metadata, without_metadata
 from .ranges import SPACINGS, is_range
 from .values import MAX_NESTING
 
@@ -95,6 +96,15 @@ class Layer:
         raise InputError(f"{self.source.name[:200]}: tables and lists can be nested at most {MAX_NESTING} deep.")
 
     @cached_property
+    def without_metadata(self) -> Document:
+        """Its document without labels, descriptions and the like, as far as it can tell them without other layers."""
+        return without_metadata(self.document)
+
+    @cached_property
+    def has_metadata(self) -> bool:
+        return self.without_metadata != self.document
+
+    @cached_property
     def parameters(self) -> Document:
         """The values that it gives to parameters, without the rest of their declarations."""
         return _without_declarations(table) if isinstance(table := self.document.get("parameters"), dict) else {}
@@ -102,7 +112,7 @@ class Layer:
     @cached_property
     def names(self) -> set[str]:
         """Every name in its texts."""
-        return _names_in(self.document)
+        return _names_in([self.without_metadata, self.document.get("metrics")])
 
     @cached_property
     def names_in_rules(self) -> set[str]:
@@ -130,20 +140,25 @@ class Layers:
         return Layers((*self.layers, *layers))
 
     def merged(self) -> Document:
-        """Returns the layers as one document, in which a parameter is just its value. Do not change it."""
-        document = {key: self.table(key) for key in self._keys()}
+        """Returns the layers as one document without metadata, in which a parameter is just its value.
+
+        Do not change it.
+        """
+        document = {key: table for key in self._keys() if (table := self.table(key)) is not None}
         if isinstance(document.get("parameters"), dict):
             document["parameters"] = _without_declarations(document["parameters"])
         return document
 
     def table(self, key: str) -> Any:
-        """Returns one top-level key, merged, or None if no layer has it."""
+        """Returns one top-level key, merged and without metadata, or None if no layer has it."""
         stating = self._stating(key)
         return _shared_table(key, stating) if key in _SHARED_TABLES else _merged_table(key, stating)
 
     def quoted(self) -> set[str]:
         """Returns the words that the merged document mentions in quotes."""
-        own = quoted_in([self.table(key) for key in self._keys() if key not in _SHARED_TABLES])
+        own = quoted_in(
+            [self.table(key) for key in self._keys() if key not in (*_SHARED_TABLES, "title", "description")]
+        )
         return own.union(*(_shared_quoted(key, self._stating(key)) for key in _SHARED_TABLES))
 
     def _keys(self) -> list[str]:
@@ -173,7 +188,12 @@ class Layers:
 def _merged_table(key: str, layers: tuple[Layer, ...]) -> Any:
     table = None
     for layer in layers:
-        table = merge(table, layer.document[key], (key,))
+        if key == "metrics":  # a plugin that an earlier layer names may have a setting called `label`
+            stated = table_without_metadata(key, layer.document[key], table)
+        else:
+            stated = layer.without_metadata.get(key, {})
+        if stated != {} or layer.document[key] == {}:
+            table = merge(table, stated, (key,))
     return table
 
 

@@ -18,7 +18,21 @@ FromRun = Literal["next", "others", "fresh"]
 
 
 @frozen
-class Parameter:
+class About:
+    """What a parameter, a metric, a condition or a phase means. It changes no number."""
+
+    label: str = ""
+    """A few words that stand for its name on screen."""
+    description: str = ""
+    """A sentence or two that say what it means."""
+    range: list[float] | None = None
+    """Its usual lowest and highest values, for sliders and axes. Other values are allowed."""
+    better: Literal["higher", "lower"] | None = None
+    """Which way is better."""
+
+
+@frozen
+class Parameter(About):
     """A parameter with its declaration. A bare value stands for `value`, and leaves the rest as it was."""
 
     value: Any = None

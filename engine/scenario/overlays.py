@@ -11,6 +11,7 @@ from ..errors import InputError, KeyPath, ScenarioError, suggest
 from . import values
 from .files import key_path
 from .layers import Document, Layer, Layers, Source, holds_domain, nest
+from .metadata_keys import OVERLAY_METADATA_KEYS
 from .model import Scenario
 from .parameters import Declaration
 from .ranges import MAX_CELLS, is_range, range_values
@@ -67,7 +68,7 @@ def _own_layers(files: Layers, kind: Kind, name: str) -> list[Layer]:
         elif refused := {"extends", "conditions"} & set(table):
             raise ScenarioError((*path, min(refused)), f"a {kind[:-1]} cannot set this.")
         elif table:
-            overlay = {key: value for key, value in table.items() if key != "like"}
+            overlay = {key: value for key, value in table.items() if key not in ("like", *OVERLAY_METADATA_KEYS)}
             own.append(Layer(overlay, file.source, (*file.prefix, *path)))
     return own
 

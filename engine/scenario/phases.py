@@ -76,7 +76,7 @@ def _with_overlays(stack: Layers, name: str, is_first: bool) -> Layers:
 
 def _as_overlays(layer: Layer, name: str, is_first: bool) -> list[Layer]:
     """Returns a phase's table as plain overlays. Partners are not changed again by a phase that is only `like` it."""
-    known = [*keys_of(Scenario), "after", "like", *_SHORTHANDS]
+    known = [*keys_of(Scenario), "after", "like", "label", *_SHORTHANDS]
     for key in (key for key in layer.document if key not in known):
         hint = f'{suggest(key, known)} For a parameter, write "parameters.{key}".'
         raise ScenarioError((*layer.prefix[-2:], key), f'unknown key "{key}".{hint}')

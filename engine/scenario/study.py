@@ -12,6 +12,7 @@ from ..errors import InputError, InternalError, ScenarioError, suggest
 from ..files import user_path
 from . import files, overlays
 from .layers import Document, Layer, Layers, Source, nest
+from .metadata import Metadata, metadata_of
 from .parameters import Declaration
 from .phases import PHASE, Partners, check_not_only_in_a_phase, following, partners_of, phases_of, runs_with, sources
 from .resolve import Resolver
@@ -34,6 +35,7 @@ class Cell:
     parent: "Cell | None" = field(default=None, repr=False)
     """The phase that it follows."""
     partners: Partners = None
+    metadata: Metadata = field(factory=Metadata, repr=False)
 
     @property
     def label(self) -> str:
@@ -60,7 +62,7 @@ class Cell:
     def followed_by(self, phase: str, overlay: Document) -> "Cell":
         """Returns a phase that follows this one and is like it, but for an overlay."""
         layers = following(self.layers, overlay, f'the phase "{phase}"')
-        return resolve_cell(self.condition, self.swept, layers, phase, self)
+        return evolve(resolve_cell(self.condition, self.swept, layers, phase, self), metadata=self.metadata)
 
 
 def label(condition: str | None, settings: Mapping[str, Any]) -> str:
@@ -84,6 +86,11 @@ class Study:
     @property
     def description(self) -> str:
         return self.cells[0].scenario.description
+
+    @property
+    def metadata(self) -> Metadata:
+        """The labels and descriptions of all its cells together."""
+        return Metadata.joined(cell.metadata for cell in self.cells)
 
     def only_phases(self, phases: Iterable[str]) -> "Study":
         """Returns the study with the cells of these phases, or with all if none is named."""
@@ -235,9 +242,10 @@ def resolve_cell(
         if files:
             overlays.check_parameters_used(resolver.layers, files)
         scenario = resolver.resolve()
+        metadata = metadata_of(resolver.layers)
         mixed_before = {each.partners for each in parent.line} if parent else set()
         partners = partners_of(resolver.from_run, parent is not None, mixed_before)
     if parent:
         scenario.experiment = evolve(scenario.experiment, runs=runs_with(partners, parent.scenario.experiment.runs))
     settings = swept if phase is None else {**swept, PHASE: phase}
-    return Cell(condition, settings, scenario, resolver.layers, phase, parent, partners)
+    return Cell(condition, settings, scenario, resolver.layers, phase, parent, partners, metadata)

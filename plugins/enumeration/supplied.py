@@ -32,7 +32,7 @@ def supplied(cell: Cell) -> Supplied | None:
     environment = make_plugin("environment", resolver.environment, ("environment",), resolver.reader)
     if not isinstance(environment, Tabular):
         return None
-    own, *later = (layer.document for layer in cell.layers.layers)
+    own, *later = (layer.without_metadata for layer in cell.layers.layers)
     whole = not any(_changes(document, own) for document in later)
     return Supplied(environment.tables(), whole, _ends(cell, own))
 

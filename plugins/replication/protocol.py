@@ -48,7 +48,7 @@ class Plan:
         """Each way in which this is not the experiment that the claims were made about."""
         found = [QUICK] if self.quick else []
         files = list(dropwhile(lambda file: "claims" not in file.document, self.study.files.layers))
-        if any(set(heir.document) - {"extends", *COSMETIC} for heir in files[1:]):
+        if any(set(heir.without_metadata) - {"extends", *COSMETIC} for heir in files[1:]):
             found.append(f"The claims are those of {files[0].source.name}, and this scenario changes that experiment.")
         if self.changes:
             found.append(f"Changed from the protocol: {', '.join(f'{k} = {v}' for k, v in self.changes.items())}.")

@@ -35,10 +35,11 @@ def schema() -> Schema:
     top = writer.table(model.Scenario)
     overlay = {key: value for key, value in top["properties"].items() if key not in ("extends", "conditions")}
     like = _removable({"type": ["string", "array"], "items": _TEXT})
+    described = {key: writer.table(model.About)["properties"][key] for key in ("label", "description")}
     writer.definitions |= {
-        "phase": _phase(writer, overlay, like),
+        "phase": _phase(writer, overlay | described, like),
         "forced": _each({"type": ["string", "number", "boolean"]}) | {"properties": {"when": writer.setting(_WHEN)}},
-        "condition": _closed(overlay | {"like": like | {"description": "Conditions to apply first."}}),
+        "condition": _closed(overlay | {"like": like | {"description": "Conditions to apply first."}} | described),
         "sweep": {
             "type": ["object", "array"],
             "minItems": 1,
@@ -126,7 +127,8 @@ class _Writer:
         keys = {info.plugin.use: {setting.name: self.setting(setting) for setting in info.settings} for info in usable}
         if kind == "metric":
             every = Setting("every", model.Period, None, "Takes the metric only once in this many reported trials.")
-            keys = {use: {"every": self.setting(every)} | its for use, its in keys.items()}
+            for_any = {"every": self.setting(every)} | self.table(model.About)["properties"]
+            keys = {use: for_any | its for use, its in keys.items()}
         if kind == "learner":
             told = {setting.name: self.setting(setting) for setting in _FOR_ANY_LEARNER}
             keys = {use: told | its for use, its in keys.items()}

@@ -59,7 +59,9 @@ def _is_self_play(other: CellResult, cell: CellResult, metric: str) -> bool:
 
 def _test(cell: CellResult, metric: str) -> Document:
     """Returns a cell's scenario without whatever has no bearing on what a metric measures in it."""
-    document = {key: value for key, value in cell.document.items() if key not in ("phase", "replication", "view")}
+    document = {
+        key: value for key, value in cell.document.items() if key not in ("phase", "replication", "view", "metadata")
+    }
     return document | {
         "agents": _with_own_partners(document.get("agents")),
         "experiment": {key: value for key, value in document["experiment"].items() if key not in _ONLY_HOW_LONG},
