@@ -6,7 +6,7 @@ from attrs import frozen
 from coordtui import engine
 from coordtui.engine import About, InputError, Metric, Stream, registry
 from coordtui.engine.codegen import program_of
-from coordtui.engine.scenario import read_study
+from coordtui.engine.scenario import built_in, read_study
 
 BARE = """
 parameters = { prize = 2, side = "prize + 1" }
@@ -114,3 +114,14 @@ def test_faulty_metadata_is_refused_where_it_stands(line, message):
     text = DESCRIBED.replace('phases.first = { title = "Training" }', line).rpartition("phases.second")[0]
     with pytest.raises(InputError, match=message):
         read_study("s.toml", text=text)
+
+
+@pytest.mark.parametrize("name", built_in())
+def test_a_built_in_scenario_describes_all_that_it_names(name):
+    study = read_study(name)
+    metadata, cells = study.metadata, study.cells
+    described = [metadata.parameter(key) for cell in cells for key in cell.layers.merged().get("parameters", ())]
+    described += [metadata.metric(key) for cell in cells for key in cell.scenario.metric_names]
+    described += [metadata.condition(cell.condition) for cell in cells if cell.condition]
+    described += [metadata.phase(cell.phase) for cell in cells if cell.phase]
+    assert [about.label for about in described if not about.description] == []

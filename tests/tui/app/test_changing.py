@@ -70,14 +70,14 @@ def test_settings_written_into_a_file_run_the_same_and_keep_its_comments():
     [
         ("block-pushing-noisy", {"agents.follower.learner.alpha": 0.3}, "follower.learner.alpha = 0.3"),
         ("block-pushing-noisy", {"sensor_noise": 2}, '"motor_noise,channel_noise" = [[0, 0], [15, 0],'),
-        ("block-pushing-crossed", {"paid": "nearer"}, 'paid = { value = "nearer", choices = ['),
+        ("block-pushing-crossed", {"paid": "nearer"}, 'paid.value = "nearer"\npaid.choices = ['),
         ("block-pushing-crossed", {"paid": True, "observations.follower.belief.bins": 3}, "belief.bins = 3"),
         ("block-pushing", {"observations.follower.sound": {"speaker": "leader", "symbols": 3}}, "symbols = 3"),
         ("block-pushing", {"states.goal": {"from": 3, "to": 5}, "states.x.start": 9}, "goal = {from = 3, to = 5}"),
         ("climbing", {"learner.use": "roth-erev"}, 'use = "roth-erev"'),
         ("climbing-fully-stochastic", {"learner.use": "sarsa"}, 'use = "sarsa"'),
         ("dec-tiger", {"agents.agent.learner.use": "random"}, "epsilon = "),
-        ("lewis", {"learner.use": "q", "n": "02"}, "n = 2"),
+        ("lewis", {"learner.use": "q", "n": "02"}, "n.value = 2"),
     ],
 )
 def test_settings_written_into_a_built_in_give_the_same_numbers(name, changes, line):
