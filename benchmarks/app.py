@@ -31,6 +31,7 @@ class Terminal:
         self.master, slave = pty.openpty()
         termios.tcsetwinsize(slave, size[::-1])
         environment = os.environ | {"COORDTUI_CACHE": cache, "TERM": "xterm-256color", "COLORTERM": "truecolor"}
+        environment["COORDTUI_DATA"] = tempfile.mkdtemp(dir=cache)  # empty, so that nothing resumes
         self.began, self.frames, self.moment = time.perf_counter(), [], b""
         command = [sys.executable, "-m", "coordtui", *arguments]
         self.process = psutil.Popen(command, stdin=slave, stdout=slave, stderr=slave, env=environment)

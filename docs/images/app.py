@@ -1,6 +1,8 @@
 """Makes app.png, beside this file, from the real app: python docs/images/app.py"""
 
 import asyncio
+import os
+import tempfile
 from pathlib import Path
 
 import resvg_py
@@ -32,7 +34,8 @@ async def screenshot() -> str:
 
 
 def main() -> None:
-    svg = asyncio.run(screenshot()).replace("Fira Code", "DejaVu Sans Mono").replace("arial", "DejaVu Sans")
+    with tempfile.TemporaryDirectory() as os.environ["COORDTUI_DATA"]:  # empty, so that nothing resumes
+        svg = asyncio.run(screenshot()).replace("Fira Code", "DejaVu Sans Mono").replace("arial", "DejaVu Sans")
     png = resvg_py.svg_to_bytes(svg_string=svg, font_dirs=[str(FONTS)], skip_system_fonts=True)
     Path(__file__).with_suffix(".png").write_bytes(bytes(png))
 

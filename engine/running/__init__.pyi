@@ -15,6 +15,7 @@ from .naming import number as number
 from .naming import phrase as phrase
 from .naming import shown as shown
 from .plan import Batch as Batch
+from .plan import gaps as gaps
 from .probe import probe_of as probe_of
 from .saved_tables import groups_with_tables as groups_with_tables
 from .saved_tables import learned as learned

@@ -18,7 +18,7 @@ import numpy as np
 from attrs import evolve
 
 from coordtui.engine import Cell, Study, registry
-from coordtui.engine.results import APPLIED, document_of
+from coordtui.engine.results import APPLIED, document_of, place
 from coordtui.engine.scenario import Document, Layer, Layers, setting_path
 
 from .fingerprints import Fingerprints
@@ -39,6 +39,13 @@ def identity(cell: Cell, hashes: Fingerprints) -> Identity:
     files = files_hash(cell, hashes)
     stated = with_texts(without_sweep(document_of(cell), (), ()), dict.fromkeys(files_by_key(cell), files))
     return {"coordtui": product_version(), "scenario": hashes.data(stated), "files": files, **code_hashes(cell, hashes)}
+
+
+def experiment_hash(study: Study) -> str:
+    """Returns a hash that two studies share if they have the same cells, however many runs they ask for."""
+    hashes = Fingerprints()
+    cells = {str(place(cell.condition, cell.settings)): identity(cell, hashes) for cell in study.cells}
+    return hashes.data(cells)
 
 
 def files_hash(cell: Cell, hashes: Fingerprints) -> str:

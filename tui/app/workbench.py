@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
+from attrs import evolve
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.filter import LineFilter
@@ -17,9 +18,11 @@ from coordtui.engine.scenario import built_in
 from coordtui.plugins.storage.outputs import open_output
 
 from .drawing.palette import DARK, LIGHT, Palette, blend
+from .live import background
 from .live.editing import Draft, free_path
 from .live.findings import Findings, unused
 from .live.overrides import latest
+from .live.preferences import Preferences
 from .live.request import Request
 from .live.session import Session
 from .muting import Muting
@@ -71,6 +74,7 @@ class Workbench(App[None]):
 
     def __init__(self, request: Request) -> None:
         super().__init__()
+        self.preferences = Preferences.read()
         self.request, self.library = request, Library()
         self.session: Session | None = None
         self.parting_words: list[str] = []
@@ -80,7 +84,7 @@ class Workbench(App[None]):
         self._fault: Exception | None = None
         for palette in (DARK, LIGHT):
             self.register_theme(_theme(palette))
-        self.theme = "coordtui-dark"
+        self.theme = "coordtui-light" if self.preferences.theme == LIGHT.name else "coordtui-dark"
 
     def run(self, **options: Any) -> Any:
         """Runs until the user quits, a signal asks it to end, or the terminal goes. A fault is raised afterwards."""
@@ -119,15 +123,16 @@ class Workbench(App[None]):
 
     def on_unmount(self) -> None:
         self.stop()
+        self.preferences.write()
 
     @property
     def page(self) -> Page:
         """The screen, or the one beneath a dialog."""
         return next(screen for screen in reversed(self.screen_stack) if isinstance(screen, Page))
 
-    def stop(self) -> None:
+    def stop(self, replaced: bool = False) -> None:
         if self.session:
-            self.session.experiment.stop()
+            self.session.experiment.stop(replaced)
 
     def open(self, request: Request) -> None:
         """Runs a scenario, or shows stored results. A scenario with an error is opened in the editor."""
@@ -144,11 +149,17 @@ class Workbench(App[None]):
             read = partial(Findings.stored, request.scenario)
             self.page.in_background("load", read, lambda found: self.push_screen(Compare(found)), self.page.complain)
         else:
-            self.page.in_background("load", request.load, lambda study: self.begin(request, study), mend)
+            self.page.in_background("load", request.load, partial(self.switch_to, request), mend)
+
+    def switch_to(self, request: Request, study: Study) -> None:
+        """Runs a study in place of the session, and keeps no curves from that."""
+        self._unless_results_are_lost("Go on", lambda: self.begin(request, study))
 
     def rerun(self, request: Request, failed: Callable[[Exception], object]) -> None:
         """Runs a changed request. The old session goes on until that has loaded, and then leaves its curves to it."""
         before = self.session if any(isinstance(screen, Watch) for screen in self.screen_stack) else None
+        if before and before.experiment.store.folder not in (None, request.out):
+            request = evolve(request, out=None)  # it has been refused once, and the user has been told
 
         def load() -> tuple[Request, Study]:
             current = latest(request, before.request, before.study) if before else request
@@ -163,7 +174,7 @@ class Workbench(App[None]):
 
     def begin(self, request: Request, study: Study, before: Session | None = None) -> None:
         session = Session(request, study, before)
-        self.stop()
+        self.stop(replaced=before is not None)
         self.action_library()
         self.request, self.session = request, session
         self.push_screen(Watch(session))
@@ -191,12 +202,24 @@ class Workbench(App[None]):
 
     def action_switch_theme(self) -> None:
         self.theme = "coordtui-light" if self.current_theme.dark else "coordtui-dark"
+        self.preferences.theme = self.page.palette.name
+        background.start(self.preferences.write)
 
     async def action_quit(self) -> None:
-        if not any(isinstance(screen, Page) and screen.unsaved for screen in self.screen_stack):
-            self.exit()
-        elif not isinstance(self.screen, Confirm):
+        if isinstance(self.screen, Confirm):
+            return
+        if any(isinstance(screen, Page) and screen.unsaved for screen in self.screen_stack):
             self.push_screen(Confirm("Quit, and lose the edits?", self._quit_without_saving))
+        else:
+            self._unless_results_are_lost("Quit", self.exit)
+
+    def _unless_results_are_lost(self, verb: str, act: Callable[[], object]) -> None:
+        """Does what ends the session. If its results could not be stored, the user is asked first."""
+        if self.session and self.session.experiment.store.failed and self.session.experiment.done:
+            question = f"No disk would take the results of {self.session.study.title}. {verb}, and lose them?"
+            self.push_screen(Confirm(question, act, "Results not stored"))
+        else:
+            act()
 
     def _quit_without_saving(self) -> None:
         for screen in self.screen_stack:

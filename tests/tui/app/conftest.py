@@ -119,6 +119,13 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.fixture(autouse=True)
+def data(tmp_path_factory, monkeypatch):
+    """The data folder, which is empty."""
+    monkeypatch.setenv("COORDTUI_DATA", str(made := tmp_path_factory.mktemp("data")))
+    return made
+
+
 @pytest.fixture
 def session():
     """Starts a paused session, and waits for its experiment."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cached_property, partial
 from time import perf_counter
 
@@ -11,7 +11,7 @@ from attrs import Factory, define, evolve
 from coordtui.engine import Cell, CellResult, Floats, Results, Run, Runs, Study, Threads
 from coordtui.engine.jit import Kernel
 from coordtui.engine.results import Spool
-from coordtui.engine.running import Stopped, schedule
+from coordtui.engine.running import Stopped, gaps, schedule
 from coordtui.tui.plots.curves import longest_run
 
 from . import background
@@ -19,6 +19,7 @@ from .compiling import CompilerProcess
 from .curves import trials_to_show
 from .inheritance import EarlierPhases
 from .request import Request, explain
+from .storing import LiveStore
 
 FIRST_BATCH_SECONDS, LONGEST_BATCH_SECONDS = 0.3, 1.8
 BATCH_GROWTH = 0.015
@@ -35,7 +36,7 @@ class Progress:
     """Whether the compiler is done with it. If it has no `kernel` then, it runs plainly."""
     kernel: Kernel | None = None
     batches: list[Runs] = Factory(list)
-    """Its finished runs, in order."""
+    """Its finished runs, in the order in which they came."""
     glimpse: dict[str, Floats] = Factory(dict)
     """The first run's curves, while that run is still going."""
     glimpsed_at: float = 0.0
@@ -64,17 +65,19 @@ class Progress:
     @property
     def so_far(self) -> CellResult:
         """Its result, with the runs that are finished."""
-        return evolve(self.blank, finished=Runs.joined(self.batches[:]))
+        return evolve(self.blank, finished=Runs.joined(sorted(self.batches[:], key=lambda runs: runs.span.start)))
 
 
 class LiveExperiment:
-    """An experiment that can be read while it runs. One thread has the cells compiled, and another schedules them."""
+    """An experiment that can be read while it runs. Three threads have its cells compiled, scheduled and stored."""
 
     def __init__(self, study: Study, request: Request) -> None:
-        self._wanted = [(cell, range(cell.scenario.experiment.runs)) for cell in study.cells]
+        self._wanted = {cell: cell.scenario.experiment.runs for cell in study.cells}
         self.notices: list[str] = []
         self.error = ""
-        self.total, self.done, self.agent_steps = sum(len(runs) for _, runs in self._wanted), 0, 0
+        self.total, self.done, self.agent_steps = sum(self._wanted.values()), 0, 0
+        self.reused = 0
+        """How many of the runs that are done were stored already."""
         self.on_screen: list[Cell] = []
         """These cells are compiled first."""
         self.compiler = CompilerProcess(request.plugins)
@@ -84,14 +87,18 @@ class LiveExperiment:
         computed = (phase for cell in study.cells for phase in cell.line)
         self.cells = {cell: Progress(cell, compiling=not request.plain, earlier=earlier) for cell in computed}
         """The study's cells, and any phases before them that it leaves out."""
+        self.store = LiveStore(study, request, self._threads, self._is_ready, self.notices.append)
         self._title, self._spool = study.title, Spool()
         self._runs_ready, self._seconds, self._clock = 0, 0.0, 0.0
         self._jobs: list[Future[None]] = []
 
     def start(self) -> None:
-        self._jobs = [background.start(partial(self._keeping_errors, job)) for job in (self._compile, self._run)]
+        self._jobs = [self.store.start()]
+        self._jobs += [background.start(partial(self._keeping_errors, job)) for job in (self._compile, self._run)]
 
-    def stop(self) -> None:
+    def stop(self, replaced: bool = False) -> None:
+        """Calls the work off, and has the finished runs stored. `replaced` says that a change takes its place."""
+        self.store.end(replaced and not self.finished)
         self._threads.stop.set()
         self.compiler.close()
 
@@ -134,7 +141,6 @@ class LiveExperiment:
             self.stop()
 
     def _compile(self) -> None:
-        wanted = dict(self._wanted)
         for following in self.cells:
             while not self.cells[following].ready:
                 urgent = [phase for cell in self.on_screen for phase in cell.line]
@@ -147,28 +153,50 @@ class LiveExperiment:
                 progress.kernel = self._threads.kernel(cell)
                 if self.done == self._runs_ready:  # the workers had nothing to do
                     self._clock = perf_counter()
-                self._runs_ready += len(wanted.get(cell, ()))
+                self._runs_ready += self._wanted.get(cell, 0)
                 progress.ready, progress.compiling = True, False
         self.compiler.close()
 
     def _run(self) -> None:
-        with self._threads, closing(schedule(self._threads, self._wanted, self._is_ready)) as finished:
+        self._take_up_earlier_runs()
+        wanted = [
+            (cell, runs)
+            for cell, count in self._wanted.items()
+            for runs in gaps((batch.span for batch in self.cells[cell].batches), count)
+        ]
+        with self._threads, closing(schedule(self._threads, wanted, self._is_ready)) as finished:
             for cell, runs in finished:
+                before, self._clock = self._clock, perf_counter()
+                self._seconds += self._clock - before
+                self.agent_steps += int(runs.agent_steps.sum())
                 self._keep(cell, runs)
                 longer = FIRST_BATCH_SECONDS + BATCH_GROWTH * self._seconds
                 self._threads.batch_seconds = min(longer, LONGEST_BATCH_SECONDS)
+        self.store.end()
+
+    def _take_up_earlier_runs(self) -> None:
+        """Copies the stored runs, so that the screen never waits for their folder, nor misses it if it is deleted."""
+        for cell, parts in self.store.earlier_runs().items():
+            for runs in parts:
+                if self._threads.stop.is_set():
+                    raise Stopped
+                curves = {metric: runs.read_curves(metric) for metric in runs.final}
+                size = sum(each.nbytes for each in curves.values())
+                self.reused += len(runs)
+                self._keep(cell, evolve(runs.with_curves_from(curves.__getitem__), nbytes=size))
+        self._clock = perf_counter()
 
     def _keep(self, cell: Cell, runs: Runs) -> None:
-        self._spool.keep(cell, runs)
         progress = self.cells[cell]
         progress.longest = max(progress.longest, longest_run(evolve(progress.blank, finished=runs)))
-        progress.batches.append(self._spool.kept[cell][-1])
-        before, self._clock = self._clock, perf_counter()
-        self._seconds += self._clock - before
-        self.agent_steps += int(runs.agent_steps.sum())
+        with suppress(OSError):  # if the disk is full, the curves stay in memory
+            self._spool.keep(cell, runs)
+            runs = self._spool.kept[cell][-1]
+        progress.batches.append(runs)
+        self.store.keep(cell, runs)
         self.done += len(runs)
 
     def _glimpse(self, run: Run) -> None:
-        progress = self.cells[run.cell]
-        if run.number == 0 and perf_counter() - progress.glimpsed_at > GLIMPSE_SECONDS:
+        progress = self.cells.get(run.cell)  # a folder that is being verified may hold other cells
+        if progress and run.number == 0 and perf_counter() - progress.glimpsed_at > GLIMPSE_SECONDS:
             progress.glimpse, progress.glimpsed_at = run.curves(), perf_counter()

@@ -10,6 +10,7 @@ from attrs import Factory, evolve, frozen
 from coordtui.engine import Cell, CellResult, InputError, Results, shell_quote, user_path
 from coordtui.engine.running import number
 from coordtui.plugins.storage.folder import open_results
+from coordtui.plugins.storage.layout import folder_argument
 from coordtui.plugins.storage.outputs import check_report_folder
 from coordtui.tui.plots.cross_play import CrossPlay, cross_play, is_cross_play
 from coordtui.tui.plots.heat_maps import SweptAxis
@@ -62,6 +63,8 @@ class Findings:
     @classmethod
     def of(cls, session: Session) -> "Findings":
         commands = {"The experiment": session.request.command}
+        if folder := session.experiment.store.folder:
+            commands["The report on its stored results"] = f"coordtui report {folder_argument(folder)}"
         return cls(session.study.name, session.experiment.results(), commands, session.study.cells, session.metrics)
 
     @classmethod

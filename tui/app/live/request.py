@@ -25,6 +25,8 @@ class Request:
     plugins: tuple[str, ...] = ()
     plain: bool = False
     phases: tuple[str, ...] = ()
+    out: Path | None = None
+    """The folder for its results, if the user chose one."""
 
     def load(self, text: str | None = None) -> Study:
         """Reads the scenario from its file, or from `text` in place of that."""
@@ -39,7 +41,7 @@ class Request:
 
     def of(self, scenario: str) -> "Request":
         """Returns the request for another scenario, on the same workers and plugins."""
-        return evolve(self, scenario=scenario, conditions=(), phases=(), settings={}, sweep={})
+        return evolve(self, scenario=scenario, conditions=(), phases=(), settings={}, sweep={}, out=None)
 
     @property
     def stored(self) -> bool:

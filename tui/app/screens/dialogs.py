@@ -54,14 +54,14 @@ class Ask(Dialog):
 class Confirm(Dialog):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "agree"), Binding("n,q", "dismiss(False)")]
 
-    def __init__(self, question: str, act: Callable[[], object]) -> None:
+    def __init__(self, question: str, act: Callable[[], object], heading: str = "Unsaved edits") -> None:
         super().__init__()
-        self._question, self._act = question, act
+        self._question, self._act, self._heading = question, act, heading
 
     def compose(self) -> ComposeResult:
-        no = Button("No, stay", compact=True, action="screen.dismiss(False)")
+        no = Button("No", compact=True, action="screen.dismiss(False)")
         buttons = Horizontal(no, Button("Yes", compact=True, action="screen.agree"), classes="buttons")
-        yield self.box("Unsaved edits", "y or n", Label(self._question), buttons)
+        yield self.box(self._heading, "y or n", Label(self._question, markup=False), buttons)
 
     def action_agree(self) -> None:
         self.dismiss(True)

@@ -11,8 +11,11 @@ from textual.binding import ActiveBinding
 from textual.events import Callback
 from textual.screen import Screen
 
+from coordtui.engine import Study
+
 from ..drawing.palette import DARK, LIGHT, Palette
 from ..live import background
+from ..live.preferences import Preferences
 from ..live.request import Request, explain
 from ..live.session import Session
 from ..picture import Picture
@@ -26,11 +29,14 @@ class Navigation(Protocol):
     request: Request
     session: Session | None
     parting_words: list[str]
+    preferences: Preferences
 
     @property
     def library(self) -> "Page": ...
 
     def open(self, request: Request) -> None: ...
+
+    def switch_to(self, request: Request, study: Study) -> None: ...
 
     def rerun(self, request: Request, failed: Callable[[Exception], object]) -> None: ...
 
