@@ -17,16 +17,16 @@ MAX_JOINT_ACTIONS = 2**52  # a joint action travels as one number
 
 @frozen
 class Zoo(Environment):
-    """A subclass declares its settings and writes `make`. Every space must be discrete."""
+    """A subclass declares its settings and writes `make`. Actions must be discrete."""
 
     compiled: ClassVar[bool] = False
     functions: ClassVar[tuple[str, ...]] = (
-        *("zoo_reset", "zoo_step", "zoo_observation", "zoo_present", "zoo_legal"),
+        *("zoo_reset", "zoo_step", "zoo_observation", "zoo_present", "zoo_turn", "zoo_legal"),
         *("zoo_reward", "zoo_terminated", "zoo_over"),
     )
 
     def make(self) -> Any:
-        """Returns a new `ParallelEnv`, whose episodes are decided by the seed given to `reset` and the actions."""
+        """Returns a new `ParallelEnv` or `AECEnv`. The seed given to `reset`, and the actions, decide an episode."""
         raise NotImplementedError
 
     @cached_property
@@ -45,9 +45,10 @@ class Zoo(Environment):
         if prod(sizes) > MAX_JOINT_ACTIONS:
             raise Unsuitable("the agents have more than 2 ** 52 joint actions.")
         terms = [f"({name}.{p.name} - {p.low}) * {prod(sizes[i + 1 :])}" for i, (name, p) in enumerate(digits)]
+        has_arrays = any(part.real or part.shape for parts in episodes.observations for part in parts)
         return {
             "title": str(episodes.env),
-            "agents": {name: _agent(i, episodes.actions[i], episodes.masked) for i, name in enumerate(names)},
+            "agents": {name: _agent(i, episodes) for i, name in enumerate(names)},
             "states": {"moment": {"real": True, "start": "zoo_reset()"}},
             "observations": {name: {"sensors": _sensors(i, episodes.observations[i])} for i, name in enumerate(names)},
             "transition": {
@@ -56,7 +57,7 @@ class Zoo(Environment):
                 "truncated": "zoo_over(next.moment)",
             },
             "reward": {name: f"zoo_reward(next.moment, {i})" for i, name in enumerate(names)},
-            "learner": {"epsilon": 0.1},
+            "learner": {"use": "actor-critic"} if has_arrays else {"epsilon": 0.1},
         }
 
     def zoo_reset(self, key: int) -> float:
@@ -65,12 +66,15 @@ class Zoo(Environment):
     def zoo_step(self, moment: int, joint_action: int) -> float:
         return self._episodes.step(moment, joint_action)
 
-    def zoo_observation(self, moment: int, agent: int, part: int) -> int:
+    def zoo_observation(self, moment: int, agent: int, entry: int, if_absent: float) -> float:
         seen = self._episodes[moment].seen[agent]
-        return self._episodes.observations[agent][part].low if seen is None else seen[part]
+        return if_absent if seen is None else seen[entry]
 
     def zoo_present(self, moment: int, agent: int) -> bool:
         return self._episodes[moment].seen[agent] is not None
+
+    def zoo_turn(self, moment: int, agent: int) -> bool:
+        return self._episodes[moment].turn == agent
 
     def zoo_legal(self, moment: int, agent: int, part: int, position: int) -> bool:
         mask = self._episodes[moment].masks[agent]
@@ -87,20 +91,36 @@ class Zoo(Environment):
 
 
 def _domain(part: SpacePart) -> dict[str, Any]:
-    return {"from": part.low, "to": part.low + part.size - 1}
+    return {"real": True} if part.real else {"from": part.low, "to": part.low + part.size - 1}
 
 
-def _agent(agent: int, parts: list[SpacePart], masked: bool) -> dict[str, Any]:
+def _agent(agent: int, episodes: Episodes) -> dict[str, Any]:
+    parts = episodes.actions[agent]
     table: dict[str, Any] = {"actions": {part.name: _domain(part) for part in parts}}
-    if masked and parts:
+    if episodes.masked and parts:
         tests = [f"zoo_legal(moment, {agent}, {i}, me.{part.name} - {part.low})" for i, part in enumerate(parts)]
         table["legal"] = " and ".join(tests)
+    if episodes.takes_turns:
+        table["acts"] = f"zoo_turn(moment, {agent})"
     return table
 
 
 def _sensors(agent: int, parts: list[SpacePart]) -> dict[str, Any]:
     def sensor(part: SpacePart, rule: str) -> dict[str, Any]:
-        return {**_domain(part), "start": rule.format("moment"), "value": rule.format("next.moment")}
+        table = {**_domain(part), "start": rule.format("moment"), "value": rule.format("next.moment")}
+        return table | {"shape": list(part.shape)} if part.shape else table
 
-    found = {part.name: sensor(part, f"zoo_observation({{}}, {agent}, {i})") for i, part in enumerate(parts)}
+    found, first = {}, 0
+    for part in parts:
+        found[part.name] = sensor(part, _reading(agent, part, first))
+        first += part.entries
     return found | {"present": sensor(SpacePart("present", 0, 2), f"zoo_present({{}}, {agent})")}
+
+
+def _reading(agent: int, part: SpacePart, first: int) -> str:
+    """Returns the rule that reads a part whose numbers begin at `first`. It has `{}` in place of the moment."""
+    offsets = [f"i{axis} * {prod(part.shape[axis + 1 :])}" for axis in range(len(part.shape))]
+    rule = f"zoo_observation({{}}, {agent}, {' + '.join([str(first), *offsets])}, {part.low})"
+    for axis, length in reversed(list(enumerate(part.shape))):
+        rule = f"[{rule} for i{axis} in range({length})]"
+    return rule

@@ -5,8 +5,9 @@ episode up to it, so a run that is being watched and one that is being worked on
 """
 
 import threading
+from array import array
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from hashlib import blake2b
 from itertools import accumulate, pairwise
 from typing import Any
@@ -16,9 +17,11 @@ from attrs import evolve, field, frozen
 
 from coordtui.engine import InputError, Unsuitable
 
-from .zoo_spaces import mask_entries, numbers_of, parts_of, value_of
+from .zoo_spaces import action_parts, mask_entries, numbers_of, parts_of, value_of
 
-REMEMBERED = 20_000  # moments
+MOST_MOMENTS, FEWEST_MOMENTS = 20_000, 500
+REMEMBERED_NUMBERS = 10_000_000
+"""The larger the observations, the fewer moments are remembered."""
 
 Mask = tuple[tuple[bool, ...], ...]
 """For each part of an agent's action, whether each of its values is legal."""
@@ -26,10 +29,12 @@ Mask = tuple[tuple[bool, ...], ...]
 
 @frozen
 class Moment:
-    seen: tuple[tuple[int, ...] | None, ...]
+    seen: tuple[Sequence[float] | None, ...]
     """For each possible agent; None if it has terminated, has left or has yet to come."""
     masks: tuple[Mask | None, ...]
     """For each possible agent; None if it is given none."""
+    turn: int | None
+    """The one agent that acts next, if they take turns."""
     rewards: tuple[float, ...]
     over: bool
     terminated: bool
@@ -41,15 +46,20 @@ class Moment:
 
 class Episodes:
     def __init__(self, env: Any) -> None:
-        if hasattr(env, "agent_iter") or not hasattr(env, "possible_agents"):
-            raise Unsuitable(
-                "make() must return a ParallelEnv with possible_agents. For an AECEnv, see aec_to_parallel."
-            )
+        if not hasattr(env, "possible_agents"):
+            raise Unsuitable("make() must return a ParallelEnv or an AECEnv, with possible_agents.")
+        self.takes_turns = hasattr(env, "agent_iter")
+        if self.takes_turns:
+            from pettingzoo.utils import turn_based_aec_to_parallel
+
+            env = turn_based_aec_to_parallel(env)
         self.env, self.agents = env, list(env.possible_agents)
         self._action_spaces = [env.action_space(agent) for agent in self.agents]
         self._observation_spaces = [env.observation_space(agent) for agent in self.agents]
-        self.actions = [parts_of(space, "action") for space in self._action_spaces]
+        self.actions = [action_parts(space) for space in self._action_spaces]
         self.observations = [parts_of(space, "observation") for space in self._observation_spaces]
+        self._entries = [sum(part.entries for part in parts) for parts in self.observations]
+        self._room = min(max(REMEMBERED_NUMBERS // max(sum(self._entries), 1), FEWEST_MOMENTS), MOST_MOMENTS)
         self._moments: OrderedDict[int, Moment] = OrderedDict()
         self._latest: Moment | None = None
         self._lock = threading.Lock()
@@ -76,7 +86,7 @@ class Episodes:
         name = int.from_bytes(blake2b(repr(identity).encode(), digest_size=8).digest()) >> 12  # fits a float
         self._latest = self._moments[name] = evolve(moment, cause=cause, before=before)
         self._moments.move_to_end(name)
-        if len(self._moments) > REMEMBERED:
+        if len(self._moments) > self._room:
             self._moments.popitem(last=False)
         return name
 
@@ -91,7 +101,8 @@ class Episodes:
     def _reset(self, seed: int) -> Moment:
         self._latest = None
         observations, infos = self.env.reset(seed=seed)
-        return Moment(self._seen(observations, {}), self._masks(observations, infos), (), over=False, terminated=False)
+        seen, masks = self._seen(observations, {}), self._masks(observations, infos)
+        return Moment(seen, masks, self._turn(), (), over=False, terminated=False)
 
     def _step(self, joint_action: int) -> Moment:
         self._latest, present = None, list(self.env.agents)
@@ -108,7 +119,13 @@ class Episodes:
         terminated = over and all(terminations.get(agent) or not truncations.get(agent) for agent in present)
         earned = tuple(float(rewards.get(agent, 0.0)) for agent in self.agents)
         gone = {agent: terminations.get(agent) and not terminated for agent in self.agents}
-        return Moment(self._seen(observations, gone), self._masks(observations, infos), earned, over, terminated)
+        seen, masks = self._seen(observations, gone), self._masks(observations, infos)
+        return Moment(seen, masks, self._turn(), earned, over, terminated)
+
+    def _turn(self) -> int | None:
+        if not (self.takes_turns and self.env.agents):
+            return None
+        return self.agents.index(self.env.aec_env.agent_selection)
 
     def _masks(self, observations: Mapping[Any, Any], infos: Mapping[Any, Any] | None) -> tuple[Mask | None, ...]:
         """Returns each agent's `action_mask`, which PettingZoo puts in its observation or else in its info."""
@@ -130,8 +147,18 @@ class Episodes:
         parts = [tuple(entries[first:end]) for first, end in pairwise(accumulate(sizes, initial=0))]
         return tuple(part if any(part) else (True,) * len(part) for part in parts)
 
-    def _seen(self, observations: Mapping[Any, Any], gone: Mapping[Any, Any]) -> tuple[tuple[int, ...] | None, ...]:
+    def _seen(self, observations: Mapping[Any, Any], gone: Mapping[Any, Any]) -> tuple[Sequence[float] | None, ...]:
         return tuple(
-            tuple(numbers_of(space, observations[agent])) if agent in observations and not gone.get(agent) else None
-            for agent, space in zip(self.agents, self._observation_spaces, strict=True)
+            self._numbers(at, observations[agent]) if agent in observations and not gone.get(agent) else None
+            for at, agent in enumerate(self.agents)
         )
+
+    def _numbers(self, agent: int, observation: Any) -> Sequence[float]:
+        space = self._observation_spaces[agent]
+        numbers = array("d", numbers_of(space, observation))
+        if len(numbers) != self._entries[agent]:
+            raise InputError(
+                f"{self.env}: an observation of {self.agents[agent]} has {len(numbers):,} numbers, "
+                f"and its space has {self._entries[agent]:,}: {space}."
+            )
+        return numbers

@@ -1,7 +1,8 @@
-"""Gymnasium's discrete spaces, as lists of whole numbers."""
+"""Gymnasium's spaces, as lists of numbers."""
 
 import re
 from collections.abc import Iterator, Mapping
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,18 +10,36 @@ import numpy as np
 from coordtui.engine import Unsuitable
 
 MAX_PARTS = 64
+"""A space of more whole numbers than this is kept together, as one array."""
 
 
 class SpacePart(NamedTuple):
-    """One of the numbers in a space."""
+    """One of the numbers in a space, or an array of them. Each is real, or one of `size` whole numbers from `low`."""
 
     name: str
-    low: int
-    size: int
+    low: int = 0
+    size: int = 0
+    shape: tuple[int, ...] = ()
+    real: bool = False
+
+    @property
+    def entries(self) -> int:
+        return prod(self.shape)
+
+
+def action_parts(space: Any) -> list[SpacePart]:
+    """Returns the whole numbers that make an action. Raises `Unsuitable` unless the space is discrete and small."""
+    parts = parts_of(space, "action")
+    if any(part.real or part.shape for part in parts):
+        raise Unsuitable(
+            f"the action space {space} is not discrete, or holds more than {MAX_PARTS} numbers. "
+            "Wrap the environment so that it has a few discrete actions."
+        )
+    return parts
 
 
 def parts_of(space: Any, name: str) -> list[SpacePart]:
-    """A lone number is called `name`, and others `name_0` or `name_key`. Raises `Unsuitable` unless it is discrete."""
+    """Returns a space's parts. A lone number or array is called `name`, and others `name_0` or `name_key`."""
     from gymnasium import spaces
 
     if (inner := _inner(space)) is not None:
@@ -34,19 +53,24 @@ def parts_of(space: Any, name: str) -> list[SpacePart]:
         low, high = space.start, space.start + space.nvec - 1
     elif isinstance(space, spaces.MultiBinary):
         low, high = np.zeros(space.shape), np.ones(space.shape)
-    elif isinstance(space, spaces.Box) and space.low.dtype.kind in "biu" and space.is_bounded():
+    elif isinstance(space, spaces.Box):
         low, high = space.low, space.high
+        if low.size and (low.dtype.kind == "f" or not space.is_bounded() or low.size > MAX_PARTS):
+            return [SpacePart(name, shape=space.shape, real=True)]
     else:
-        raise Unsuitable(f"the {name} space {space} is not discrete. Wrap the environment so that it is.")
+        raise Unsuitable(
+            f"the {name} space {space} is not a fixed count of numbers. Wrap the environment so that it is."
+        )
     if low.size > MAX_PARTS:
-        raise Unsuitable(f"the {name} space holds {low.size:,} numbers, which is far too many for a table.")
+        return [SpacePart(name, int(low.min()), int(high.max()) - int(low.min()) + 1, low.shape)]
     ends = zip(map(int, low.flat), map(int, high.flat), strict=True)
     return [SpacePart(f"{name}_{i}", first, last - first + 1) for i, (first, last) in enumerate(ends)]
 
 
-def numbers_of(space: Any, value: Any) -> Iterator[int]:
+def numbers_of(space: Any, value: Any) -> Iterator[float]:
+    """Yields the numbers in a value, part by part. In an array the last index varies fastest."""
     if (inner := _inner(space)) is None:
-        yield from map(int, np.ravel(value))
+        yield from np.ravel(value).tolist()
     for key, its in inner or ():
         yield from numbers_of(its, value[key])
 

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from attrs import frozen
 from gymnasium import spaces
-from pettingzoo import ParallelEnv
-from pettingzoo.utils import parallel_to_aec
+from pettingzoo import AECEnv, ParallelEnv
 
 import coordtui
 from coordtui.engine import InputError, registry
@@ -27,10 +26,11 @@ class Lamps(ParallelEnv):
         self.ending, self.early, self.seeded = ending, early, seeded
 
     def observation_space(self, agent):
-        return spaces.Box(0, 1) if self.ending == "real" else spaces.Discrete(2, start=5)
+        odd = {"text": spaces.Text(5), "long": spaces.MultiBinary(2)}
+        return odd.get(self.ending, spaces.Discrete(2, start=5))
 
     def action_space(self, agent):
-        return spaces.Discrete(2, start=5)
+        return spaces.Box(0, 1) if self.ending == "real" else spaces.Discrete(2, start=5)
 
     def light(self):
         self.lamps = {agent: int(self.rng.integers(5, 7)) for agent in self.agents}
@@ -61,8 +61,7 @@ class Offered(Zoo):
     def make(self):
         if self.ending == "missing":
             import no_such_package  # noqa: F401
-        env = Lamps(self.ending, self.early, self.seeded)
-        return parallel_to_aec(env) if self.ending == "turns" else env
+        return None if self.ending == "nothing" else Lamps(self.ending, self.early, self.seeded)
 
 
 @pytest.fixture
@@ -135,11 +134,22 @@ def test_a_sound_and_memory_can_be_added(lamps):
 
 
 @pytest.mark.parametrize(
-    ("ending", "reason"), [("real", "Box.* is not discrete"), ("turns", "ParallelEnv"), ("missing", "no_such_package")]
+    ("ending", "reason"),
+    [
+        ("real", "action space Box.* is not discrete"),
+        ("text", "Text.* is not a fixed count"),
+        ("nothing", "ParallelEnv"),
+        ("missing", "no_such_package"),
+    ],
 )
 def test_what_does_not_suit_is_refused_at_its_line(lamps, ending, reason):
     with pytest.raises(InputError, match=rf"test.toml:1:.*{reason}"):
         lamps(f'environment.ending = "{ending}"')
+
+
+def test_an_observation_that_does_not_fit_its_space_is_refused(lamps):
+    with pytest.raises(InputError, match="red-1 has 1 numbers, and its space has 2"):
+        lamps('environment.ending = "long"')
 
 
 def test_it_has_no_exact_tables(lamps):
@@ -168,7 +178,7 @@ def test_every_discrete_space_becomes_numbers_and_comes_back():
     inner = spaces.Tuple([spaces.MultiBinary(2), spaces.Box(-1, 1, (2, 2), np.int8), spaces.Discrete(3, start=-1)])
     space = spaces.Dict({"my cards": spaces.MultiDiscrete([2, 3], start=[1, 4]), "rest": inner}, seed=0)
     parts = parts_of(space, "action")
-    assert parts[1] == ("action_my_cards_1", 4, 3)
+    assert parts[1][:3] == ("action_my_cards_1", 4, 3)
     for _ in range(20):
         numbers = list(numbers_of(space, space.sample()))
         assert all(0 <= number - part.low < part.size for number, part in zip(numbers, parts, strict=True))
@@ -236,3 +246,64 @@ def test_an_action_mask_says_what_is_legal(doors, where, best):
 def test_a_mask_of_the_wrong_length_is_refused(doors):
     with pytest.raises(InputError, match=r"action_mask of a has 2 entries\. It needs 3"):
         doors("short")
+
+
+@pytest.fixture
+def offer(scenario, monkeypatch):
+    """Loads a scenario of one run on a class of environment."""
+
+    def load(env, text="", **options):
+        @frozen
+        class Given(Zoo):
+            def make(self):
+                return env()
+
+        monkeypatch.setattr(registry, "_added", {})
+        coordtui.register(Given)
+        return scenario(f'environment.use = "given"\n{text}', runs=1, **options)
+
+    return load
+
+
+class Nim(AECEnv):
+    """In turn, each takes 1 or 2 of 5 stones, and who takes the last wins. The first wins by leaving 3."""
+
+    metadata: ClassVar = {"name": "nim"}
+    possible_agents = ("first", "second")
+    render_mode = None
+
+    def observation_space(self, agent):
+        return spaces.Dict({"observation": spaces.Discrete(6), "action_mask": spaces.MultiBinary(2)})
+
+    def action_space(self, agent):
+        return spaces.Discrete(2)
+
+    def observe(self, agent):
+        mask = [agent == self.agent_selection and take <= self.stones for take in (1, 2)]
+        return {"observation": self.stones, "action_mask": np.array(mask, np.int8)}
+
+    def reset(self, seed=None, options=None):
+        self.agents, self.agent_selection, self.stones = list(self.possible_agents), "first", 5
+        self.rewards, self._cumulative_rewards, self.terminations, self.truncations = (
+            dict.fromkeys(self.agents, 0) for _ in range(4)
+        )
+        self.infos = {agent: {} for agent in self.agents}
+
+    def step(self, action):
+        mover = self.agent_selection
+        if self.terminations[mover]:
+            return self._was_dead_step(action)
+        assert action < self.stones
+        self.stones -= action + 1
+        if not self.stones:
+            self.rewards = {agent: 1 if agent == mover else -1 for agent in self.agents}
+            self.terminations = dict.fromkeys(self.agents, True)
+        self.agent_selection = "second" if mover == "first" else "first"
+        return None
+
+
+def test_agents_of_an_aec_environment_act_in_turn_and_learn_the_winning_move(offer):
+    study = offer(Nim, "experiment.evaluate_every = 100\nlearner.epsilon = 0.5", trials=300)
+    steps = coordtui.replay(study, plain=True).steps
+    assert [list(step.actions) for step in steps] == [["first"], ["second"], ["first"]]
+    assert (steps[0].actions["first"], steps[-1].rewards) == ({"action": 1}, {"first": 1, "second": -1})
