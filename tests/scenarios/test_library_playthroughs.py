@@ -25,6 +25,7 @@ SMALLER = {"spatial-dilemma": {"size": 6}, "norms": {"n": 4}, "naming-game": {"n
 SHORTER = {
     "pricing": {"experiment.trials": 20},
     "lewis-turnover": {"lifetime": 100},
+    "referential": {"lifetime": 20, "attributes": 2, "length": 2},
     "lever": {"experiment.trials": 500},
 }
 """Studies with phases are trained only this much. Of a short phase, the last trial is recorded."""

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 import coordtui
-from coordtui.engine.replaying import after
+from coordtui.engine.replaying import after, play_trial
 from coordtui.engine.running.run import Run
 
 
@@ -110,3 +110,22 @@ def test_a_code_outlives_its_founders_only_if_their_heirs_overlap():
     faithful = {cell.condition: cell.summary("faithful").mean for cell in results.cells if cell.phase == "heirs"}
     assert faithful["together"] == approx(1 / 3, abs=0.16)
     assert faithful["in-turn"] > 0.5
+
+
+def test_a_scripted_compositional_language_scores_one_in_the_referential_game():
+    spelled = {f"sound_{k}": f"object[{k}]" for k in range(3)}
+    settings = {
+        "lifetime": 1,
+        "agents.sender.learner": {"use": "fixed", "action": spelled},
+        "agents.receiver.learner": {"use": "fixed", "action": "me.heard[me.index]"},
+    }
+    results = coordtui.run("referential", conditions="table", phases="test", set=settings, runs=1, plain=True)
+    assert [results.cells[0].final(metric)[0] for metric in ("return", "topsim", "posdis")] == approx([1, 1, 1])
+
+
+def test_the_random_code_is_one_to_one_and_the_test_shows_each_object_once():
+    study = coordtui.load("referential", conditions="random-code", phases="test", set={"lifetime": 1})
+    run = after(study.cells[0], 0, 0, plain=True)
+    firsts = [play_trial(run).steps[0] for _ in range(27)]
+    assert len({tuple(step.state["object"]) for step in firsts}) == 27
+    assert len({tuple(step.actions["sender"].values()) for step in firsts}) == 27
