@@ -204,11 +204,22 @@ class Experiment:
 
 
 @frozen
+class Listing:
+    """Where the app's library lists this file. A file that extends it is listed as its variant."""
+
+    topic: str = ""
+    """The heading that it stands under."""
+    start_here: int | None = None
+    """Its place among the scenarios to try first."""
+
+
+@frozen
 class Scenario:
     """A Dec-POMDP, its learners and an experiment on them."""
 
     title: str = ""
     description: str = ""
+    library: Listing | None = None
     extends: str | None = None
     environment: Settings = Factory(dict)
     parameters: Settings = Factory(dict)

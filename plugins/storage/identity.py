@@ -25,7 +25,7 @@ from .fingerprints import Fingerprints
 from .inputs import files_by_key, files_of, plugins_of, text_settings, with_texts
 
 Identity = dict[str, str]
-COSMETIC = ("title", "description", "metadata", "view", "claims", "replication")
+COSMETIC = ("title", "description", "library", "metadata", "view", "claims", "replication")
 """The keys of a document that change no number."""
 
 
