@@ -49,7 +49,7 @@ _built: dict[str, _Built] = {}
 def _toolchain() -> tuple[str, ...]:
     """Returns the versions of all that turns source into machine code, including this package's own part."""
     here = Path(__file__).parent
-    files = ("arithmetic", "compiler", "inlining", "jitted", "lowering", "records")
+    files = ("arithmetic", "compiler", "inlining", "jitted", "lowering", "records", "shortcuts")
     own = [sha256((here / f"{name}.py").read_bytes()).hexdigest() for name in files]
     return (sys.version, *own, *map(version, ("numba", "llvmlite", "numpy")))
 
@@ -158,6 +158,7 @@ class Compilation:
         from .inlining import make_inline
         from .lowering import INTRINSICS
         from .records import record_type
+        from .shortcuts import GeneratedCodeCompiler, shortcuts
 
         if self._code.jitted or not self._storable:
             jitted.renew(tuple(self._names.values()))
@@ -172,12 +173,13 @@ class Compilation:
                 make_inline(function, version=CodeFingerprint(function).digest)
         for function in vars(module).values():
             if getattr(function, "__globals__", None) is vars(module):
-                make_inline(function, generated=True)
+                make_inline(function, generated=True, pipeline=GeneratedCodeCompiler)
         w, data, *tables = map(record_type, self._layouts)
         matrix, whole = numba.float64[:, ::1], numba.int64
         signature = (w, data, numba.types.Tuple(tables), matrix, matrix, whole, whole)
         kernel: Any = numba.njit(nogil=True, cache=file is not None, _nrt=allocates, **_OPTIONS)(module.advance)
-        return kernel.compile(signature)  # type: ignore[no-any-return]
+        with shortcuts():
+            return kernel.compile(signature)  # type: ignore[no-any-return]
 
 
 def _reason(error: Exception) -> str:

@@ -19,6 +19,14 @@ from numba.extending import lower_builtin
 
 
 class _Unoptimised(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        """Simplifies each function, as Numba does, but builds no passes for those that are only declared."""
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:
+                passes, builder = self._codegen._function_pass_manager()
+                passes.run(function, builder)
+
     def _optimize_final_module(self) -> None:
         """Left to the outermost function."""
 

@@ -1,0 +1,94 @@
+"""Spares Numba work that cannot change the machine code. Most of a compile is spent in Numba's Python, not in LLVM."""
+
+import gc
+import operator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from numba import types
+from numba.core import compiler, typed_passes, untyped_passes
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.compiler_machinery import PassManager
+from numba.cpython.builtins import do_minmax
+from numba.extending import lower_builtin
+
+_NUMBERS = types.Integer | types.Float | types.Boolean
+_NEEDED_PASSES = (
+    untyped_passes.TranslateByteCode,
+    untyped_passes.FixupArgs,
+    untyped_passes.IRProcessing,
+    untyped_passes.GenericRewrites,
+    untyped_passes.RewriteDynamicRaises,
+    typed_passes.NopythonTypeInference,
+    typed_passes.IRLegalization,
+    typed_passes.AnnotateTypes,
+    typed_passes.NativeLowering,
+    typed_passes.NoPythonBackend,
+)
+
+
+class GeneratedCodeCompiler(compiler.CompilerBase):  # type: ignore[misc]
+    """Numba's compiler for code that has no closures or array expressions, and whose variables each keep one type."""
+
+    def define_pipelines(self) -> list[Any]:
+        manager: Any = PassManager("generated")
+        for step in _NEEDED_PASSES:
+            manager.add_pass(step)
+        manager.finalize()
+        return [manager]
+
+
+def _emit_int(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return context.cast(builder, values[0], signature.args[0], signature.return_type)
+
+
+def _emit_extreme(beats: Any, context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return do_minmax(context, builder, signature.args, values, beats)
+
+
+_IN_PLACE: dict[tuple[Any, int], Callable[..., Any]] = {
+    (int, 1): _emit_int,
+    (min, 2): partial(_emit_extreme, operator.lt),
+    (max, 2): partial(_emit_extreme, operator.gt),
+}
+"""By function and number of arguments: what to emit for numbers. Numba would compile a function for each type."""
+for _emit in _IN_PLACE.values():
+    lower_builtin(_emit, types.VarArg(types.Any))(lambda *given, emit=_emit: emit(*given))
+
+
+@contextmanager
+def shortcuts() -> Iterator[None]:
+    """While it is open, each built-in operation is typed once, and the garbage collector rests."""
+    known: dict[Any, tuple[Any, Any]] = {}
+
+    def call_type(function: Any, context: Any, given: Any, keywords: Any) -> Any:
+        key, operation = (function, tuple(given)), function.typing_key
+        if keywords or getattr(operation, "__module__", "") not in ("_operator", "builtins"):
+            return usual(function, context, given, keywords)
+        emit = _IN_PLACE.get((operation, len(given)))
+        if emit and all(isinstance(kind, _NUMBERS) for kind in given):
+            kinds = [types.unliteral(kind) for kind in given]
+            converts = operation is int and not isinstance(kinds[0], types.Integer)
+            known[key] = (types.intp if converts else context.unify_types(*kinds))(*kinds), emit
+        if key in known:
+            signature, implementation = known[key]
+            function._impl_keys[signature.args] = implementation
+            return signature
+        signature = usual(function, context, given, keywords)
+        if function.get_impl_key(signature) is operation:  # an overload may differ with the compiler's flags
+            known[key] = signature, operation
+        return signature
+
+    with global_compiler_lock:
+        function_type: Any = types.Function
+        usual, collecting = function_type.get_call_type, gc.isenabled()
+        function_type.get_call_type = call_type
+        gc.disable()
+        try:
+            yield
+        finally:
+            function_type.get_call_type = usual
+            if collecting:
+                gc.enable()
