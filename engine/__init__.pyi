@@ -3,6 +3,7 @@
 from . import registry as registry
 from .authoring.conformance import checks as checks
 from .bridges.parallel import parallel_env as parallel_env
+from .bridges.vector import vector_env as vector_env
 from .contracts.environment import Environment as Environment
 from .contracts.learner import Experience as Experience
 from .contracts.learner import Learner as Learner

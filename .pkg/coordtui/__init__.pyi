@@ -2,6 +2,7 @@
 
 from .engine.authoring.conformance import checks as checks
 from .engine.bridges.parallel import parallel_env as parallel_env
+from .engine.bridges.vector import vector_env as vector_env
 from .engine.errors import InputError as InputError
 from .engine.evidence.claims import verdicts as verdicts
 from .engine.evidence.statistics import paired_differences as paired_differences

@@ -1,7 +1,11 @@
-"""What a PettingZoo agent is told beside its observation and its reward."""
+"""Dictionaries that an outside trainer is given beside its observations and rewards."""
 
 from collections.abc import Iterable, Mapping
+from numbers import Integral
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 
 class Info(dict[str, Any]):
@@ -25,3 +29,19 @@ class Info(dict[str, Any]):
 
     def get(self, key: str, default: Any = None) -> Any:
         return super().get(key, self._unlisted.get(key, default))
+
+
+class FinalObservations(dict[Any, Any]):
+    """The last observations of the copies that have just ended: by agent, an array `[copy, member, …]`.
+
+    As in Gymnasium, it can also be indexed by a copy. That gives the copy's own dictionary, or None if it goes on.
+    """
+
+    def __init__(self, by_agent: Mapping[str, NDArray[Any]], ended: NDArray[np.bool_]) -> None:
+        super().__init__(by_agent)
+        self._ended = ended
+
+    def __missing__(self, key: Any) -> dict[str, NDArray[Any]] | None:
+        if not isinstance(key, Integral):
+            raise KeyError(key)
+        return {name: array[int(key)] for name, array in self.items()} if self._ended[int(key)] else None

@@ -1,21 +1,53 @@
 """A cell without its learners: the problem that it poses to an outside trainer."""
 
 import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from attrs import evolve
 
 from ..contracts.metric import Metric
 from ..contracts.settings import Kind, settings_of_kind
-from ..errors import ScenarioError
+from ..errors import InputError, ScenarioError
 from ..expressions.syntax import parse
 from ..scenario.dependencies import readouts_in
-from ..scenario.layers import texts
+from ..scenario.layers import Layers, texts
+from ..scenario.resolve import Resolver
 from ..scenario.resolved import ResolvedScenario
-from ..scenario.study import Cell, located
+from ..scenario.study import Cell, Study, located, of_phases, read_study
 
 _OF_THE_PROBLEM = ("environment", "definitions", "agents", "states", "observations", "transition", "reward")
 _OF_THE_LEARNERS = ("learner", "forced", "from_run")
+
+
+def chosen_cell(
+    scenario: Study | Cell | str | Path, condition: str | None, phase: str | None, settings: Mapping[str, Any] | None
+) -> Cell:
+    """Returns the first cell that is left by these choices. Raises `InputError` unless all pose the same problem."""
+    if isinstance(scenario, str | Path):
+        scenario = read_study(scenario, conditions=[condition] if condition else [], settings=settings)
+    elif condition or settings:
+        raise InputError("give condition and set to load(): this scenario is already loaded.")
+    cells = scenario.cells if isinstance(scenario, Study) else (scenario,)
+    cells = of_phases(cells, [phase] if phase else [])
+    if not all(_same_problem(cells[0], cell) for cell in cells[1:]):
+        labels = ", ".join(cell.label for cell in cells[:12]) + (", …" if len(cells) > 12 else "")
+        how = "condition=, phase= or set=" if cells[0].phase else "condition= or set="
+        raise InputError(f"this scenario has {len(cells):,} cells ({labels}). Choose one with {how}.")
+    return cells[0]
+
+
+def pickled(make: Callable[..., Any], cell: Cell, *options: Any) -> tuple[Any, ...]:
+    """Returns an environment's `__reduce__`: a copy is `make(cell, *options)`, and has yet to be reset."""
+    return _unpickled, (make, cell.condition, cell.settings, cell.layers, options)
+
+
+def _unpickled(
+    make: Callable[..., Any], condition: str | None, settings: dict[str, Any], layers: Layers, options: tuple[Any, ...]
+) -> Any:
+    resolver = Resolver(layers).with_environment()
+    return make(Cell(condition, settings, resolver.resolve(), resolver.layers), *options)
 
 
 def without_learners(cell: Cell) -> Cell:
@@ -40,7 +72,7 @@ def _can_be_measured(metric: object, scenario: ResolvedScenario) -> bool:
     return isinstance(metric, Metric) and not any(readouts_in(parse(text, ()).tree, scenario) for text in streams)
 
 
-def same_problem(first: Cell, second: Cell) -> bool:
+def _same_problem(first: Cell, second: Cell) -> bool:
     """Returns whether two cells are phases of one study that differ only in how they learn, or what they measure."""
     return first.line[0] is second.line[0] and _problem(first) == _problem(second)
 

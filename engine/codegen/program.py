@@ -139,7 +139,7 @@ def list_values(module: Module, scenario: ResolvedScenario) -> Iterator[tuple[Fi
 def plain_functions(source: str, module: Module, scenario: ResolvedScenario) -> dict[str, Any]:
     """Runs generated source as ordinary Python, and returns the fresh namespace that holds its functions."""
     namespace = PLAIN | imports(module, scenario)
-    exec(_bytecode(source), namespace)
+    exec(bytecode(source), namespace)
     return namespace
 
 
@@ -154,7 +154,8 @@ def _loop_source() -> str:
 
 
 @lru_cache(maxsize=64)
-def _bytecode(source: str) -> CodeType:
+def bytecode(source: str) -> CodeType:
+    """Returns generated source as Python's own code, whose lines a traceback can show."""
     name = f"<scenario {sha256(source.encode()).hexdigest()[:12]}>"
     linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)  # for tracebacks
     return compile(source, name, "exec")

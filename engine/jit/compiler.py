@@ -23,12 +23,26 @@ from . import cache, jitted
 from .fingerprints import CodeFingerprint, array_digest, module_of
 from .specialise import Specialiser, Uncompilable
 
-Kernel = Callable[..., None]
+Kernel = Callable[..., Any]
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _COPIED_BYTES = 10**6
 """Numba copies a contiguous array of up to this size into the machine code, and points to any other."""
 _PREAMBLE = re.compile(r"Failed in|No implementation|>>>|There are|- |Overload|With arg|Rejected|TypingError: Failed")
 """How the lines begin that come before the cause in one of Numba's reports."""
+
+
+@frozen(eq=False)
+class EntryPoint:
+    """A function to compile in place of `advance`, which it calls.
+
+    It takes an array of worlds, the next four arguments of `advance`, and then some of its own.
+    """
+
+    name: str
+    source: str
+    """It is put after the program's source."""
+    examples: tuple[Any, ...]
+    """For each of its own arguments, a small value of the same type."""
 
 
 @frozen
@@ -74,8 +88,11 @@ def _is_built_in(function: FunctionType) -> bool:
 class Compilation:
     """A program with one scenario's plugins, on its way to machine code. Making it only works out its key."""
 
-    def __init__(self, program: Program, scenario: ResolvedScenario) -> None:
+    def __init__(self, program: Program, scenario: ResolvedScenario, entry: EntryPoint | None = None) -> None:
         self._source, self._specialiser = with_lines_noted(program.source, program.module), Specialiser()
+        self._entry = entry
+        if entry:
+            self._source += f"\n\n{entry.source}"
         self._layouts = [program.world.layout, program.module.data, *(group.tables for group in program.groups)]
         words = set(re.findall(r"\w+", program.source))
         used = {name: thing for name, thing in COMPILED.items() if name in words}
@@ -96,7 +113,15 @@ class Compilation:
             for name, field in layout.all_fields.items()
         ]
         opaque = [id(thing) for thing in self._code.opaque]
-        facts = self._source, fields, self._code.digest, opaque, _toolchain(), _numba_settings()
+        facts = (
+            self._source,
+            entry and entry.examples,
+            fields,
+            self._code.digest,
+            opaque,
+            _toolchain(),
+            _numba_settings(),
+        )
         self.key = sha256(repr(facts).encode()).hexdigest()[:32]
         if (built := _built.get(self.key)) and any(array_digest(array) != digest for array, digest in built.arrays):
             _built.pop(self.key, None)
@@ -112,7 +137,7 @@ class Compilation:
         return self.loaded or (self._storable and cache.has(self.key))
 
     def kernel(self) -> Kernel:
-        """Returns the compiled `advance`, which releases the GIL. Raises `Uncompilable` if Numba cannot make it."""
+        """Returns the compiled entry point, which releases the GIL. Raises `Uncompilable` if Numba cannot make it."""
         if self._uncompilable:
             raise self._uncompilable
         if not (built := _built.get(self.key)):
@@ -177,7 +202,11 @@ class Compilation:
         w, data, *tables = map(record_type, self._layouts)
         matrix, whole = numba.float64[:, ::1], numba.int64
         signature = (w, data, numba.types.Tuple(tables), matrix, matrix, whole, whole)
-        kernel: Any = numba.njit(nogil=True, cache=file is not None, _nrt=allocates, **_OPTIONS)(module.advance)
+        entry = module.advance
+        if self._entry:
+            signature = (numba.types.Array(w, 1, "C"), *signature[1:5], *map(numba.typeof, self._entry.examples))
+            entry = vars(module)[self._entry.name]
+        kernel: Any = numba.njit(nogil=True, cache=file is not None, _nrt=allocates, **_OPTIONS)(entry)
         with shortcuts():
             return kernel.compile(signature)  # type: ignore[no-any-return]
 

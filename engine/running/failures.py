@@ -58,10 +58,15 @@ def raise_explained(
     raise internal from error
 
 
+def when(run: RunState) -> str:
+    """Returns how far a run has come, such as `at step 3 of trial 0`."""
+    step = f"at step {run.step_number} of" if run.step_number >= 0 else "at the start of"
+    return f"{step} trial {run.trial}"
+
+
 def _moment(run: RunState) -> str:
-    when = f"at step {run.step_number} of" if run.step_number >= 0 else "at the start of"
     which = f"run {run.number} of {run.cell.label}" if run.cell.label else f"run {run.number}"
-    return f"This happened {when} trial {run.trial}, in {which}."
+    return f"This happened {when(run)}, in {which}."
 
 
 def _failed_check(run: RunState, module: Module, number: int, moment: str) -> ScenarioError:

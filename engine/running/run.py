@@ -14,7 +14,7 @@ from ..codegen.program import plain_functions
 from ..contracts.metric import Floats
 from ..errors import InputError, KeyPath
 from ..jit.compiler import Kernel
-from ..runtime.draws import mix, stream
+from ..runtime.draws import run_key
 from ..scenario.model import Experiment
 from ..scenario.study import Cell
 from . import saved_tables
@@ -65,7 +65,7 @@ class Run(RunState):
         self._begin(number, inherits, first_trial)
 
     def _begin(self, number: int, inherits: Sequence[Checkpoint], first_trial: int) -> None:
-        self.number, self.w.run_key = number, mix(stream("seed", self.experiment.seed), number)
+        self.number, self.w.run_key = number, run_key(self.experiment.seed, number)
         self.w.trial = first_trial - 1
         self._measure_from_here()
         if self.cell.parent:

@@ -17,6 +17,11 @@ def stream(*name: object) -> int:
     return int.from_bytes(blake2b(repr(name).encode(), digest_size=8).digest()) >> 3
 
 
+def run_key(seed: int, run: int) -> int:
+    """The key of one run of an experiment, from which all its draws are derived."""
+    return mix(stream("seed", seed), run)
+
+
 def mix(seed: int, counter: int) -> int:
     """Sixty-three well-mixed bits, in the manner of SplitMix64 (Steele, Lea and Flood, 2014)."""
     z = times63(seed ^ times63(counter, 0x1E37_79B9_7F4A_7C15), 0x3F58_476D_1CE4_E5B9)
