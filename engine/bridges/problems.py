@@ -13,6 +13,7 @@ from ..errors import InputError, ScenarioError
 from ..expressions.syntax import parse
 from ..scenario.dependencies import readouts_in
 from ..scenario.layers import Layers, texts
+from ..scenario.overlays import overlay_layers
 from ..scenario.resolve import Resolver
 from ..scenario.resolved import ResolvedScenario
 from ..scenario.study import Cell, Study, located, of_phases, read_study
@@ -24,12 +25,17 @@ _OF_THE_LEARNERS = ("learner", "forced", "from_run")
 def chosen_cell(
     scenario: Study | Cell | str | Path, condition: str | None, phase: str | None, settings: Mapping[str, Any] | None
 ) -> Cell:
-    """Returns the first cell that is left by these choices. Raises `InputError` unless all pose the same problem."""
+    """Returns the first cell that is left by these choices. Raises `InputError` unless all pose the same problem.
+
+    Of several conditions the first is taken, if it leaves the problem as the file states it.
+    """
     if isinstance(scenario, str | Path):
         scenario = read_study(scenario, conditions=[condition] if condition else [], settings=settings)
     elif condition or settings:
         raise InputError("give condition and set to load(): this scenario is already loaded.")
     cells = scenario.cells if isinstance(scenario, Study) else (scenario,)
+    if isinstance(scenario, Study) and _only_chooses_learners(scenario.files, cells[0].condition):
+        cells = tuple(cell for cell in cells if cell.condition == cells[0].condition)
     cells = of_phases(cells, [phase] if phase else [])
     if not all(_same_problem(cells[0], cell) for cell in cells[1:]):
         labels = ", ".join(cell.label for cell in cells[:12]) + (", …" if len(cells) > 12 else "")
@@ -79,11 +85,27 @@ def _same_problem(first: Cell, second: Cell) -> bool:
 
 def _problem(cell: Cell) -> Any:
     """Returns all that a cell states of its world, with the parameters that it may read."""
-    stated = {key: cell.layers.table(key) or {} for key in _OF_THE_PROBLEM}
-    stated["agents"] = {name: _without_learning(agent) for name, agent in stated["agents"].items()}
+    stated = _stated(cell.layers)
     names = {name for text in texts(stated) for name in re.findall(r"\w+", text)}
     values = {name: repr(value) for name, value in cell.scenario.parameters.items() if name in names}
     return stated, values, cell.scenario.experiment.max_steps
+
+
+def _only_chooses_learners(files: Layers, condition: str | None) -> bool:
+    """Returns whether a condition leaves the world, the parameters and `max_steps` as they are."""
+    if condition is None:
+        return False
+    before, after = (
+        (_stated(layers), layers.table("parameters"), (layers.table("experiment") or {}).get("max_steps"))
+        for layers in (files, files.over(*overlay_layers(files, "conditions", condition)))
+    )
+    return before == after
+
+
+def _stated(layers: Layers) -> dict[str, Any]:
+    """Returns the tables that state the world."""
+    stated = {key: layers.table(key) or {} for key in _OF_THE_PROBLEM}
+    return stated | {"agents": {name: _without_learning(agent) for name, agent in stated["agents"].items()}}
 
 
 def _without_learning(table: Any) -> Any:

@@ -35,7 +35,7 @@ def walk(scenario):
 
 @pytest.mark.parametrize("name", files.built_in())
 def test_pettingzoos_own_tests_pass_on_every_built_in_scenario(name):
-    smaller = {"size": 6} if name == "spatial-dilemma" else {}
+    smaller = {"experiment.max_steps": 6} | ({"size": 6} if name == "spatial-dilemma" else {})
     for cell in {cell.condition: cell for cell in read_study(name, settings=smaller).cells}.values():
         with warnings.catch_warnings(action="error"):
             parallel_api_test(parallel_env(cell), num_cycles=25)
@@ -164,6 +164,15 @@ def test_one_cell_must_be_chosen():
     with pytest.raises(InputError, match=r"cells \(full, base, .*condition="):
         parallel_env("block-pushing")
     assert parallel_env("block-pushing", condition="sound").action_space("leader").n == 10 * 11 * 2
+
+
+def test_the_first_condition_is_taken_only_if_it_leaves_the_problem_as_it_is(scenario):
+    learner, longer = 'conditions.one.agents.a.learner.use = "random"\n', "conditions.two.experiment.max_steps = 9\n"
+    env = parallel_env(scenario(WALK + learner + longer))
+    env.reset()
+    assert [env.step(STILL)[3]["a"] for _ in range(3)] == [False, False, True]
+    with pytest.raises(InputError, match=r"cells \(two, one\)"):
+        parallel_env(scenario(WALK + longer + learner))
 
 
 SHELF = """
