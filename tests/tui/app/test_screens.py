@@ -8,29 +8,14 @@ import pytest
 import coordtui
 from coordtui.engine import registry
 from coordtui.engine.evidence.claims import verdicts
+from coordtui.tui.app.live import library
 from coordtui.tui.app.live.experiment import LiveExperiment
-from coordtui.tui.app.live.library import LibraryEntry
 from coordtui.tui.app.live.request import Request
-from coordtui.tui.app.screens import library
 from coordtui.tui.app.workbench import Workbench
 
 
 def edited(name, old, new):
     Path(name).write_text(Path(name).read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
-
-
-def test_the_library_previews_and_runs(drive):
-    @drive("")
-    async def _(user):
-        await user.until("3×3 cell: push (4)")
-        await user.press("down", "down")
-        await user.until("Walk [b]home[/b]")
-        await user.press("enter")
-        await user.until("✓ done")
-        await user.press("escape")
-        await user.until("back to the run")
-        await user.press("w")
-        await user.until("✓ done")
 
 
 def test_watching_changes_no_number(drive):
@@ -267,7 +252,7 @@ def test_snapshot(snap_compare, monkeypatch, user, keys, wanted):
 
 
 def test_snapshot_of_the_library(snap_compare, monkeypatch, user):
-    monkeypatch.setattr(
-        library, "entries", lambda _: [LibraryEntry("in this folder", "walk.toml"), LibraryEntry("built in", "x")]
-    )
+    monkeypatch.setattr(library, "shipped", list)
+    Path("long.toml").write_text('extends = "walk.toml"')
+    Path("walk.toml").write_text("library.start_here = 1\n" + Path("walk.toml").read_text("utf-8"), "utf-8")
     assert snap_compare(Workbench(Request()), run_before=lambda pilot: user(pilot).until("observes"))

@@ -83,6 +83,8 @@ def draw_status(canvas: Canvas, session: Session) -> None:
         state, hue, counted = "✓ done", "green", f"{experiment.total:,} runs in {number(experiment.seconds)} s"
         if experiment.reused:
             counted = f"{experiment.total:,} runs, {experiment.reused:,} from before"
+    elif experiment.store.is_resuming:
+        state, hue = "resuming…", "yellow"
     else:
         state, hue = "compiling…" if experiment.compiling else "", "yellow"
     speed = f"{number(rate / 1e6)}M agent-steps/s  " if rate and canvas.width >= 120 else ""

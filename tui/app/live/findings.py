@@ -59,6 +59,8 @@ class Findings:
     stated: list[str] = Factory(list)
     """The scenario's own metrics, in its order."""
     notices: list[str] = Factory(list)
+    key: list[str] = Factory(list)
+    """If it joins two experiments, a line that says which each is."""
 
     @classmethod
     def of(cls, session: Session) -> "Findings":

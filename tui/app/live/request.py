@@ -126,3 +126,8 @@ def explain(error: BaseException) -> str:
     while frame:
         place, frame = f" ({Path(frame.tb_frame.f_code.co_filename).name}, line {frame.tb_lineno})", frame.tb_next
     return f"{type(error).__name__}: {error}{place}"
+
+
+def first_sentence(error: BaseException) -> str:
+    """Returns what went wrong, without the advice that follows for the command line, and without a full stop."""
+    return explain(error).partition(". ")[0].rstrip(".")

@@ -25,7 +25,7 @@ from . import background
 from .editing import free_path
 from .preferences import data_folder
 from .recent import RESULTS, Note
-from .request import Request, explain
+from .request import Request, first_sentence
 
 if TYPE_CHECKING:
     from coordtui.plugins.storage.writing import Writer
@@ -66,6 +66,8 @@ class LiveStore:
         """Where the runs go, once a folder has taken them."""
         self.failed = False
         """Whether no folder would."""
+        self.is_resuming = False
+        """Whether stored runs are being read and verified."""
         self._batches: list[tuple[Cell, Runs]] = []
         self._earlier: Future[dict[Cell, list[Runs]]] = Future()
         self._ended, self._replaced, self._began = Event(), False, monotonic()
@@ -102,13 +104,13 @@ class LiveStore:
                 except Stopped:  # while that folder was being verified
                     continue
                 except Exception as error:  # verifying runs plugins, which may raise anything
-                    reasons.append(explain(error).partition(". ")[0].rstrip("."))  # the rest is advice for `run`
+                    reasons.append(first_sentence(error))
         except Exception as error:
-            reasons.append(explain(error))
+            reasons.append(first_sentence(error))
         finally:
             self._hand_over({})
         self.folder, self.failed = None, True
-        self._notify(f"This experiment is not being stored: {'; '.join(reasons[:1])}. To keep it, export it from r.")
+        self._notify(f"This experiment cannot be stored: {reasons[0]}. To keep its numbers, press r and then d.")
 
     def _folders(self) -> Iterator[Path]:
         """Yields the folders to try, in order. Of those that hold this experiment, the last written comes first."""
@@ -133,6 +135,7 @@ class LiveStore:
         from coordtui.plugins.storage.writing import writing  # PyArrow is slow to import
 
         if is_results(folder):
+            self.is_resuming = not self._earlier.done()
             self._wait_for_compiler(folder)
         # Threads of its own, since a folder that fails to verify stops them.
         verifying = Threads(self._request.workers, plain=self._request.plain, watch=self._threads.check)
@@ -148,6 +151,7 @@ class LiveStore:
         evolve(note, finished=all(is_whole)).write(self._data)
 
     def _hand_over(self, earlier: dict[Cell, list[Runs]]) -> None:
+        self.is_resuming = False
         if not self._earlier.done():
             self._earlier.set_result(earlier)
 

@@ -83,6 +83,8 @@ class Compare(Page):
             [VerticalScroll(Static(id="claims"))],
             [Picture(self._draw_cross_play, "matrices")],
         )
+        if self.findings.key:
+            yield Static("\n".join(self.findings.key), classes="dim", markup=False)
         with TabbedContent():
             for i, (name, inside) in enumerate(zip(self.tabs, contents, strict=False)):
                 yield TabPane(f"{i + 1} {name}", *inside, id=f"tab{i}")

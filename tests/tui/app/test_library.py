@@ -1,0 +1,103 @@
+"""The library: its course, the user's folders, and Recent."""
+
+from pathlib import Path
+
+import pytest
+
+import coordtui
+from coordtui.engine.scenario import built_in
+from coordtui.tui.app.live import searching
+from coordtui.tui.app.live.comparison import work_out
+from coordtui.tui.app.live.library import rows, sections
+from coordtui.tui.app.live.pairing import paired
+from coordtui.tui.app.live.preferences import Preferences
+from coordtui.tui.app.live.recent import recent
+
+
+def write(name, text):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_text(text)
+
+
+def names(entries):
+    return [entry.name or entry.label for entry in entries]
+
+
+def test_scenarios_fall_into_families_and_topics_by_what_they_state():
+    write("long.toml", 'extends = "walk.toml"')
+    write("longer.toml", 'extends = "long.toml"')
+    write("week1/first.toml", 'extends = "climbing"\nlibrary = { topic = "Week 1", start_here = 1 }')
+    write("week1/second.toml", 'extends = "first.toml"')
+    write("copy.toml", built_in()["lewis"].read_text("utf-8").encode("ascii", "ignore").decode())
+    write("tool.toml", "[project]")
+    write(".hidden/game.toml", 'extends = "climbing"')
+    coordtui.run("game.toml", out="game-quick/results/main", plain=True)
+    every = sections(Path())
+    found = {heading.key: heading.inside for heading in every}
+    assert names(found["Start here"])[:4] == ["week1/first.toml", "climbing", "lewis", "block-pushing"]
+    *_, walk, replication, week = own = found["In this folder"]
+    assert names(own) == ["copy.toml", "crowd.toml", "game.toml", "walk.toml", "game-quick/", "week1/"]
+    assert names(walk.inside) == ["long.toml", "longer.toml"]
+    assert names(replication.inside) == ["game-quick/results/main"]
+    assert names(week.inside[0].inside) == ["week1/second.toml"] and names(found["Week 1"]) == ["week1/first.toml"]
+    assert {"penalty", "climbing-fully-stochastic"} <= set(names(found["Games of coordination"][0].inside))
+    assert set(built_in()) <= {entry.name for heading in every for entry in heading.and_inside()}
+    assert "penalty" not in names(row.entry for row in rows(every, ()))
+    assert names(row.entry for row in rows(every, (), "PUNISHED penalty")) == ["Games of coordination", "penalty"]
+
+
+def test_the_search_of_subfolders_is_bounded_and_says_so(monkeypatch):
+    monkeypatch.setattr(searching, "SECONDS", 1000)
+    for name in ("a/x.toml", "a/b/x.toml", "c/x.toml"):
+        write(name, 'extends = "climbing"')
+    Path("a/loop").symlink_to(Path.cwd())
+    assert len((whole := searching.search(Path())).scenarios) == 6 and whole.is_complete
+    monkeypatch.setattr(searching, "MOST_FOLDERS", 3)
+    near = searching.search(Path())
+    assert set(whole.scenarios) - set(near.scenarios) == {Path("a/b/x.toml")} and not near.is_complete
+
+
+def test_two_experiments_are_compared_cell_by_cell_and_run_by_run(session):
+    for pay in (1, 3):
+        session(settings={"reward.all": pay, "experiment.max_steps": 1})
+    new, old = sections(Path())[1].inside
+    differences = work_out(paired(old, new), "return").differences
+    assert [(each.first, each.second, each.mean) for each in differences] == [
+        ("B of=alone", "A of=alone", 2),
+        ("B of=told", "A of=told", 2),
+    ]
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"theme": 3}'])
+def test_damaged_preferences_are_ignored(text, data):
+    (data / "preferences.json").write_text(text)
+    assert Preferences.read() == Preferences()
+
+
+def test_an_experiment_is_found_resumed_compared_and_deleted_after_a_restart(drive, session):
+    session("game.toml", settings={"learner.alpha": 0.5})
+
+    @drive("")
+    async def _(user):
+        await user.until("START HERE")
+        await user.press("t", "slash", *"walk.")
+        await user.until("Walk [b]home[/b]")
+        await user.press("enter")
+        await user.until("✓ done")
+        await user.press("escape", "escape")
+        await user.until(lambda: user.screen.count("today") == 2)
+        await user.press("w")
+        await user.until("✓ done")
+
+    @drive("")
+    async def _(user):
+        await user.until("learner.alpha=0.5")
+        assert not user.app.current_theme.dark and user.app.library.entry.name == "walk.toml"
+        await user.press("up", "up", "up", "c", "up", "c")
+        await user.until("A (learner.alpha=0.5)")
+        await user.press("escape", "enter")
+        await user.until("8 from before")
+        await user.press("escape", "d")
+        await user.until("cannot be undone")
+        await user.press("y")
+        await user.until(lambda: [note.title for note in recent()] == ["Meeting"])

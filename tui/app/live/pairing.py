@@ -1,0 +1,44 @@
+"""Two stored experiments as one set of results, so that they can be compared like two conditions."""
+
+from attrs import evolve
+
+from coordtui.engine import CellResult, Results
+
+from .findings import Findings
+from .library import LibraryEntry
+
+LONGEST_NAME = 22
+CELL = "of"
+"""The axis that takes the place of each experiment's own conditions."""
+
+
+def paired(first: LibraryEntry, second: LibraryEntry) -> Findings:
+    """Returns findings whose conditions are the two experiments, A and B. Like cells are compared run by run."""
+    entries = {"A": first, "B": second}
+    stored = {letter: Findings.stored(entry.name) for letter, entry in entries.items()}
+    conditions = {cell.condition for findings in stored.values() for cell in findings.results.cells}
+    has_one_each = all(len({cell.condition for cell in each.results.cells}) == 1 for each in stored.values())
+    cells, key = [], []
+    for letter, entry in entries.items():
+        changes = entry.note.changes if entry.note else ""
+        name = f"{letter} ({changes})" if 0 < len(changes) <= LONGEST_NAME else letter
+        for cell in stored[letter].results.cells:
+            cells.append(_as_condition(cell, name, names_own=len(conditions) > 1 and not has_one_each))
+        key.append(f"{letter}: {' · '.join([entry.label, *entry.details])}")
+    both = list(stored.values())
+    title = " and ".join(dict.fromkeys(each.results.title for each in both))
+    return Findings(
+        "comparison",
+        Results(cells, title=title, versions=both[0].results.versions | both[1].results.versions),
+        {f"The report on {letter}": each.commands["The report"] for letter, each in stored.items()},
+        stated=list(dict.fromkeys(name for each in both for name in each.stated)),
+        notices=[notice for each in both for notice in each.notices],
+        key=key,
+    )
+
+
+def _as_condition(cell: CellResult, name: str, names_own: bool) -> CellResult:
+    """Returns a cell of the condition `name`. It has no claims, since those name its own conditions."""
+    own = {CELL: cell.condition or "all"} if names_own else {}
+    document = {key: table for key, table in cell.document.items() if key != "claims"}
+    return evolve(cell, condition=name, settings=own | cell.settings, document=document)
