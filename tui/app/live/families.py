@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 from coordtui.engine import InputError
 from coordtui.engine.scenario import Reader, built_in, read_layer, with_ancestors
@@ -24,7 +24,7 @@ class ScenarioFile:
     """The files that it extends, from the first, and then its own."""
     title: str
     description: str = ""
-    listing: Listing = Listing()
+    listing: Listing = Factory(Listing)
     """Its own, and not one that it inherits."""
     error: str = ""
 

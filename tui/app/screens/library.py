@@ -37,6 +37,8 @@ from .watch import Watch
 SAMPLE_STEPS_A_SECOND = 6
 LARGEST_SAMPLE = 20_000_000
 """In bytes. A larger run is not started just to be glanced at."""
+WIDTH_FOR_SAMPLE = 140
+"""In a narrower terminal, the preview needs the room."""
 STORED = ("recent", "results")
 
 
@@ -175,8 +177,11 @@ class Library(Page):
     def _show(self, found: tuple[RenderableType, Player | None]) -> None:
         self.query_one("#preview", Static).update(found[0])
         self.sample = found[1]
-        self.set_class(bool(self.sample), "sampled")
+        self.on_resize()
         self.redraw()
+
+    def on_resize(self) -> None:
+        self.set_class(bool(self.sample) and self.size.width >= WIDTH_FOR_SAMPLE, "sampled")
 
     def _step_sample(self) -> None:
         if self.sample and not self.sample.heavy and self.is_active and self.query_one("#sample").display:
