@@ -11,15 +11,14 @@ from attrs import evolve
 from ..errors import CycleError, UnknownNameError, suggest
 from ..expressions import postponing
 from ..expressions.calls import Named
-from ..expressions.layout import Field
-from ..expressions.lists import Array, Member, Values, branch, constant
+from ..expressions.lists import Array, Items, Member, Values, branch, constant
 from ..expressions.loops import Chain
 from ..expressions.operators import arithmetic, truth
 from ..expressions.positions import value_at
 from ..expressions.postponing import Failure
 from ..expressions.scope import Scope
 from ..expressions.syntax import RESERVED, Definition, parse
-from ..expressions.values import EXACT, ExpressionError, Keys, Scalar, Value, number
+from ..expressions.values import EXACT, ExpressionError, Scalar, Value, number
 from ..expressions.writer import Block
 from ..scenario.dependencies import dependencies_of
 from ..scenario.resolved import READOUTS, Agent, VariableKind
@@ -48,7 +47,8 @@ class ScenarioTranslator(VariableTranslator):
         return self.load("w.next_step_key" if self.ahead else "w.step_key")
 
     def counter(self, name: str) -> Scalar:
-        lowest = -1 if name == "step" and self.ahead else 0  # at the start of a trial
+        may_not_have_begun = self.time is Time.PAUSED or (name == "step" and self.ahead)
+        lowest = -1 if may_not_have_begun else 0
         value = Scalar(self.load(f"w.{name}"), "int", lowest, {"step": 10**9, "trial": 10**12}.get(name, EXACT // 2))
         if name == "step" and self.time is Time.START:
             return number(0)
@@ -223,11 +223,10 @@ class ScenarioTranslator(VariableTranslator):
             may_be_unread |= scope.me is None or scope.me.index != member.index or not out.depth
             write = partial(self._store_for_all, definition, member.agent, label, may_be_unread)
             if stored := self.once(definition, label, write):
-                field, like, outer, failure = stored
+                read, failure = stored
                 if failure:
                     failure.write_check(out, member.index.code)
-                keys = None if outer is None or member.index.keys is None else outer | member.index.keys
-                return evolve(like, code=f"{field}[{member.index.code}]", keys=keys, place=None)
+                return read(member.index)
         if label in scope.calling:
             raise ExpressionError(
                 f"these depend on each other in a cycle: {' -> '.join((*scope.calling, label))}.", CycleError
@@ -244,21 +243,37 @@ class ScenarioTranslator(VariableTranslator):
 
     def _store_for_all(
         self, definition: Definition, agent: str, label: str, may_be_unread: bool
-    ) -> tuple[Field, Scalar, Keys, Failure | None] | None:
-        """Stores a single value for each member that takes part. Anything else is written out where it is read."""
+    ) -> tuple[Callable[[Scalar], Value], Failure | None] | None:
+        """Stores a single value, or a tuple of integers, for each member that takes part, and returns how to read it.
+
+        Anything else is written out where it is read.
+        """
         out, population, self.out.may_be_unread = self.out, self.scenario.agents[agent], may_be_unread
         with out.into(Block(), certain=True) as block, self.each(population) as me:
             with out.into(Block(), certain=True) as body:
                 like = self.rule(Scope.of(definition.body, me, "definition", label), lambda value: value)
-                if not isinstance(like, Scalar) or like.known or (like.place and like.kind == "word"):
+                if not (parts := _storable_parts(like)):
                     return None
-                dtype = {"float": "float64", "bool": "bool"}.get(like.kind, "int64")
-                field = out.module.data.add(label, dtype, (population.members,))
-                out.assign(f"{field}[{me.index.code}]", like.code)
+                readers = [self._store_for_member(part, me, label) for part in parts]
             failure = postponing.place_for_member(out, body, label, may_be_unread, me.index.code, population.members)
         out.line(block)
-        outer = None if like.keys is None else frozenset(k for k in like.keys or () if k.code != me.index.code)
-        return field, like, None if any(key.depth for key in outer or ()) else outer, failure
+        if isinstance(like, Items):
+            return lambda at: evolve(like, items=tuple(read(at) for read in readers)), failure
+        return readers[0], failure
+
+    def _store_for_member(self, x: Scalar, me: Member, label: str) -> Callable[[Scalar], Scalar]:
+        """Writes the line that stores one member's value. Returns a function that reads any member's by its index."""
+        dtype = {"float": "float64", "bool": "bool"}.get(x.kind, "int64")
+        field = self.out.module.data.add(label, dtype, (self.scenario.agents[me.agent].members,))
+        self.out.assign(f"{field}[{me.index.code}]", x.code)
+        outer = frozenset(key for key in x.keys or () if key.code != me.index.code)
+        has_keys = x.keys is not None and not any(key.depth for key in outer)
+
+        def read(at: Scalar) -> Scalar:
+            keys = outer | at.keys if has_keys and at.keys is not None else None
+            return evolve(x, code=f"{field}[{at.code}]", keys=keys, place=None)
+
+        return read
 
     def _action_part(self, agent: Agent, name: str, member: Member, scope: Scope) -> Scalar:
         """Returns the position of one part of a member's action. In `legal`, that is the candidate's."""
@@ -279,3 +294,12 @@ class ScenarioTranslator(VariableTranslator):
                 is_frozen = self.rule(Scope.of(assignment.where or parse(True, ()), member), partial(truth, self.out))
                 code = f"({code} & (not {is_frozen.code}))"
         return Scalar(code, "bool", 0, 1)
+
+
+def _storable_parts(value: Value) -> list[Scalar]:
+    """Returns the single values that make up a definition, or nothing if storing them would lose what is known."""
+    if isinstance(value, Scalar):
+        return [] if value.known or (value.place and value.kind == "word") else [value]
+    items = value.items if isinstance(value, Items) else ()
+    parts = [x for x in items if isinstance(x, Scalar) and x.kind in ("bool", "int") and not (x.known or x.place)]
+    return parts if len(parts) == len(items) else []

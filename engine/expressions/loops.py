@@ -7,12 +7,14 @@ from functools import partial
 from attrs import evolve, frozen
 
 from .lists import Computed, Items, Listing, Member, branch, letters
-from .operators import case
+from .operators import arithmetic, case
 from .values import ExpressionError, Keys, Scalar, Value, any_of, cast, index, number, numeric, scalar
-from .writer import Block, Writer, operations_in, tidy
+from .writer import MAX_TURNS, Block, Writer, operations_in, tidy
 
 UNROLLED = 3
 MAX_MEMOISED = 1 << 25
+MAX_CASES_PER_ITEM = 32
+"""With more cases than this, testing a short list again is about as fast as a table, and takes no memory."""
 _NO_ORDER = "a set has no order, so its items cannot be numbered. Write a list, in square brackets."
 
 
@@ -203,6 +205,9 @@ class _Loop:
         trivial = filter_block.empty and operations_in(weight.code) <= 2
         if keys is None or trivial or weight.optional or filter_block.can_fail or cases * length > MAX_MEMOISED:
             return None
+        is_cheap = not pair and isinstance(self.source, Computed) and math.isfinite(filter_block.cost_if_unwanted)
+        if is_cheap and cases > MAX_CASES_PER_ITEM * length:
+            return None
         data, row = out.module.data, out.let("case", case(keys))
         count = f"{data.add('count', 'int32', (cases,), -1)}[{row}]"
         with out.into(Block(), loop=True) as body:
@@ -261,6 +266,8 @@ def listed(out: Writer, value: Value) -> Listing:
     if not (generator.filtered or generator.nested or isinstance(generator.source, Chain | Items | Unordered)):
         source = listed(out, generator.source)
         return Computed(source.length(out), lambda at: generator.bind(source.at(out, out.hold(at)), at).rest())
+    if grid := _as_grid(out, generator):
+        return grid
     head = Block()
     out.block.lines.append(head)
     visits = spread(out, generator)
@@ -269,6 +276,35 @@ def listed(out: Writer, value: Value) -> Listing:
     if all(visit.certain for visit in visits):
         return Items(tuple(visit.item for visit in visits))
     return _collected(out, head, visits)
+
+
+def _as_grid(out: Writer, generator: Generator) -> Listing | None:
+    """Returns `[… for r in rows for c in cols]` as a list that is never stored, if all its rows are equally long."""
+    rows = generator.source
+    if generator.filtered or not (generator.nested and isinstance(rows, Computed) and rows.count.known):
+        return None
+    height = rows.count.constant
+
+    def row(at: Scalar) -> Value:
+        return generator.bind(rows.at(out, at), at).rest()
+
+    with out.into(Block()) as trial:
+        inner = row(Scalar("row", "int", 0, height - 1)) if height > UNROLLED else None
+        if not isinstance(inner, Generator) or inner.filtered or inner.nested or not isinstance(inner.source, Computed):
+            return None
+        width = inner.source.count
+        if not width.constant or height * width.constant > MAX_TURNS:
+            return None
+        settled(out, listed(out, inner).at(out, Scalar("col", "int", 0, width.constant - 1)))
+    if math.isinf(trial.cost_if_unwanted):  # its items are worth storing
+        return None
+
+    def item(at: Scalar) -> Value:
+        at = out.hold(at, "i")
+        down, across = (out.hold(arithmetic(out, symbol, at, width), "i") for symbol in ("//", "%"))
+        return listed(out, row(down)).at(out, across)
+
+    return Computed(number(height * width.constant), item)
 
 
 def settled(out: Writer, value: Value) -> Value:

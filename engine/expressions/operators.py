@@ -164,7 +164,8 @@ def compare(out: Writer, symbol: str, left: Value, right: Value, strict: bool = 
     """With `strict`, words that can never be equal are taken for a slip, and refused."""
     a, b = scalar(left), scalar(right)
     if a.kind != "word" and b.kind != "word":
-        return apply(out, f"({{}} {symbol} {{}})", (numeric(a), numeric(b)), "bool")
+        a, b = numeric(a), numeric(b)
+        return apply(out, _answer_from_bounds(symbol, a, b) or f"({{}} {symbol} {{}})", (a, b), "bool")
     if a.kind != b.kind:
         words = a.options if a.kind == "word" else b.options
         raise ExpressionError(f"a word ({listing(words or ())}) is used as a number, or compared with one.")
@@ -185,6 +186,24 @@ def compare(out: Writer, symbol: str, left: Value, right: Value, strict: bool = 
     return apply(out, f"({{}} {symbol} {{}})", (a, b), "bool")
 
 
+def _answer_from_bounds(symbol: str, a: Scalar, b: Scalar) -> str:
+    """Returns "True" or "False" if the bounds of two integers settle which is larger, and otherwise "".
+
+    The answer is code and not a constant, so that a narrower domain never changes which rules are accepted.
+    """
+    if symbol in ("==", "!=") or not (a.kind == b.kind == "int" and a.bounded and b.bounded):
+        return ""
+    answers = {eval(f"{x} {symbol} {y}") for x, y in ((a.low, b.high), (a.high, b.low))}
+    return str(answers.pop()) if len(answers) == 1 else ""
+
+
+def combined(out: Writer, symbol: str, a: Scalar, b: Scalar) -> Scalar:
+    """Returns `a & b` or `a | b`, of two truth values that are both evaluated."""
+    neutral = "True" if symbol == "&" else "False"
+    form = "{1}" if a.code == neutral else "{0}" if b.code == neutral else f"({{}} {symbol} {{}})"
+    return apply(out, form, (a, b), "bool")
+
+
 def require_overlap(variable: Scalar, other: Scalar) -> None:
     ours, theirs = variable.options or (), other.options or ()
     if not set(ours) & set(theirs) - {NOTHING}:
@@ -200,6 +219,8 @@ def extreme(out: Writer, which: str, left: Value, right: Value) -> Scalar:
     pick: Callable[..., Any] = min if which == "min" else max
     bounds = (pick(a.low, b.low), pick(a.high, b.high)) if a.bounded and b.bounded else ()  # NaN has no bounds
     form = extreme_form(which, a.optional or b.optional)
+    if answer := _answer_from_bounds("<=" if which == "min" else ">=", a, b):
+        form = "{0}" if answer == "True" else "{1}"
     return evolve(apply(out, form, (cast(a, kind), cast(b, kind)), kind, *bounds), may_be_int=a.integral or b.integral)
 
 

@@ -10,12 +10,13 @@ from .domain import Domain
 from .layout import Field
 from .lists import Computed, Items
 from .loops import Generator, Round, Unordered, Visit, listed, spread
-from .operators import arithmetic, radix
+from .operators import arithmetic, extreme, radix
 from .positions import position_of, value_at
 from .sequences import is_list
 from .values import EXACT, ExpressionError, Scalar, Value, any_of, cast, number, numeric, scalar
 from .writer import Block, Writer, tidy
 
+_FEW = 4
 _UNPACKABLE = (
     "the lists in a set must be alike: of one fixed length, with items from states or of whole numbers, "
     "and with fewer than 2 ** 53 possibilities."
@@ -49,12 +50,26 @@ def sorted_list(out: Writer, items: Value, reverse: Value = number(False)) -> Va
     head, visits, numbers = _items(out, items)
     if (known := _known(visits, numbers)) is not None:
         return Items(tuple(map(number, sorted(known, reverse=bool(scalar(reverse).constant)))))
-    store, count, like = _gather(out, head, visits, [numeric(x) for x in numbers])
+    numbers, backwards = [numeric(x) for x in numbers], scalar(reverse).constant
+    if len(visits) <= _FEW and all(visit.certain for visit in visits) and all(x.kind == "int" for x in numbers):
+        few = _sorted_in_locals(out, numbers)
+        return Items(tuple(reversed(few) if backwards else few))
+    store, count, like = _gather(out, head, visits, numbers)
     out.line(f"sort_front({store}, {count.code})")
-    backwards = scalar(reverse).constant
     form = f"{count.code} - 1 - {{}}" if backwards else "{}"
     stored = count.known or not backwards
     return Computed(count, lambda at: out.hold(like.named(store.at(form.format(at.code))), "item"), stored)
+
+
+def _sorted_in_locals(out: Writer, numbers: list[Scalar]) -> list[Scalar]:
+    """Returns integers in rising order, by an insertion sort that takes no jumps and no memory."""
+    like, rising = any_of("", numbers, None), list[Scalar]()
+    for x in numbers:
+        x = out.hold(x, "item")
+        for at, other in enumerate(rising):
+            rising[at], x = (out.hold(extreme(out, which, other, x), which) for which in ("min", "max"))
+        rising.append(x)
+    return [like.named(x.code) for x in rising]
 
 
 def distinct(out: Writer, items: Value) -> Unordered:

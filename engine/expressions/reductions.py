@@ -7,7 +7,7 @@ from attrs import evolve
 
 from .lists import Items, branch
 from .loops import Unordered, Visit, listed, spread
-from .operators import apply, arithmetic, compare, extreme, extreme_form, truth
+from .operators import arithmetic, combined, compare, extreme, extreme_form, truth
 from .values import EXACT, Scalar, Value, any_of, cast, number, numeric
 from .writer import Block, Writer, tidy
 
@@ -124,13 +124,13 @@ def extremum(which: str, out: Writer, *arguments: Value, default: Value | None =
 
 def quantifier(which: str, out: Writer, items: Value) -> Value:
     """`any` or `all`. An item that could fail is not evaluated once the answer is known."""
-    name, form = out.names.fresh(which), "({} | {})" if which == "any" else "({} & {})"
+    name, symbol = out.names.fresh(which), "|" if which == "any" else "&"
     reduction = _Reduction(out, items, guard=f"not {name}" if which == "any" else name)
     tests = []
     for visit in reduction.visits:
         with out.into(visit.block):
             tests.append(truth(out, visit.item))
     if reduction.unrolled:
-        return reduce(lambda a, b: apply(out, form, (a, b), "bool"), tests) if tests else number(which == "all")
-    reduction.accumulate(name, number(which == "all"), form, tests)
+        return reduce(partial(combined, out, symbol), tests) if tests else number(which == "all")
+    reduction.accumulate(name, number(which == "all"), f"({{}} {symbol} {{}})", tests)
     return Scalar(name, "bool", 0, 1)

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 from attrs import evolve
 
@@ -13,17 +13,19 @@ from .calls import call
 from .functions import CONSTANTS, FUNCTIONS, negative
 from .lists import Array, Items, Listing, Member, Values, branch, constant, contents
 from .loops import Generator, Round, Unordered, listed, settled
-from .operators import COMPARISONS, apply, arithmetic, compare, negation, truth
+from .operators import COMPARISONS, arithmetic, combined, compare, negation, truth
 from .ordering import distinct
 from .sampling import DRAWS
 from .scope import Deferred, Scope
 from .sequences import is_list, joined, repeated, sliced
 from .sets import set_of
 from .syntax import Definition
-from .values import ExpressionError, Scalar, Truth, Value, number, numeric, scalar
+from .values import ExpressionError, Scalar, Truth, Value, any_of, cast, number, numeric, scalar, widest
 from .writer import Block, Writer
 
 T = TypeVar("T")
+_CHEAPER_THAN_A_JUMP = 6
+"""Up to this many harmless lines after `and` or `or` are run whether or not they are needed."""
 _SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**"}
 
 
@@ -217,11 +219,15 @@ class Translator:
                 second = operand()
                 if mixed := _only_truth_in_common(first, second):
                     first, second = test, truth(out, second)
-            if block.empty and getattr(first, "kind", "") == getattr(second, "kind", "") == "bool":
-                result = apply(out, "({} & {})" if conjunction else "({} | {})", (test, truth(out, second)), "bool")
+            if block.cost_if_unwanted <= _CHEAPER_THAN_A_JUMP and _is_flag(first) and _is_flag(second):
+                out.block.lines.append(block)
+                result = combined(out, "&" if conjunction else "|", test, truth(out, second))
+                if widest((first, second)) == "int":
+                    sides = (second, first) if conjunction else (first, second)
+                    result = any_of(cast(result, "int").code, sides, result.keys)
             else:
-                sides = [partial(_after_block, out, block, second), partial(_after_block, out, Block(), first)]
-                result = branch(out, test, *(sides if conjunction else reversed(sides)))
+                ways = [partial(_after_block, out, block, second), partial(_after_block, out, Block(), first)]
+                result = branch(out, test, *(ways if conjunction else reversed(ways)))
             if mixed:
                 result = Truth(truth(out, result))
         return result
@@ -250,7 +256,7 @@ class Translator:
         out = self.out
         if isinstance(a, Unordered) and isinstance(b, Unordered):
             within = [_mapped(x, partial(self._membership, collection=y, strict=False)) for x, y in ((a, b), (b, a))]
-            return apply(out, "({} & {})", [truth(out, FUNCTIONS["all"](out, each)) for each in within], "bool")
+            return combined(out, "&", *(truth(out, FUNCTIONS["all"](out, each)) for each in within))
         if isinstance(a, Member) and isinstance(b, Member):
             return compare(out, "==", a.index, b.index) if a.agent == b.agent else number(False)
         if isinstance(a, Listing | Generator) and isinstance(b, Listing | Generator):
@@ -258,7 +264,7 @@ class Translator:
             pairs = FUNCTIONS["zip"](out, a, b)
             same = _mapped(pairs, lambda pair: self._equal(pair.items[0], pair.items[1], strict))
             lengths = compare(out, "==", a.length(out), b.length(out))
-            return apply(out, "({} & {})", (lengths, truth(out, FUNCTIONS["all"](out, same))), "bool")
+            return combined(out, "&", lengths, truth(out, FUNCTIONS["all"](out, same)))
         return compare(out, "==", a, b, strict)
 
     def _membership(self, item: Value, collection: Value, strict: bool = True) -> Value:
@@ -334,6 +340,11 @@ def _only_truth_in_common(a: Value, b: Value) -> bool:
     """Whether one is a word and the other a number, as in `me.heard and x > 0`."""
     kinds = {x.kind == "word" if isinstance(x, Scalar) else x.what for x in (a, b)}
     return len(kinds) == 2 or isinstance(a, Truth | Generator) or isinstance(b, Truth | Generator)
+
+
+def _is_flag(value: Value) -> TypeGuard[Scalar]:
+    """Whether it is a truth value, or an integer that is 0 or 1."""
+    return isinstance(value, Scalar) and value.kind in ("bool", "int") and value.low >= 0 and value.high <= 1
 
 
 def _is_literal(value: Value) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
@@ -35,6 +36,8 @@ class Block:
     """The rule that its statements come from, if it is not that of the block around it."""
     check: str = ""
     """If its last line stops the run: code for the number of the check that failed."""
+    only_names: bool = False
+    """Whether its one line just gives a value a name, and so may run even where the value is not wanted."""
 
     def render(self, indent: int = 0, rule: KeyPath = ()) -> list[tuple[str, KeyPath]]:
         """Each line of source, with the rule that it comes from."""
@@ -50,6 +53,13 @@ class Block:
     @property
     def empty(self) -> bool:
         return not self.header and all(isinstance(line, Block) and line.empty for line in self.lines)
+
+    @property
+    def cost_if_unwanted(self) -> float:
+        """How many lines it has, if running them needlessly does no harm. Otherwise infinity."""
+        if self.only_names or self.header:
+            return 1 if self.only_names else math.inf
+        return sum(line.cost_if_unwanted if isinstance(line, Block) else math.inf for line in self.lines)
 
     @property
     def can_fail(self) -> bool:
@@ -165,12 +175,12 @@ class Writer:
         self.last_rule: KeyPath = ()
         """The rule that was translated last. The lines that store its result belong to it."""
 
-    def line(self, line: str | Block) -> None:
+    def line(self, line: str | Block, only_names: bool = False) -> None:
         self.module.lines += 1
         if self.module.lines > MAX_LINES:
             reason = f"the scenario grows past {MAX_LINES:,} lines of code. Use populations and lists."
             raise ScenarioError(self.rule, reason)
-        self.block.lines.append(Block(lines=[line], rule=self.rule or self.last_rule))
+        self.block.lines.append(Block(lines=[line], rule=self.rule or self.last_rule, only_names=only_names))
 
     def spend(self) -> None:
         """Counts one unrolled turn or one call, so that no scenario can keep the translator busy for long."""
@@ -191,7 +201,11 @@ class Writer:
 
     def hold(self, x: Scalar, name_hint: str = "t") -> Scalar:
         """Returns the same number in a local, so that mentioning it twice does not compute it twice."""
-        return x if x.known or x.code.isidentifier() else x.named(self.let(name_hint, x.code))
+        if x.known or x.code.isidentifier():
+            return x
+        name = self.names.fresh(name_hint)
+        self.line(f"{name} = {tidy(x.code)}", only_names=True)
+        return x.named(name)
 
     def keep(self, value: Value, name_hint: str) -> Value:
         """Returns any value as `hold` does a number. A list, or an entry of a domain, is cheap to mention as it is."""
@@ -217,7 +231,7 @@ class Writer:
 
     def require(self, test: str | bool, reason: str, bad_value: Scalar | None = None) -> None:
         """Stops the run unless the test holds. `{}` in the reason stands for `bad_value`."""
-        if test is True:
+        if test in (True, "True"):
             return
         if test is False and (self.certain or self.constant):
             raise ExpressionError(reason.replace("{}", show(bad_value.constant if bad_value else ""), 1))
