@@ -61,7 +61,9 @@ def preview_results(findings: Findings, palette: Palette) -> RenderableType:
 
 
 def _table(palette: Palette, *columns: Column | str) -> Table:
-    table = Table(*columns, title=" ", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    table = Table(*columns, title=" ", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for column in table.columns:
+        column.overflow = "fold"
     table.header_style, table.border_style = palette.dim, palette.line
     return table
 

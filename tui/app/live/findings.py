@@ -84,7 +84,10 @@ class Findings:
         """What the cells measured. A trace counts as one metric."""
         cells = self.results.cells
         traces = {name for cell in cells for name in trace_names(cell)}
-        return in_order((metric for cell in cells for metric in cell.metrics), self.stated, traces)
+        metrics = in_order((metric for cell in cells for metric in cell.metrics), self.stated, traces)
+        if self.key:  # those that both experiments have come first
+            metrics.sort(key=lambda metric: -len({cell.condition for cell in cells if measures(cell, metric)}))
+        return metrics
 
     @property
     def phases(self) -> list[str]:

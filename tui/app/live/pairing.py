@@ -31,7 +31,7 @@ def paired(first: LibraryEntry, second: LibraryEntry) -> Findings:
         "comparison",
         Results(cells, title=title, versions=both[0].results.versions | both[1].results.versions),
         {f"The report on {letter}": each.commands["The report"] for letter, each in stored.items()},
-        stated=[name for name in both[0].metrics if name in both[1].metrics],  # so that these come first
+        stated=list(dict.fromkeys(name for each in both for name in each.stated)),
         notices=[notice for each in both for notice in each.notices],
         key=key,
     )
