@@ -16,14 +16,11 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from coordtui.engine import CellResult
 from coordtui.engine.evidence import Figure, listed
 from coordtui.tui.optima import Optima
+from coordtui.tui.plots.styles import CURVE_STYLES
 
 from . import marks, matrices
 from .panels import MOST_ACROSS, MOST_PANELS, MOST_SERIES, Panel, abbreviations, arrange, completed
 
-# Okabe and Ito's colours, which stay apart under every common colour blindness. Dashes and markers serve in greyscale.
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#999999")
-DASHES = ((), (5, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (), (3, 3), (8, 2), (2, 1))
-MARKERS = "os^Dv<>P"
 SHADES = ("0.15", "0.45", "0.65", "0.8")
 """The greys of the optima in one panel."""
 SHARED = {"color": "0.25", "dashes": (), "marker": "o"}
@@ -156,7 +153,7 @@ class Artist:
     def _styles(self, names: list[str]) -> marks.Styles:
         if len(names) > MOST_SERIES:  # a long sweep, whose values have an order
             shades = mpl.colormaps["viridis"](np.linspace(0, 0.9, len(names)))
-            dashes = DASHES[:4] if len(names) <= 2 * MOST_SERIES else DASHES[:1]
+            dashes = [style.dashes for style in CURVE_STYLES[: 4 if len(names) <= 2 * MOST_SERIES else 1]]
             shaded = zip(names, shades, cycle(dashes), strict=False)
             return {name: {"color": shade, "dashes": dash, "marker": "o"} for name, shade, dash in shaded}
         slots: dict[str, int] = {}
@@ -164,7 +161,7 @@ class Artist:
             free = [slot for slot in range(MOST_SERIES) if slot not in slots.values()]
             slots[name] = self._slots[name] if self._slots.get(name) in free else free[0]
         self._slots = slots | self._slots
-        looks = [{"color": c, "dashes": d, "marker": m} for c, d, m in zip(COLOURS, DASHES, MARKERS, strict=True)]
+        looks = [{"color": each.colour, "dashes": each.dashes, "marker": each.marker} for each in CURVE_STYLES]
         return {name: looks[slots[name]] for name in names}
 
     def _references(self, ax: Axes, panel: Panel, sideways: bool, extents: marks.Extents) -> marks.Legend:

@@ -13,6 +13,7 @@ from coordtui.engine.evidence import Figure
 from coordtui.tui.plots.curves import along_steps, along_trials, longest_run, smoothed
 from coordtui.tui.plots.estimates import estimate, final_estimate
 from coordtui.tui.plots.heat_maps import SweptAxis
+from coordtui.tui.plots.limits import limits_of
 from coordtui.tui.plots.timelines import phase_title
 
 from .panels import GRID_LABEL, Line, Panel
@@ -47,6 +48,7 @@ def curves(ax: Axes, panel: Panel, styles: Styles, figure: Figure, ticks: int) -
             if figure.smooth > 1:
                 points = smoothed(points, counts, figure.smooth)
             estimates = np.transpose([estimate(line.cell, runs, figure.statistic) for runs in points.T])
+            estimates = _within_limits(line, estimates)
             marked, style = len(counts) <= (3 if axis else 12), styles[name]
             if axis and counts[0] > 1 and (line.cell.experiment.evaluate_every or 1) == 1:
                 # The first point is the mean since the phase began, so it is drawn from there.
@@ -73,7 +75,9 @@ def traces(ax: Axes, panel: Panel, styles: Styles, ticks: int) -> Legend:
     for name, (line, *_) in panel.series.items():
         if line.trace is not None:
             steps = np.arange(line.trace.shape[1], dtype=float)
-            legend[name] = _band(ax, steps, line.trace, styles[name], marked=len(steps) <= 5 * ticks)
+            legend[name] = _band(
+                ax, steps, _within_limits(line, line.trace), styles[name], marked=len(steps) <= 5 * ticks
+            )
     ax.xaxis.set_major_locator(MaxNLocator(ticks + 2, integer=True, steps=(1, 2, 5, 10), min_n_ticks=1))
     return legend
 
@@ -84,6 +88,11 @@ def _points(line: Line, panel: Panel, figure: Figure) -> tuple[Floats, Floats]:
         return along_steps(line.cell, line.metric, MOST_POINTS, figure.log_trials)
     longest = max(longest_run(other.cell) for other in panel.lines if other.cell.phase == line.cell.phase)
     return along_trials(line.cell, line.metric, MOST_POINTS, figure.log_trials, beside=longest)
+
+
+def _within_limits(line: Line, estimates: Floats) -> Floats:
+    """Returns a line and the two ends of its interval, cut off where its metric can go no further."""
+    return limits_of(line.cell, line.metric).kept_by(estimates[0]).clip(estimates)
 
 
 def _band(ax: Axes, places: Floats, estimates: Floats, style: dict[str, Any], marked: bool) -> Line2D:
@@ -113,7 +122,7 @@ def along(ax: Axes, panel: Panel, styles: Styles, figure: Figure) -> Legend:
     for i, (name, lines) in enumerate(panel.series.items()):
         lines = sorted(lines, key=lambda line: values.index(line.factors.get(key)))
         x = [places[values.index(line.factors.get(key))] for line in lines]
-        middle, low, high = np.transpose([_final(line, figure) for line in lines])
+        middle, low, high = np.transpose([_within_limits(line, np.array(_final(line, figure))) for line in lines])
         ax.update_datalim(np.column_stack([x * 3, [*middle, *low, *high]]))
         shift = (i - (len(panel.series) - 1) / 2) * min(2.5, 12 / len(panel.series))  # so that no bar hides another
         aside = offset_copy(ax.transData, ax.figure.figure, shift, units="points")
@@ -132,7 +141,7 @@ def dots(ax: Axes, panel: Panel, styles: Styles, figure: Figure) -> None:
         values, place, colour = line.cell.usable_final(line.metric), names.index(name), styles[name]["color"]
         spread = (np.arange(len(values[:MOST_DOTS])) * 0.618 % 1 - 0.5) * 0.6
         ax.plot(values[:MOST_DOTS], place + spread, ".", color=colour, alpha=0.5, markersize=5, markeredgewidth=0)
-        middle, low, high = _final(line, figure)
+        middle, low, high = _within_limits(line, np.array(_final(line, figure)))
         ax.plot([low, high], [place, place], color="black", linewidth=1.4, solid_capstyle="butt")
         ax.plot(middle, place, "o", color="white", markeredgecolor="black", markersize=4)
     ax.set_yticks(range(len(names)), names)

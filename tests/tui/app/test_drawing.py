@@ -1,6 +1,5 @@
 """Pictures, read back as text."""
 
-import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -12,20 +11,17 @@ from coordtui.engine.scenario import files
 from coordtui.engine.scenario.views import View
 from coordtui.tui.app.drawing import learner
 from coordtui.tui.app.drawing.canvas import Canvas
-from coordtui.tui.app.drawing.chart import Axis, draw_chart
 from coordtui.tui.app.drawing.frame import Frame
 from coordtui.tui.app.drawing.palette import DARK
 from coordtui.tui.app.drawing.signals import draw_rows, signal_rows
 from coordtui.tui.app.drawing.world import draw_world
 from coordtui.tui.app.live.actions import MemberId
-from coordtui.tui.app.live.curves import Chart, Series
 from coordtui.tui.app.live.experiment import Progress
 from coordtui.tui.app.live.inspection import Inspection
 from coordtui.tui.app.live.player import Player
 from coordtui.tui.app.live.request import Request
 from coordtui.tui.app.live.scene import Spot
 from coordtui.tui.app.muting import Muting
-from coordtui.tui.plots.timelines import Span
 
 quick = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
 
@@ -60,32 +56,6 @@ def test_with_few_colours_a_tint_turns_grey_and_a_hue_stays():
     (segment,) = Muting().apply([Segment("x", Style(color="#ffa347", bgcolor="#1c2230"))], None)
     assert segment.style.color.triplet.hex == "#ffa347"
     assert len(set(segment.style.bgcolor.triplet)) == 1
-
-
-def test_ticks_are_round():
-    assert Axis(-0.3, 4.2).ticks(5) == [0, 1, 2, 3, 4]
-    assert Axis(6, 1100, log=True).ticks(3) == [10, 100, 1000]
-
-
-def test_a_rising_line_runs_from_corner_to_corner():
-    canvas, x = Canvas(44, 11, DARK), np.arange(1.0, 101)
-    chart = Chart([Series("up", x, x - 50, 0 * x, 2)], [Span(None, 0, 100)])
-    left = draw_chart(canvas, chart, legend=False).columns[0].start
-    lines = str(canvas).split("\n")[:10]
-    dotted = [
-        (y, x) for y, line in enumerate(lines) for x, char in enumerate(line) if "⠁" <= char <= "⣿" or char == "●"
-    ]
-    assert (9, left) in dotted
-    assert (0, 43) in dotted
-    assert all(abs((9 - y) / 9 - (x - left) / 39) < 0.12 for y, x in dotted)
-
-
-@quick
-@given(st.lists(st.floats(), min_size=1, max_size=5), st.integers(0, 60), st.integers(0, 12), st.none() | st.booleans())
-def test_any_numbers_can_be_charted(values, width, height, log):
-    mean = np.array(values)
-    series = Series("a", np.arange(1.0, len(mean) + 1), mean, np.ones(len(mean)), 2, values[0])
-    draw_chart(Canvas(width, height, DARK), Chart([series], [Span(None, 0, len(mean))]), log=log, now=0)
 
 
 def test_the_policy_map_shows_the_best_action_at_each_observation(session):

@@ -321,8 +321,8 @@ def test_a_user_goes_through_the_phases_inspects_plays_changes_and_compares(driv
         await user.press("escape", "f")
         await user.until("◆ alpha")
         await user.press("3", "enter")
-        await user.until(lambda: user.app.session.before is not None)
-        await user.until("poor before")
+        await user.until(lambda: user.app.session.earlier)
+        await user.until("○ poor bonus=0")
         assert user.app.session.player.cell.phase == "pushed"
         assert not user.app.session.error
 

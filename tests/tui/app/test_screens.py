@@ -72,7 +72,7 @@ def test_the_chart_says_which_scale_is_log_and_whose_the_optimum_is(drive):
         await user.until("optimum 3 for ●")
         await user.press("c", "y")
         await user.until("optimum 3 for ▲")
-        await user.until("return · log scale")
+        await user.until("return ↑ better · log")
 
 
 def test_a_rule_that_fails_stops_every_screen(drive):
@@ -97,7 +97,7 @@ def test_the_form_runs_again_and_keeps_the_old_curve(drive):
         await user.press("enter", "h", "y", "enter", "tab")
         await user.until("beta")
         await user.press("enter")
-        await user.until("alone before")
+        await user.until("○ size=5 use=q")
         await user.until("✓ done")
         changes = {"size": 7, "learner.use": "hysteretic"}
         expected = coordtui.run("walk.toml", conditions=["alone"], set=changes, plain=True)
@@ -147,7 +147,7 @@ def test_an_outside_change_is_offered_a_new_name_and_is_run_again(drive):
         edited("game.toml", "3 if", "3 iff")
         await user.until("The file has changed, but")
         edited("game.toml", "3 iff", "40 if")
-        await user.until("game before")
+        await user.until("○ before")
         await user.press("e")
         await user.until("No errors")
         await user.press("enter")

@@ -1,64 +1,53 @@
 """Learning curves in braille dots, over their shaded intervals. It is drawn often, so it has to be cheap."""
 
-import math
-import re
 import textwrap
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from attrs import frozen
+from numpy.typing import NDArray
 from rich.cells import cell_len
 
-from coordtui.engine import Floats
+from coordtui.engine import About, Floats
+from coordtui.tui.plots.limits import Limits
 from coordtui.tui.plots.timelines import Span
 
 from ..live.curves import Chart, Series, thinned
+from .axis import Axis, fitted, round_numbers
 from .canvas import Canvas, clipped, number
-from .palette import MARKERS, OLD_MARKERS
+from .legend import Target, draw_end_labels, draw_legend, end_label_width, marker
 
-_DOTS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
+_BRAILLE = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
+"""What each of a character's four rows and two columns of dots adds to its code."""
 LOG_RATIO = 25
 NARROWEST_SPAN = 9
+MARKERS_APART = 16
 
 
 class Plot(NamedTuple):
     """How a chart came out."""
 
-    spans: Sequence[Span] = ()
+    chart: Chart = Chart([], [])
     columns: Sequence[range] = ()
     """Those of each span."""
+    rows: range = range(0)
     log: bool = False
+    targets: Sequence[Target] = ()
 
-    def title(self, metric: str) -> str:
-        return f"{metric} · log scale" if self.log else metric
+    def title(self, about: About, width: int) -> str:
+        """Returns a metric's label, which way is better and the scale, in as many words as the width allows."""
+        scale = " · log scale" if self.log else ""
+        if not about.better:
+            return about.label + scale
+        if cell_len(words := f"{about.label} · {about.better} is better{scale}") <= width:
+            return words
+        ending = f" {'↑' if about.better == 'higher' else '↓'} better{' · log' if self.log else ''}"
+        return clipped(about.label, max(width - len(ending), 8)) + ending
 
-
-@frozen
-class Axis:
-    low: float
-    high: float
-    log: bool = False
-
-    def share(self, values: Floats) -> Floats:
-        if self.log:
-            values = np.log(np.maximum(values, self.low) / self.low) / math.log(self.high / self.low)
-            return np.minimum(values, 1)
-        return np.clip((values - self.low) / (self.high - self.low), 0, 1)
-
-    def ticks(self, most: int) -> list[float]:
-        """Round numbers."""
-        if self.log:
-            powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
-            for leads in ((1, 2, 5), (1, 3), (1,)):
-                found = [x for p in powers for lead in leads if self.low <= (x := lead * 10.0**p) <= self.high]
-                if len(found) <= most:
-                    break
-            return found[:: -(-len(found) // most) or 1]
-        power = 10.0 ** math.floor(math.log10((self.high - self.low) / most))
-        step = next(power * lead for lead in (1, 2, 5, 10, 20) if (self.high - self.low) / (power * lead) <= most)
-        return [k * step for k in range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)]
+    def curve_at(self, x: int, y: int) -> Series | None:
+        """Returns the curve that is named at a place, in the legend or at the end of its line."""
+        return next((each.series for each in self.targets if y == each.row and x in each.columns), None)
 
 
 def draw_chart(
@@ -75,48 +64,47 @@ def draw_chart(
 
     `now` marks a place in the phase that stands out, and `level` a value for the curve that does.
     """
-    series, front, named = chart.series, chart.front, int(any(span.phase for span in chart.spans))
-    if legend:
-        canvas = canvas.part(0, 0, height=canvas.height - _legend(canvas, chart.legend, front or chart.phase or ""))
-    canvas = canvas.part(0, 0, height=canvas.height - _note(canvas, series, front))
+    palette, series, named = canvas.palette, chart.series, int(any(span.phase for span in chart.spans))
+    targets = draw_legend(canvas, chart) if legend else []
+    canvas = canvas.part(0, 0, height=min((each.row for each in targets), default=canvas.height))
+    canvas = canvas.part(0, 0, height=canvas.height - _note(canvas, series, chart.front))
     drawn = [each for each in series if np.isfinite(each.mean).any()]
     if not drawn or canvas.height < 3 + named or canvas.width < 14:
         canvas.say("" if drawn else "no figure" if any(each.runs for each in series) else waiting)
-        return Plot()
-    palette, height = canvas.palette, canvas.height - 1 - named
-    axis = _axis(drawn, level, log)
-    ticks = axis.ticks(max(2, min(height // 2, 7)))
-    digits = next((n for n in range(3, 9) if len({number(tick, n) for tick in ticks}) == len(ticks)), 9)
-    left = max([len(number(tick, digits)) for tick in ticks] + [3]) + 1
-    plot, columns = canvas.part(left, named, height=height), _columns(chart.spans, left, canvas.width)
-
-    def row(value: float) -> int:
-        return int((1 - axis.share(np.array(value))) * (4 * height - 1) + 0.5) // 4
-
-    for tick in ticks:
-        canvas.put(0, named + row(tick), number(tick, digits).rjust(left - 1), palette.dim)
-        plot.put(0, row(tick), "┈" * plot.width, palette.tint(palette.line, 0.6))
+        return Plot(chart, targets=targets)
+    height = canvas.height - 1 - named
+    limits = chart.limits.kept_by(np.concatenate([each.mean for each in drawn]))
+    axis = _axis(drawn, level, log, height, limits)
+    labels = _tick_labels(axis.ticks)
+    ending = [each for each in drawn if each.phase == chart.spans[-1].phase]
+    left, right = max(3, *map(len, labels)) + 1, canvas.width - end_label_width(ending, canvas.width)
+    plot, columns = canvas.part(left, named, right - left, height), _columns(chart.spans, left, right)
+    for tick, label in zip(axis.ticks, labels, strict=True):
+        canvas.put(0, named + axis.row(tick), label.rjust(left - 1), palette.dim)
     for index, (span, its) in enumerate(zip(chart.spans, columns, strict=True)):
         part, stands_out = canvas.part(its.start, named, len(its), height), span.phase == chart.phase
         _across_axis(canvas.part(its.start, named + height, len(its)), span.length, "" if index else chart.unit)
         if span.phase:
             colour = "" if stands_out else palette.dim
-            canvas.put(its.start, 0, clipped(span.phase, len(its)), colour, bold=stands_out)
+            canvas.put(its.start, 0, clipped(chart.phase_title(span.phase), len(its)), colour, bold=stands_out)
         for y in range(canvas.height) if index else ():
             canvas.put(its.start - 1, y, "┃", palette.line)
+        own = [each for each in drawn if each.phase == span.phase and part.width]
+        _bands(part, chart, own, axis, span.length, limits)
+        _gridlines(part, axis)
         if stands_out and now is not None:
             for y in range(height):
-                part.put(min(int(now / span.length * part.width), part.width - 1), y, "│", palette.line)
+                part.put(_column(now, span.length, part.width), y, "│", palette.line)
         if stands_out and level:
-            part.put(0, row(level[1]), "╌" * part.width, palette.dim)
-        _curves(part, [each for each in series if each.phase == span.phase], axis, span.length, front)
-    if level:
-        own = [each for each in series if each.phase == chart.phase]
-        whose = [f"for {_marker(each)} " for each in own if each.label == front and not each.old and len(own) > 1]
-        words = f" {level[0]} {number(level[1])} {''.join(whose)}"
-        starts = (its.start - left for span, its in zip(chart.spans, columns, strict=True) if span.phase == chart.phase)
-        plot.put(max(min(next(starts, 0) + 1, plot.width - len(words)), 1), row(level[1]), words, palette.dim)
-    return Plot(chart.spans, columns, axis.log)
+            _level(part, axis, level[1])
+        _lines(part, chart, own, axis, span.length)
+        if stands_out and level:
+            _name_level(plot, its.start - left, axis.row(level[1]), chart, level)
+    if right < canvas.width:
+        ends = {each: float(axis.depth(_last(each, len(columns[-1])))) for each in ending}
+        for each, y in draw_end_labels(canvas.part(right + 1, named, height=height), chart, ends).items():
+            targets.append(Target(range(right, canvas.width), named + y, each))
+    return Plot(chart, columns, range(named + height + 1), axis.log, targets)
 
 
 def _columns(spans: Sequence[Span], left: int, right: int) -> list[range]:
@@ -128,42 +116,100 @@ def _columns(spans: Sequence[Span], left: int, right: int) -> list[range]:
     return [range(start, end - 1) for start, end in pairwise(edges)]
 
 
-def _curves(plot: Canvas, series: list[Series], axis: Axis, length: float, front: str) -> None:
-    """Draws the curves of one span over their bands, with the one in front last."""
-    drawn = [each for each in series if plot.width and np.isfinite(each.mean).any()]
-    drawn.sort(key=lambda each: (not each.old, each.label == front))
-    for each in drawn:
-        _band(plot, each, axis, length, 0.2 if each.label == front or len(drawn) < 3 else 0.07)
-    for each in drawn:
-        _line(plot, each, axis, length)
-
-
-def _axis(series: list[Series], level: tuple[str, float] | None, log: bool | None) -> Axis:
+def _axis(series: list[Series], level: tuple[str, float] | None, log: bool | None, rows: int, limits: Limits) -> Axis:
+    """Returns an axis that holds the means and the level, with some room for the bands."""
     means = np.concatenate([*(each.mean for each in series), [level[1]] if level else []])
     means = np.clip(means[np.isfinite(means)], -1e150, 1e150)
-    low, high = float(means.min()), float(means.max())
-    if low > 1e-150 and high > low and (log or (log is None and high > LOG_RATIO * low and low >= 1)):
-        return Axis(low / 1.15, high * 1.15, log=True)
-    room = (high - low) * 0.06 if high - low > 1e-9 * max(abs(high), 1e-100) else abs(high) * 0.1 or 1.0
-    typical = np.concatenate([each.margin for each in series])
-    room += min(float(np.median(np.nan_to_num(typical, posinf=0))), 4 * room)
-    return Axis(max(low - room, 0) if low >= 0 else low - room, high + room)
+    low, high, limits = float(means.min()), float(means.max()), limits.kept_by(means)
+    flat = high - low <= 1e-9 * max(abs(high), abs(low), 1e-100)
+    if low > 1e-150 and not flat and (log or (log is None and high > LOG_RATIO * low and low >= 1)):
+        return fitted(low, high, rows, limits, log=True)
+    margins = np.nan_to_num(np.concatenate([each.margin for each in series]), posinf=0)
+    room = min(float(np.median(margins)), (high - low) / 10)
+    if flat:
+        room = abs(high) / 10 if abs(high) > 1e-100 else 1.0
+    if low >= 0:
+        limits = Limits(max(limits.low, 0), limits.high)
+    low, high = max(low - room, min(limits.low, low)), min(high + room, max(limits.high, high))
+    return fitted(low, high if high > low else low + room, rows, limits)
+
+
+def _tick_labels(ticks: Sequence[float]) -> list[str]:
+    """Returns each tick with as many digits as it takes to say it to within a thousandth of the gap between two."""
+    slack = min(b - a for a, b in pairwise(ticks)) / 1000
+    digits = next((n for n in range(3, 15) if all(abs(float(f"{x:.{n}g}") - x) <= slack for x in ticks)), 15)
+    return [number(float(tick), digits) for tick in ticks]
+
+
+def _column(place: float, length: float, width: int) -> int:
+    """Returns the column that holds a trial or a step of a span."""
+    return min(int(place / length * width), width - 1)
 
 
 def _across_axis(canvas: Canvas, length: float, unit: str) -> None:
-    """Numbers a span from 0. If no round number has room, its length stands at its end."""
+    """Numbers a span from 0, each number beside its tick. If no round number has room, its length is at its end."""
 
     def words(x: float) -> str:
         return f"{x / 1e6:.4g}M" if length >= 2e6 else f"{x / 1e3:.4g}k" if length >= 1e4 else f"{x:,.0f}"
 
-    end = start = canvas.put(0, 0, f"{unit} 0".strip(), canvas.palette.dim)
-    for tick in Axis(0, length).ticks(max(2, canvas.width // 9)):
-        label = words(tick)
-        x = min(round(tick / length * (canvas.width - 1)) - len(label) // 2, canvas.width - len(label))
-        if x > end and tick == int(tick):
-            end = canvas.put(x, 0, label, canvas.palette.dim)
-    if end == start and (x := canvas.width - len(words(length))) > start:
-        canvas.put(x, 0, words(length), canvas.palette.dim)
+    dim = canvas.palette.dim
+    end = start = canvas.put(0, 0, f"╵{unit} 0" if unit and canvas.width >= 9 else "╵0", dim)
+    for tick in round_numbers(length, max(2, canvas.width // 9)):
+        label, x = words(tick), _column(tick, length, canvas.width)
+        if x - len(label) > end:
+            end = canvas.put(x - len(label), 0, f"{label}╵", dim)
+    if end == start and (x := canvas.width - 1 - len(words(length))) > start:
+        canvas.put(x, 0, f"{words(length)}╵", dim)
+
+
+def _level(plot: Canvas, axis: Axis, value: float) -> None:
+    """Draws a dashed line on the very dots that a curve of this value would have."""
+    dot = int(axis.dots(np.array(value)))
+    dash = chr(0x2800 + _BRAILLE[dot % 4].sum())
+    for x in range(0, plot.width, 2):
+        plot.put(x, dot // 4, dash, plot.palette.text)
+
+
+def _name_level(plot: Canvas, x: int, y: int, chart: Chart, level: tuple[str, float]) -> None:
+    """Writes a level's name and value on its row, and whose it is if there are several curves."""
+    own = [each for each in chart.series if each.phase == chart.phase]
+    whose = [f"for {marker(each)} " for each in own if each.key == (chart.front, 0) and len(own) > 1]
+    words = f" {level[0]} {number(level[1])} {''.join(whose)}"
+    plot.put(max(min(x + 1, plot.width - len(words)), 0), y, words, plot.palette.dim)
+
+
+def _gridlines(plot: Canvas, axis: Axis) -> None:
+    for tick in axis.ticks:
+        for x in range(plot.width):  # one by one, so that each keeps the band behind it
+            plot.put(x, axis.row(tick), "┈", plot.palette.line)
+
+
+def _bands(plot: Canvas, chart: Chart, series: list[Series], axis: Axis, length: float, limits: Limits) -> None:
+    """Shades the intervals of the curves in front, and faintly those of the others if they are few."""
+    in_front = [each for each in series if not chart.is_dim(each)]
+    for each in series:
+        if each in in_front:
+            _band(plot, each, axis, length, limits, 0.2 if len(in_front) <= 2 else 0.08)
+        elif len(series) <= 3 and not each.earlier:
+            _band(plot, each, axis, length, limits, 0.08)
+
+
+def _lines(plot: Canvas, chart: Chart, series: list[Series], axis: Axis, length: float) -> None:
+    """Draws the curves of one span, with their markers. The chosen one comes last, so that nothing covers it."""
+    ruled = {axis.row(tick) for tick in axis.ticks}
+    for dim in (True, False):
+        layer = [each for each in series if chart.is_dim(each) == dim]
+        heights = {each: axis.dots(_sampled(each, each.mean, 2 * plot.width, length)) for each in layer}
+        for each, ys in heights.items():
+            dots = _joined(ys, plot.height, dotted=dim and bool(each.earlier))
+            _put_dots(plot, dots, plot.palette.line_of(each.style, dim), bold=not dim)
+        for each, ys in heights.items():
+            colour = plot.palette.line_of(each.style, dim) if dim else plot.palette.curve(each.style)
+            offset = (5 * (each.style + each.earlier) + 2) % min(MARKERS_APART, plot.width)
+            for x in range(plot.width - 1 - offset, -1, -MARKERS_APART):
+                # A marker fills its row. On a gridline's, it would seem to have that line's value.
+                if not np.isnan(ys[2 * x]) and (y := int(ys[2 * x]) // 4) not in ruled:
+                    plot.put(x, y, marker(each), colour)
 
 
 def _sampled(series: Series, values: Floats, columns: int, trials: float) -> Floats:
@@ -175,73 +221,44 @@ def _sampled(series: Series, values: Floats, columns: int, trials: float) -> Flo
     return np.where(reached, np.interp(at, thinned(series.x, columns), thinned(values, columns)), np.nan)
 
 
-def _band(plot: Canvas, series: Series, axis: Axis, trials: float, depth: float) -> None:
-    if series.old:
-        return
+def _last(series: Series, columns: int) -> Floats:
+    """Returns the value at which a curve ends, when it is drawn in so many columns."""
+    values = thinned(series.mean, max(2 * columns, 1))
+    return np.array(values[~np.isnan(values)][-1:].sum())
+
+
+def _band(plot: Canvas, series: Series, axis: Axis, trials: float, limits: Limits, depth: float) -> None:
+    """Shades an interval in half rows. A line fills the row that it is on, so it keeps out of that of a limit."""
     edges = (_sampled(series, series.mean + sign * series.margin, plot.width, trials) for sign in (1, -1))
-    top, bottom = (np.round((1 - axis.share(edge)) * 2 * plot.height) for edge in edges)
+    ceiling, floor = axis.depth(np.array([limits.high, limits.low]))
+    top, bottom = (np.clip(np.round(2 * axis.depth(edge)), 2 * np.ceil(ceiling), 2 * (floor // 1)) for edge in edges)
     for x in np.flatnonzero(bottom > top).tolist():
-        plot.shade(x, int(top[x]), 1, int(bottom[x] - top[x]), plot.palette.series(series.style), depth)
+        plot.shade(x, int(top[x]), 1, int(bottom[x] - top[x]), plot.palette.curve(series.style), depth)
 
 
-def _line(plot: Canvas, series: Series, axis: Axis, trials: float) -> None:
-    palette = plot.palette
-    ys = np.round((1 - axis.share(_sampled(series, series.mean, 2 * plot.width, trials))) * (4 * plot.height - 1))
+def _joined(ys: Floats, height: int, dotted: bool) -> NDArray[np.bool_]:
+    """Returns the dots, as `[row, column]`, of a line that has these rows of dots in its columns."""
     before = np.concatenate([ys[:1], ys[:-1]])
     joined = np.where(np.isnan(before), ys, before + np.sign(ys - before))
-    rows = np.arange(4 * plot.height)[:, None]
-    dots = (np.minimum(ys, joined) <= rows) & (rows <= np.maximum(ys, joined))
-    dots[:, ::2] &= not series.old
-    codes = (dots.reshape(plot.height, 4, plot.width, 2) * _DOTS[None, :, None, :]).sum(axis=(1, 3))
-    colour = palette.tint(palette.series(series.style), 0.6 if series.old else 1)
+    rows = np.arange(4 * height)[:, None]
+    dots: NDArray[np.bool_] = (np.minimum(ys, joined) <= rows) & (rows <= np.maximum(ys, joined))
+    if dotted:
+        dots[:, ::2] = False
+    return dots
+
+
+def _put_dots(plot: Canvas, dots: NDArray[np.bool_], colour: str, bold: bool) -> None:
+    codes = (dots.reshape(plot.height, 4, plot.width, 2) * _BRAILLE[None, :, None, :]).sum(axis=(1, 3))
     for y, x in np.argwhere(codes).tolist():
-        plot.put(x, y, chr(0x2800 + codes[y, x]), colour, bold=not series.old)
-    for x in range(plot.width - 1 - (3 * series.style + series.old) % min(24, plot.width), -1, -24):
-        if not np.isnan(ys[2 * x]):
-            plot.put(x, int(ys[2 * x]) // 4, _marker(series), colour)
-
-
-def _marker(series: Series) -> str:
-    return (OLD_MARKERS if series.old else MARKERS)[series.style % len(MARKERS)]
+        plot.put(x, y, chr(0x2800 + codes[y, x]), colour, bold=bold)
 
 
 def _note(canvas: Canvas, series: Sequence[Series], front: str) -> int:
     """Says why a curve lacks points or an interval, preferring the one in front. Returns how many rows it took."""
-    noted = sorted((each for each in series if each.note and not each.old), key=lambda each: each.label != front)
+    noted = sorted((each for each in series if each.note and not each.earlier), key=lambda each: each.label != front)
     if not noted:
         return 0
-    lines = textwrap.wrap(f"{_marker(noted[0])} {noted[0].note}", max(canvas.width, 1))[: canvas.height // 2]
+    lines = textwrap.wrap(f"{marker(noted[0])} {noted[0].note}", max(canvas.width, 1))[: canvas.height // 2]
     for y, line in enumerate(lines, canvas.height - len(lines)):
         canvas.put(0, y, line, canvas.palette.dim)
     return len(lines)
-
-
-def _legend(canvas: Canvas, series: Sequence[Series], front: str) -> int:
-    """Each curve's final value, and its interval where there is room. Returns how many rows it took."""
-    if not series:
-        return 0
-    palette, most_rows = canvas.palette, max(1, canvas.height // 3)
-    values = [number(each.final) if each.runs else "" for each in series]
-    labels = [each.label for each in series]
-    if len(series) > most_rows or max(map(cell_len, labels)) > canvas.width - 18:
-        labels = [
-            re.sub(r"(^| )\S+=", ",", label).lstrip(",") for label in labels
-        ]  # a sweep's values, without their keys
-    names = max(map(cell_len, labels))
-    margins = ["" if math.isnan(each.final_margin) else f" ±{number(each.final_margin, 2)}" for each in series]
-    plain, extra = names + max(map(len, values)) + 5, max(map(len, margins))
-    roomy = (
-        -(-len(series) // max(canvas.width // (plain + extra), 1)) <= most_rows and plain + extra <= canvas.width + 2
-    )
-    columns = max(canvas.width // (plain + extra * roomy), -(-len(series) // most_rows), 1)
-    rows, width = -(-len(series) // columns), canvas.width // columns
-    names = max(min(names, width - (plain - names) + 1), 1)
-    for i, each in enumerate(series):
-        entry = canvas.part(i // rows * width, canvas.height - rows + i % rows, width, 1)
-        entry.put(0, 0, _marker(each), palette.series(each.style))
-        entry.put(
-            2, 0, clipped(labels[i], names), palette.dim if each.old else "", bold=each.label == front and not each.old
-        )
-        x = entry.put(names + 3, 0, values[i], palette.series(each.style), bold=not each.old)
-        entry.put(x, 0, margins[i] if roomy else "", palette.dim)
-    return rows

@@ -4,9 +4,9 @@ from functools import lru_cache
 
 from attrs import frozen
 
+from coordtui.tui.plots.styles import BLACK, curve_style
+
 SERIES = ("blue", "orange", "green", "purple", "red", "cyan", "yellow", "grey")
-MARKERS = "●▲■◆▼✚✖★"
-OLD_MARKERS = "○△□◇▽+×☆"
 
 
 @frozen(eq=False)
@@ -25,6 +25,16 @@ class Palette:
 
     def series(self, style: int) -> str:
         return self.hues[SERIES[style % len(SERIES)]]
+
+    def curve(self, style: int) -> str:
+        """Returns the colour that a curve has in the report too. Only black gives way, to the colour of text."""
+        colour = curve_style(style).colour
+        return self.text if colour == BLACK else colour.lower()
+
+    def line_of(self, style: int, dim: bool) -> str:
+        """Returns a curve's colour for its thin line of dots: stronger if it is in front, and fainter behind."""
+        colour = self.curve(style)
+        return self.tint(blend(colour, self.dim, 0.3), 0.62) if dim else blend(colour, self.text, 0.25)
 
     def tint(self, colour: str, amount: float) -> str:
         return blend(self.background, colour, round(amount, 2))

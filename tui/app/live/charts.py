@@ -9,6 +9,7 @@ from coordtui.engine import Cell, CellResult, InputError
 from coordtui.engine.scenario import label
 from coordtui.tui.plots.curves import along_steps, longest_run
 from coordtui.tui.plots.estimates import estimate, final_estimate
+from coordtui.tui.plots.limits import Limits, limits_of
 from coordtui.tui.plots.timelines import Span, branches, end_to_end
 from coordtui.tui.plots.traces import is_trace, trace_of
 
@@ -37,7 +38,7 @@ def chart_of(cells: Sequence[CellResult], metric: str, front: str, phase: str | 
     charted = [cell for cell in cells if name_of(cell) in styles and measures(cell, metric)]
     phase = phase_with(charted, metric, phase)
     if traced := [cell for cell in charted if cell.phase == phase and is_trace(cell, metric)]:
-        return _traces(traced, metric, front)
+        return described(_traces(traced, metric, front), traced, metric)
     order = [cell.phase for cell in charted]
     lines = ([cell.phase for cell in line] for line in branches(charted))
     through = [line for line in lines if phase in line]
@@ -51,14 +52,35 @@ def chart_of(cells: Sequence[CellResult], metric: str, front: str, phase: str | 
         lengths = {span.phase: int(span.length) for span in spans}
         series = [_along_trials(cell, metric, lengths[cell.phase]) for cell in drawn]
     series = [
-        evolve(each, label=name_of(cell), style=styles[name_of(cell)]) for cell, each in zip(drawn, series, strict=True)
+        named_after(cell, evolve(each, style=styles[name_of(cell)])) for cell, each in zip(drawn, series, strict=True)
     ]
-    return Chart(series, spans, front, phase, "step" if steps else "trial")
+    return described(Chart(series, spans, front, phase, "step" if steps else "trial"), drawn, metric)
+
+
+def described(chart: Chart, cells: Sequence[CellResult], metric: str) -> Chart:
+    """Returns a chart with the labels of its cells, and the limits that its metric keeps to in all of them."""
+    if not cells:
+        return chart
+    lows, highs = zip(*(limits_of(cell, metric) for cell in cells), strict=True)
+    return evolve(chart, limits=Limits(min(lows), max(highs)), metadata=cells[0].metadata)
+
+
+def named_after(cell: Cell | CellResult, series: Series, unnamed: str = "") -> Series:
+    """Returns a curve with its cell's names. A cell with no condition and no sweep is called `unnamed`."""
+    values = map(str, cell.swept.values())
+    short = ", ".join(filter(None, [cell.condition, *values]))
+    return evolve(series, label=name_of(cell), title=title_of(cell) or unnamed, short_title=short or unnamed)
 
 
 def name_of(cell: Cell | CellResult) -> str:
     """Returns a cell's label without its phase."""
     return label(cell.condition, cell.swept)
+
+
+def title_of(cell: Cell | CellResult) -> str:
+    """Returns a cell's name, in the labels that its scenario gives to the condition and the swept parameters."""
+    swept = {cell.metadata.parameter(key).label: value for key, value in cell.swept.items()}
+    return label(cell.metadata.condition(cell.condition).label, swept)
 
 
 def _along_trials(cell: CellResult, metric: str, trials: int) -> Series:

@@ -1,20 +1,25 @@
 """Learning curves, thinned to what a screen can show, with a 95% interval over runs."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import Factory, evolve, field, frozen
 
-from coordtui.engine import CellResult, Floats, Runs
+from coordtui.engine import CellResult, Floats, Metadata, Runs
 from coordtui.engine.results import MOST_WITHHELD, Means, window_advice
 from coordtui.engine.running import WINDOW_NEEDED
 from coordtui.engine.scenario import STANDARD_METRICS
-from coordtui.tui.plots.timelines import Span, end_to_end
+from coordtui.tui.plots.limits import Limits
+from coordtui.tui.plots.styles import CURVE_STYLES
+from coordtui.tui.plots.timelines import Span
 
 T = TypeVar("T")
 BINS = 120
-MOST_CURVES, MOST_PHASES = 8, 6
+MOST_CURVES, MOST_PHASES = len(CURVE_STYLES), 6
+CurveKey = tuple[str, int]
+"""What tells a curve from the others in its phase."""
 
 
 @frozen(eq=False)
@@ -30,11 +35,19 @@ class Series:
     final: float = np.nan
     final_margin: float = np.nan
     style: int = 0
-    old: bool = False
-    """Whether it was kept from before a change."""
+    earlier: int = 0
+    """For a curve that was kept from before a change, the number of its experiment, from 1."""
     note: str = ""
     """Why it lacks points or an interval, if the reason is not plain to see."""
     phase: str | None = None
+    title: str = Factory(lambda self: self.label, takes_self=True)
+    """What the legend calls it."""
+    short_title: str = Factory(lambda self: self.title, takes_self=True)
+    """What it is called where there is little room."""
+
+    @property
+    def key(self) -> CurveKey:
+        return self.label, self.earlier
 
 
 @frozen
@@ -50,22 +63,41 @@ class Chart:
     unit: str = "trial"
     is_trace: bool = False
     """Whether it goes along the steps of one trial, and not through the runs."""
+    limits: Limits = field(factory=Limits)
+    metadata: Metadata = field(factory=Metadata)
+    picked: CurveKey | None = None
+    """A curve that stands out in place of `front`, if the chart has it."""
+
+    def phase_title(self, phase: str | None) -> str:
+        return self.metadata.phase(phase).label
 
     @property
     def legend(self) -> list[Series]:
         """The curves of the phase that stands out. If one line of curves is all there is, it has each phase of that."""
-        if self.is_trace or len({each.label for each in self.series}) > 1:
-            listed = [each for each in self.series if each.phase == self.phase]
-        else:
-            listed = [evolve(each, label=each.phase or each.label) for each in self.series]
-        return [evolve(each, label=f"{each.label} before".strip()) if each.old else each for each in listed]
+        if self.is_trace or self.phase is None or len({each.key for each in self.series}) > 1:
+            return [each for each in self.series if each.phase == self.phase]
+        titles = [self.phase_title(each.phase) for each in self.series]
+        return [evolve(each, title=title, short_title=title) for each, title in zip(self.series, titles, strict=True)]
 
-    def with_old(self, old: "Chart") -> "Chart":
-        """Returns it with the curves from before a change, in the phases that it has."""
-        phases = [span.phase for span in self.spans]
-        kept = [evolve(each, old=True) for each in old.series if each.phase in phases]
-        spans = end_to_end((span.phase, span.length) for span in (*self.spans, *old.spans) if span.phase in phases)
-        return evolve(self, series=[*self.series, *kept], spans=spans)
+    @cached_property
+    def _chosen_key(self) -> CurveKey | None:
+        keys = [each.key for each in self.series]
+        return next((key for key in (self.picked, (self.front, 0)) if key in keys), None)
+
+    def is_dim(self, series: Series) -> bool:
+        """Returns whether a curve is behind the chosen one. If none is chosen, only earlier ones are."""
+        return series.key != self._chosen_key if self._chosen_key else bool(series.earlier)
+
+    def chosen(self, among: Sequence[Series]) -> Series | None:
+        """Returns the curve that stands out, if it is among these."""
+        return next((each for each in among if (each.key, each.phase) == (self._chosen_key, self.phase)), None)
+
+    def following(self, by: int) -> Series | None:
+        """Returns the curve that is so many places after the chosen one in the legend."""
+        if not (legend := self.legend):
+            return None
+        chosen = self.chosen(legend)
+        return legend[(legend.index(chosen) + by) % len(legend) if chosen else min(by, 0)]
 
 
 def around(line: list[T], phase: T) -> list[T]:

@@ -107,7 +107,8 @@ class Findings:
 
     def chart(self, metric: str, front: str, phase: str | None, steps: bool) -> Chart:
         chart = chart_of(self.results.cells, metric, front, phase, steps)
-        return evolve(chart, series=[evolve(each, label=each.label or self.name) for each in chart.series])
+        named = [each if each.title else evolve(each, title=self.name, short_title=self.name) for each in chart.series]
+        return evolve(chart, series=named)
 
     @property
     def axes(self) -> list[str]:

@@ -10,16 +10,14 @@ from coordtui.engine.scenario import STANDARD_METRICS
 from coordtui.tui.plots.timelines import Span, end_to_end
 from coordtui.tui.plots.traces import trace_names
 
-from .charts import chart_of, name_of
-from .curves import MOST_CURVES, Band, Chart, Series, around, in_order
+from .charts import chart_of, described, name_of, title_of
+from .curves import MOST_CURVES, Chart, CurveKey, Series, around, in_order
 from .editing import FileWatcher
 from .experiment import LiveExperiment
-from .phases import Phases, same_run
+from .phases import same_run
 from .player import SPEEDS, Player, Speed
 from .request import Request
-
-BATCHES_AT_ONCE = 30
-"""A curve reads at most this many new batches for one frame."""
+from .variants import Comparand, Variant, comparands, kept, renamed
 
 
 class Session:
@@ -28,23 +26,28 @@ class Session:
     def __init__(self, request: Request, study: Study, before: "Session | None" = None) -> None:
         self.request, self.study, self.experiment = request, study, LiveExperiment(study, request)
         self.players: list[Player] = []
-        self.phases = Phases(study.cells)
+        self.variant = Variant(study, self.experiment)
+        self.phases = self.variant.phases
         self._stated = [name for cell in self.phases.beside(study.cells[0]) for name in _stated_metrics(cell)]
         self.first_phase: str | None = before.first_phase if before else None
         """The phase in which each run on screen begins, if the user chose one."""
         self.paused, self.speed_index = False, next(i for i, speed in enumerate(SPEEDS) if speed.lapse)
         self.metric = next(iter(_stated_metrics(study.cells[0])), "return")
         self.along_steps: bool = before.along_steps if before else False
-        self.before: Session | None = None
+        self.earlier: list[Variant] = []
+        """The experiments from before each change, whose curves are kept."""
+        self.picked: CurveKey | None = None
+        """The curve in front, if the user picked one that is not simply that of the cell on screen."""
+        self._comparands: tuple[object, list[Comparand]] = None, []
         self.files = FileWatcher(study)
-        self._bands: dict[tuple[Cell, str], Band] = {}
         watched = [study.cells[0]]
         if before:
-            self.before = before if before.experiment.done else before.before
-            before.before, self.speed_index, self.metric = None, before.speed_index, before.metric
+            self.speed_index, self.metric = before.speed_index, before.metric
             same = {cell.label: cell for cell in study.cells}
             watched = [same.get(player.cell.label, study.cells[0]) for player in before.players]
         self.show(watched)
+        if before:
+            self.earlier = kept(before.earlier, before.variant, self.variant)
 
     @property
     def speed(self) -> Speed:
@@ -64,7 +67,7 @@ class Session:
 
     def show(self, cells: list[Cell]) -> None:
         """Puts these cells on screen, at the run and trial that is there now."""
-        number, trial = 0, 0
+        number, trial, self.picked = 0, 0, None
         if self.players:
             run = self.player.run
             number = same_run(run.number, run.cell, cells[0])
@@ -114,6 +117,13 @@ class Session:
         self.players.reverse()
         for player in self.players:
             player.leading = player is self.player
+
+    def pick(self, curve: Series) -> None:
+        """Brings a curve to the front. If it is of another cell or phase, that comes on screen."""
+        cells = (cell for cell in self._in_any_phase if (name_of(cell), cell.phase) == (curve.label, curve.phase))
+        if (cell := next(cells, self.player.cell)) is not self.player.cell:
+            self.show(self._paired_with(cell))
+        self.picked = curve.key
 
     def following(self, cell: Cell, by: int = 1) -> Cell:
         """Returns another condition or point of the sweep, in the same phase. If there is none, another phase."""
@@ -219,7 +229,7 @@ class Session:
 
         If nothing is rewarded, it is another of the scenario's own metrics.
         """
-        steps = self.curve(self.player.cell, "steps", 0).mean
+        steps = self.variant.curve(self.player.cell, "steps", 0).mean
         shortening = ["steps"] if len(steps) and steps.max() > 2 * steps.min() else []
         scenario = self.player.cell.scenario
         rewarded = scenario.reward or any(agent.reward for agent in scenario.agents.values())
@@ -242,26 +252,10 @@ class Session:
         """The `charted` cells, with their other phases."""
         return [phase for cell in self.charted for phase in self.phases.beside(cell)]
 
-    def _kept(self, cells: list[Cell]) -> list[Cell]:
-        """Returns the cells from before the last change that are drawn with these."""
-        if not self.before:
-            return []
-        labels, charted = [cell.label for cell in cells], self.before.charted
-        alike = (old for cell in charted for old in self.before.phases.beside(cell) if old.phase == cells[0].phase)
-        return [old for old in self.before.study.cells if old.label in labels] or list(alike)
-
-    def curve(self, cell: Cell, metric: str, style: int, trials: int | None = None) -> Series:
-        """Returns a cell's curve over so many `trials`. Any number will do if none is given."""
-        progress, band = self.experiment.cells[cell], self._bands.get((cell, metric))
-        trials = trials or (band.trials if band else progress.trials)
-        if not band or band.trials != trials:
-            self._bands[cell, metric] = Band(progress.blank, metric, trials)
-        band = self._bands[cell, metric].catch_up(progress.batches, BATCHES_AT_ONCE)
-        return band.series(name_of(cell) or self.study.name, style, progress.glimpse.get(metric))
-
     def title_of(self, cell: Cell) -> str:
         """Returns a cell's phase and label, with its place among the conditions and the points of the sweep."""
-        words = " · ".join(filter(None, [cell.phase, name_of(cell)])) or self.study.name
+        phase = cell.metadata.phase(cell.phase).label
+        words = " · ".join(filter(None, [phase, title_of(cell)])) or self.study.name
         return f"{words} {self.phases.position(cell) + 1}/{len(self.phases)}" if len(self.phases) > 1 else words
 
     def _charted_phases(self, metric: str) -> list[str | None]:
@@ -274,34 +268,61 @@ class Session:
         return [self.player.cell.phase]
 
     def chart(self, metric: str) -> Chart:
-        """Returns the curves of the charted cells in each phase, and then those from before the last change."""
+        """Returns the curves of the charted cells in each phase, and the earlier curves of the cell on screen."""
         phases, series, lengths = self._charted_phases(metric), list[Series](), dict[str | None, int]()
+        compared, cell = self._compared(), self.player.cell
         for phase in phases:
-            cells = [cell for cell in self._in_any_phase if cell.phase == phase]
-            kept = [(self.before, cell) for cell in self._kept(cells) if self.before]
-            every = [*((self, cell) for cell in cells), *kept]
-            trials = lengths[phase] = max(session.experiment.cells[cell].trials for session, cell in every)
-            styles = {cell.label: self.phases.position(cell) % MOST_CURVES for cell in cells}
-            series += [self.curve(cell, metric, styles[cell.label], trials) for cell in cells]
-            for i, (before, cell) in enumerate(kept):
-                if (old := before.curve(cell, metric, styles.get(cell.label, i), trials)).runs:
-                    series.append(evolve(old, old=True))
-        cell = self.player.cell
+            cells = [each for each in self._in_any_phase if each.phase == phase]
+            old = [(each, its) for each in compared[1:] for its in each.phases if its.phase == phase]
+            progresses = [self.experiment.cells[each] for each in cells]
+            progresses += [each.variant.experiment.cells[its] for each, its in old]
+            trials = lengths[phase] = max(progress.trials for progress in progresses)
+            own = [self.variant.curve(each, metric, self.phases.position(each) % MOST_CURVES, trials) for each in cells]
+            earlier = [(each, each.variant.curve(its, metric, 0, trials)) for each, its in old]
+            series += _with_earlier(own, compared[0], [(each, curve) for each, curve in earlier if curve.runs])
         phase = cell.phase if cell.phase in phases else phases[-1]
-        return Chart(series, end_to_end(lengths.items()), name_of(cell), phase)
+        chart = Chart(series, end_to_end(lengths.items()), name_of(cell), phase)
+        return described(chart, [self.experiment.cells[each].blank for each in self._in_any_phase], metric)
+
+    def _compared(self) -> list[Comparand]:
+        """Returns the cell on screen, and the same from before each change. It is worked out once for each cell."""
+        subject = (self.player.cell, *self.earlier)
+        if subject != self._comparands[0]:
+            self._comparands = subject, comparands(self.variant, self.earlier, self.player.cell)
+        return self._comparands[1]
 
     def chart_job(self, metric: str) -> Callable[[], Chart]:
         """Returns what makes a trace, or a chart along steps. It reads every finished run, so it may be slow."""
         front, phase, steps = name_of(self.player.cell), self.player.cell.phase, self.along_steps
-        own = [self.experiment.cells[cell] for cell in self._in_any_phase]
-        old = [self.before.experiment.cells[cell] for cell in self.before._in_any_phase] if self.before else []
+        cells, (current, *before) = self._in_any_phase, self._compared()
+
+        def chart_from(variant: Variant, cells: list[Cell]) -> Chart:
+            progresses = (variant.experiment.cells[cell] for cell in cells)
+            return chart_of([each.so_far for each in progresses if each.batches], metric, front, phase, steps)
 
         def job() -> Chart:
-            results = ([progress.so_far for progress in cells if progress.batches] for cells in (own, old))
-            chart, before = (chart_of(cells, metric, front, phase, steps) for cells in results)
-            return chart.with_old(before)
+            chart, old = chart_from(self.variant, cells), [chart_from(each.variant, each.phases) for each in before]
+            if chart.is_trace:  # it has a curve for each stream, so there is room for only the last change
+                del before[:-1], old[:-1]
+            phases = [span.phase for span in chart.spans]
+            spans = (span for each in (chart, *old) for span in each.spans if span.phase in phases)
+            earlier = [(each, curve) for each, its in zip(before, old, strict=True) for curve in its.series]
+            series = _with_earlier(chart.series, current, [pair for pair in earlier if pair[1].phase in phases])
+            return evolve(chart, series=series, spans=end_to_end((span.phase, span.length) for span in spans))
 
         return job
+
+
+def _with_earlier(curves: list[Series], current: Comparand, earlier: list[tuple[Comparand, Series]]) -> list[Series]:
+    """Returns the current curves and then the earlier ones. Those of the cell on screen are named by their values."""
+    if not earlier:
+        return curves
+    name, count = name_of(current.phases[0]), len({each.label for each in curves})
+    styles = {each.label: each.style for each in curves}
+    return [
+        *(renamed(each, current, count) if each.label == name else each for each in curves),
+        *(renamed(evolve(old, style=styles.get(old.label, styles.get(name, 0))), each, count) for each, old in earlier),
+    ]
 
 
 def _stated_metrics(cell: Cell) -> list[str]:

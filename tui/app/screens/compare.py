@@ -17,13 +17,13 @@ from textual.widgets import DataTable, Footer, Static, TabbedContent, TabPane
 from coordtui.engine.running import interval
 
 from ..drawing.canvas import Canvas, number
-from ..drawing.chart import draw_chart
+from ..drawing.chart import Plot, draw_chart
 from ..drawing.cross_play import draw_matrices
 from ..drawing.evidence import claims, draw_sheet, interval_bar
 from ..drawing.world import draw_heading
 from ..live.charts import name_of
 from ..live.comparison import Comparison, View, subtraction, work_out
-from ..live.curves import Chart
+from ..live.curves import Chart, CurveKey, Series
 from ..live.findings import Findings, unused
 from ..live.session import Session
 from ..picture import Picture
@@ -48,6 +48,8 @@ class Compare(Page):
         Binding("M", "metric(-1)", show=False, tooltip="Show the one before"),
         Binding("s", "sort", "sort", tooltip="Sort the table by its next column"),
         Binding("S", "reverse", show=False, tooltip="Sort the other way"),
+        Binding("l", "legend(1)", show=False, tooltip="Bring the legend's next curve to the front"),
+        Binding("L", "legend(-1)", show=False, tooltip="Bring the one before to the front"),
         Binding("x", "turn", show=False, tooltip="Put another axis across: of the heat map, or steps for trials"),
         Binding("right_square_bracket", "phase(1)", "phase", tooltip="Draw the next phase"),
         Binding("left_square_bracket", "phase(-1)", show=False, tooltip="Draw the one before"),
@@ -65,6 +67,8 @@ class Compare(Page):
         self.findings, self.session = findings, session
         self.metric = session.chosen if session else findings.metrics[0]
         self.comparison: Comparison | None = None
+        self._plot = Plot()
+        self._picked: CurveKey | None = None
         self.sorted_by: int | None = None
         self.descending, self.corner = False, (0, 0)
         self.view = View(phase=next(iter(findings.phases), None))
@@ -169,8 +173,26 @@ class Compare(Page):
         canvas.put(max(canvas.width - len(state) - 1, x + 2), 0, state, canvas.palette.dim)
 
     def _draw_curves(self, canvas: Canvas) -> None:
-        plot = draw_chart(canvas, self.comparison.chart if self.comparison else Chart([], []))
-        self.entitle("curves", plot.title(self.metric), "mean and 95% interval over runs")
+        chart = self.comparison.chart if self.comparison else Chart([], [])
+        self._plot = draw_chart(canvas, evolve(chart, picked=self._picked))
+        title = self._plot.title(chart.metadata.metric(self.metric), canvas.width - 2)
+        self.entitle("curves", title, "mean and 95% interval over runs · l or a click picks a curve")
+
+    def action_legend(self, by: int) -> None:
+        self._pick(self._plot.chart.following(by))
+
+    def on_picture_clicked(self, click: Picture.Clicked) -> None:
+        if click.picture.id == "curves":
+            self._pick(self._plot.curve_at(click.x, click.y))
+
+    def _pick(self, curve: Series | None) -> None:
+        """Brings a curve to the front, and draws its phase."""
+        if curve:
+            self._picked = curve.key
+            if curve.phase != self._plot.chart.phase:
+                self.view = evolve(self.view, phase=curve.phase)
+                self.rework()
+            self.redraw()
 
     def _draw_sheet(self, canvas: Canvas) -> None:
         if sheet := self.comparison and self.comparison.sheet:
@@ -206,7 +228,7 @@ class Compare(Page):
             )
             self.app.pop_screen()
         else:
-            self.view = evolve(self.view, front=name_of(chosen), phase=chosen.phase)
+            self.view, self._picked = evolve(self.view, front=name_of(chosen), phase=chosen.phase), None
             self.rework()
             self.action_tab(1)
 

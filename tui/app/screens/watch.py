@@ -3,6 +3,7 @@
 from functools import partial
 from typing import ClassVar
 
+from attrs import evolve
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -16,7 +17,7 @@ from ..drawing.population import Locator
 from ..drawing.signals import draw_rows, signal_rows
 from ..drawing.world import draw_status, draw_world, moment
 from ..live.actions import MemberId
-from ..live.curves import Chart
+from ..live.curves import Chart, Series
 from ..live.findings import Findings, best_return
 from ..live.request import explain
 from ..live.scene import Spot
@@ -28,7 +29,7 @@ from .playing import Playing
 
 
 class Watch(Playing):
-    HELP = "The grid shows one run, and the curves all of them. Click on the curves to go to a trial."
+    HELP = "The grid shows one run, and the curves all of them. Click on a curve's name, or on a trial."
     ROOMY_KEYS = ("n", "g", "s", "h", "e")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("c", "cell(0, 1)", "cell", tooltip="Show the next condition, or cell of the sweep"),
@@ -37,6 +38,8 @@ class Watch(Playing):
         Binding("v", "cell(1, 1)", "second cell", show=False, tooltip="Change the cell on the right"),
         Binding("m", "metric(1)", "metric", tooltip="Chart the next metric"),
         Binding("M", "metric(-1)", "previous metric", show=False, tooltip="Chart the one before"),
+        Binding("l", "legend(1)", "legend", show=False, tooltip="Bring the legend's next curve to the front"),
+        Binding("L", "legend(-1)", "previous curve", show=False, tooltip="Bring the one before to the front"),
         Binding("y", "scale", "log scale", show=False, tooltip="Switch the chart between a linear and a log scale"),
         Binding("x", "axis", "steps", show=False, tooltip="Switch the chart between trials and steps"),
         Binding("h", "heat", "heat", show=False, tooltip="Show the next heat map: visits, taking part, none"),
@@ -49,7 +52,7 @@ class Watch(Playing):
         Binding("f", "change", "change", tooltip="Change parameters, the learner, goal, sound or belief in a form"),
         Binding("e", "edit", "edit", show=False, tooltip="Edit the scenario's TOML"),
         Binding("r", "compare", "results", tooltip="Compare the cells, and export the report or the data"),
-        Binding("k", "forget", "drop old", show=False, tooltip="Drop the curves kept from before a change"),
+        Binding("k", "forget", "clear", show=False, tooltip="Clear the curves kept from before each change"),
         Binding("dollar_sign", "command", "command", show=False, tooltip="Show the commands that repeat this"),
         Binding(
             "escape",
@@ -128,7 +131,7 @@ class Watch(Playing):
         now = max(player.run.step_number if chart.is_trace else player.run.trial, 0)
         plot = draw_chart(
             canvas,
-            chart,
+            evolve(chart, picked=session.picked),
             legend=legend,
             now=now if same_phase and (chart.is_trace or not session.along_steps) else None,
             level=self._level() if metric == "return" and same_phase else None,
@@ -136,13 +139,19 @@ class Watch(Playing):
             waiting="compiling…" if session.experiment.compiling else "…" if panel in self.jobs else "no runs yet",
         )
         caption = "mean and 95% interval over runs" if canvas.width >= 40 else "mean, 95% interval"
-        self.entitle(panel, plot.title(metric), caption if panel == "curves" else "")
+        if any(each.earlier for each in chart.series):
+            caption = "k clears earlier curves" if canvas.width < 60 else f"{caption} · k clears earlier curves"
+        self.entitle(
+            panel,
+            plot.title(player.cell.metadata.metric(metric), canvas.width - 2),
+            caption if panel == "curves" else "",
+        )
         return plot
 
     def _slow_chart(self, panel: str, metric: str) -> Chart:
         """Returns the latest of a chart that is made in the background, and has it made again if it is out of date."""
         session = self.session
-        subject = (metric, session.player.cell, session.along_steps, session.before is None)
+        subject = (metric, session.player.cell, session.along_steps, len(session.earlier))
         made_for, runs, chart = self._slow_charts.get(panel, (None, 0, Chart([], [])))
         if (made_for, runs) != (subject, done := session.experiment.done) and panel not in self.jobs:
 
@@ -205,6 +214,15 @@ class Watch(Playing):
         self.session.metric, self.log_scale = metrics[(metrics.index(self.session.chosen) + by) % len(metrics)], None
         self.redraw()
 
+    def action_legend(self, by: int) -> None:
+        self._pick(self._plot.chart.following(by))
+
+    def _pick(self, curve: Series | None) -> None:
+        if curve:
+            self.session.pick(curve)
+            self.fault = ""
+            self.redraw()
+
     def action_scale(self) -> None:
         self.log_scale = not self._plot.log
         self.redraw()
@@ -255,7 +273,7 @@ class Watch(Playing):
         self.app.push_screen(Compare(Findings.of(self.session), self.session))
 
     def action_forget(self) -> None:
-        self.session.before = None
+        self.session.earlier = []
         self.redraw()
 
     def action_command(self) -> None:
@@ -268,9 +286,13 @@ class Watch(Playing):
             if name == "world1":
                 self.session.swap()
             self.action_inspect(self._locators[name](click.x, click.y))
-        if click.picture.id == "curves" and not (
-            self.session.along_steps or self.session.chosen in self.session.traces
-        ):
-            for span, columns in zip(self._plot.spans, self._plot.columns, strict=True):
-                if click.x in columns:
-                    self.session.go_to(span, columns.index(click.x) / len(columns))
+        if name == "curves":
+            self._click_on_curves(click.x, click.y)
+
+    def _click_on_curves(self, x: int, y: int) -> None:
+        plot = self._plot
+        self._pick(plot.curve_at(x, y))
+        if y in plot.rows and plot.chart.unit == "trial":
+            for span, columns in zip(plot.chart.spans, plot.columns, strict=True):
+                if x in columns:
+                    self.session.go_to(span, columns.index(x) / len(columns))
