@@ -27,6 +27,7 @@ from .contracts.settings import Schedule as Schedule
 from .contracts.settings import Stream as Stream
 from .contracts.settings import Unsuitable as Unsuitable
 from .contracts.settings import marks as marks
+from .contracts.settings import settings_of_kind as settings_of_kind
 from .contracts.solver import Limit as Limit
 from .contracts.solver import Policy as Policy
 from .contracts.solver import Progress as Progress

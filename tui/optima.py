@@ -29,13 +29,18 @@ class Optima:
         stated = {key: table for key, table in result.document.items() if key not in _NOT_THE_PROBLEM}
         problem = json.dumps([stated, result.experiment.max_steps], sort_keys=True)
         if problem not in self.found and self._seconds_left > 0:
-            began, cell = monotonic(), self._cells.get(place(result.condition, result.settings))
-            if not (cell or result.document.get("environment")):  # an environment may read a file that has changed
-                cell = _rebuilt(result.document)
+            began, cell = monotonic(), self.cell_of(result)
             best = reference(cell, min(1.0, self._seconds_left)) if cell else None
             self.found[problem] = Reference(round(best.value, 12) + 0.0, best.exact) if best else None  # 0, not -1e-17
             self._seconds_left -= monotonic() - began
         return self.found.get(problem)
+
+    def cell_of(self, result: CellResult) -> Cell | None:
+        """Returns the cell behind a result, or None if it was not given and cannot be rebuilt."""
+        cell = self._cells.get(place(result.condition, result.settings))
+        if cell or result.document.get("environment"):  # an environment may read a file that has changed
+            return cell
+        return _rebuilt(result.document)
 
 
 def _rebuilt(document: Document) -> Cell | None:

@@ -24,4 +24,6 @@ from .selection import select as select
 from .selection import unknown_metric as unknown_metric
 from .statistics import STATISTICS as STATISTICS
 from .statistics import Difference as Difference
+from .statistics import compared_groups as compared_groups
 from .statistics import median_of as median_of
+from .statistics import paired as paired

@@ -79,16 +79,21 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [float(p) for p in np.minimum(corrected, 1)]
 
 
-def _pairs(cells: list[CellResult]) -> list[tuple[CellResult, CellResult]]:
+def compared_groups(cells: list[CellResult]) -> list[list[CellResult]]:
+    """Returns the cells that are compared with each other: the conditions at each setting, a sweep, or the phases."""
     groups: dict[str | None, list[CellResult]] = {}
     has_conditions = len({cell.condition for cell in cells}) > 1
     has_sweep = any(cell.swept != cells[0].swept for cell in cells)
     for cell in cells:
         same_phase = cell.phase if has_sweep else None
         groups.setdefault(place(None, cell.settings) if has_conditions else same_phase, []).append(cell)
+    return list(groups.values())
+
+
+def _pairs(cells: list[CellResult]) -> list[tuple[CellResult, CellResult]]:
     return [
         (later, earlier)
-        for group in groups.values()
+        for group in compared_groups(cells)
         for earlier, later in (
             combinations(group, 2) if len(group) <= MOST_PAIRED else ((group[0], other) for other in group[1:])
         )

@@ -1,6 +1,7 @@
 """What the runs of one cell found."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
@@ -63,7 +64,7 @@ class CellResult:
     def label(self) -> str:
         return label(self.condition, self.settings)
 
-    @property
+    @cached_property
     def metadata(self) -> Metadata:
         """The labels and descriptions of its scenario."""
         return Metadata.from_document(self.document.get("metadata"))

@@ -22,6 +22,7 @@ from .layers import nest as nest
 from .model import Experiment as Experiment
 from .overlays import Fixed as Fixed
 from .overlays import axis_keys as axis_keys
+from .overlays import leaves as leaves
 from .overlays import overlay_layers as overlay_layers
 from .overlays import overlay_names as overlay_names
 from .overlays import setting_layers as setting_layers
@@ -35,6 +36,7 @@ from .reading import keys_of as keys_of
 from .resolve import Resolver as Resolver
 from .resolved import STANDARD_METRICS as STANDARD_METRICS
 from .resolved import Channel as Channel
+from .resolved import LearnerAssignment as LearnerAssignment
 from .settings import DEFAULT_LEARNER as DEFAULT_LEARNER
 from .settings import make_plugin as make_plugin
 from .study import label as label

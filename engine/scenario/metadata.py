@@ -1,5 +1,6 @@
 """Metadata: what a scenario says of its parameters, metrics, conditions and phases. No number depends on it."""
 
+import json
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -58,16 +59,14 @@ class Metadata:
     def document(self) -> Document:
         """It as plain data, which `from_document` reads."""
         return {
-            kind: {name: asdict(about, filter=lambda _, value: bool(value)) for name, about in described.items()}
+            kind: {name: _as_table(about) for name, about in described.items()}
             for kind, described in self.stated.items()
         }
 
     @classmethod
     def from_document(cls, document: Any) -> "Metadata":
         """Returns the metadata that results keep. If that is missing or damaged, nothing is described."""
-        with suppress(ScenarioError):
-            return cls(_READER.value(dict[str, dict[str, About]], document or {}, ()))
-        return cls()
+        return _from_json(json.dumps(document or {}))
 
     @classmethod
     def joined(cls, each: Iterable["Metadata"]) -> "Metadata":
@@ -84,6 +83,13 @@ def _not_a_number(text: str, path: KeyPath, sizes: bool) -> NoReturn:
 
 
 _READER = Reader(_not_a_number, lambda _: Path())
+
+
+@lru_cache(maxsize=64)
+def _from_json(text: str) -> Metadata:
+    with suppress(ScenarioError):
+        return _read(_READER.value(dict[str, dict[str, Document]], json.loads(text), ()))
+    return Metadata()
 
 
 def metadata_of(layers: Layers) -> Metadata:
@@ -119,11 +125,11 @@ def _names(layer: Layer, kind: str) -> frozenset[str]:
 @lru_cache(maxsize=64)
 def _metadata(layers: tuple[Layer, ...]) -> Metadata:
     """Cells that differ only in values share the result."""
-    stated = {
-        kind: {name: _read(kind, name, table) for name, table in _merged(kind, layers).items() if table}
-        for kind in KINDS
-    }
-    return Metadata({kind: described for kind, described in stated.items() if described})
+    tables = {kind: _merged(kind, layers) for kind in KINDS}
+    for name, table in tables["metrics"].items():
+        if table and name in _STANDARD:
+            tables["metrics"][name] = _as_table(_STANDARD[name]) | table
+    return _read(tables)
 
 
 def _merged(kind: str, layers: tuple[Layer, ...]) -> dict[str, Document]:
@@ -147,11 +153,28 @@ def _merged(kind: str, layers: tuple[Layer, ...]) -> dict[str, Document]:
     return found
 
 
-def _read(kind: str, name: str, table: Document) -> About:
-    standard = Metadata({kind: _STANDARD}).document[kind].get(name, {}) if kind == "metrics" else {}
-    about = _READER.table(About, standard | table, (kind, name))
-    if about.range is not None:
-        low, high = about.range if len(about.range) == 2 else (0, 0)
-        if not -math.inf < low < high < math.inf:
-            raise ScenarioError((kind, name, "range"), "a range is a low number and then a higher one, such as [0, 1].")
-    return evolve(about, label=" ".join(about.label.split()), description=" ".join(about.description.split()))
+def _read(tables: dict[str, dict[str, Document]]) -> Metadata:
+    stated: dict[str, dict[str, About]] = {}
+    for kind, described in tables.items():
+        for name in filter(described.get, described):
+            stated.setdefault(kind, {})[name] = _checked(described[name], (kind, name))
+    return Metadata(stated)
+
+
+def _checked(table: Document, path: KeyPath) -> About:
+    about = _READER.table(About, table, path)
+    if about.range is not None and not (
+        len(about.range) == 2 and -math.inf < about.range[0] < about.range[1] < math.inf
+    ):
+        raise ScenarioError((*path, "range"), "a range is a low number and then a higher one, such as [0, 1].")
+    return evolve(about, label=_one_line(about.label), description=_one_line(about.description))
+
+
+def _one_line(text: str) -> str:
+    """Returns text without line breaks, or control characters that could steer a terminal."""
+    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+
+
+def _as_table(about: About) -> Document:
+    """An empty label is kept, so that the table of an `About` that says nothing is not taken for no table."""
+    return asdict(about, filter=lambda field, value: bool(value) or field.name == "label")

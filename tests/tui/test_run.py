@@ -47,7 +47,7 @@ def test_json_has_the_published_shape(run):
 
 
 def test_one_cell_has_a_row_for_each_metric_and_the_gap_to_the_optimum(run):
-    assert run()[1].splitlines()[:8] == [
+    assert run()[1].splitlines()[:13] == [
         "[bold]Match: 3 runs of 4 trials",
         "",
         "  metric     mean  95% interval  median",
@@ -55,18 +55,27 @@ def test_one_cell_has_a_row_for_each_metric_and_the_gap_to_the_optimum(run):
         "  steps         1                     1",
         "  truncated     0                     0",
         "",
+        "  return     The sum of a trial's rewards, averaged over the agents. Higher is",
+        "             better.",
+        "  steps      How many steps a trial took.",
+        "  truncated  The share of trials that were cut off before they were done.",
+        "",
         "The optimum of return is 2, so the gap is 1.",
     ]
 
 
 def test_a_sweep_has_a_row_for_each_cell_with_its_own_optimum(run):
-    assert run("--sweep", "prize=2,6000")[1].splitlines()[:9] == [
+    assert run("--sweep", "prize=2,6000")[1].splitlines()[:13] == [
         "[bold]Match: 2 cells, each 3 runs of 4 trials",
         "",
         "return",
+        "  The sum of a trial's rewards, averaged over the agents. Higher is better.",
         "  prize   mean  95% interval  median  optimum    gap",
         "  2          1                     1        2      1",
         "  6000   3,000                 3,000    6,000  3,000",
+        "",
+        '"prize=6000" leads on return (3,000 against 1), but 3 paired runs are too few to',
+        "be sure.",
         "",
         "steps ends at 1 in every run.",
         "truncated ends at 0 in every run.",
@@ -89,7 +98,7 @@ def test_long_names_keep_to_the_width_and_control_characters_are_shown(run):
 def test_a_metric_with_many_labels_takes_one_line_until_it_is_asked_for(run):
     text = GAME + 'metrics.part = { use = "participation", of = "[i > 0 for i in range(144)]", cols = 12, window = 2 }'
     out = run(text=text)[1]
-    assert "part has 144 labels: --metric part shows them." in out and len(out.splitlines()) < 15
+    assert "part has 144 labels: --metric part shows them." in out and len(out.splitlines()) < 20
     rows = [line.split()[0] for line in run("--metric", "part.1", text=text)[1].splitlines()[3:15]]
     assert rows == [f"part.1.{i}" for i in range(12)]
     assert run("--metric", "prat", text=text) == (2, "", '--metric: unknown metric "prat". Did you mean "part"?\n')

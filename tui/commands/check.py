@@ -1,5 +1,6 @@
 """Finds a scenario's errors, or shows the sizes of its tuple and the memory that a run needs."""
 
+import shutil
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from math import log10, prod
@@ -10,7 +11,8 @@ from coordtui.engine import Agent, Cell, Run, Variable
 from coordtui.engine.codegen import program_of
 from coordtui.plugins.replication.protocol import check_protocol
 
-from . import options, printing
+from ..explaining.glossary import Glossary
+from . import layout, options, printing
 
 MOST_SHOWN = 24
 
@@ -39,6 +41,8 @@ def main(given: Namespace) -> None:
         printing.show(_sizes(cell), *(line for agent in cell.scenario.agents.values() for line in _meetings(agent)))
     if len(study.cells) > MOST_SHOWN:
         printing.show(f"… and {len(study.cells) - MOST_SHOWN:,} more cells.")
+    for heading, terms in Glossary.of(cells).described.items():
+        print(heading, *layout.key(terms, max(shutil.get_terminal_size().columns, 40)), "", sep="\n")
 
 
 def _phases(cells: Sequence[Cell]) -> object:

@@ -1,8 +1,10 @@
 """Tables as lines of text that fit a terminal. They are laid out here because Rich takes seconds over a long sweep."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+
+from ..explaining.glossary import Term
 
 Row = tuple[list[str], list[str]]
 """Some names, and then some figures."""
@@ -43,9 +45,24 @@ def matrix(corner: str, columns: list[str], rows: list[tuple[str, list[str]]], w
         yield from table([corner], columns[shown], [([name], figures[shown]) for name, figures in rows], width)
 
 
-def wrapped(text: str, width: int) -> list[str]:
+def key(terms: Sequence[Term], width: int) -> Iterator[str]:
+    """Yields an empty line, and then what each described term means. It yields nothing if none is described."""
+    described = [term for term in terms if term.is_described]
+    margin = 4 + min(max((len(term.name) for term in described), default=0), width // 3)
+    if described:
+        yield ""
+    for term in described:
+        name = f"  {printable(term.name)}  ".ljust(margin)
+        yield from textwrap.wrap(
+            printable(term.explanation), width, initial_indent=name, subsequent_indent=" " * margin
+        )
+
+
+def wrapped(text: str, width: int, indent: str = "") -> list[str]:
     """Returns a sentence or a heading as printable lines."""
-    return textwrap.wrap(printable(text), width, break_on_hyphens=False)
+    return textwrap.wrap(
+        printable(text), width, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
+    )
 
 
 def printable(text: str) -> str:

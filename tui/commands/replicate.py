@@ -99,5 +99,7 @@ def _as_json(findings: Findings, page: Path) -> dict[str, Any]:
         "quick": findings.plan.quick,
         "digests": digests,
         "claims": claims,
+        "note": findings.plan.stated.replication.note,
+        "cautions": findings.plan.cautions,
         "survival": survival,
     }

@@ -66,6 +66,7 @@ def main(given: Namespace) -> None:
 
 
 def _show(study: Study, results: Results, metrics: list[str], asked: list[statistics.Asked]) -> None:
+    from coordtui.tui.explaining.exploration import exploration_advice
     from coordtui.tui.optima import Optima
 
     cells: Sequence[Cell] = study.cells
@@ -80,7 +81,8 @@ def _show(study: Study, results: Results, metrics: list[str], asked: list[statis
             best[cell] = found
         else:  # the other cells of its phase are seldom easier
             unsolved.add(cell.phase)
-    print("\n".join(summary.lines(results, best, metrics, max(shutil.get_terminal_size().columns, 40), asked)))
+    width, advice = max(shutil.get_terminal_size().columns, 40), exploration_advice(best, optimum)
+    print("\n".join(summary.lines(results, best, metrics, width, asked, advice)))
 
 
 def _differences(results: Results, wanted: list[str]) -> dict[str, list[Difference]]:

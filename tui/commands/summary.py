@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from coordtui.engine import CellResult, InputError, Results, Summary, suggest
 from coordtui.engine.running import interval, number
 
+from ..explaining.glossary import Glossary, Term
+from ..explaining.lead import main_metric, who_leads
 from ..plots.traces import is_trace, trace_names
 from . import layout, matrices, statistics
 
@@ -29,6 +31,7 @@ def lines(
     wanted: Sequence[str] = (),
     width: int = 80,
     asked: Sequence[statistics.Asked] = (),
+    advice: str = "",
 ) -> Iterator[str]:
     """Yields the summary. One cell has a row for each metric, and several cells have a table for each metric."""
     cells, (metrics, folded) = results.cells, _shown(results, wanted)
@@ -37,10 +40,13 @@ def lines(
     if is_censored and not wanted:  # its mean would be taken for the time to end
         metrics.remove("trials_played")
     yield from _heading(results, width)
+    glossary = Glossary.of(cells)
+    yield from layout.key([*glossary.conditions, *glossary.phases], width)
     if len(cells) == 1:
         rows = [([metric], _figures(cells[0].summary(metric))) for metric in metrics]
         yield ""
         yield from layout.table(["metric"], _FIGURES, rows, width)
+        yield from layout.key([term for term in glossary.metrics if any(_within(m, term.name) for m in metrics)], width)
         if (best := references.get(cells[0])) and "return" in metrics:
             gap = number(_gap(cells[0], best))
             notes.append(f"The {best.label} of return is {number(best.value)}, so the gap is {gap}.")
@@ -54,6 +60,9 @@ def lines(
     yield from _cross_play(cells, metrics if wanted else ["return"], width, notes)
     notes += [f"{name} has {count:,} labels: --metric {name} shows them." for name, count in folded.items()]
     yield ""
+    leading = main_metric(results, metrics if wanted else ())
+    for sentence in filter(None, [leading and who_leads(results, leading), advice]):
+        yield from (*layout.wrapped(sentence, width), "")
     for note in [*dict.fromkeys(notes), *results.notes(metrics), _effort(results)]:
         yield from layout.wrapped(note, width)
     yield f"Digest {results.digest}"
@@ -70,7 +79,7 @@ def _heading(results: Results, width: int) -> Iterator[str]:
     for its in phases:
         earlier = its[0].line[:-1]
         name = f"{its[0].phase}, after {earlier[-1]['phase']['name']}" if earlier else its[0].phase
-        yield from (f"  {line}" for line in layout.wrapped(f"{name}: {_size(its)}", width - 2))
+        yield from layout.wrapped(f"{name}: {_size(its)}", width, indent="  ")
 
 
 def _across_cells(
@@ -88,6 +97,9 @@ def _across_cells(
         notes.append("--metric NAME shows each cell's interval and median.")
     else:
         yield from ("", layout.printable(metric))
+        about = Term(metric, having[0].metadata.metric(metric))
+        if about.is_described and ("." not in metric or wanted):
+            yield from layout.wrapped(about.explanation, width, indent="  ")
         yield from _comparison(having, metric, references, width)
 
 

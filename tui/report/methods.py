@@ -7,6 +7,7 @@ import tomlkit
 from coordtui.engine import CellResult, Results
 from coordtui.engine.evidence import STRETCHES
 from coordtui.engine.scenario import Document
+from coordtui.tui.explaining.lead import ENOUGH_RUNS
 from coordtui.tui.plots.timelines import phase_names
 
 from .markup import Html, folded, joined, paragraphs, tag
@@ -27,7 +28,10 @@ stretch's last trial. Its band holds for each point alone.
 
 Run k has the same random streams in every cell, so differences are paired by run. The intervals in a table of \
 differences hold jointly (Bonferroni), its p values are those of paired t tests with Holm's correction, and the effect \
-size is Cohen's d_z. A run reaches a threshold when the mean of one of {STRETCHES} equal stretches of its curve does."""
+size is Cohen's d_z. A run reaches a threshold when the mean of one of {STRETCHES} equal stretches of its curve does.
+
+A cell is clearly ahead of another if the interval of their paired difference excludes 0, at a level that holds for \
+all pairs of cells at once, and there are at least {ENOUGH_RUNS} pairs of runs."""
 
 CLAIMS = """\
 A claim holds if the interval of each of its comparisons lies where it says, and fails if any lies wholly elsewhere. \
@@ -109,6 +113,5 @@ def _span(values: Iterable[int]) -> str:
 
 
 def _toml(document: Document) -> str:
-    return tomlkit.dumps(
-        {key: value for key, value in document.items() if key not in ("claims", "replication", "view", "phase")}
-    )
+    left_out = ("claims", "replication", "view", "phase", "metadata")
+    return tomlkit.dumps({key: value for key, value in document.items() if key not in left_out})

@@ -14,12 +14,13 @@ from coordtui.engine.evidence import Figure, family, listed, stated_with, unknow
 from coordtui.engine.scenario import STANDARD_METRICS
 from coordtui.plugins.replication.protocol import Findings
 from coordtui.plugins.storage.outputs import check_report_folder
+from coordtui.tui.explaining.glossary import Term
 from coordtui.tui.optima import Optima
 from coordtui.tui.plots.curves import steps_taken
 from coordtui.tui.plots.timelines import has_curve
 from coordtui.tui.plots.traces import is_trace
 
-from . import methods, tables
+from . import methods, overview, tables
 from .figures import Artist
 from .markup import Html, folded, joined, number, paragraphs, tag
 from .panels import usual_figures
@@ -50,11 +51,12 @@ def write_report(
         for cell in (cell for cell in results.cells if cell.runs and has_curve(cell)):
             steps_taken(cell)  # refuses now if they are not known
     page, judged = Page(user_path(folder), results.title or "Results"), []
-    page.consider(cells)
-    preface = tag("header", paragraphs(results.description)), _cautions(results)
+    optima, metadata = page.consider(cells), results.metadata
+    preface = tag("header", paragraphs(results.description)), overview.finding(results, optima), _cautions(results)
+    page.section("The task", overview.task_and_key(results, optima))
     try:
         if judged := verdicts(None, results):
-            page.section("Claims", tables.claims(judged), _note(stated_with(results).replication.note))
+            page.section("Claims", _note(stated_with(results).replication.note), tables.claims(judged))
     except ScenarioError as error:  # `run` does not read the claims, so this is the first that is known of it
         page.section("Claims", _warning(f"They cannot be judged: {error}"))
     if stated := _stated_figures(page, results, smooth):
@@ -65,7 +67,8 @@ def write_report(
         drawn = [page.figure(key, figure, results) for key, figure in figures.items() if figure.metric == name]
         timed = [tables.times(results, each) for each in thresholds if each.metric in family(name, metrics)]
         if drawn or timed:
-            page.section(name, *drawn, _numbers(results, name, shown=True), *timed)
+            term = Term(name, metadata.metric(name))
+            page.section(term.title, paragraphs(term.meaning), *drawn, _numbers(results, name, shown=True), *timed)
         else:
             constant.append(f"{name} is {number(_any_value(results, name))}")
     if endings := tables.endings(results):
@@ -81,10 +84,15 @@ def write_replication(findings: Findings, folder: str | Path) -> Path:
     page = Page(user_path(folder), f"{plan.study.title}: a replication")
     if findings.verdicts:
         page.section("Claims", tables.claims(findings.verdicts))
+    if first := next(iter(findings.results), None):
+        page.section("The task", overview.task_and_key(findings.results[first], Optima(plan.parts[first].cells)))
     for name, results in findings.results.items():
-        part = stated.parts[name]
-        page.consider(plan.parts[name].cells)
-        body = [paragraphs(part.note), _cautions(results)]
+        part, optima = stated.parts[name], page.consider(plan.parts[name].cells)
+        body = [
+            paragraphs(part.note),
+            Html() if part.survival else overview.finding(results, optima),
+            _cautions(results),
+        ]
         figures = {key: figure for key, figure in stated.figures.items() if stated.part_of(figure) == name}
         if not (stated.figures or part.survival):
             figures = {f"{name}-{key}": figure for key, figure in usual_figures(results.cells).items()}
@@ -141,9 +149,10 @@ class Page:
     def __attrs_post_init__(self) -> None:
         check_folder(self.folder)
 
-    def consider(self, cells: Iterable[Cell]) -> None:
-        """Takes the cells whose optima are drawn in the figures that follow."""
+    def consider(self, cells: Iterable[Cell]) -> Optima:
+        """Takes the cells whose optima are drawn in the figures that follow, and returns those optima."""
         self._artist.reference = Optima(cells)
+        return self._artist.reference
 
     def section(self, title: str, *children: Html) -> None:
         self._sections.append((title, joined(children)))
@@ -222,7 +231,8 @@ def _numbers(results: Results, name: str, shown: bool) -> Html:
     differences = joined(tables.differences(results, metric) for metric in metrics)
     if shown and len(metrics) * len(results.cells) <= tables.LONG:
         return joined([summary, differences])
-    return folded(f"Final values of {name}", summary, differences)
+    term = Term(name, results.metadata.metric(name))
+    return folded(f"Final values of {term.title}", Html() if shown else paragraphs(term.meaning), summary, differences)
 
 
 def _tabled(results: Results, name: str) -> list[str]:

@@ -9,6 +9,7 @@ from coordtui.engine.evidence import Verdict, median_of
 from coordtui.engine.results import Waiting, mean_of
 from coordtui.plugins.replication.protocol import Combination, Tally, tally
 
+from ..explaining.glossary import Term
 from .markup import NO_INTERVAL, Html, folded, interval, joined, number, table, tag
 from .thresholds import Threshold, reached
 
@@ -18,14 +19,22 @@ LONG = 12
 
 
 def summary(results: Results, metrics: Sequence[str]) -> Html:
-    rows = []
+    rows, metadata = [], results.metadata
     for cell in results.cells:
+        label = Term(cell.condition or "", metadata.condition(cell.condition)).label
         for metric in (metric for metric in metrics if metric in cell.metrics):
             values, units = cell.usable_final(metric), cell.units
             mean, median = mean_of(values, units=units), median_of(values, units=units)
             estimates = [text for e in (mean, median) for text in (number(e.value), interval(e.low, e.high))]
             name = ", ".join(filter(None, [cell.label, metric if "." in metric else ""])) or "all"
-            rows.append([name, f"{mean.runs:,}", *estimates, _truncated(cell)])
+            rows.append(
+                [
+                    joined([name, " ", tag("small", label)]) if label else name,
+                    f"{mean.runs:,}",
+                    *estimates,
+                    _truncated(cell),
+                ]
+            )
     unit = "ancestors" if any(not cell.independent for cell in results.cells) else "runs"
     return table(["cell", unit, "mean", "95% interval", "median", "95% interval", "truncated"], rows)
 

@@ -247,6 +247,7 @@ def test_snapshot(snap_compare, monkeypatch, user, keys, wanted):
         for widget in pilot.app.screen.query("Input, TextArea"):
             widget.cursor_blink = False
         await user(pilot).until("help")
+        await user(pilot).until(lambda: "caption" not in pilot.app.screen.jobs)
 
     assert snap_compare(Workbench(Request("walk.toml", plain=True)), run_before=go)
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from rich.cells import cell_len
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -82,7 +82,8 @@ def interval_bar(difference: Difference, among: Sequence[Difference], width: int
     return text
 
 
-def claims(verdicts: Sequence[Verdict], palette: Palette) -> RenderableType:
+def claims(verdicts: Sequence[Verdict], note: str, palette: Palette) -> RenderableType:
+    """Returns the verdicts, under the scenario's note on how to read them."""
     if not verdicts:
         advice = "Claims go in [claims.NAME]. Those that need a protocol are judged by coordtui replicate."
         return Text(f"The scenario states no claim that these cells can decide.\n{advice}", palette.dim)
@@ -91,4 +92,4 @@ def claims(verdicts: Sequence[Verdict], palette: Palette) -> RenderableType:
         sign, hue = OUTCOMES[verdict.outcome]
         outcome = Text(f"{sign} {verdict.outcome}", f"bold {palette.hues[hue]}")
         table.add_row(outcome, Text.assemble(verdict.says, "\n", (verdict.detail, palette.dim), "\n"))
-    return table
+    return Group(Text(f"{note}\n", palette.hues["orange"]), table) if note else table

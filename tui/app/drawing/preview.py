@@ -11,6 +11,8 @@ from rich.text import Text
 from coordtui.engine import Agent, Cell, Study, Variable
 from coordtui.engine.codegen import program_of
 from coordtui.engine.running import counted
+from coordtui.tui.explaining.glossary import Glossary, Term
+from coordtui.tui.explaining.lead import who_leads
 
 from ..live.findings import Findings
 from .canvas import number
@@ -37,7 +39,7 @@ def preview(study: Study, palette: Palette) -> RenderableType:
         )
         or "none",
         "metrics": ", ".join(
-            dict.fromkeys([*(name for cell in phases or [first] for name in cell.scenario.metrics), "return", "steps"])
+            _metric(term) for term in Glossary.of(phases or [first]).metrics if term.name != "truncated"
         ),
         **({"sweep": " × ".join(swept)} if swept else {}),
         "runs": runs if phases else f"{runs} × {_trials(first)}",
@@ -56,7 +58,12 @@ def preview_results(findings: Findings, palette: Palette) -> RenderableType:
     table = _table(palette, "cell", Column("runs", justify="right"), Column(Text(metric), justify="right"))
     for cell in results.cells[:MOST_CELLS]:
         table.add_row(Text(cell.label or "all"), f"{cell.runs:,}", number(cell.summary(metric).mean))
-    notes = [results.description, f"{len(results.cells):,} cells. Digest {results.digest}.", *findings.notices]
+    notes = [
+        results.description,
+        who_leads(results),
+        f"{len(results.cells):,} cells. Digest {results.digest}.",
+        *findings.notices,
+    ]
     return Group(Text(results.title, f"bold {palette.accent}"), *map(Text, filter(None, notes)), table)
 
 
@@ -76,6 +83,10 @@ def _agent(agent: Agent) -> str:
     if agent.network:
         notes.append(f"network: {agent.network.use}")
     return "; ".join(notes)
+
+
+def _metric(term: Term) -> str:
+    return f"{term.about.label} ({term.about.better} is better)" if term.about.better else term.about.label
 
 
 def _trials(cell: Cell) -> str:
@@ -115,7 +126,7 @@ def _who_sees(study: Study, palette: Palette) -> Table:
             for a in cell.scenario.agents.values()
         ]
         for i, row in enumerate([row for row in rows if row not in first] or [("", "the same", "")]):
-            condition = [Text(str(cell.condition) if i == 0 else "", "bold")] if many else []
+            condition = [Text(cell.metadata.condition(cell.condition).label if i == 0 else "", "bold")] if many else []
             table.add_row(*condition, *map(Text, row))
         first = first or rows
     if len(cells) > MOST_CELLS:

@@ -7,7 +7,8 @@ import numpy as np
 from attrs import frozen
 
 from coordtui.engine import CellResult, ScenarioError, Summary, paired_differences, verdicts
-from coordtui.engine.evidence import Difference, Verdict
+from coordtui.engine.evidence import Difference, Verdict, stated_with
+from coordtui.tui.explaining.glossary import Term
 from coordtui.tui.plots.traces import is_trace, trace_of
 
 from .charts import name_of
@@ -40,7 +41,11 @@ class Comparison:
     differences: list[Difference]
     verdicts: list[Verdict]
     notes: list[str]
-    """Why figures or intervals are missing."""
+    """Who leads, and why figures or intervals are missing."""
+    meaning: list[str]
+    """What the metric means, if that is said."""
+    claims_note: str
+    """What the scenario says must be known in reading its verdicts."""
 
 
 def _figures(summary: Summary) -> list[float]:
@@ -62,8 +67,10 @@ def _rows(findings: Findings, metric: str) -> tuple[list[str], list[tuple[CellRe
     """Returns the table's headings, and a row for each cell. A trace has one for each stream and step."""
     axes, cells, rows = findings.axes, findings.having(metric), []
     traced = any(is_trace(cell, metric) for cell in cells)
+    metadata = findings.results.metadata
     for cell in cells:
-        where = [place(cell).get(axis, "") for axis in axes]
+        condition = Term(cell.condition or "", metadata.condition(cell.condition)).title
+        where = [condition if axis == "condition" else place(cell).get(axis, "") for axis in axes]
         if is_trace(cell, metric):
             trace = trace_of(cell, metric)
             for stream, step in np.ndindex(trace.middle.shape):
@@ -79,8 +86,11 @@ def work_out(findings: Findings, metric: str, view: View | None = None) -> Compa
     results, view = findings.results, view or View()
     try:
         judged = verdicts(None, results) if results.cells else []
+        claims_note = stated_with(results).replication.note if judged else ""
     except ScenarioError as error:
-        judged = [Verdict("", "The claims cannot be judged.", (), reason=str(error))]
+        judged, claims_note = [Verdict("", "The claims cannot be judged.", (), reason=str(error))], ""
+    term = Term(metric, results.metadata.metric(metric))
+    meaning = [f"{term.title}: {term.meaning}"] if term.meaning else []
     return Comparison(
         *_rows(findings, metric),
         findings.chart(metric, view.front, view.phase, view.along_steps),
@@ -88,5 +98,7 @@ def work_out(findings: Findings, metric: str, view: View | None = None) -> Compa
         findings.matrices(metric, view.phase),
         paired_differences(results, metric),
         judged,
-        results.notes([metric]),
+        [*findings.conclusions(metric, view.phase), *results.notes([metric])],
+        meaning,
+        claims_note,
     )

@@ -2,6 +2,7 @@
 
 import math
 import os
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from coordtui.engine.running import number
 from coordtui.plugins.storage.folder import open_results
 from coordtui.plugins.storage.layout import folder_argument
 from coordtui.plugins.storage.outputs import check_report_folder
+from coordtui.tui.explaining.lead import who_leads
 from coordtui.tui.plots.cross_play import CrossPlay, cross_play, is_cross_play
 from coordtui.tui.plots.heat_maps import SweptAxis
 from coordtui.tui.plots.traces import trace_names
@@ -149,6 +151,24 @@ class Findings:
             own = play.self_play.summary(metric).mean if play.self_play else math.nan
             found.append(Matrix(name_of(cell), cell.phase, play, own, cell.summary(metric).mean))
         return found
+
+    def conclusions(self, metric: str | None, phase: str | None) -> list[str]:
+        """Returns who leads on a metric, or on the main one, and the advice to explore, where there is either."""
+        return list(filter(None, [who_leads(self.results, metric, phase), self._advice]))
+
+    @cached_property
+    def _advice(self) -> str:
+        from coordtui.tui.explaining.exploration import exploration_advice  # here, so that the app starts sooner
+        from coordtui.tui.optima import Optima
+
+        finished = (cell for cell in self.results.cells if cell.runs >= cell.experiment.runs)
+        return exploration_advice(finished, Optima(self.cells, seconds=1.0), option="")
+
+    def first_cell(self) -> Cell | None:
+        """Returns the first cell, rebuilt if the results were stored, or None if it cannot be."""
+        from coordtui.tui.optima import Optima
+
+        return self.cells[0] if self.cells else Optima().cell_of(self.results.cells[0])
 
     def free_name(self, suffix: str) -> str:
         return str(free_path(Path(), self.name, suffix))

@@ -8,11 +8,23 @@ from attrs import evolve, frozen
 from coordtui.engine import Cell, InputError, KeyPath, Study, registry
 from coordtui.engine.scenario import DEFAULT_LEARNER, Resolver, key_path, overlay_names, parse_sweep, parse_value
 from coordtui.tui.authoring.catalogue import settings_of
+from coordtui.tui.explaining.glossary import Term
 
 from .request import Request, listed, toml_key, typed
 
 LONGEST_VALUE = 400
 SHARED_BY_PHASES = ("experiment.runs", "experiment.seed")
+EXPERIMENT = {
+    "runs": "How often the whole of learning is repeated, from scratch. More runs give narrower intervals.",
+    "trials": "How many trials the learners get in each run.",
+    "max_steps": "A trial that is not done after this many steps is cut off.",
+    "seed": "Decides every random draw. The same seed gives the same numbers.",
+}
+ADDITIONS = {
+    "goal": "Whether the agent sees the goal.",
+    "sound": "Whether it hears a sound that another agent chooses. What the sounds mean must be learned.",
+    "belief": "Whether it keeps a belief about a hidden state, by Bayes' rule, and sees that.",
+}
 
 
 @frozen
@@ -25,6 +37,8 @@ class FormField:
     """For an addition, whether it is switched on."""
     choices: tuple[str, ...] = ()
     """For a parameter that declares them, the words to choose from."""
+    meaning: str = ""
+    """What to tell the user while it has the focus."""
 
 
 class Form:
@@ -43,16 +57,21 @@ class Form:
         declared, fields = Resolver(self.cell.layers).declared, []
         for name, value in self._table("parameters").items():
             choices, word = declared[name].choices or [], self.cell.scenario.parameters[name]
+            term = Term(name, self.cell.metadata.parameter(name))
+            label, meaning = term.about.label, f"{term.meaning} {term.usual_values}".strip()
             if isinstance(word, str) and word in choices:
-                fields.append(FormField(name, name, word, choices=tuple(choices)))
+                fields.append(FormField(name, label, word, choices=tuple(choices), meaning=meaning))
             elif isinstance(value, int | float | str | list) and len(str(value)) < LONGEST_VALUE:
-                fields.append(FormField(name, name, typed(value)))
+                fields.append(FormField(name, label, typed(value), meaning=meaning))
         return fields
 
     def experiment(self) -> list[FormField]:
         runs = self.cell.line[0].scenario.experiment.runs  # cross-play has more
-        experiment, keys = evolve(self.cell.scenario.experiment, runs=runs), ("runs", "trials", "max_steps", "seed")
-        return [FormField(f"experiment.{key}", key, str(getattr(experiment, key))) for key in keys]
+        experiment = evolve(self.cell.scenario.experiment, runs=runs)
+        return [
+            FormField(f"experiment.{key}", key, str(getattr(experiment, key)), meaning=meaning)
+            for key, meaning in EXPERIMENT.items()
+        ]
 
     def settings(self, learner: str) -> list[FormField]:
         """Those that the scenario states come first."""
@@ -60,7 +79,9 @@ class Form:
         for setting in settings_of(registry.find("learner", learner).load()):
             text = "" if stated.get(setting.name, False) is False else typed(stated[setting.name])
             hint = "required" if setting.required else "none" if setting.default is None else setting.default
-            fields.append(FormField(f"learner.{setting.name}", setting.name, text, str(hint)))
+            fields.append(
+                FormField(f"learner.{setting.name}", setting.name, text, str(hint), meaning=setting.description)
+            )
         if self.cell.phase and all(field.label != "learns" for field in fields):
             fields.append(FormField("learner.learns", "learns", typed(stated.get("learns", True))))
         return sorted(fields, key=lambda field: not field.text)
@@ -83,12 +104,12 @@ class Form:
 
     def additions(self, agent: str) -> list[FormField]:
         fields = []
-        for name in ("goal", "sound", "belief"):
-            value = self._table("observations", agent).get(name)
+        for name, meaning in ADDITIONS.items():
+            key, value = f"observations.{agent}.{name}", self._table("observations", agent).get(name)
             if offered := value or self._table("observations", agent, within=self._donor(agent, name)).get(name):
-                fields.append(FormField(f"observations.{agent}.{name}", name, typed(offered), on=bool(value)))
+                fields.append(FormField(key, name, typed(offered), on=bool(value), meaning=meaning))
             elif offered := self._suggestion(agent, name):
-                fields.append(FormField(f"observations.{agent}.{name}", name, typed(offered), on=False))
+                fields.append(FormField(key, name, typed(offered), on=False, meaning=meaning))
         return fields
 
     def _donor(self, agent: str, name: str) -> Mapping[str, Any]:

@@ -10,6 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Horizontal, Vertical, VerticalScroll
 from textual.content import Content
+from textual.events import DescendantFocus
 from textual.widget import Widget
 from textual.widgets import Checkbox, Footer, Input, Label, Select, Static
 
@@ -94,7 +95,7 @@ class Change(Page):
             with Container(id="columns"):
                 with Vertical():
                     if parameters := form.parameters():
-                        yield _panel("parameters", *self._rows(parameters))
+                        yield _panel("parameters", *self._rows(parameters), id="parameters")
                     sweep = Horizontal(Label("sweep"), self.sweep, classes="row")
                     only = [self.only] if len(form.conditions) > 1 else []
                     only += [self.only_phase] if form.cell.phase else []
@@ -103,6 +104,7 @@ class Change(Page):
                 yield _panel("learner", use, *self._rows(form.settings(form.learner)), id="learner")
             for agent in form.cell.scenario.agents:
                 yield _panel(f"{agent} also observes", *self._rows(form.additions(agent)))
+        yield Static(id="meaning", markup=False)
         yield Static(id="verdict", markup=False)
         yield Footer(compact=True)
 
@@ -119,6 +121,12 @@ class Change(Page):
     def tell(self, news: str | Exception) -> None:
         verdict = self.query_one("#verdict", Static).set_class(isinstance(news, Exception), "wrong")
         verdict.update(f"✖ {explain(news)}" if isinstance(news, Exception) else f"$ {news}")
+
+    def on_descendant_focus(self, event: DescendantFocus) -> None:
+        """Says what the field with the focus means, after the key that `--set` knows it by."""
+        field = next((each.field for each in event.widget.ancestors if isinstance(each, FieldRow)), None)
+        meaning = Text.assemble((f"{field.key}  ", "bold"), field.meaning) if field and field.meaning else ""
+        self.query_one("#meaning", Static).update(meaning)
 
     @on(Input.Changed)
     def show_command(self) -> None:

@@ -27,6 +27,7 @@ from ..live.curves import Chart, CurveKey, Series
 from ..live.findings import Findings, unused
 from ..live.session import Session
 from ..picture import Picture
+from .about import About
 from .dialogs import Ask, Command
 from .page import Page
 
@@ -39,6 +40,7 @@ def _rank(value: Any) -> tuple[int, float, str]:
 
 class Compare(Page):
     HELP = "Each run counts once, averaged over its final trials. Click on a heading to sort by it."
+    ROOMY_KEYS = ("a",)
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(
             "1", "tab(0)", "tab", key_display="1-5", tooltip="Show the table; the other digits show the other tabs"
@@ -56,6 +58,7 @@ class Compare(Page):
         Binding("R", "report", "report", tooltip="Export the report, as HTML with SVG, PDF and PNG figures"),
         Binding("d", "data('curves')", "data", tooltip="Export every run's curves as CSV"),
         Binding("D", "data('final')", show=False, tooltip="Export every run's final numbers as CSV"),
+        Binding("a", "about", "about", show=False, tooltip="Say what the task is, and what each name means"),
         Binding("dollar_sign", "command", "command", tooltip="Show the command that repeats this"),
         Binding("escape", "app.pop_screen", "back", tooltip="Go back"),
         *(Binding(key, f"pan({by})", show=False) for key, by in {"up": "-1, 0", "down": "1, 0"}.items()),
@@ -130,12 +133,14 @@ class Compare(Page):
             table.add_row(
                 Text(subtraction(cells[d.first], cells[d.second])), number(d.mean), ends, picture, f"{d.effect:.2f}", p
             )
-        self.query_one("#claims", Static).update(claims(comparison.verdicts, self.palette))
+        self.query_one("#claims", Static).update(claims(comparison.verdicts, comparison.claims_note, self.palette))
         self.redraw()
 
     def _show_notes(self) -> None:
-        """They are about intervals, which a matrix has none of, and it needs their room."""
-        notes = self.comparison.notes if self.comparison and self.tab != "cross-play" else []
+        """They are about the metric's means and intervals. The other two tabs need their room."""
+        notes = self.comparison.notes if self.comparison and self.tab not in ("claims", "cross-play") else []
+        if self.comparison and self.tab == "table":
+            notes = [*self.comparison.meaning, *notes]
         self.query_one("#notes", Static).update("\n".join(notes))
         self.query_one("#notes").display = bool(notes)
 
@@ -306,6 +311,9 @@ class Compare(Page):
         partly = self.session and self.runs < self.session.experiment.total
         note = f"Only {self.runs:,} runs are finished so far." if partly else ""
         self.app.push_screen(Ask(question, self.findings.free_name(suffix), start, note))
+
+    def action_about(self) -> None:
+        self.app.push_screen(About(self.findings, None, self.palette))
 
     def action_command(self) -> None:
         self.app.push_screen(Command(self.findings.commands))

@@ -23,6 +23,7 @@ from ..live.request import explain
 from ..live.scene import Spot
 from ..live.session import Session
 from ..picture import Picture
+from .about import About, Caption
 from .dialogs import Command
 from .inspect import Inspect, inspectable
 from .playing import Playing
@@ -32,6 +33,7 @@ class Watch(Playing):
     HELP = "The grid shows one run, and the curves all of them. Click on a curve's name, or on a trial."
     ROOMY_KEYS = ("n", "g", "s", "h", "e")
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("a", "about", "about", show=False, tooltip="Say what the task is, and what each name means"),
         Binding("c", "cell(0, 1)", "cell", tooltip="Show the next condition, or cell of the sweep"),
         Binding("C", "cell(0, -1)", "previous cell", show=False, tooltip="Show the one before"),
         Binding("s", "pair", "pair", show=False, tooltip="Show two cells side by side, or one"),
@@ -84,6 +86,7 @@ class Watch(Playing):
                 yield Picture(self._draw_curves, "curves", "framed slow")
                 yield Picture(self._draw_second, "second", "framed slow")
                 yield Picture(self._draw_signals, "signals", "framed brisk")
+        yield Caption(self, self.session)
         yield Footer(compact=True)
 
     def on_screen_resume(self) -> None:
@@ -112,6 +115,7 @@ class Watch(Playing):
             self.query_one("#second").set_class(bool(self._second), "wanted")
         if everything:
             self._show_overrides()
+            self.query_one(Caption).follow()
         super().redraw(everything)
 
     def _show_overrides(self) -> None:
@@ -258,6 +262,9 @@ class Watch(Playing):
         agents = inspectable(self.session.player)
         if agents:
             self.app.push_screen(Inspect(self.session, member or MemberId(agents[0].name, agents[0].members // 2)))
+
+    def action_about(self) -> None:
+        self.app.push_screen(About(Findings.of(self.session), self.session.player.cell, self.palette))
 
     def action_change(self) -> None:
         from .change import Change  # here, so that the app starts sooner
