@@ -279,24 +279,23 @@ def listed(out: Writer, value: Value) -> Listing:
 
 
 def _as_grid(out: Writer, generator: Generator) -> Listing | None:
-    """Returns `[… for r in rows for c in cols]` as a list that is never stored, if all its rows are equally long."""
+    """Returns `[… for r in rows for c in cols]` as a list that is never stored, or None unless its items are cheap."""
     rows = generator.source
-    if generator.filtered or not (generator.nested and isinstance(rows, Computed) and rows.count.known):
+    if out.constant or not (generator.nested and isinstance(rows, Computed) and _is_plain_loop(generator)):
         return None
-    height = rows.count.constant
 
     def row(at: Scalar) -> Value:
         return generator.bind(rows.at(out, at), at).rest()
 
     with out.into(Block()) as trial:
-        inner = row(Scalar("row", "int", 0, height - 1)) if height > UNROLLED else None
-        if not isinstance(inner, Generator) or inner.filtered or inner.nested or not isinstance(inner.source, Computed):
+        inner = row(index("row", rows.count.constant, None))
+        if not (isinstance(inner, Generator) and _is_plain_loop(inner)) or inner.nested:
             return None
-        width = inner.source.count
-        if not width.constant or height * width.constant > MAX_TURNS:
-            return None
-        settled(out, listed(out, inner).at(out, Scalar("col", "int", 0, width.constant - 1)))
-    if math.isinf(trial.cost_if_unwanted):  # its items are worth storing
+        columns = listed(out, inner)
+        width = columns.length(out)
+        settled(out, columns.at(out, index("col", width.constant, None)))
+    size = arithmetic(out, "*", rows.count, width)
+    if math.isinf(trial.cost_if_unwanted) or size.constant > MAX_TURNS:
         return None
 
     def item(at: Scalar) -> Value:
@@ -304,7 +303,13 @@ def _as_grid(out: Writer, generator: Generator) -> Listing | None:
         down, across = (out.hold(arithmetic(out, symbol, at, width), "i") for symbol in ("//", "%"))
         return listed(out, row(down)).at(out, across)
 
-    return Computed(number(height * width.constant), item)
+    return Computed(size, item)
+
+
+def _is_plain_loop(generator: Generator) -> bool:
+    """Whether its first clause has no filter, and a fixed number of turns that is too large to unroll."""
+    source = generator.source
+    return not generator.filtered and isinstance(source, Computed) and (source.count.constant or 0) > UNROLLED
 
 
 def settled(out: Writer, value: Value) -> Value:

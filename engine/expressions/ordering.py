@@ -17,6 +17,7 @@ from .values import EXACT, ExpressionError, Scalar, Value, any_of, cast, number,
 from .writer import Block, Writer, tidy
 
 _FEW = 4
+"""Up to this many integers are sorted in locals."""
 _UNPACKABLE = (
     "the lists in a set must be alike: of one fixed length, with items from states or of whole numbers, "
     "and with fewer than 2 ** 53 possibilities."

@@ -30,7 +30,7 @@ _NEEDED_PASSES = (
 
 
 class GeneratedCodeCompiler(compiler.CompilerBase):  # type: ignore[misc]
-    """Numba's compiler for code that has no closures or array expressions, and whose variables each keep one type."""
+    """A compiler with fewer passes, for code that has no comprehensions and whose variables each keep one type."""
 
     def define_pipelines(self) -> list[Any]:
         manager: Any = PassManager("generated")
