@@ -2,9 +2,9 @@
 
     uv run python benchmarks/vector.py [PYTHON [COPIES]]
 
-PYTHON is an interpreter that has `lbforaging==2.0.0` and `jumanji`. All play the cooperative task on 8 x 8 cells, with
-two players, two foods and 50 steps, by random actions that were drawn beforehand. Each has a process of its own, held
-to one core. A figure is the best of five rounds by CPU time, and leaves out compiling.
+PYTHON is an interpreter that has `lbforaging==2.0.0`, `jumanji` and `dm-tree`. All play the cooperative task on 8 x 8
+cells, with two players, two foods and 50 steps, by random actions that were drawn beforehand. Each has a process of its
+own, held to one core. A figure is the best of five rounds by CPU time, and leaves out compiling.
 """
 
 import os

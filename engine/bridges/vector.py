@@ -73,7 +73,7 @@ class VectorEnv:
     def __reduce__(self) -> tuple[Any, ...]:
         return pickled(VectorEnv, self._cell, *self._options)
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, Infos]:
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, Infos]:
         """Starts an episode in every copy, and returns the observations and the infos."""
         if not (seed is None or isinstance(seed, Integral)):
             raise InputError(f"seed must be one whole number, not {seed!r}. Each copy gets its own draws from it.")
@@ -158,7 +158,7 @@ class VectorEnv:
             elif given.shape[:1] != shape[:1] or given.size != self.num_envs * agent.members:
                 fault = f"the shape {given.shape}"
             else:
-                return np.require(given.reshape(shape), np.int64, ["C_CONTIGUOUS", "ALIGNED"])
+                return given.reshape(shape).astype(np.int64, order="C")
         raise InputError(
             f"the actions of {agent.name} must be integers [copy, member] of the shape {shape}, not {fault}."
         )
