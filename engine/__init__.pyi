@@ -5,7 +5,9 @@ from .authoring.conformance import checks as checks
 from .bridges.parallel import parallel_env as parallel_env
 from .bridges.vector import vector_env as vector_env
 from .contracts.environment import Environment as Environment
+from .contracts.learner import Array as Array
 from .contracts.learner import Experience as Experience
+from .contracts.learner import Features as Features
 from .contracts.learner import Learner as Learner
 from .contracts.learner import Rates as Rates
 from .contracts.learner import Table as Table

@@ -1,4 +1,4 @@
-"""Writes the calls to one learner's `act`, `worth` and `learn`, and works out their arguments."""
+"""Writes the calls to one learner's methods, and works out their arguments."""
 
 import dis
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from functools import partial
 from math import prod
 
 from ..contracts.learner import Experience, Turn
-from ..contracts.optional_methods import why_no_probability
+from ..contracts.optional_methods import has_own, why_no_probability
 from ..contracts.settings import Kind
 from ..errors import ScenarioError
 from ..expressions.layout import Field
@@ -15,13 +15,14 @@ from ..expressions.lists import Member
 from ..expressions.operators import radix, truth
 from ..expressions.scope import Scope
 from ..expressions.values import EXACT, Scalar
-from ..expressions.writer import PluginMethod
 from ..runtime.draws import stream
 from ..runtime.machine import within
 from ..scenario.resolved import Agent
-from .learner_layout import LEGAL_ACTIONS, LearnerGroup
+from .features import write_chosen_on
+from .learner_layout import LEGAL_ACTIONS, Inputs, LearnerGroup
 from .scenario_translator import ScenarioTranslator
 from .schedules import DeferredChecks, Schedules
+from .team_totals import TeamTotals
 
 _RATES = (Kind.SCHEDULE, Kind.EXPLORATION)
 _ALL_KINDS = (*_RATES, Kind.ACTION)
@@ -78,6 +79,26 @@ class LearnerCalls:
         with self._members() as me, self.out.only_if(self._acting(me) if self.group.pending else ""):
             self._hand_over_mask(me, keep=True)
             self._store_action(me, self._choose(me, self.group.observation))
+            for inputs in filter(None, (self.group.features, self.group.state)):
+                write_chosen_on(self.translator, inputs, me)
+
+    def write_begin_trial(self) -> None:
+        with self._members() as me:
+            self._hand_over_mask(me)
+            kinds = _RATES if self._reads_rates("begin_trial") else ()
+            turn, rates = self._turn(me, self.group.next_observation, kinds, key=self._key(me, "begin_trial"))
+            self.out.line(f"{self._method('begin_trial')}({self.tables}, {turn}, {rates})")
+
+    def write_end_trial(self) -> None:
+        with self._members() as me:
+            turn, rates = self._turn(me, self.group.next_observation, _RATES, key=self._key(me, "end_trial"))
+            self.out.line(f"{self._method('end_trial')}({self.tables}, {turn}, {rates}, not w.done)")
+
+    def write_initialise(self, me: Member) -> None:
+        """Has the learner fill the new tables of a member, if it has a way of its own."""
+        if has_own(self.assignment.learner, "initialise"):
+            turn = self._turn_at(me, *self.place(me, "0"), "True", self._key(me, "initialise", self.owner(me)))
+            self.out.line(f"{self._method('initialise')}({self.tables}, {turn})")
 
     def _choose(self, me: Member, observation: Field, greedy: bool = False, key: str = "") -> str:
         """Calls the learner's `act`, and returns the name of the action. The run stops if it is not a legal one."""
@@ -109,51 +130,105 @@ class LearnerCalls:
         """Each member that is about to learn says what it expects from its next observation on."""
         with self._members() as me, self.out.only_if(self._is_due(me)):
             self._hand_over_mask(me)
-            turn, rates = self._turn(me, self.group.next_observation, _RATES if self._worth_reads_rates() else ())
+            turn, rates = self._turn(me, self.group.next_observation, _RATES if self._reads_rates("worth") else ())
             worth = f"{self._method('worth')}({self.tables}, {turn}, {rates})"
             self.out.assign(self.group.worth.at(me.index.code), worth)
 
-    def write_learn(self) -> None:
+    def write_contributions(self, team: TeamTotals) -> None:
+        """Each member adds its part to the team's total. So does a frozen one, which is still part of the team."""
+        with self._members() as me, self.out.only_if(self._is_due(me)):
+            reward, discount = self._owed(me)
+            experience, rates = self._experience(me, reward, discount, count_visits=False)
+            team.add(
+                me, reward, self.out.let("part", f"{self._method('contribute')}({self.tables}, {experience}, {rates})")
+            )
+
+    def write_learn(self, team: TeamTotals | None) -> None:
         """Each member learns from its last choice: at once, or if it takes turns, when its next turn comes."""
         out, pending = self.out, self.group.pending
+        watched = bool(self.group.tables) and any((a, "unchanged") in self.world.readouts for a in self.group.agents)
         with self._members() as me:
-            reward, discount = self._reward(me), self.schedules.rate(me, "gamma", None)
-            if discount is None:
-                raise ScenarioError(self.assignment.paths["gamma"], "gamma cannot depend on visits.")
+            reward, discount = self._owed(me)
             if pending:
-                owed, so_far = pending.reward.at(me.index.code), pending.discount.at(me.index.code)
-                out.line(f"{owed} += {so_far} * {reward}")
-                out.line(f"{so_far} *= {discount}")
-                reward, discount = owed, so_far
+                out.assign(pending.reward.at(me.index.code), reward)
+                out.assign(pending.discount.at(me.index.code), discount)
             with out.only_if(self._is_due(me)):
-                self._learn(me, reward, discount)
+                experience, rates = self._experience(me, reward, discount, count_visits=True, team=team)
+                greedy_before = self._greedy_as_chosen(me) if watched else ""
+                out.line(f"{self._method('learn')}({self.tables}, {experience}, {rates})")
+                if watched:
+                    with out.inside(f"if {self._greedy_as_chosen(me)} != {greedy_before}:"):
+                        self.write_policy_changed(me)
                 if pending:
                     out.assign(pending.waiting.at(me.index.code), "False")
+        self.write_shared_policy_changed()
 
-    def _learn(self, me: Member, reward: str, discount: str) -> None:
+    def _greedy_as_chosen(self, me: Member) -> str:
+        """Returns the name of the greedy action at the observation on which a member last chose."""
+        return self._choose(me, self._chosen_at, greedy=True, key=_SAME_TIES)
+
+    def write_policy_changed(self, me: Member) -> None:
+        """Sets a member's `unchanged` to 0. If all share one policy, `write_shared_policy_changed` must follow."""
+        if self.group.task.shared and self._counters(me):
+            self.out.assign(self.translator.once((self.group, "changed"), "changed", self._new_flag), "True")
+        else:
+            for counter in self._counters(me):
+                self.out.assign(counter, "0")
+
+    def write_shared_policy_changed(self) -> None:
+        if self.group.task.shared and (self.agent.name, "unchanged") in self.world.readouts:
+            changed = self.translator.once((self.group, "changed"), "changed", self._new_flag)
+            with self.out.inside(f"if {changed}:"), self._members(unmatched_too=True) as me:
+                self.out.assign(self._counters(me)[0], "0")
+
+    def _new_flag(self) -> str:
+        return self.out.let("policy_changed", "False")
+
+    @property
+    def _chosen_at(self) -> Field:
+        return self.group.pending.observation if self.group.pending else self.group.observation
+
+    def _owed(self, me: Member) -> tuple[str, str]:
+        """Returns code for a member's discounted rewards since its last choice, and for the discount since then."""
+        reward, discount, pending = self._reward(me), self.schedules.rate(me, "gamma", None), self.group.pending
+        if discount is None:
+            raise ScenarioError(self.assignment.paths["gamma"], "gamma cannot depend on visits.")
+        if not pending:
+            return reward, discount
+        owed, so_far = pending.reward.at(me.index.code), pending.discount.at(me.index.code)
+        return self.out.let("owed", f"{owed} + {so_far} * {reward}"), self.out.let("so_far", f"{so_far} * {discount}")
+
+    def _experience(
+        self, me: Member, reward: str, discount: str, count_visits: bool, team: TeamTotals | None = None
+    ) -> tuple[str, str]:
+        """Returns code for the `Experience` of a member's last choice, and for the rates that go with it."""
         group, out, done = self.group, self.out, self.translator.load("w.done")
-        observation = group.pending.observation if group.pending else group.observation
-        row, lane = self._place(me, observation)
+        row, lane = self._place(me, self._chosen_at)
         played = self._joint(group.members(self.translator.scenario)) if group.team else self._action(me)
         action = out.let("action", self._within(played, group.task.actions))
         visits = {
-            Kind.SCHEDULE: self._visits(Kind.SCHEDULE, row, action, lane, count=True),
-            Kind.EXPLORATION: self._visits(Kind.EXPLORATION, row, "0", lane, count=True),
+            Kind.SCHEDULE: self._visits(Kind.SCHEDULE, row, action, lane, count_visits),
+            Kind.EXPLORATION: self._visits(Kind.EXPLORATION, row, "0", lane, count_visits),
         }
         discount = out.let("discount", f"0.0 if {done} else {discount}")
         target = out.let("target", f"{reward} + {discount} * {group.worth.at(me.index.code)}")
         others = self._within(self._others(me), group.task.others) if self.assignment.learner.sees_others else "0"
         next_row, key = self._place(me, group.next_observation)[0], self._key(me, "learn")
-        parts = row, lane, action, reward, target, done, next_row, others, key, discount
+        parts = [row, lane, action, reward, target, done, next_row, others, key, discount]
+        parts += [me.index.code, self.owner(me), f"{self.translator.load('w.over')} > {done}"]
+        for inputs in (group.features, group.state):
+            parts += [self._parts(me, inputs, as_chosen=True), self._parts(me, inputs)]
+        parts += team.of(me) if team else ("1", "0.0", "0.0")
         self._hand_over_mask(me, of_last_choice=True)
         experience = out.let("experience", f"{out.module.use('Experience', Experience)}({', '.join(parts)})")
-        counters = self._counters(me) if group.tables.fields else []
-        greedy_before = self._choose(me, observation, greedy=True, key=_SAME_TIES) if counters else ""
-        out.line(f"{self._method('learn')}({self.tables}, {experience}, {self.schedules.rates(me, _RATES, visits)})")
-        if counters:
-            with out.inside(f"if {self._choose(me, observation, greedy=True, key=_SAME_TIES)} != {greedy_before}:"):
-                for counter in counters:
-                    out.assign(counter, "0")
+        return experience, self.schedules.rates(me, _RATES, visits)
+
+    def _parts(self, me: Member, inputs: Inputs | None, as_chosen: bool = False) -> str:
+        """Returns code for a member's features. A learner in ordinary Python gets a copy, which it may keep."""
+        if inputs is None:
+            return "None"
+        parts = (inputs.chosen_on if as_chosen else inputs.coming).at(me.index.code)
+        return parts if getattr(self.assignment.learner, "compiled", True) else f"{parts}.copy()"
 
     def _hand_over_mask(self, me: Member, keep: bool = False, of_last_choice: bool = False) -> None:
         """Copies a member's legal actions to where the learner looks. With `keep` they are kept for its `learn`."""
@@ -187,10 +262,10 @@ class LearnerCalls:
         return self._shares(action) if self.group.team else [(me.agent, me.index.code, action)]
 
     @contextmanager
-    def _members(self) -> Iterator[Member]:
+    def _members(self, unmatched_too: bool = False) -> Iterator[Member]:
         """Loops over the members that this learner decides for. A team is one member."""
         out, where = self.out, self.assignment.where
-        with self.translator.each(self.agent, just_one=self.group.team) as me:
+        with self.translator.each(self.agent, just_one=self.group.team, unmatched_too=unmatched_too) as me:
             test = self.translator.rule(Scope.of(where, me), partial(truth, out)).code if where else ""
             with out.inside(f"if {test}:" if test else "", certain=True):
                 yield me
@@ -198,26 +273,31 @@ class LearnerCalls:
 
     def _method(self, name: str) -> str:
         """Returns the name by which the source calls one of the learner's methods."""
-        method = PluginMethod("learner", self.agent.name, name, self.group.slot)
-        return self.out.module.use_plugin(f"{self.group.name}_{name}", method)
+        return self.out.module.use_plugin(f"{self.group.name}_{name}", self.group.method(name))
 
     def _within(self, code: str, length: int) -> str:
         """Returns code for an index that makes its range known, so that the learner's use of it needs no check."""
         return f"{self.out.module.use('within', within)}({code}, {length})"
 
-    def _place(self, me: Member, observation: Field) -> tuple[str, str]:
-        """Returns code for the row and the lane at which a member keeps an observation. See `LearnerGroup.place`."""
-        task = self.group.task
-        code = observation.at(me.index.code) if observation.shape else self.translator.load(observation)
-        code = self._within(code, task.observations)
-        if self.group.lanes > 1 or task.members == 1:
-            return code, me.index.code
-        return self.out.let("row", f"{me.index.code} * {task.observations} + {code}"), "0"
+    def owner(self, me: Member) -> str:
+        """Returns code for which set of tables a member uses."""
+        return me.index.code if self.group.task.owners > 1 else "0"
 
-    def _key(self, me: Member, purpose: str) -> str:
+    def place(self, me: Member, observation: str) -> tuple[str, str]:
+        """Returns code for the row and the lane at which a member keeps an observation. See `LearnerGroup.place`."""
+        if self.group.lanes > 1 or self.group.task.owners == 1:
+            return observation, self.owner(me)
+        return self.out.let("row", f"{me.index.code} * {self.group.rows_each} + {observation}"), "0"
+
+    def _place(self, me: Member, observation: Field) -> tuple[str, str]:
+        """Returns the `place` of the observation that is in a field."""
+        code = observation.at(me.index.code) if observation.shape else self.translator.load(observation)
+        return self.place(me, self._within(code, self.group.rows_each))
+
+    def _key(self, me: Member, purpose: str, whose: str = "") -> str:
         """Returns code for a member's random key. `purpose` names its stream, so changing it changes every result."""
         key = f"mix({self.translator.step_key()}, {stream(purpose, self.group.name):#x})"
-        return f"split({key}, {me.index.code})" if self.group.task.members > 1 else f"({key} >> 8)"
+        return f"split({key}, {whose or me.index.code})" if self.group.task.members > 1 else f"({key} >> 8)"
 
     def _visits(self, kind: Kind, row: str, column: str, lane: str, count: bool) -> Scalar | None:
         """Returns the number of visits, this one included, if a schedule reads it. With `count` it is stored too."""
@@ -236,12 +316,17 @@ class LearnerCalls:
         row, lane = self._place(me, observation)
         visits = {Kind.EXPLORATION: self._visits(Kind.EXPLORATION, row, "0", lane, count=False)}
         learning = "False" if greedy or not self.assignment.learns else self.translator.load("w.learning")
-        parts = row, lane, learning, key or self._key(me, "act")
-        return f"{self.out.module.use('Turn', Turn)}({', '.join(parts)})", self.schedules.rates(me, kinds, visits)
+        turn = self._turn_at(me, row, lane, learning, key or self._key(me, "act"))
+        return turn, self.schedules.rates(me, kinds, visits)
 
-    def _worth_reads_rates(self) -> bool:
+    def _turn_at(self, me: Member, row: str, lane: str, learning: str, key: str) -> str:
+        parts = [row, lane, learning, key, me.index.code, self.owner(me)]
+        parts += [self._parts(me, self.group.features), self._parts(me, self.group.state)]
+        return f"{self.out.module.use('Turn', Turn)}({', '.join(parts)})"
+
+    def _reads_rates(self, method: str) -> bool:
         """Most learners' `worth` does not, and then the coming step's schedules need not be worked out twice."""
-        code = self.assignment.learner.worth.__code__
+        code = getattr(self.assignment.learner, method).__code__
         return any(code.co_varnames[code.co_argcount - 1] in str(op.argval) for op in dis.get_instructions(code))
 
     def _action(self, me: Member) -> str:

@@ -1,19 +1,21 @@
-"""Which members each learner decides for, and where their tables lie."""
+"""Where each learner's tables lie, and what else it needs in the world."""
 
 from collections.abc import Iterator
-from math import prod
 from typing import Any
 
 import numpy as np
-from attrs import Factory, define, evolve, frozen
+from attrs import Factory, define, frozen
 from numpy.typing import NDArray
 
-from ..contracts.learner import Learner, Table, Task
+from ..contracts.learner import Array, Table, Task
+from ..contracts.optional_methods import has_own
 from ..contracts.settings import Between, Kind, Unsuitable, settings_of_kind
 from ..errors import ScenarioError
 from ..expressions.layout import MAX_BYTES, Field, Layout
 from ..expressions.syntax import parse
-from ..scenario.resolved import Agent, LearnerAssignment, ResolvedScenario, Variable
+from ..expressions.writer import PluginMethod
+from ..scenario.resolved import Agent, LearnerAssignment, ResolvedScenario
+from .learner_tasks import Seen, groupings, task_of, unsuitable
 from .world import World
 
 LEGAL_ACTIONS = "legal_actions"
@@ -24,6 +26,7 @@ MOST_ACTIONS_IN_LANES = 16
 """With up to this many actions, members that share an observation lie side by side; see `runtime/entries.py`."""
 FEWEST_LANES = 4
 """Fewer members than this cannot fill a vector, and are quicker in rows of their own."""
+_WITHOUT_A_TABLE = 'To learn from their parts, use "linear-q", or "actor-critic" with hidden = [64, 64].'
 
 
 @frozen
@@ -37,6 +40,16 @@ class PendingChoice:
     discount: Field
 
 
+@frozen
+class Inputs:
+    """An observation or the state, part by part. Each field is `[member, part]`."""
+
+    seen: list[Seen]
+    coming: Field
+    """What the member will choose on next."""
+    chosen_on: Field
+
+
 @define(eq=False)
 class LearnerGroup:
     """One learner's tables, and the members that it decides for. It holds none of the learner's settings."""
@@ -48,30 +61,50 @@ class LearnerGroup:
     """Which of the agent's learners it is."""
     team: bool
     task: Task
-    sees: list[tuple[Variable, int | None]]
-    """The digits of its observation. In a team, each says which member's it is."""
+    sees: list[Seen]
+    numbered: bool
+    """Whether its observations are few enough to have numbers, whose digits are `sees`. Otherwise each is 0."""
     lanes: int
-    tables: Layout
+    layout: Layout
     schedules: dict[str, tuple[Kind, Between]]
     observation: Field
     next_observation: Field
     """Each has one number for every member, or just one if they all observe the same."""
     worth: Field
-    pending: PendingChoice | None
+    pending: PendingChoice | None = None
+    features: Inputs | None = None
+    state: Inputs | None = None
     chosen_among: Field | None = None
     """The actions that were legal when each member last chose, if some may not be."""
+    tables: dict[str, Field] = Factory(dict)
+    """Those that have a row for each observation."""
+    arrays: dict[str, tuple[Field, Array]] = Factory(dict)
+    """The others. Their `start` is not to be read here, since it may depend on a setting."""
     rates: dict[str, Field] = Factory(dict)
     """The schedules that are plain numbers."""
     visits: dict[Kind, Field] = Factory(dict)
     """The engine's own tables, which count updates for the schedules that read `visits`."""
-    first_rows: dict[str, Field] = Factory(dict)
-    """What a row of each table starts as, if members can be reset."""
-    inherited: Field | None = None
-    """Whether each member was given its tables from outside, if `initial` is an expression."""
+    first_values: dict[str, Field] = Factory(dict)
+    """What each array, and a row of each table, starts as, if members can be reset."""
+    filled: Field | None = None
+    """Whether each owner's tables have their first values, if `initial` or `initialise` gives those."""
+
+    @property
+    def keeps_something(self) -> bool:
+        """Whether it has anything to save, or to hand on to a later phase."""
+        return bool(self.tables) or any(array.kept for _, array in self.arrays.values())
+
+    @property
+    def rows_each(self) -> int:
+        """How many rows of a table each owner has."""
+        return self.task.observations if self.numbered else 1
 
     def assignment(self, scenario: ResolvedScenario) -> LearnerAssignment:
         """Returns the learner, with the settings that it has in this scenario."""
         return scenario.agents[self.agents[0]].learners[self.slot]
+
+    def method(self, name: str) -> PluginMethod:
+        return PluginMethod("learner", self.agents[0], name, self.slot, self.task)
 
     def members(self, scenario: ResolvedScenario) -> list[tuple[Agent, int]]:
         """Returns every member of its agents, as the agent and the member's index."""
@@ -84,15 +117,19 @@ class LearnerGroup:
             return [(agent.name, index) for agent, index in self.members(scenario)]
         return [(self.agents[0], member)]
 
+    def owner_of(self, member: int) -> int:
+        """Returns which set of tables a member uses."""
+        return member if self.task.owners > 1 else 0
+
     def place(self, member: int, observation: int) -> tuple[int, int]:
         """Returns the row and lane of every table at which a member keeps an observation."""
-        return (observation, member) if self.lanes > 1 else (member * self.task.observations + observation, 0)
+        return (observation, member) if self.lanes > 1 else (self.owner_of(member) * self.rows_each + observation, 0)
 
-    def by_member(self, table: NDArray[Any]) -> NDArray[Any]:
-        """Returns a view of one of its tables as `[member, observation, column]`, however it is laid out."""
+    def by_owner(self, table: NDArray[Any]) -> NDArray[Any]:
+        """Returns a view of one of its tables as `[owner, observation, column]`, however it is laid out."""
         if self.lanes > 1:
             return table.transpose(2, 0, 1)
-        return table.reshape(self.task.members, self.task.observations, -1)
+        return table.reshape(self.task.owners, self.rows_each, -1)
 
     def values(self, scenario: ResolvedScenario) -> Iterator[tuple[Field, Any]]:
         """Yields the first contents of its fields, which the learner's settings decide."""
@@ -101,164 +138,136 @@ class LearnerGroup:
             yield field, getattr(assignment.learner, name)
         for name, table in _tables_of(assignment, self.name, self.task).items():
             if np.any(table.start):
-                yield self.tables.fields[name], np.reshape(table.start, (-1, 1))
-                if self.first_rows:
-                    yield self.first_rows[name], table.start
+                start = np.reshape(table.start, (-1, 1)) if isinstance(table, Table) else table.start
+                yield self.layout.fields[name], start
+                if name in self.first_values:
+                    yield self.first_values[name], table.start
 
     def fits(self, scenario: ResolvedScenario) -> bool:
         """Whether the learner, with the settings that it has in this scenario, asks for tables like these."""
         asked = _tables_of(self.assignment(scenario), self.name, self.task)
-        own = [field for field in self.tables.fields.values() if field not in self.visits.values()]
-        return [(name, table.dtype, table.columns) for name, table in asked.items()] == [
-            (field.name, field.dtype, field.shape[1]) for field in own
-        ]
+        tables = [(name, each.dtype, each.columns) for name, each in asked.items() if isinstance(each, Table)]
+        arrays = [(name, _form(each)) for name, each in asked.items() if isinstance(each, Array)]
+        own = [(name, f.dtype, f.shape[1]) for name, f in self.tables.items() if f not in self.visits.values()]
+        return tables == own and arrays == [(name, _form(array)) for name, (_, array) in self.arrays.items()]
+
+
+def _form(array: Array) -> tuple[Any, ...]:
+    return array.shape, array.dtype, array.per, array.kept
 
 
 def learner_groups(scenario: ResolvedScenario, world: World) -> list[LearnerGroup]:
     """Lays out every learner's tables, and adds what else the learner needs to the world."""
-    groups = [_group(scenario, world, agents, slot) for agents, slot in _groupings(scenario)]
-    if (needed := sum(group.tables.bytes for group in groups)) > MAX_BYTES:
-        largest = max(groups, key=lambda group: group.tables.bytes)
+    groups = [_group(scenario, world, agents, slot) for agents, slot in groupings(scenario)]
+    if (needed := sum(group.layout.bytes for group in groups)) > MAX_BYTES:
+        largest = max(groups, key=lambda group: group.layout.bytes)
         counts = (needed // 10**9, largest.task.observations, largest.task.actions)
         gigabytes, observations, actions = (f"{count:,}" if count < 10**15 else "10^15 or more" for count in counts)
-        raise ScenarioError(
-            ("observations", largest.agents[0]),
-            f"the tables of one run would take {gigabytes} GB, and the limit is {MAX_BYTES / 1e9:g} GB. "
-            f"{largest.name} has {observations} observations and {actions} actions.",
-        )
+        reason = f"the tables of one run would take {gigabytes} GB, and the limit is {MAX_BYTES / 1e9:g} GB."
+        if largest.layout.bytes_of_rows < largest.layout.bytes / 2:
+            advice = "Make its arrays smaller, or give it shared = true."
+            raise unsuitable(largest.assignment(scenario), largest.name, f"{reason} {advice}")
+        reason += f" {largest.name} has {observations} observations and {actions} actions."
+        advice = f" {_WITHOUT_A_TABLE}" if len(largest.task.features) > 1 else ""
+        raise ScenarioError(("observations", largest.agents[0]), reason + advice)
     return groups
-
-
-def _groupings(scenario: ResolvedScenario) -> Iterator[tuple[list[Agent], int]]:
-    """Yields the agents of each group, and which of the first one's learners is theirs. Teams come last."""
-    teams: list[list[Agent]] = []
-    for agent in scenario.agents.values():
-        for slot, assignment in enumerate(agent.learners if agent.parts else ()):
-            if not assignment.learner.team:
-                yield [agent], slot
-            elif agent.acts or assignment.where or agent.leaves_some_out:
-                raise _unsuitable(
-                    assignment,
-                    agent.name,
-                    "a team chooses together, so it cannot have acts or groups, or members without a partner.",
-                )
-            elif team := next((team for team in teams if team[0].learners[0].learner == assignment.learner), None):
-                team.append(agent)
-            else:
-                teams.append([agent])
-    yield from ((team, 0) for team in teams)
 
 
 def _group(scenario: ResolvedScenario, world: World, agents: list[Agent], slot: int) -> LearnerGroup:
     agent, assignment = agents[0], agents[0].learners[slot]
+    learner = assignment.learner
     name = "_".join([*(each.name for each in agents), *filter(None, [assignment.group])])
-    sees, task = _task(scenario, agents, assignment, name)
-    observe_alike = assignment.learner.team or not any(variable.owner for variable, _ in sees)
+    task, sees, state = task_of(scenario, agents, assignment, name)
+    tables = _tables_of(assignment, name, task)
+    has_rows = any(isinstance(table, Table) for table in tables.values())
+    numbered = task.observations > 0 and (has_rows or task.observations * task.owners <= MAX_BYTES)
+    observe_alike = learner.team or not numbered or not any(variable.owner for variable, _ in sees)
     in_lanes = (
         observe_alike
         and not (agent.acts or agent.leaves_some_out or agent.legal)
-        and task.members >= FEWEST_LANES
+        and task.owners >= FEWEST_LANES
         and task.actions <= MOST_ACTIONS_IN_LANES
     )
     lanes = task.members if in_lanes else 1
 
-    def add(field: str, dtype: str, shared: bool = False) -> Field:
-        return world.layout.add(f"{name}_{field}", dtype, () if shared else (task.members,))
+    def add(field: str, dtype: str, *shape: int) -> Field:
+        return world.layout.add(f"{name}_{field}", dtype, shape)
 
+    def inputs(field: str, seen: list[Seen], parts: int) -> Inputs:
+        fields = (f"{name}_next_{field}", f"{name}_{field}")
+        return Inputs(seen, *(world.layout.add(each, "float64", (task.members, parts), numpy=True) for each in fields))
+
+    observers = () if observe_alike else (task.members,)
     group = LearnerGroup(
         name=name,
         agents=[each.name for each in agents],
         slot=slot,
-        team=assignment.learner.team,
+        team=learner.team,
         task=task,
         sees=sees,
+        numbered=numbered,
         lanes=lanes,
-        tables=Layout("tables", rows=task.observations * task.members // lanes),
-        schedules=settings_of_kind(assignment.learner, Kind.SCHEDULE, Kind.EXPLORATION, Kind.ACTION),
-        observation=add("observation", "int64", shared=observe_alike),
-        next_observation=add("next_observation", "int64", shared=observe_alike),
-        worth=add("worth", "float64"),
-        pending=None,
+        layout=Layout("tables", rows=(task.observations if numbered else 1) * task.owners // lanes),
+        schedules=settings_of_kind(learner, Kind.SCHEDULE, Kind.EXPLORATION, Kind.ACTION),
+        observation=add("observation", "int64", *observers),
+        next_observation=add("next_observation", "int64", *observers),
+        worth=add("worth", "float64", task.members),
+        features=inputs("features", sees, len(task.features)) if learner.sees_features else None,
+        state=inputs("state", state, len(task.state)) if learner.sees_state else None,
     )
     if agent.acts:
-        group.pending = PendingChoice(
-            add("waiting", "bool"), add("chose_at", "int64"), add("owed", "float64"), add("discount", "float64")
-        )
+        kinds = {"waiting": "bool", "chose_at": "int64", "owed": "float64", "discount": "float64"}
+        group.pending = PendingChoice(*(add(field, dtype, task.members) for field, dtype in kinds.items()))
     for key, (kind, _) in group.schedules.items():
-        if kind is not Kind.ACTION and not isinstance(getattr(assignment.learner, key), str):
-            group.rates[key] = add(key, "float64", shared=True)
+        if kind is not Kind.ACTION and not isinstance(getattr(learner, key), str):
+            group.rates[key] = add(key, "float64")
     if task.masked:
-        _check_knows_masks(assignment, name)
-        group.chosen_among = world.layout.add(f"{name}_chosen_among", "int8", (task.members, task.actions))
-    group.tables.add_footer(LEGAL_ACTIONS, task.actions, int(task.masked))
-    _add_tables(group, assignment)
-    for key, table in group.tables.fields.items() if assignment.reset else ():
-        group.first_rows[key] = world.layout.add(f"{name}_first_{key}", table.dtype, (table.shape[1],))
-    if assignment.initial:
-        group.inherited = add("inherited", "bool")
+        group.chosen_among = add("chosen_among", "int8", task.members, task.actions)
+    group.layout.add(LEGAL_ACTIONS, "int8", (task.actions, int(task.masked)), start=1, numpy=True)
+    _add_tables(group, assignment, tables)
+    if assignment.reset:
+        group.first_values = {key: add(f"first_{key}", f.dtype, f.shape[1]) for key, f in group.tables.items()}
+        numbers = {key: f for key, (f, _) in group.arrays.items() if f.dtype != "object"}
+        group.first_values |= {key: add(f"first_{key}", f.dtype) for key, f in numbers.items()}
+    if assignment.initial or has_own(learner, "initialise"):
+        group.filled = add("filled", "bool", task.owners)
     return group
 
 
-def _task(
-    scenario: ResolvedScenario, agents: list[Agent], assignment: LearnerAssignment, name: str
-) -> tuple[list[tuple[Variable, int | None]], Task]:
-    """Returns the digits of the learner's observation, and the sizes of what it is up against."""
-    learner, everyone = assignment.learner, _joint_actions(list(scenario.agents.values()))
-    in_pairs = agents[0].match is not None and not learner.team
-    if (learner.team and _joint_actions(agents) > 2**31) or (learner.sees_others and not in_pairs and everyone > 2**31):
-        raise _unsuitable(assignment, name, "there are far too many joint actions for a table.")
-    sees: list[tuple[Variable, int | None]] = [(variable, None) for variable in agents[0].sees]
-    members, actions = agents[0].members, agents[0].actions
-    if learner.team:
-        seen = ((v, m if v.owner else None) for each in agents for v in each.sees for m in range(min(each.members, 64)))
-        sees, members, actions = list(dict.fromkeys(seen)), 1, _joint_actions(agents)
-    observations = prod(int(variable.domain.size**variable.entries) for variable, _ in sees if variable.domain)
-    others = agents[0].actions if in_pairs else everyone // actions
-    task = Task(observations, actions, members, others if learner.sees_others else 1, any(a.legal for a in agents))
-    if observations * members > MAX_BYTES and not _tables_of(assignment, name, task):
-        return [], evolve(task, observations=1)  # with no table to look them up in, they need no numbers
-    return sees, task
-
-
-def _check_knows_masks(assignment: LearnerAssignment, who: str) -> None:
-    """An illegal choice stops the run, but a `worth` that counts illegal actions would go unnoticed."""
-    classes = type(assignment.learner).__mro__
-    has_worth, declares = (next(cls for cls in classes if name in vars(cls)) for name in ("worth", "knows_masks"))
-    if has_worth is not Learner and not (assignment.learner.knows_masks and issubclass(declares, has_worth)):
-        advice = f"Have it ask is_legal(tables, action), and give {has_worth.__name__} knows_masks = True."
-        raise _unsuitable(assignment, who, f"some actions may be illegal, and its worth() may count them. {advice}")
-
-
-def _joint_actions(agents: list[Agent]) -> int:
-    """Past 64 members the number is past every limit, so it is not worked out in full."""
-    return int(prod(agent.actions ** min(agent.members, 64) for agent in agents))
-
-
-def _add_tables(group: LearnerGroup, assignment: LearnerAssignment) -> None:
-    for key, table in _tables_of(assignment, group.name, group.task).items():
-        if (
-            group.tables.add(key, table.dtype, (table.columns, group.lanes), numpy=True).name != key
-            or key == LEGAL_ACTIONS
-        ):
-            raise _unsuitable(assignment, group.name, f'"{key}" cannot be the name of a table.')
-    for key, kind, columns in zip(
-        ENGINE_TABLES, (Kind.SCHEDULE, Kind.EXPLORATION), (group.task.actions, 1), strict=True
-    ):
+def _add_tables(group: LearnerGroup, assignment: LearnerAssignment, tables: dict[str, Table | Array]) -> None:
+    task, layout = group.task, group.layout
+    for key, table in tables.items():
+        if isinstance(table, Table):
+            field = group.tables[key] = layout.add_to_rows(key, table.dtype, (table.columns, group.lanes), numpy=True)
+        else:
+            first = {"owner": (task.owners,), "member": (task.members,), "population": ()}[table.per]
+            field = layout.add(key, table.dtype, (*first, *table.shape) or (1,), numpy=True)
+            group.arrays[key] = field, table
+        if field.name != key:
+            raise unsuitable(assignment, group.name, f'"{key}" cannot be the name of a table.')
+    for key, kind, columns in zip(ENGINE_TABLES, (Kind.SCHEDULE, Kind.EXPLORATION), (task.actions, 1), strict=True):
         rules = [getattr(assignment.learner, name) for name, (its, _) in group.schedules.items() if its is kind]
         if any(isinstance(rule, str) and "visits" in parse(rule, assignment.path).names for rule in rules):
-            group.visits[kind] = group.tables.add(key, "float64", (columns, group.lanes))
+            if not group.numbered and (group.features or group.arrays):
+                raise unsuitable(assignment, group.name, "there are too many observations to count their visits.")
+            field = layout.add_to_rows(key, "float64", (columns, group.lanes))
+            group.visits[kind] = group.tables[field.name] = field
 
 
-def _tables_of(assignment: LearnerAssignment, who: str, task: Task) -> dict[str, Table]:
+def _tables_of(assignment: LearnerAssignment, who: str, task: Task) -> dict[str, Table | Array]:
     """Asks the learner which tables it needs."""
     try:
-        tables = assignment.learner.tables(task)
+        tables = assignment.learner.with_task(task).tables(task)
     except Unsuitable as error:
-        raise _unsuitable(assignment, who, str(error)) from None
-    if not (isinstance(tables, dict) and all(isinstance(table, Table) for table in tables.values())):
-        raise _unsuitable(assignment, who, "its tables() must give a dict with a Table for each name.")
+        raise unsuitable(assignment, who, str(error)) from None
+    if not (isinstance(tables, dict) and all(isinstance(table, Table | Array) for table in tables.values())):
+        raise unsuitable(assignment, who, "its tables() must give a dict with a Table or an Array for each name.")
+    for name, table in tables.items():
+        if isinstance(table, Table) and not task.observations:
+            reason = f"its observations hold real numbers, so no table can have a row for each. {_WITHOUT_A_TABLE}"
+            raise unsuitable(assignment, who, reason)
+        if isinstance(table, Array) and min(table.shape, default=0) < 0:
+            raise unsuitable(assignment, who, f'its array "{name}" cannot have the shape {table.shape}.')
+        if table.dtype == "object" and (isinstance(table, Table) or getattr(assignment.learner, "compiled", True)):
+            raise unsuitable(assignment, who, f'"{name}" holds objects, which needs an Array and compiled = False.')
     return tables
-
-
-def _unsuitable(assignment: LearnerAssignment, who: str, reason: str) -> ScenarioError:
-    return ScenarioError(assignment.path, f'"{assignment.use}" does not suit {who}: {reason}')

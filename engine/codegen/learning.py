@@ -4,6 +4,7 @@ from functools import partial
 
 from attrs import evolve
 
+from ..contracts.optional_methods import has_own
 from ..expressions.lists import Member
 from ..expressions.loops import for_each
 from ..expressions.operators import radix, truth
@@ -14,10 +15,12 @@ from ..expressions.values import Scalar, Value, number
 from ..scenario.resolved import Agent
 from .arrays import flat_index, positions
 from .dynamics import write_shift
+from .features import write_coming
 from .learner_calls import LearnerCalls
 from .learner_layout import LearnerGroup
 from .readouts import digit_of
 from .scenario_translator import ScenarioTranslator
+from .team_totals import TeamTotals
 from .variables import Context, Time
 
 
@@ -28,6 +31,9 @@ def write_observe(context: Context, groups: list[LearnerGroup]) -> str:
     for group in groups:
         with translator.each(agents[group.agents[0]], just_one=not group.observation.shape) as me:
             out.assign(group.next_observation.at(me.index.code), _observation_number(translator, group, me))
+        for inputs in filter(None, (group.features, group.state)):
+            with translator.each(agents[group.agents[0]], just_one=group.team) as me:
+                write_coming(translator, inputs, me)
     for agent in agents.values():
         if agent.acts:
             with out.section("not w.over"):  # otherwise there is no coming step
@@ -41,7 +47,7 @@ def write_observe(context: Context, groups: list[LearnerGroup]) -> str:
 def _observation_number(translator: ScenarioTranslator, group: LearnerGroup, me: Member) -> str:
     """Returns code for a member's observation as one number, whose digits are the entries that it sees."""
     digits = []
-    for variable, member in group.sees:
+    for variable, member in group.sees if group.numbered else ():
         assert variable.domain
         whose = number(member) if member is not None else me.index if variable.owner else number(0)
         for entry in range(variable.entries):
@@ -147,10 +153,24 @@ def write_learn(context: Context, groups: list[LearnerGroup]) -> str:
     """
     this_step = ScenarioTranslator(context, Time.BEFORE)
     coming_step = ScenarioTranslator(context, Time.BEFORE, ahead=True, out=this_step.out)
-    for position, group in enumerate(groups):
-        calls = LearnerCalls(this_step, group, position)
+    learners = [LearnerCalls(this_step, group, position) for position, group in enumerate(groups)]
+    teams: dict[tuple[type, Agent | None], TeamTotals] = {}
+    team_of: dict[LearnerCalls, TeamTotals] = {}
+    for position, calls in enumerate(learners):
+        learner = calls.assignment.learner
         calls.write_steps_unchanged()
+        if calls.assignment.learns or has_own(learner, "contribute"):
+            LearnerCalls(coming_step, calls.group, position).write_worth()
+        if has_own(learner, "contribute"):
+            key = type(learner), calls.agent if calls.agent.match and not learner.team else None
+            team_of[calls] = teams[key] = teams.get(key) or TeamTotals(this_step, key[1])
+            calls.write_contributions(teams[key])
+    for calls in learners:
         if calls.assignment.learns:
-            LearnerCalls(coming_step, group, position).write_worth()
-            calls.write_learn()
+            calls.write_learn(team_of.get(calls))
+    for position, calls in enumerate(learners):
+        if calls.assignment.learns and has_own(calls.assignment.learner, "end_trial"):
+            with this_step.out.section("w.over"):
+                ending = ScenarioTranslator(context, Time.BEFORE, out=this_step.out)
+                LearnerCalls(ending, calls.group, position).write_end_trial()
     return this_step.source("learn(w, data, tables)")

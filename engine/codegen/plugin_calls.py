@@ -6,6 +6,7 @@ from typing import Any
 
 from attrs import frozen
 
+from ..contracts.learner import Learner
 from ..errors import KeyPath
 from ..expressions.writer import Module
 from ..scenario.resolved import ResolvedScenario
@@ -32,12 +33,14 @@ class PluginCall:
 
 def plugin_calls(module: Module, scenario: ResolvedScenario) -> dict[str, PluginCall]:
     """Returns every method of this scenario's plugins that the source calls, by the name that it has there."""
-    calls = {}
+    calls, learners = {}, dict[tuple[str, int], Learner]()
     for name, called in module.plugins.items():
         path: KeyPath
         if called.kind == "learner":
             assignment = scenario.agents[called.owner].learners[called.slot]
-            use, path, function = assignment.use, assignment.path, getattr(assignment.learner, called.method)
+            assert called.task
+            learner = learners.setdefault((called.owner, called.slot), assignment.learner.with_task(called.task))
+            use, path, function = assignment.use, assignment.path, getattr(learner, called.method)
         elif called.kind == "metric":
             use, path = scenario.metric_plugins[called.owner], ("metrics", called.owner)
             function = getattr(scenario.metrics[called.owner], called.method)

@@ -70,7 +70,7 @@ class Program:
     def bytes(self, scenario: ResolvedScenario) -> int:
         """Returns the memory that one run needs."""
         curve = 8 * len(self.world.columns) * scenario.experiment.points
-        return self.world.layout.bytes + self.module.data.bytes + sum(g.tables.bytes for g in self.groups) + curve
+        return self.world.layout.bytes + self.module.data.bytes + sum(g.layout.bytes for g in self.groups) + curve
 
     @property
     def slow_when_plain(self) -> bool:

@@ -6,7 +6,7 @@
 from collections.abc import Mapping
 from math import prod
 
-from ..contracts.optional_methods import why_no_probability
+from ..contracts.optional_methods import why_no_probability, why_no_unchanged
 from ..contracts.settings import Kind, settings_of_kind
 from ..errors import suggest
 from ..expressions.calls import Named
@@ -36,6 +36,9 @@ def readout(translator: VariableTranslator, member: Member, name: str) -> Value:
         raise ExpressionError(f"say of which action: probability({next(iter(agent.parts), 'move')}=…).")
     code = out.let(name, f"{_field(translator, member, name).at(member.index.code)} + 0")
     if name == "unchanged":
+        for assignment in agent.learners:
+            if reason := why_no_unchanged(assignment.learner):
+                raise ExpressionError(f'"unchanged" cannot be told for the learner "{assignment.use}": {reason}.')
         return Scalar(code, "int", 0, EXACT // 2)
     parts = [
         value_at(out, domain, Scalar(digit_of(agent, part, code), "int", 0, domain.size - 1), f"{part}_values")

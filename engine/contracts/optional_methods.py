@@ -1,13 +1,28 @@
-"""Whether a learner's `probability` and `set_initial` can be relied on. An inherited one may not fit the class."""
+"""Which of its optional methods a learner has. An inherited `probability` or `set_initial` may not fit the class."""
 
 import inspect
 from collections.abc import Callable
+
+from .learner import Learner
 
 ARGUMENTS = {
     "probability": ("tables", "turn", "rates", "action"),
     "set_initial": ("tables", "row", "lane", "action", "value"),
 }
 """The methods that a learner may have, with their arguments after `self`."""
+
+
+def has_own(learner: Learner, method: str) -> bool:
+    """Whether a learner replaces one of the methods of `Learner` that do nothing."""
+    own = inspect.getattr_static(type(learner), method)
+    return own is not vars(Learner)[method] and (inspect.isfunction(own) or isinstance(own, staticmethod))
+
+
+def why_no_unchanged(learner: Learner) -> str | None:
+    """Returns why the engine cannot tell when a learner's greedy policy changes, or None if it can."""
+    if learner.sees_features or has_own(learner, "begin_trial") or has_own(learner, "end_trial"):
+        return "one update may change its choice at other observations than the one that it learns from"
+    return None
 
 
 def why_no_probability(cls: type) -> str | None:

@@ -5,8 +5,8 @@ Compiled code gets a record as one pointer, so every shape and offset is a const
 
 import re
 from collections.abc import Iterable
+from copy import deepcopy
 from keyword import iskeyword
-from math import prod
 from types import SimpleNamespace
 from typing import Any
 
@@ -62,7 +62,7 @@ class Field:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return (self.layout.rows or 0, *self.own_shape) if self.in_rows else self.own_shape
+        return (self.layout.rows, *self.own_shape) if self.in_rows else self.own_shape
 
     @property
     def strides(self) -> tuple[int, ...]:
@@ -70,59 +70,65 @@ class Field:
 
     @property
     def offset(self) -> int:
-        return self.layout.bytes_of_rows if self is self.layout.footer else self.own_offset
+        return self.own_offset if self.in_rows else self.layout.bytes_of_rows + self.own_offset
 
 
 class Layout:
     """Where each field of a record lies. Generated code knows the record by `name`.
 
-    With `rows`, every field has that many, and all the fields of one row lie together. A step then touches one stretch
+    A record may begin with `rows`, and then all the entries of one row lie together. A step then touches one stretch
     of memory, and the compiler can see that a learner's tables do not overlap.
     """
 
-    def __init__(self, name: str, rows: int | None = None) -> None:
+    def __init__(self, name: str, rows: int = 0) -> None:
         self.name, self.rows = name, rows
         self.fields: dict[str, Field] = {}
-        self.footer: Field | None = None
-        """One more field, after the rows."""
-        self._names, self._end, self._alignment = Names(), 0, 8
+        self._names, self._end, self._end_of_row, self._row_alignment = Names(), 0, 0, 8
 
     def add(
         self, name_hint: str, dtype: str, shape: tuple[int, ...] = (), start: Any = None, numpy: bool = False
     ) -> Field:
-        """Adds a field and returns it. `shape` leaves out the rows."""
-        strides, size = list[int](), np.dtype(dtype).itemsize
-        for length in reversed(shape):
-            strides.insert(0, size)
-            size *= length
-            if self.rows and size > 2 * _CACHE_LINE:
-                size = _round_up(size, _CACHE_LINE)
-        alignment = _CACHE_LINE if size > 2 * _CACHE_LINE else 8
-        name, offset = self._names.fresh(name_hint), _round_up(self._end, alignment)
-        self._end, self._alignment = offset + size, max(alignment, self._alignment)
-        self.fields[name] = Field(self, name, dtype, shape, tuple(strides), offset, start, numpy, self.rows is not None)
+        """Adds a field after the rows, and returns it."""
+        strides, size = _strides(dtype, shape, padded=False)
+        name, offset = self._names.fresh(name_hint), _round_up(self._end, _alignment(size))
+        self._end = offset + size
+        self.fields[name] = Field(self, name, dtype, shape, strides, offset, start, numpy, in_rows=False)
         return self.fields[name]
 
-    def add_footer(self, name: str, rows: int, columns: int) -> None:
-        """Adds a matrix of bytes after the rows. It takes no room if it has no columns."""
-        self.footer = Field(self, name, "int8", (rows, columns), (max(columns, 1), 1), 0, 1, True, False)
-
-    @property
-    def all_fields(self) -> dict[str, Field]:
-        return self.fields | {self.footer.name: self.footer} if self.footer else self.fields
+    def add_to_rows(self, name_hint: str, dtype: str, shape: tuple[int, ...], numpy: bool = False) -> Field:
+        """Adds a field that has an entry of this shape in each row, and returns it."""
+        strides, size = _strides(dtype, shape, padded=True)
+        name, offset = self._names.fresh(name_hint), _round_up(self._end_of_row, _alignment(size))
+        self._end_of_row, self._row_alignment = offset + size, max(_alignment(size), self._row_alignment)
+        self.fields[name] = Field(self, name, dtype, shape, strides, offset, None, numpy, in_rows=True)
+        return self.fields[name]
 
     @property
     def row_bytes(self) -> int:
-        return _round_up(self._end, self._alignment)
+        return _round_up(self._end_of_row, self._row_alignment)
 
     @property
     def bytes_of_rows(self) -> int:
-        return self.row_bytes * (self.rows or 1)
+        return _round_up(self.row_bytes * self.rows, _CACHE_LINE)
 
     @property
     def bytes(self) -> int:
-        footer = _round_up(prod(self.footer.shape), self._alignment) if self.footer else 0
-        return max(self.bytes_of_rows + footer, self._alignment)
+        return self.bytes_of_rows + _round_up(max(self._end, 1), _CACHE_LINE)
+
+
+def _strides(dtype: str, shape: tuple[int, ...], padded: bool) -> tuple[tuple[int, ...], int]:
+    """Returns the strides of an array, and its size. If it is `padded`, each long axis fills whole cache lines."""
+    strides, size = list[int](), np.dtype(dtype).itemsize
+    for length in reversed(shape):
+        strides.insert(0, size)
+        size *= length
+        if padded:
+            size = _round_up(size, _CACHE_LINE) if size > 2 * _CACHE_LINE else size
+    return tuple(strides), size
+
+
+def _alignment(size: int) -> int:
+    return _CACHE_LINE if size > 2 * _CACHE_LINE else 8
 
 
 class Memory:
@@ -132,12 +138,16 @@ class Memory:
     """
 
     def __init__(self, layout: Layout, values: Iterable[tuple[Field, Any]] = ()) -> None:
-        raw, fields = np.zeros(layout.bytes + _CACHE_LINE, np.uint8), layout.all_fields
+        raw, fields = np.zeros(layout.bytes + _CACHE_LINE, np.uint8), layout.fields
         self.bytes = raw[-raw.ctypes.data % _CACHE_LINE :][: layout.bytes]
         self._arrays: dict[str, NDArray[Any]] = {
-            name: np.ndarray(f.shape, f.dtype, self.bytes, f.offset, f.strides) for name, f in fields.items()
+            name: np.full(f.shape, None)
+            if f.dtype == "object"
+            else np.ndarray(f.shape, f.dtype, self.bytes, f.offset, f.strides)
+            for name, f in fields.items()
         }
-        self.arrays = {name: self._arrays[name] for name in layout.fields}
+        self._objects = [f for f in fields.values() if f.dtype == "object"]
+        """Python objects lie outside the bytes."""
         self.starts = {f: f.start for f in fields.values() if f.start is not None}
         self.starts |= {f: value for f, value in values if f.layout is layout}
         self._fill()
@@ -156,7 +166,15 @@ class Memory:
     def reset(self) -> None:
         """Puts back the first contents."""
         self.bytes.fill(0)
+        for each in self._objects:
+            self[each].fill(None)
         self._fill()
+
+    def copy_from(self, other: "Memory") -> None:
+        """Takes the contents of a record with the same layout."""
+        self.bytes[:] = other.bytes
+        for each in self._objects:
+            self[each][...] = deepcopy(other[each])
 
     def _fill(self) -> None:
         for each, start in self.starts.items():

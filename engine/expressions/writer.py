@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from attrs import Factory, define, evolve, frozen
 
+from ..contracts.learner import Task
 from ..errors import KeyPath, ScenarioError, title
 from ..runtime.namespace import COMPILED
 from .domain import NOTHING
@@ -94,6 +95,8 @@ class PluginMethod:
     method: str
     slot: int = 0
     """Which of the agent's learners."""
+    task: Task | None = None
+    """What that learner is up against."""
 
 
 @define

@@ -93,7 +93,7 @@ class Compilation:
         self._entry = entry
         if entry:
             self._source += f"\n\n{entry.source}"
-        self._layouts = [program.world.layout, program.module.data, *(group.tables for group in program.groups)]
+        self._layouts = [program.world.layout, program.module.data, *(group.layout for group in program.groups)]
         words = set(re.findall(r"\w+", program.source))
         used = {name: thing for name, thing in COMPILED.items() if name in words}
         used |= imports(program.module, scenario)
@@ -110,7 +110,7 @@ class Compilation:
         fields = [
             (name, field.dtype, field.shape, field.offset, field.strides, field.numpy)
             for layout in self._layouts
-            for name, field in layout.all_fields.items()
+            for name, field in layout.fields.items()
         ]
         opaque = [id(thing) for thing in self._code.opaque]
         facts = (

@@ -32,7 +32,7 @@ class _Strided(types.NestedArray):  # type: ignore[misc]
 def record_type(layout: Layout) -> Any:
     fields = [
         (name, {"type": _Strided(f) if f.shape else from_dtype(np.dtype(f.dtype)), "offset": f.offset})
-        for name, f in layout.all_fields.items()
+        for name, f in layout.fields.items()
     ]
     return types.Record(fields, layout.bytes, aligned=True)
 

@@ -11,6 +11,7 @@ from functools import cache, lru_cache
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from ..contracts.learner import Task
 from .fingerprints import CodeFingerprint, constant_text, fields_of, is_library, module_of, names_in, nested_code
 
 _PLAIN_ONLY = {
@@ -80,6 +81,8 @@ class Specialiser:
         for name, (base, attribute) in reads.items():
             if base == "super":
                 holder: Any = super(namespace["__class__"], owner)
+            elif base == "self.task":
+                holder = getattr(owner, "task", None)
             else:
                 holder = owner if base == "self" else namespace[base]
             try:
@@ -142,7 +145,7 @@ def _alike(owner: Any, known: Any) -> bool:
 
 
 class _Unbinder(ast.NodeTransformer):
-    """Turns `self.name`, `super().name` and `SomeClass.name` into global names."""
+    """Turns `self.name`, `self.task.name`, `super().name` and `SomeClass.name` into global names."""
 
     def __init__(self, name: str, *classes: str) -> None:
         self.name, self.classes = name, classes
@@ -150,9 +153,11 @@ class _Unbinder(ast.NodeTransformer):
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         base = ast.unparse(node.value).removesuffix("()")
-        if base not in (self.name, "super", *self.classes):
+        is_of_task = base == f"{self.name}.task" and hasattr(Task, node.attr)
+        if base not in (self.name, "super", *self.classes) and not is_of_task:
             return self.generic_visit(node)
         if not isinstance(node.ctx, ast.Load):
             raise Uncompilable(f"a plugin assigns to {base}.{node.attr}")
-        self.reads[f"{base}__{node.attr}"] = "self" if base == self.name else base, node.attr
-        return ast.copy_location(ast.Name(f"{base}__{node.attr}", ast.Load()), node)
+        name = f"{base}.{node.attr}".replace(".", "__")
+        self.reads[name] = "self.task" if is_of_task else "self" if base == self.name else base, node.attr
+        return ast.copy_location(ast.Name(name, ast.Load()), node)

@@ -1,6 +1,7 @@
 """What a run hands on to the phases that follow it, and whether those can take it."""
 
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from functools import lru_cache
 from typing import Any
 
@@ -21,8 +22,9 @@ from .state import RunningLearner, RunState
 
 @frozen(eq=False)
 class MembersTables:
-    """One learner's tables, each as `[member, observation, column]`, and the members that they belong to."""
+    """What one learner has kept, and the members that it belongs to."""
 
+    name: str
     agents: list[str]
     members: NDArray[np.bool_]
     tables: dict[str, NDArray[Any]]
@@ -43,13 +45,11 @@ class Checkpoint:
     def of(cls, run: RunState) -> "Checkpoint":
         """A member that has no table in this phase, such as one that is scripted for a while, keeps what it had."""
         learned = [
-            MembersTables(
-                learner.group.agents, _members(run, learner), {k: t.copy() for k, t in learner.tables.items()}
-            )
+            MembersTables(learner.group.name, learner.group.agents, _members(run, learner), deepcopy(learner.kept))
             for learner in run.learners
-            if learner.tables
+            if learner.group.keeps_something
         ]
-        for learner in (learner for learner in run.learners if not learner.tables):
+        for learner in (learner for learner in run.learners if not learner.group.keeps_something):
             for earlier in _inherited_tables(run, learner):
                 learned.append(evolve(earlier, members=earlier.members & _members(run, learner)))
         kept = {variable.label: run.position(variable).copy() for variable in run.scenario.variables if variable.keep}
@@ -68,7 +68,7 @@ class Checkpoint:
 def checkpoint_bytes(cell: Cell) -> int:
     """Returns roughly how large a checkpoint of one of the cell's runs is."""
     program = program_of(cell)
-    return program.world.layout.bytes // 2 + sum(group.tables.bytes for group in program.groups)
+    return program.world.layout.bytes // 2 + sum(group.layout.bytes for group in program.groups)
 
 
 def inherit(run: RunState, checkpoints: Sequence[Checkpoint]) -> None:
@@ -87,9 +87,11 @@ def inherit(run: RunState, checkpoints: Sequence[Checkpoint]) -> None:
         if kept and variable.label in kept.kept:
             run.inherit_state(variable, kept.kept[variable.label])
     for learner in run.learners:
-        for earlier in _inherited_tables(run, learner):
-            if _columns(earlier.tables) == _columns(learner.tables):  # otherwise they are another group's
-                run.inherit_tables(learner, earlier.tables, earlier.members)
+        fitting = [each for each in _inherited_tables(run, learner) if _shapes(each.tables) == _shapes(learner.kept)]
+        if learner.group.task.shared:  # the others are other groups'
+            fitting = [each for each in fitting if each.name == learner.group.name] or fitting
+        for earlier in fitting:
+            run.inherit_tables(learner, earlier.tables, earlier.members)
 
 
 def _members(run: RunState, learner: RunningLearner) -> NDArray[np.bool_]:
@@ -108,8 +110,8 @@ def _inherited_tables(run: RunState, learner: RunningLearner) -> list[MembersTab
     return [each for each in source.learned if each.agents == learner.group.agents] if source else []
 
 
-def _columns(tables: dict[str, NDArray[Any]]) -> dict[str, int]:
-    return {name: table.shape[2] for name, table in tables.items() if name not in ENGINE_TABLES}
+def _shapes(tables: dict[str, NDArray[Any]]) -> dict[str, tuple[int, ...]]:
+    return {name: table.shape[1:] for name, table in tables.items() if name not in ENGINE_TABLES}
 
 
 @lru_cache(maxsize=2048)
@@ -123,7 +125,7 @@ def inherited_states(cell: Cell) -> list[Variable]:
             if len({cell.scenario.agents[name].from_run for name in group.agents}) > 1:
                 team = " and ".join(group.agents)
                 raise ScenarioError(_path(cell), f"{team} are a team with one table, so all need the same from_run.")
-            if group.tables.fields and group.assignment(cell.scenario).from_run != "fresh":
+            if group.keeps_something and group.assignment(cell.scenario).from_run != "fresh":
                 _check_tables(cell, group)
         for variable in (v for v in cell.scenario.variables if v.keep and v.label in earlier):
             if variable.owner and cell.scenario.agents[variable.owner].from_run == "fresh":
@@ -164,9 +166,12 @@ def _check_state(cell: Cell, variable: Variable, earlier: Variable) -> None:
 
 def _check_tables(cell: Cell, group: LearnerGroup) -> None:
     meaning = meaning_of(group, cell.scenario)
-    for phase, earlier in _earlier_groups(cell, group):
+    earlier_groups = list(_earlier_groups(cell, group))
+    for phase, earlier in earlier_groups:
         if earlier.agents != group.agents or earlier.team != group.team:
             reason: str | None = "it chooses as a team in one of the two, or as another team."
+        elif group.task.shared and len(earlier_groups) > 1:
+            reason = "its members share one set of tables here, and had several there."
         else:
             reason = misfit(meaning_of(earlier, phase.scenario), meaning)
         if reason:
@@ -191,8 +196,8 @@ def _earlier_groups(cell: Cell, group: LearnerGroup) -> Iterator[tuple[Cell, Lea
         earlier = [each for each in program_of(phase).groups if set(each.agents) & set(group.agents)]
         if same_groups and any(each.name == group.name for each in earlier):
             earlier = [each for each in earlier if each.name == group.name]
-        yield from ((phase, each) for each in earlier if each.tables.fields)
-        if all(each.tables.fields or each.assignment(phase.scenario).from_run == "fresh" for each in earlier):
+        yield from ((phase, each) for each in earlier if each.keeps_something)
+        if all(each.keeps_something or each.assignment(phase.scenario).from_run == "fresh" for each in earlier):
             return
         phase = phase.parent
 

@@ -6,7 +6,7 @@ from math import isfinite, prod
 from typing import Any
 
 import numpy as np
-from attrs import field, frozen
+from attrs import Factory, field, frozen
 from attrs.validators import deep_iterable, deep_mapping, instance_of
 from numpy.typing import NDArray
 
@@ -28,6 +28,10 @@ class Meaning:
     """The same for an action."""
     columns: dict[str, int] = field(validator=deep_mapping(instance_of(str), instance_of(int), instance_of(dict)))
     """Of each table, in the learner's own order."""
+    arrays: dict[str, list[int]] = field(factory=dict, validator=_VALUES)
+    """The shape of each array. The first axis is the owners' or the members', or else of length 1."""
+    shared: bool = False
+    """Whether a whole population has one set of tables. `members` then has just the population's name."""
 
 
 def meaning_of(group: LearnerGroup, scenario: ResolvedScenario) -> Meaning:
@@ -46,15 +50,22 @@ def meaning_of(group: LearnerGroup, scenario: ResolvedScenario) -> Meaning:
         members, everyone = [group.name], group.members(scenario)
         does = {f"{member_name(a, m)}.{part}": values(d) for a, m in everyone for part, d in a.parts.items()}
     else:
-        members = [member_name(agent, member) for member in range(agent.members)]
+        members = [group.name] if group.task.shared else [member_name(agent, m) for m in range(agent.members)]
         does = {part: values(domain) for part, domain in agent.parts.items()}
-    columns = {name: table.shape[1] for name, table in group.tables.fields.items()}
-    return Meaning(group.assignment(scenario).use, members, sees, does, columns)
+    columns = {name: table.shape[1] for name, table in group.tables.items()}
+    arrays = {
+        name: [1, *each.shape] if array.per == "population" else list(each.shape)
+        for name, (each, array) in group.arrays.items()
+        if array.kept
+    }
+    return Meaning(group.assignment(scenario).use, members, sees, does, columns, arrays, group.task.shared)
 
 
 def misfit(there: Meaning, here: Meaning) -> str | None:
     """Returns why tables with the first meaning cannot be used as tables with the second, or None if they can."""
-    if len(there.members) != len(here.members):
+    if here.shared and len(there.members) > 1:
+        return "its members share one set of tables here, and each had its own there."
+    if len(there.members) != len(here.members) and not there.shared:
         return f"it was saved for {len(there.members)} members, and there are {len(here.members)} here."
     for what, theirs, ours in (("observes", there.sees, here.sees), ("chooses", there.does, here.does)):
         if list(theirs) != list(ours):
@@ -64,8 +75,11 @@ def misfit(there: Meaning, here: Meaning) -> str | None:
                 return f'"{name}" has other values there.'
     optional = set(ENGINE_TABLES) - (there.columns.keys() & here.columns.keys())
     columns = [{name: n for name, n in each.columns.items() if name not in optional} for each in (there, here)]
-    if columns[0] != columns[1]:
+    if columns[0] != columns[1] or there.arrays.keys() != here.arrays.keys():
         return f'the tables of "{there.learner}" there are not those of "{here.learner}" here.'
+    for name, shape in here.arrays.items():
+        if there.arrays[name] not in (shape, [1, *shape[1:]]):
+            return f'its array "{name}" has the shape {there.arrays[name]} there, and {shape} here.'
     return None
 
 
@@ -83,6 +97,7 @@ class Learned:
     meaning: Meaning
     tables: dict[str, NDArray[Any]]
     """Each is `[member, observation, column]`."""
+    arrays: dict[str, NDArray[Any]] = Factory(dict)
 
     def __attrs_post_init__(self) -> None:
         meaning = self.meaning
@@ -90,6 +105,9 @@ class Learned:
         for name, table in self.tables.items():
             if table.shape != (*rows, meaning.columns[name]) or not table.size or table.dtype.kind not in "biuf":
                 raise ValueError(f'the table "{name}" of {self.name} has the wrong shape or type')
+        for name, array in self.arrays.items():
+            if list(array.shape) != meaning.arrays[name] or array.dtype.kind not in "biufO":
+                raise ValueError(f'the array "{name}" of {self.name} has the wrong shape or type')
 
     def has_actions(self, table: str) -> bool:
         """Whether a table has a column for each action."""

@@ -60,14 +60,14 @@ def _claims_to_be_pure(call: PluginCall) -> bool:
 
 
 def _fault_in_tables(learner: RunningLearner) -> str | None:
-    tables = learner.memory.arrays
-    for name, table in tables.items():
-        if np.isnan(table.max()) and not np.isnan(learner.starts[name]).any():
+    for name, table in learner.kept.items():
+        if table.dtype.kind == "f" and np.isnan(table.max(initial=0)) and not np.isnan(learner.starts[name]).any():
             return f'put NaN in its table "{name}".'
+    tables = learner.tables
     built_in = type(learner.assignment.learner).__module__.startswith("coordtui.")
     if built_in or not {"values", "best", "ties"} <= tables.keys():
         return None
-    if not np.array_equal(tables["values"].max(axis=1), tables["best"][:, 0]):
+    if not np.array_equal(tables["values"].max(axis=2), tables["best"][..., 0]):
         return "left tables.best out of date. Change tables.values only with set_value."
     return None
 

@@ -174,7 +174,7 @@ class Run(RunState):
         copy = Run(self.cell, self.number, experiment=greedy, kernel=self.kernel, inherits=self.inherits)
         copy.world.bytes[:] = self.world.bytes
         for theirs, ours in zip(copy.learners, self.learners, strict=True):
-            theirs.memory.bytes[:] = ours.memory.bytes
+            theirs.memory.copy_from(ours.memory)
         copy._drop_trial()
         copy._measure_from_here()
         return copy

@@ -75,7 +75,11 @@ class Header:
     def as_json(self) -> dict[str, Any]:
         """The last three are written only if they hold something, since a file's fingerprint decides later draws."""
         optional = ("trials_by_run", "partners", "relatives")
-        return {"format": FORMAT} | {key: value for key, value in asdict(self).items() if value or key not in optional}
+        stated = {key: value for key, value in asdict(self).items() if value or key not in optional}
+        for meaning in stated["minds"].values():
+            for key in [key for key in ("arrays", "shared") if not meaning[key]]:
+                del meaning[key]
+        return {"format": FORMAT} | stated
 
     def trials_of(self, saved_run: int) -> int:
         return self.trials_by_run.get(str(saved_run), self.trials)
@@ -95,7 +99,7 @@ class Header:
 
 def groups_with_tables(cell: Cell, agents: Collection[str] = ()) -> list[LearnerGroup]:
     """Returns the learner groups that keep tables for these agents, or for any."""
-    learning = [group for group in program_of(cell).groups if group.tables.fields]
+    learning = [group for group in program_of(cell).groups if group.tables]
     known = {name for group in learning for name in group.agents}
     if not known:
         raise InputError("no agent of this scenario has tables.")

@@ -5,6 +5,7 @@ Plain and compiled code work on the same bytes, so a run can change from one to 
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -30,14 +31,28 @@ class RunningLearner:
 
     @property
     def tables(self) -> dict[str, NDArray[Any]]:
-        """Each table as `[member, observation, column]`. These are views, so writing to one changes the run."""
-        return {name: self.group.by_member(table) for name, table in self.memory.arrays.items()}
+        """Each `Table` as `[owner, observation, column]`. These are views, so writing to one changes the run."""
+        return {name: self.group.by_owner(self.memory[field]) for name, field in self.group.tables.items()}
+
+    @property
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Views of each `Array` that is kept. The first axis is the owners' or the members', or else of length 1."""
+        return {
+            name: self.memory[field][None] if array.per == "population" else self.memory[field]
+            for name, (field, array) in self.group.arrays.items()
+            if array.kept
+        }
+
+    @property
+    def kept(self) -> dict[str, NDArray[Any]]:
+        """All that it has learned."""
+        return self.tables | self.arrays
 
     @property
     def starts(self) -> dict[str, NDArray[Any]]:
-        """What a row of each table held before anything was learned."""
-        fields, starts = self.group.tables.fields, self.memory.starts
-        return {name: np.ravel(starts.get(field, 0)).astype(field.dtype) for name, field in fields.items()}
+        """What each array, and a row of each table, held before anything was learned."""
+        fields, starts = self.group.layout.fields, self.memory.starts
+        return {name: np.ravel(starts.get(fields[name], 0)).astype(fields[name].dtype) for name in self.kept}
 
 
 class RunState:
@@ -53,7 +68,7 @@ class RunState:
             values = list(self.program.values(self.scenario))
         self.world, self.data = Memory(self.program.world.layout, values), Memory(self.program.module.data, values)
         self.learners = [
-            RunningLearner(group, group.assignment(self.scenario), Memory(group.tables, values))
+            RunningLearner(group, group.assignment(self.scenario), Memory(group.layout, values))
             for group in self.program.groups
         ]
         self.w = self.world.plain
@@ -178,11 +193,14 @@ class RunState:
         self.world[self.program.world.inherited[variable.label]][...] = True
 
     def inherit_tables(self, learner: RunningLearner, tables: dict[str, NDArray[Any]], members: Any = ...) -> None:
-        """Gives some members of a learner, or all, their first tables, in place of `initial`."""
-        for name in tables.keys() & learner.tables.keys():
-            learner.tables[name][members] = tables[name][members]
-        if learner.group.inherited:
-            self.world[learner.group.inherited][members] = True
+        """Gives some members of a learner, or all, their first tables. One that was shared is copied for each."""
+        for name, own in learner.kept.items():
+            if name in tables:
+                whose = members if len(own) == learner.group.task.members else ...
+                given = np.broadcast_to(tables[name], own.shape)[whose]
+                own[whose] = np.frompyfunc(deepcopy, 1, 1)(given) if own.dtype == object else given
+        if learner.group.filled:
+            self.world[learner.group.filled][members if learner.group.task.owners > 1 else ...] = True
 
     def rewards(self, agent: Agent) -> NDArray[np.float64]:
         """Returns each member's reward for the last step."""

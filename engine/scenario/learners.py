@@ -62,6 +62,16 @@ def _forcing(resolved: ResolvedScenario, agent: Agent, stated: Document, reader:
     return Forcing(rules, when) if rules else None
 
 
+def check_sharing(resolved: ResolvedScenario) -> None:
+    """Refuses `shared = true` for several single agents, where it would silently share nothing."""
+    sharing = [(agent, each) for agent in resolved.agents.values() for each in agent.learners if each.shared]
+    sharing = [(agent, each) for agent, each in sharing if agent.parts and not each.learner.team]
+    if len(sharing) > 1 and not any(agent.shape for agent, _ in sharing):
+        (first, assignment), (second, _) = sharing[0], sharing[-1]
+        reason = f"the members of one agent can share tables, but {first.name} and {second.name} are separate agents."
+        raise ScenarioError(assignment.paths.get("shared", assignment.path), f"{reason} Make them one, with count.")
+
+
 def add_readouts(resolved: ResolvedScenario, document: Document) -> None:
     """Notes which read-outs the rules may ask for, so that the others cost nothing. An agent's own names hide them."""
     rules = "\n".join(texts([document.get(key) for key in (*RULE_TABLES, "experiment")]))

@@ -96,6 +96,7 @@ class Resolver:
         for name, agent in stated.agents.items():
             learners.add(resolved, resolved.agents[name], agent, stated.learner, self.layers, self.reader)
             self.from_run |= learners.stated_from_run(name, agent)
+        learners.check_sharing(resolved)
         learners.add_readouts(resolved, self.document)
         learners.freeze_if_nobody_learns(resolved)
         if not resolved.experiment.reported:

@@ -94,6 +94,8 @@ class LearnerAssignment:
     group: str | None = None
     where: Expression | None = None
     learns: bool = True
+    shared: bool = False
+    """Whether its members use one set of tables."""
     reset: Expression | None = None
     """A member gets fresh tables at the start of each trial in which this holds."""
     initial: Expression | None = None

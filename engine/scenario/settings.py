@@ -56,6 +56,7 @@ def learner(tables: list[tuple[KeyPath, Document]], layers: Layers, reader: Read
     def stated_at(path: KeyPath) -> tuple[int, int]:
         return order[path[:-1]], layers.layers.index(layers.setter(path))
 
+    paths = {key: path for key, (path, _) in stated.items()}
     for_any = _settings_for_any_learner(cls, stated, reader)
     kept = {
         key: value
@@ -70,18 +71,19 @@ def learner(tables: list[tuple[KeyPath, Document]], layers: Layers, reader: Read
             raise
         reason = error.reason
         if key not in keys_of(cls):
-            reason = f'unknown key "{key}".{suggest(str(key), [*keys_of(cls), "learns", "reset"])}'
+            reason = f'unknown key "{key}".{suggest(str(key), [*keys_of(cls), "learns", "reset", "shared"])}'
         raise ScenarioError((*stated[key][0], *rest), reason, error.near) from None
-    return LearnerAssignment(use, made, use_path, {key: path for key, (path, _) in stated.items()}, **for_any)
+    return LearnerAssignment(use, made, use_path, paths, **for_any)
 
 
 def _settings_for_any_learner(cls: type[Any], stated: dict[str, tuple[KeyPath, Any]], reader: Reader) -> dict[str, Any]:
     """Takes out of `stated` what the engine does for a learner. A plugin's own setting of the same name hides it."""
     taken: dict[str, Any] = {}
-    if "learns" in stated and "learns" not in keys_of(cls):
-        path, learns = stated.pop("learns")
-        constant = reader.constant(learns, path, False) if isinstance(learns, str) else learns
-        taken["learns"] = bool(constant) if constant in (0, 1) else reader.value(bool, constant, path)
+    for switch in ("learns", "shared"):
+        if switch in stated and switch not in keys_of(cls):
+            path, value = stated.pop(switch)
+            constant = reader.constant(value, path, False) if isinstance(value, str) else value
+            taken[switch] = bool(constant) if constant in (0, 1) else reader.value(bool, constant, path)
     if "reset" in stated and "reset" not in keys_of(cls):
         path, reset = stated.pop("reset")
         taken["reset"] = None if reset is False else parse(reader.value(Rule, reset, path), path)

@@ -78,7 +78,7 @@ def _familiar(run: Run, untrained: Run, listener: str, members: Counts, observat
     familiar = np.zeros(observations.shape, bool)
     for learner, at_first in zip(run.learners, untrained.learners, strict=True):
         if listener in learner.group.agents:
-            rows = 0 if learner.group.team else members, observations
+            rows = members if learner.group.task.owners > 1 else 0, observations
             is_its_member = learner.group.team or run.decides_for(learner)[members]
             for name, table in learner.tables.items():
                 familiar |= is_its_member & (table[rows] != at_first.tables[name][rows]).any(axis=-1)

@@ -25,6 +25,7 @@ _TEXT: Schema = {"type": "string"}
 _WHEN = Setting("when", model.Rule, None, "When the action is forced. Without it, always.")
 _FOR_ANY_LEARNER = [
     Setting("learns", model.Rule, True, "If false, it is frozen: greedy, and it changes no table."),
+    Setting("shared", model.Rule, False, "If true, the members of an agent use one set of tables."),
     Setting("reset", model.Rule, None, "A member gets new tables at the start of each trial in which this holds."),
 ]
 

@@ -110,9 +110,9 @@ def _learner(run: Run, method: str, function: Function, tables: Any, *arguments:
     """Calls a learner's method. The arguments begin with a `Turn` or an `Experience`, or with a row and a lane."""
     row, own_lane = arguments[:2] if method == "set_initial" else (arguments[0].row, arguments[0].lane)
     learner = next(learner for learner in run.learners if learner.memory.plain is tables)
-    task, arrays = learner.group.task, learner.memory.arrays
-    first = row - row % task.observations
-    rows, lane = range(first, first + task.observations), range(own_lane, own_lane + 1)
+    group, arrays = learner.group, {name: learner.memory[field] for name, field in learner.group.tables.items()}
+    first = row - row % group.rows_each
+    rows, lane = range(first, first + group.rows_each), range(own_lane, own_lane + 1)
     views = {
         key: GuardedArray.around(array, f"tables.{key}", row=rows, column=range(array.shape[1]), lane=lane)
         for key, array in arrays.items()
@@ -129,8 +129,8 @@ def _learner(run: Run, method: str, function: Function, tables: Any, *arguments:
             if method == "probability":
                 raise Breach("probability", f"probability() changed tables.{key}, so asking would change the results.")
             raise Breach("still-when-evaluated", f"{method}() changed tables.{key} while turn.learning was false.")
-    if method == "act" and not (isinstance(result, Integral) and 0 <= int(result) < task.actions):
-        raise Breach("legal-actions", f"act() gave {result}, not a whole number from 0 to {task.actions - 1}.")
+    if method == "act" and not (isinstance(result, Integral) and 0 <= int(result) < group.task.actions):
+        raise Breach("legal-actions", f"act() gave {result}, not a whole number from 0 to {group.task.actions - 1}.")
     if method == "act" and not is_legal(tables, int(result)):
         _refuse_illegal(type(learner.assignment.learner), int(result))
     if method == "worth" and not (isinstance(result, Real) and math.isfinite(result)):

@@ -36,7 +36,7 @@ def _sampling(run: Run, act: Function) -> Function:
         turns[turn.learning] += 1
         if turns[turn.learning] in SAMPLED_TURNS:
             learner = next(learner for learner in run.learners if learner.memory.plain is tables)
-            arrays = learner.memory.arrays | {LEGAL_ACTIONS: tables.legal_actions}
+            arrays = {name: learner.memory[field] for name, field in learner.group.layout.fields.items()}
             _compare(learner.assignment.learner, arrays, turn, rates)
         return act(tables, turn, rates)
 

@@ -145,7 +145,7 @@ class Inspection:
 
     @property
     def sees(self) -> Words:
-        return _vocabulary(self.learner.group, self.scenario)[0]
+        return _vocabulary(self.learner.group, self.scenario)[0] if self.learner.group.numbered else {}
 
     @property
     def does(self) -> Words:
@@ -161,7 +161,11 @@ class Inspection:
         """The member's tables that have a column for each action, as `[observation, action]`."""
         learner, index = self.learner, self._index
         actions = learner.group.task.actions
-        return {name: table[index] for name, table in learner.tables.items() if table.shape[2] == actions}
+        return {
+            name: table[learner.group.owner_of(index)]
+            for name, table in learner.tables.items()
+            if table.shape[2] == actions
+        }
 
     @property
     def legal(self) -> NDArray[np.bool_]:
@@ -197,7 +201,7 @@ class Inspection:
     def _recording(self, learn: Callable[..., None]) -> Callable[..., None]:
         def recorded(tables: Any, experience: Experience, rates: Any) -> None:
             run, learner = self.run, self.learner
-            observation = experience.row % learner.group.task.observations
+            observation = experience.row % learner.group.rows_each
             place = learner.group.place(self._index, observation)
             if tables is not learner.memory.plain or place != (experience.row, experience.lane):
                 learn(tables, experience, rates)
