@@ -181,7 +181,7 @@ class Compilation:
 
         from . import arithmetic
         from .inlining import make_inline
-        from .lowering import INTRINSICS
+        from .lowering import LOWERED
         from .records import record_type
         from .shortcuts import GeneratedCodeCompiler, shortcuts
 
@@ -194,7 +194,7 @@ class Compilation:
             if not _is_built_in(function):
                 called_by_engine = any(function is thing for thing in self._names.values())
                 make_inline(function, pipeline=arithmetic.PIPELINES[called_by_engine])
-            elif function not in INTRINSICS:
+            elif function not in LOWERED:
                 make_inline(function, version=CodeFingerprint(function).digest)
         for function in vars(module).values():
             if getattr(function, "__globals__", None) is vars(module):
