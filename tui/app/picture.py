@@ -42,9 +42,12 @@ class Picture(Widget):
     def __init__(self, draw: Callable[[Canvas], object], id: str, classes: str = "framed") -> None:
         super().__init__(id=id, classes=classes)
         self._draw, self._titles = draw, ("", "")
-        self._margin = (1 if self.has_class("world") else 2, 1) if self.has_class("framed") else (0, 0)
         self._lines: list[list[tuple[str, Ink]]] = []
         self._strips: list[Strip] = []
+
+    @property
+    def _margin(self) -> tuple[int, int]:
+        return (1 if self.has_class("world") else 2, 1) if self.has_class("framed") else (0, 0)
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self.redraw())
@@ -53,7 +56,11 @@ class Picture(Widget):
         self.redraw()
 
     def on_click(self, event: events.Click) -> None:
-        self.post_message(self.Clicked(self, event.x - self._margin[0], event.y - self._margin[1]))
+        self.post_message(self.Clicked(self, *self.inside(event)))
+
+    def inside(self, event: events.MouseEvent) -> tuple[int, int]:
+        """Returns where the mouse is on the canvas within the frame."""
+        return event.x - self._margin[0], event.y - self._margin[1]
 
     def entitle(self, title: str, subtitle: str = "") -> None:
         self._titles = (title, subtitle)

@@ -175,9 +175,12 @@ class Workbench(App[None]):
     def begin(self, request: Request, study: Study, before: Session | None = None) -> None:
         session = Session(request, study, before)
         self.stop(replaced=before is not None)
-        self.action_library()
         self.request, self.session = request, session
-        self.push_screen(Watch(session))
+        if before and isinstance(self.screen, Watch):  # it stays, so that a slider keeps the keys
+            self.screen.follow(session)
+        else:
+            self.action_library()
+            self.push_screen(Watch(session))
         self.session.experiment.start()
 
     def edit(self, request: Request) -> None:

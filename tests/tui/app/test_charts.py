@@ -83,6 +83,21 @@ def test_a_mean_just_below_zero_is_below_the_zero_line(height):
     assert "●" not in lines[int(ticks(lines, plot)[0])]
 
 
+def test_a_steep_start_runs_off_the_chart_and_is_named_unless_a_scale_is_asked_for():
+    series = [curve(name, np.where(TRIALS < 3, -77, end)) for name, end in (("a", -2), ("b", 4))]
+    _, plot, lines = drawn(*series)
+    assert min(ticks(lines, plot)) > -40
+    assert "↓ -77" in lines[plot.rows.stop - 2]
+    _, plot, lines = drawn(*series, log=False)
+    assert min(ticks(lines, plot)) < -40
+    assert "↓" not in "".join(lines)
+
+
+def test_a_legend_without_room_keeps_the_chosen_curve_and_whole_names():
+    _, _, lines = drawn(*(curve(f"number{i}", i, style=i) for i in range(8)), size=(32, 9), front="number7")
+    assert all(words in "".join(lines[-3:]) for words in ("number0", "★▸number7", "l: 3 more"))
+
+
 def test_a_trial_stands_above_its_tick():
     _, plot, lines = drawn(curve("a", 1.0 * (TRIALS > 60)), size=(54, 11), legend=False, now=40)
     assert plot.columns == [range(4, 54)]

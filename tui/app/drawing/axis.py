@@ -39,8 +39,12 @@ class Axis:
         return depth
 
     def dots(self, values: Floats) -> Floats:
-        """Returns the row of braille dots that holds each value. One that is below a tick is below its gridline."""
-        return np.clip(np.floor(4 * self.depth(values) - 1e-6), 0, 4 * self.rows - 1)
+        """Returns the row of braille dots that holds each value, or one just off the chart if none does.
+
+        A value that is below a tick is below its gridline.
+        """
+        inside = np.clip(np.floor(4 * self.depth(values) - 1e-6), 0, 4 * self.rows - 1)
+        return np.where(values < self.low, 4 * self.rows, np.where(values > self.high, -1, inside))
 
     def row(self, value: float) -> int:
         return int(self.dots(np.array(value))) // 4

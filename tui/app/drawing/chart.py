@@ -60,7 +60,7 @@ def draw_chart(
     log: bool | None = None,
     waiting: str = "no runs yet",
 ) -> Plot:
-    """Draws curves. Unless told, the scale is log if they fall far.
+    """Draws curves. Unless told which scale, it is log if they fall far, and may leave out a steep start.
 
     `now` marks a place in the phase that stands out, and `level` a value for the curve that does.
     """
@@ -100,6 +100,7 @@ def draw_chart(
         _lines(part, chart, own, axis, span.length)
         if stands_out and level:
             _name_level(plot, its.start - left, axis.row(level[1]), chart, level)
+    _name_what_is_off(plot, axis, drawn)
     if right < canvas.width:
         ends = {each: float(axis.depth(_last(each, len(columns[-1])))) for each in ending}
         for each, y in draw_end_labels(canvas.part(right + 1, named, height=height), chart, ends).items():
@@ -124,6 +125,8 @@ def _axis(series: list[Series], level: tuple[str, float] | None, log: bool | Non
     flat = high - low <= 1e-9 * max(abs(high), abs(low), 1e-100)
     if low > 1e-150 and not flat and (log or (log is None and high > LOG_RATIO * low and low >= 1)):
         return fitted(low, high, rows, limits, log=True)
+    if log is None and not flat:
+        low, high = _without_steep_start(series, level, low, high)
     margins = np.nan_to_num(np.concatenate([each.margin for each in series]), posinf=0)
     room = min(float(np.median(margins)), (high - low) / 10)
     if flat:
@@ -132,6 +135,32 @@ def _axis(series: list[Series], level: tuple[str, float] | None, log: bool | Non
         limits = Limits(max(limits.low, 0), limits.high)
     low, high = max(low - room, min(limits.low, low)), min(high + room, max(limits.high, high))
     return fitted(low, high if high > low else low + room, rows, limits)
+
+
+def _without_steep_start(
+    series: list[Series], level: tuple[str, float] | None, low: float, high: float
+) -> tuple[float, float]:
+    """Returns a narrower range than `low` to `high`, if the first few points would squash all that is compared."""
+    phases = {each.phase for each in series}
+    if len(phases) > 1 or (len(series) < 2 and not level) or min(len(each.mean) for each in series) < 40:
+        return low, high
+    later = np.concatenate([*(each.mean[len(each.mean) // 20 :] for each in series), [level[1]] if level else []])
+    later, quarter = later[np.isfinite(later)], (high - low) / 4
+    if not later.size or later.max() - later.min() > 1.3 * quarter:
+        return low, high
+    room = max(quarter - float(later.max() - later.min()), 0)
+    return max(float(later.min()) - room, low), min(float(later.max()) + room, high)
+
+
+def _name_what_is_off(plot: Canvas, axis: Axis, series: list[Series]) -> None:
+    """Says how far the curves go beyond the top and the bottom of the chart, if they do."""
+    means = np.concatenate([each.mean for each in series])
+    means = means[np.isfinite(means)]
+    x, dim = plot.width // 10 + 1, plot.palette.dim
+    if means.min() < axis.low:
+        plot.put(x, plot.height - 1, f" ↓ {number(float(means.min()))} ", dim)
+    if means.max() > axis.high:
+        plot.put(x, 0, f" ↑ {number(float(means.max()))} ", dim)
 
 
 def _tick_labels(ticks: Sequence[float]) -> list[str]:

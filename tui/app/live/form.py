@@ -113,8 +113,10 @@ class Form:
         return fields
 
     def _donor(self, agent: str, name: str) -> Mapping[str, Any]:
-        """The first condition that has an addition shows how it is meant to be set up."""
-        stated = (self._table("conditions", each, within=self.study.files.merged()) for each in self.conditions)
+        """Returns what shows how an addition is set up: this condition, the file, or else the first that has it."""
+        file = self.study.files.merged()
+        own = self._table("conditions", self.cell.condition or "", within=file)
+        stated = (own, file, *(self._table("conditions", each, within=file) for each in self.conditions))
         return next((table for table in stated if self._table("observations", agent, name, within=table)), {})
 
     def _suggestion(self, agent: str, name: str) -> Any:

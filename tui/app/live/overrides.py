@@ -57,6 +57,13 @@ def differences(old: Any, new: Any, path: tuple[str, ...] = ()) -> Iterator[tupl
         yield path
 
 
+def value_at(document: Any, path: KeyPath) -> Any:
+    """Returns what a document has at a key, or None."""
+    for key in path:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
+
+
 def _keys_decided(path: tuple[str, ...], conditions: Collection[str], parameters: Collection[str]) -> list[KeyPath]:
     """Returns the keys whose values a place in a file decides, in any of the `conditions` that run."""
     match path:

@@ -11,7 +11,7 @@ from coordtui.engine import Cell, KeyPath, Study
 from .charts import name_of, named_after
 from .curves import MOST_CURVES, Band, Series
 from .experiment import LiveExperiment
-from .overrides import differences
+from .overrides import differences, value_at
 from .phases import Phases
 from .request import typed
 
@@ -103,20 +103,16 @@ def renamed(series: Series, comparand: Comparand, curves: int) -> Series:
     An earlier curve has a colour of its own if enough are free, and otherwise keeps that of its cell.
     """
     number, naming, cell = comparand.variant.number, comparand.naming, comparand.phases[0]
-    title, short = (series.title, series.short_title) if name_of(cell) else ("", "")
-    if series.label != name_of(cell):  # it is one stream of a trace
-        title, short = series.title, series.short_title
-    elif naming.short and (number or curves == 1):
-        short = ""
-        title = title if curves > 1 else ""
-    series = evolve(
-        series,
-        title=f"{title} {naming.words}".strip() or series.title,
-        short_title=f"{short} {naming.short}".strip() or series.short_title,
-    )
+    is_stream = series.label != name_of(cell)  # of a trace
+    name = series.short_title if is_stream or curves > 1 else ""
+    if naming.words:
+        short = f"{name} {naming.short}" if is_stream else naming.short
+        if name and not number:
+            short = name
+        series = evolve(series, title=f"{name} {naming.words}".strip(), short_title=short)
     if not number:
         return series
-    own_colour = curves + MOST_EARLIER <= MOST_CURVES and series.label == name_of(cell)
+    own_colour = curves + MOST_EARLIER <= MOST_CURVES and not is_stream
     return evolve(series, earlier=number, style=curves + number - 1 if own_colour else series.style)
 
 
@@ -147,20 +143,13 @@ def _differing(documents: list[dict[str, Any]]) -> list[KeyPath]:
     found = []
     for path in (path for other in documents[1:] for path in differences(documents[0], other)):
         addition = path[: path.index("observations") + 3] if "observations" in path else path
-        found.append(path if all(_value_at(each, addition) for each in documents) else addition)
+        found.append(path if all(value_at(each, addition) for each in documents) else addition)
     return list(dict.fromkeys(found))
-
-
-def _value_at(document: Any, path: KeyPath) -> Any:
-    """Returns what a document has at a key, or None."""
-    for key in path:
-        document = document.get(key) if isinstance(document, dict) else None
-    return document
 
 
 def _said(cell: Cell, path: KeyPath) -> Naming | None:
     """Returns a key and its value in a few words, or None if the value is too long for that."""
-    value = _value_at(_document(cell), path)
+    value = value_at(_document(cell), path)
     name, table = str(path[-1]), path[-2] if len(path) > 1 else ""
     if path[-3:-2] == ("observations",) and name in ("goal", "sound", "belief"):
         return Naming(f"{'with' if value else 'no'} {name}", name if value else f"no {name}")

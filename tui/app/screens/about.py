@@ -52,9 +52,12 @@ class Caption(Static):
         self._concluded: tuple[str, str | None] = ("", None)
         """The metric of the latest conclusions, and the condition that was on screen when they came."""
 
-    def follow(self) -> None:
+    def follow(self, session: Session) -> None:
         """Brings it up to date. What takes time is worked out in the background."""
-        session, experiment = self._session, self._session.experiment
+        if session is not self._session:  # a change has put it in place of the last
+            self._session, self._findings, self._concluded = session, None, ("", None)
+            self._page.jobs.pop("caption", None)
+        experiment = session.experiment
         cell, metric, is_done = session.player.cell, session.chosen, experiment.finished and not experiment.error
         subject = cell, metric, is_done, self._is_tall
         if subject == self._subject:

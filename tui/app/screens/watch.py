@@ -27,10 +27,15 @@ from .about import About, Caption
 from .dialogs import Command
 from .inspect import Inspect, inspectable
 from .playing import Playing
+from .slider_panel import SliderPanel
+
+LEAST_CHART_ROWS = 13
+"""The panel called "now" shows less, before the chart gets fewer rows than this."""
 
 
 class Watch(Playing):
     HELP = "The grid shows one run, and the curves all of them. Click on a curve's name, or on a trial."
+    AUTO_FOCUS = ""
     ROOMY_KEYS = ("n", "g", "s", "h", "e")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("a", "about", "about", show=False, tooltip="Say what the task is, and what each name means"),
@@ -51,6 +56,8 @@ class Watch(Playing):
         Binding("left", "scroll_grid(0, -1)", show=False),
         Binding("right", "scroll_grid(0, 1)", show=False),
         Binding("i", "inspect", "inspect", tooltip="Look inside an agent. A click on one does the same"),
+        Binding("tab", "sliders", show=False, tooltip="Use the sliders: ↑↓ choose, ←→ move, enter types a value"),
+        Binding("ctrl+z", "reset", show=False, tooltip="Drop every change, and run what the file says"),
         Binding("f", "change", "change", tooltip="Change parameters, the learner, goal, sound or belief in a form"),
         Binding("e", "edit", "edit", show=False, tooltip="Edit the scenario's TOML"),
         Binding("r", "compare", "results", tooltip="Compare the cells, and export the report or the data"),
@@ -69,6 +76,7 @@ class Watch(Playing):
         super().__init__(session)
         self.around: Spot | None = None
         self.log_scale: bool | None = None
+        self.panel = SliderPanel()
         self._locators: dict[str, Locator] = {}
         self._plot, self._second = Plot(), ""
         self._slow_charts: dict[str, tuple[object, int, Chart]] = {}
@@ -86,12 +94,18 @@ class Watch(Playing):
                 yield Picture(self._draw_curves, "curves", "framed slow")
                 yield Picture(self._draw_second, "second", "framed slow")
                 yield Picture(self._draw_signals, "signals", "framed brisk")
+                yield self.panel
         yield Caption(self, self.session)
         yield Footer(compact=True)
 
     def on_screen_resume(self) -> None:
         self.set_class(len(self.session.players) > 1, "pair")
         self._show_overrides()
+
+    def follow(self, session: Session) -> None:
+        """Shows the session that a change has put in place of the last."""
+        self.session, self.fault, self._references = session, "", {}
+        self.redraw()
 
     def _draw_world(self, side: int, canvas: Canvas) -> None:
         if side < len(self.session.players):
@@ -115,7 +129,8 @@ class Watch(Playing):
             self.query_one("#second").set_class(bool(self._second), "wanted")
         if everything:
             self._show_overrides()
-            self.query_one(Caption).follow()
+            self.query_one(Caption).follow(self.session)
+            self.panel.follow(self.session)
         super().redraw(everything)
 
     def _show_overrides(self) -> None:
@@ -183,7 +198,8 @@ class Watch(Playing):
         players, picture = self.session.players, self.query_one("#signals", Picture)
         choosing = any(agent.parts for agent in self.session.player.cell.scenario.agents.values())
         picture.entitle("now", "shares of the steps shown" if choosing else "")
-        most, y = max(self.size.height // 3 - 2, 4), 0
+        spare = self.query_one("#side").size.height - self.panel.size.height - LEAST_CHART_ROWS - 2
+        most, y = max(min(self.size.height // 3 - 2, spare), 2 * len(players)), 0
         for player in players:
             room = most // len(players)
             rows = signal_rows(player, roomy=True) if self.size.height >= 36 else []
@@ -266,6 +282,15 @@ class Watch(Playing):
     def action_about(self) -> None:
         self.app.push_screen(About(Findings.of(self.session), self.session.player.cell, self.palette))
 
+    def action_sliders(self) -> None:
+        if not self.panel.display:
+            self.notify("This scenario has nothing for a slider. The form, f, has all its settings.")
+        self.set_focus(self.panel if self.panel.display and not self.panel.has_focus else None)
+
+    def action_reset(self) -> None:
+        if (request := self.session.request).overrides:
+            self.workbench.rerun(request.of(request.scenario), self.complain)
+
     def action_change(self) -> None:
         from .change import Change  # here, so that the app starts sooner
 
@@ -289,6 +314,8 @@ class Watch(Playing):
         self.app.push_screen(Command({"The experiment": request.command, "The trial on screen": trial}))
 
     def on_picture_clicked(self, click: Picture.Clicked) -> None:
+        if click.picture is not self.panel:
+            self.set_focus(None)
         if (name := click.picture.id or "") in self._locators:
             if name == "world1":
                 self.session.swap()
