@@ -149,6 +149,7 @@ class Learner(_HasTask):
     """The settings of a learner are its fields. In every method, `self.task` is the `Task`."""
 
     gamma: Annotated[Schedule, Between(0, 1)] = 0.9
+    """The discount: how much a reward counts for each step that it lies ahead."""
 
     sees_others: ClassVar[bool] = False
     knows_masks: ClassVar[bool] = False

@@ -41,8 +41,11 @@ class ValueLearner(Learner):
     """Acts on a table of values: at random with probability `epsilon`, else by `temperature`, else greedily."""
 
     initial: Annotated[float, Between(-1e100, 1e100)] = 0.0
+    """The first value of every action. A high one makes it try them all."""
     epsilon: Annotated[Exploration, Between(0, 1)] = 0.0
+    """The chance of exploring, by taking an action at random."""
     temperature: Annotated[Exploration, Between(0)] | None = None
+    """Chooses in proportion to exp(value / temperature), so a higher one explores more."""
     floor: Annotated[Exploration, Between(0)] = 0.0
     """The temperature never drops below this."""
     greedy_below: Annotated[Exploration, Between(0)] = 0.0
@@ -103,6 +106,7 @@ class QLearning(ValueLearner):
     """Moves each value toward the reward plus the best that the next observation offers."""
 
     alpha: Rate = 0.1
+    """The learning rate: how far a value moves toward its target."""
     cap: Schedule = math.inf
     """No update takes a value above this."""
 
