@@ -97,6 +97,8 @@ def metadata_of(layers: Layers) -> Metadata:
     metadata = _metadata(
         tuple(each for each in layers.layers if each.has_metadata or {"metrics", "phases"} & {*each.document})
     )
+    if sum("environment" in layer.document for layer in layers.layers) > 1:
+        return metadata  # what is described may be of an environment that has been replaced
     for kind, standard in (("parameters", ()), ("metrics", _STANDARD)):
         if described := metadata.stated.get(kind):
             known = set(standard).union(*(_names(layer, kind) for layer in layers.layers))

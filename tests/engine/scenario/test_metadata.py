@@ -75,6 +75,11 @@ def test_describing_a_scenario_leaves_its_programs_and_its_stored_runs(tmp_path)
     assert {shard.name[:16] for shard in (tmp_path / "fresh/shards").iterdir()} == {shard.name[:16] for shard in shards}
 
 
+def test_a_description_outlives_the_environment_that_had_the_name():
+    text = f'extends = "pursuit"\nenvironment = false\n{BARE}'
+    assert "capture" not in read_study("s.toml", text=text).cells[0].scenario.parameters
+
+
 @frozen
 class Spread(Metric):
     of: Stream
