@@ -34,7 +34,7 @@ def lead(*cells):
 def test_a_small_lead_is_clear_if_it_is_there_run_by_run():
     # t = 1 / 0.378 = 2.65, and with 7 degrees of freedom 2.36 is needed.
     found = lead(cell("b", LUCK), cell("a", LUCK + WOBBLE + 1))
-    assert found == '"Alpha" leads on score (351 against 350), and the difference is clear (8 paired runs).'
+    assert found == '"Alpha" (a) leads on score (351 against 350), and the difference is clear (8 paired runs).'
     assert "the difference is not clear" in lead(cell("b", LUCK), cell("a", LUCK + WOBBLE + 0.85))  # t = 2.25
 
 
@@ -49,12 +49,12 @@ def test_the_better_way_decides_who_leads_and_without_one_nobody_does():
     assert lead(cell("a", LUCK + 5, "lower"), cell("b", LUCK + WOBBLE, "lower")).startswith(
         '"b" leads on score (350 against 355), and the difference is clear'
     )
-    assert lead(cell("a", LUCK + 5, None), cell("b", LUCK, None)).startswith('"Alpha" is highest on score')
+    assert lead(cell("a", LUCK + 5, None), cell("b", LUCK, None)).startswith('"Alpha" (a) is highest on score')
 
 
 def test_few_runs_unfinished_runs_and_ties_are_admitted():
     assert lead(cell("a", [9, 9.1, 9.2]), cell("b", [1, 1, 1])).endswith("but 3 paired runs are too few to be sure.")
-    assert lead(cell("a", [2], planned=9), cell("b", [1], planned=9)).startswith('So far, "Alpha" leads')
+    assert lead(cell("a", [2], planned=9), cell("b", [1], planned=9)).startswith('So far, "Alpha" (a) leads')
     assert lead(cell("a", [1, 3]), cell("b", [3, 1])) == "Both are level on score, at 2."
     assert lead(cell("a", [2]), cell("b", [2]), cell("c", [1])) == '"Alpha" and "b" share the lead on score, at 2.'
     assert lead(cell("a", [1, 2])) == lead(cell("a", [1, 2]), cell("b", [np.nan, np.nan])) == ""
@@ -64,7 +64,7 @@ def test_conditions_are_compared_at_each_point_of_a_sweep():
     margins = {1: 9, 2: 0.1, 3: -9}
     cells = [cell("a", LUCK + WOBBLE + margin, n=n) for n, margin in margins.items()]
     assert lead(*cells, *(cell("b", LUCK, n=n) for n in margins)) == (
-        '"Alpha" leads on score at 2 of the 3 points of the sweep, and clearly at 1 '
+        '"Alpha" (a) leads on score at 2 of the 3 points of the sweep, and clearly at 1 '
         '(8 paired runs, allowing for 3 comparisons); next comes "b" at 1.'
     )
 

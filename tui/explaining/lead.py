@@ -11,7 +11,7 @@ from coordtui.engine.evidence import compared_groups, paired
 from coordtui.engine.results import LEVEL, Estimate, mean_of
 from coordtui.engine.running import counted, number
 
-from .glossary import Glossary, cell_title
+from .glossary import Glossary, Term, cell_title
 
 ENOUGH_RUNS = 6
 """With fewer, not even a win in every run is beyond chance, and an interval rests wholly on the normal distribution."""
@@ -120,7 +120,8 @@ class _Wording:
             names = self._names(tied, "and") if len(tied) <= 3 else f"{len(tied):,} of the {len(ranking.cells):,}"
             return f"{names} share the {'lead' if about.better else 'highest mean'} on {about.label}, at {figures[0]}"
         figure = " against ".join(figures) if len(ranking.cells) == 2 else figures[0]
-        return f"{self._names(tied, 'and')} {self._leads} ({figure}), {self._clearness(ranking)}"
+        leader = self._names(tied, "and") + self._also(tied[0].condition)
+        return f"{leader} {self._leads} ({figure}), {self._clearness(ranking)}"
 
     def of_a_sweep(self, rankings: list[Ranking]) -> str:
         """Conditions are compared at each point of the sweep."""
@@ -140,7 +141,8 @@ class _Wording:
             clearness = f"but clearly at none {self._basis(runs)}"
         others = [f'"{self.metadata.condition(name).label}" at {n:,}' for name, n in counts.most_common(3)[1:]]
         rest = f"; next comes {', then '.join(others)}" if others else ""
-        return f'"{self.metadata.condition(condition).label}" {self._leads} at {where} of the sweep, {clearness}{rest}'
+        leader = f'"{self.metadata.condition(condition).label}"{self._also(condition)}'
+        return f"{leader} {self._leads} at {where} of the sweep, {clearness}{rest}"
 
     @property
     def _leads(self) -> str:
@@ -159,6 +161,10 @@ class _Wording:
         some = "any" if len(close) == others else f"{len(close):,}"
         names = self._names(close, "or") if len(close) <= 2 else f"{some} of the {others:,} others"
         return f"but is not clearly {ahead} {names} {basis}"
+
+    def _also(self, condition: str | None) -> str:
+        """Returns a condition's name in brackets if it has a label, since tables and narrow legends show the name."""
+        return f" ({condition})" if Term(condition or "", self.metadata.condition(condition)).label else ""
 
     def _basis(self, runs: int) -> str:
         correction = f", allowing for {self.comparisons:,} comparisons" if self.comparisons > 1 else ""

@@ -94,5 +94,7 @@ def _meanings(cell: Cell, metric: str, in_full: bool) -> Text:
     measure = cell.metadata.metric(metric)
     if where.description and not in_full:
         measure = evolve(measure, description="")
-    terms = (Term("", where), Term(metric, measure))
-    return Text("  ").join(Text.assemble((f"{t.about.label}: ", "bold"), t.meaning) for t in terms if t.meaning)
+    terms = (Term(cell.condition or cell.phase or "", where), Term(metric, measure))
+    return Text("  ").join(
+        Text.assemble((f"{t.title if in_full else t.about.label}: ", "bold"), t.meaning) for t in terms if t.meaning
+    )
