@@ -22,7 +22,7 @@ def exploration_advice(results: Iterable[CellResult], optima: Optima, option: st
     for result, _ in zip(results, range(MOST_CELLS), strict=False):
         cell = optima.cell_of(result) if result.runs else None
         if cell and (keys := _keys_to_set(cell)) and (best := optima(result)) and _is_far(result, best):
-            where = f' in "{title}"' if (title := cell_title(result, result.metadata)) else ""
+            where = f' in "{title}"' if (title := cell_title(result)) else ""
             gap = f"return ends at {number(result.summary('return').mean, 3)}, far from the optimum of"
             options = " ".join(f"{option}{key}={SUGGESTED}" for key in keys)
             return f"Nothing explores{where}, and {gap} {number(best.value, 3)}. Try {options}."

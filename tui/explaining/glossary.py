@@ -100,7 +100,7 @@ def _metrics(cell: Cell | CellResult) -> list[str]:
     return [*own, *(name.partition(".")[0] for name in measured)]
 
 
-def cell_title(cell: Cell | CellResult, metadata: Metadata) -> str:
+def cell_title(cell: Cell | CellResult) -> str:
     """Returns what a cell is called, in labels and without its phase: `Leader signals Field size=20`."""
-    swept = {metadata.parameter(key).label: value for key, value in cell.swept.items()}
-    return label(metadata.condition(cell.condition).label, swept)
+    swept = {cell.metadata.parameter(key).label: value for key, value in cell.swept.items()}
+    return label(cell.metadata.condition(cell.condition).label, swept)

@@ -171,7 +171,7 @@ class _Wording:
         return f"({counted(runs, 'paired run')}{correction})"
 
     def _names(self, cells: list[CellResult], conjunction: str) -> str:
-        *earlier, last = (f'"{cell_title(cell, self.metadata)}"' for cell in cells)
+        *earlier, last = (f'"{cell_title(cell)}"' for cell in cells)
         return f"{', '.join(earlier)} {conjunction} {last}" if earlier else last
 
 

@@ -7,6 +7,7 @@ from attrs import evolve
 
 from coordtui.engine import Cell, CellResult, InputError
 from coordtui.engine.scenario import label
+from coordtui.tui.explaining.glossary import cell_title
 from coordtui.tui.plots.curves import along_steps, longest_run
 from coordtui.tui.plots.estimates import estimate, final_estimate
 from coordtui.tui.plots.limits import Limits, limits_of
@@ -69,18 +70,12 @@ def named_after(cell: Cell | CellResult, series: Series, unnamed: str = "") -> S
     """Returns a curve with its cell's names. A cell with no condition and no sweep is called `unnamed`."""
     values = map(str, cell.swept.values())
     short = ", ".join(filter(None, [cell.condition, *values]))
-    return evolve(series, label=name_of(cell), title=title_of(cell) or unnamed, short_title=short or unnamed)
+    return evolve(series, label=name_of(cell), title=cell_title(cell) or unnamed, short_title=short or unnamed)
 
 
 def name_of(cell: Cell | CellResult) -> str:
     """Returns a cell's label without its phase."""
     return label(cell.condition, cell.swept)
-
-
-def title_of(cell: Cell | CellResult) -> str:
-    """Returns a cell's name, in the labels that its scenario gives to the condition and the swept parameters."""
-    swept = {cell.metadata.parameter(key).label: value for key, value in cell.swept.items()}
-    return label(cell.metadata.condition(cell.condition).label, swept)
 
 
 def _along_trials(cell: CellResult, metric: str, trials: int) -> Series:

@@ -7,10 +7,11 @@ from attrs import evolve
 
 from coordtui.engine import Cell, InputError, Metric, Study
 from coordtui.engine.scenario import STANDARD_METRICS
+from coordtui.tui.explaining.glossary import cell_title
 from coordtui.tui.plots.timelines import Span, end_to_end
 from coordtui.tui.plots.traces import trace_names
 
-from .charts import chart_of, described, name_of, title_of
+from .charts import chart_of, described, name_of
 from .curves import MOST_CURVES, Chart, CurveKey, Series, around, in_order
 from .editing import FileWatcher
 from .experiment import LiveExperiment
@@ -255,7 +256,7 @@ class Session:
     def title_of(self, cell: Cell) -> str:
         """Returns a cell's phase and label, with its place among the conditions and the points of the sweep."""
         phase = cell.metadata.phase(cell.phase).label
-        words = " · ".join(filter(None, [phase, title_of(cell)])) or self.study.name
+        words = " · ".join(filter(None, [phase, cell_title(cell)])) or self.study.name
         return f"{words} {self.phases.position(cell) + 1}/{len(self.phases)}" if len(self.phases) > 1 else words
 
     def _charted_phases(self, metric: str) -> list[str | None]:
