@@ -6,7 +6,7 @@ import pytest
 
 import coordtui
 from coordtui.engine.scenario import built_in
-from coordtui.tui.app.live import searching
+from coordtui.tui.app.live import library, searching
 from coordtui.tui.app.live.comparison import work_out
 from coordtui.tui.app.live.library import rows, sections
 from coordtui.tui.app.live.pairing import paired
@@ -74,13 +74,14 @@ def test_damaged_preferences_are_ignored(text, data):
     assert Preferences.read() == Preferences()
 
 
-def test_an_experiment_is_found_resumed_compared_and_deleted_after_a_restart(drive, session):
+def test_an_experiment_is_found_resumed_compared_and_deleted_after_a_restart(drive, session, monkeypatch):
+    monkeypatch.setattr(library, "shipped", list)
     session("game.toml", settings={"learner.alpha": 0.5})
 
     @drive("")
     async def _(user):
-        await user.until("START HERE")
-        await user.press("t", "slash", *"walk.")
+        await user.until("RECENT")
+        await user.press("t", "slash", "w", "a")
         await user.until("Walk [b]home[/b]")
         await user.press("enter")
         await user.until("✓ done")

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from threading import Event
 from time import monotonic
@@ -37,7 +37,7 @@ PAUSE_SECONDS = 0.25
 QUIET_SECONDS = 2.0
 """If no run has finished for this long, those that wait for a fuller shard are written."""
 
-_ending: set[Future[None]] = set()
+_ending: dict[Future[None], "LiveStore"] = {}
 """The jobs that have been given their last runs, and are still writing."""
 
 
@@ -74,7 +74,7 @@ class LiveStore:
         self._job: Future[None] | None = None
 
     def start(self) -> Future[None]:
-        before = _ending.copy()  # one of them may hold this experiment's folder
+        before = _ending.copy()
         self._began, self._job = monotonic(), background.start(lambda: self._store(before))
         return self._job
 
@@ -89,14 +89,21 @@ class LiveStore:
         """Has the last runs written, without waiting for that. `replaced` says that a change has cut it short."""
         if self._job and not self._ended.is_set():
             self._replaced = replaced and monotonic() - self._began < MOMENT_SECONDS
-            _ending.add(self._job)
-            self._job.add_done_callback(_ending.discard)
+            _ending[self._job] = self
+            self._job.add_done_callback(_ending.pop)
             self._ended.set()
 
-    def _store(self, before: set[Future[None]]) -> None:
-        wait(before)
+    @cached_property
+    def _stem(self) -> str:
+        """How the names of this experiment's folders begin, unless the user chose one."""
+        name = re.sub(r"[^\w-]", "-", self._study.name)[:40]
+        return f"{name}-{experiment_hash(self._study)}"
+
+    def _store(self, before: dict[Future[None], "LiveStore"]) -> None:
+        """Tries one folder after another. It first waits for any of the stores `before` it that may hold one."""
         reasons: list[str] = []
         try:
+            wait([job for job, other in before.items() if self._request.out or other._stem == self._stem])
             for folder in self._folders():
                 try:
                     self._store_in(folder, reasons)
@@ -116,8 +123,7 @@ class LiveStore:
         """Yields the folders to try, in order. Of those that hold this experiment, the last written comes first."""
         if self._request.out:
             yield self._request.out
-        name = re.sub(r"[^\w-]", "-", self._study.name)[:40]
-        stem, results = f"{name}-{experiment_hash(self._study)}", self._data / RESULTS
+        stem, results = self._stem, self._data / RESULTS
         known: list[Path] = []
         with suppress(OSError):
             known = sorted(results.glob(f"{stem}*"), key=os.path.getmtime, reverse=True)
