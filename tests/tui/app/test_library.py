@@ -8,7 +8,7 @@ import coordtui
 from coordtui.engine.scenario import built_in
 from coordtui.tui.app.live import library, searching
 from coordtui.tui.app.live.comparison import work_out
-from coordtui.tui.app.live.library import rows, sections
+from coordtui.tui.app.live.library import folds_around, rows, sections
 from coordtui.tui.app.live.pairing import paired
 from coordtui.tui.app.live.preferences import Preferences
 from coordtui.tui.app.live.recent import recent
@@ -42,6 +42,7 @@ def test_scenarios_fall_into_families_and_topics_by_what_they_state():
     assert names(week.inside[0].inside) == ["week1/second.toml"] and names(found["Week 1"]) == ["week1/first.toml"]
     assert {"penalty", "climbing-fully-stochastic"} <= set(names(found["Games of coordination"][0].inside))
     assert set(built_in()) <= {entry.name for heading in every for entry in heading.and_inside()}
+    assert folds_around(week.inside[0].inside[0].key, every) == [week.key, week.inside[0].key]
     assert "penalty" not in names(row.entry for row in rows(every, ()))
     assert names(row.entry for row in rows(every, (), "PUNISHED penalty")) == ["Games of coordination", "penalty"]
 

@@ -86,6 +86,12 @@ def rows(headings: Sequence[LibraryEntry], unfolded: Collection[str], wanted: st
     return found
 
 
+def folds_around(key: str, headings: Sequence[LibraryEntry]) -> list[str]:
+    """Returns the keys of the entries that must be unfolded for one to be seen."""
+    entries = (entry for heading in headings for top in heading.inside for entry in top.and_inside())
+    return [entry.key for entry in entries if entry.key != key and any(key == each.key for each in entry.and_inside())]
+
+
 def _matches(headings: Sequence[LibraryEntry], words: list[str]) -> list[LibraryEntry]:
     """Returns the headings with just the entries that match, each once. Stored experiments come last."""
     found, seen = [], set()

@@ -18,13 +18,16 @@ def paired(first: LibraryEntry, second: LibraryEntry) -> Findings:
     stored = {letter: Findings.stored(entry.name) for letter, entry in entries.items()}
     conditions = {cell.condition for findings in stored.values() for cell in findings.results.cells}
     has_one_each = all(len({cell.condition for cell in each.results.cells}) == 1 for each in stored.values())
+    changes = {letter: entry.note.each_change if entry.note else [] for letter, entry in entries.items()}
     cells, key = [], []
     for letter, entry in entries.items():
-        changes = entry.note.changes if entry.note else ""
-        name = f"{letter} ({changes})" if 0 < len(changes) <= LONGEST_NAME else letter
+        own = ", ".join(change for change in changes[letter] if not all(change in each for each in changes.values()))
+        name = f"{letter} ({own})" if 0 < len(own) <= LONGEST_NAME else letter
         for cell in stored[letter].results.cells:
             cells.append(_as_condition(cell, name, names_own=len(conditions) > 1 and not has_one_each))
         key.append(f"{letter}: {' · '.join([entry.label, *entry.details])}")
+    order = list(dict.fromkeys(cell.settings.get(CELL) for cell in cells))
+    cells.sort(key=lambda cell: order.index(cell.settings.get(CELL)))  # so that like cells share a page of curves
     both = list(stored.values())
     title = " and ".join(dict.fromkeys(each.results.title for each in both))
     return Findings(

@@ -95,10 +95,14 @@ class Note:
         return None
 
     @property
+    def each_change(self) -> list[str]:
+        edited = [f"edited {', '.join(self.edits)}"] if self.edits else []
+        return [*self.request(Request()).overrides, *edited]
+
+    @property
     def changes(self) -> str:
         """What was changed, in a few words. It is empty if nothing was."""
-        edited = [f"edited {', '.join(self.edits)}"] if self.edits else []
-        return " · ".join([*self.request(Request()).overrides, *edited])
+        return " · ".join(self.each_change)
 
     @property
     def when(self) -> str:

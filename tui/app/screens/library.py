@@ -24,7 +24,7 @@ from ..drawing.world import draw_heading, draw_world
 from ..live import background
 from ..live.experiment import Progress
 from ..live.findings import Findings
-from ..live.library import LibraryEntry, LibraryRow, question_before_deleting, rows, sections
+from ..live.library import LibraryEntry, LibraryRow, folds_around, question_before_deleting, rows, sections
 from ..live.pairing import paired
 from ..live.player import Player
 from ..live.recent import Note, delete
@@ -37,8 +37,7 @@ from .watch import Watch
 SAMPLE_STEPS_A_SECOND = 6
 LARGEST_SAMPLE = 20_000_000
 """In bytes. A larger run is not started just to be glanced at."""
-WIDTH_FOR_SAMPLE = 140
-"""In a narrower terminal, the preview needs the room."""
+WIDTH_FOR_SAMPLE, HEIGHT_FOR_SAMPLE = 140, 15
 STORED = ("recent", "results")
 
 
@@ -78,9 +77,10 @@ class Library(Page):
             with Vertical(id="shelf"):
                 yield self.query_box
                 yield self.options
-            with VerticalScroll(id="about", classes="panel"):
-                yield Static(id="preview")
-            yield Picture(self._draw_sample, "sample", "framed world")
+            with Vertical(id="glance"):
+                with VerticalScroll(id="about", classes="panel"):
+                    yield Static(id="preview")
+                yield Picture(self._draw_sample, "sample", "framed world")
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
@@ -130,6 +130,8 @@ class Library(Page):
     def _fill(self) -> None:
         """Shows the rows. The cursor goes to the last place, or else as near as it can to where it is."""
         preferences, near, palette = self.workbench.preferences, self.options.highlighted or 0, self.palette
+        if not self.query_box.value:
+            preferences.unfolded = sorted({*preferences.unfolded, *folds_around(preferences.place, self.headings)})
         self.rows = rows(self.headings, preferences.unfolded, self.query_box.value)
         marked = self.marked.name if self.marked else None
         self.options.set_options(
@@ -177,11 +179,15 @@ class Library(Page):
     def _show(self, found: tuple[RenderableType, Player | None]) -> None:
         self.query_one("#preview", Static).update(found[0])
         self.sample = found[1]
-        self.on_resize()
+        self.call_after_refresh(self.on_resize)
         self.redraw()
 
     def on_resize(self) -> None:
-        self.set_class(bool(self.sample) and self.size.width >= WIDTH_FOR_SAMPLE, "sampled")
+        """Puts the sample beside the preview, or beneath it if there is room for the whole of both."""
+        beside = self.size.width >= WIDTH_FOR_SAMPLE
+        spare = self.size.height - self.query_one("#preview").size.height
+        self.set_class(beside, "beside")
+        self.set_class(bool(self.sample) and (beside or spare >= HEIGHT_FOR_SAMPLE), "sampled")
 
     def _step_sample(self) -> None:
         if self.sample and not self.sample.heavy and self.is_active and self.query_one("#sample").display:
@@ -195,7 +201,7 @@ class Library(Page):
 
     def on_click(self, event: Click) -> None:
         """One click only selects, so that the preview can be read. On the sign before a label, it unfolds."""
-        if event.widget is self.options and (at := self.options.highlighted) is not None:
+        if (at := self.options.highlighted) is not None and event.style.meta.get("option") == at:
             if self.rows[at].entry.inside and event.x <= 3 + 2 * self.rows[at].depth:
                 self._toggle(self.rows[at].entry)
             elif event.chain == 2:
