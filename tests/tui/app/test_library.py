@@ -64,8 +64,8 @@ def test_two_experiments_are_compared_cell_by_cell_and_run_by_run(session):
     new, old = sections(Path())[1].inside
     differences = work_out(paired(old, new), "return").differences
     assert [(each.first, each.second, each.mean) for each in differences] == [
-        ("B of=alone", "A of=alone", 2),
-        ("B of=told", "A of=told", 2),
+        ("B (reward.all=3) of=alone", "A (reward.all=1) of=alone", 2),
+        ("B (reward.all=3) of=told", "A (reward.all=1) of=told", 2),
     ]
 
 
