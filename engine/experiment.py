@@ -77,8 +77,12 @@ def _check_view(cell: Cell) -> None:
     with located(cell.layers):
         view = completed(cell.scenario.view, cell.scenario)
     for name, mark in view.marks.items():
-        if mark.at:
-            probe_of(cell, mark.at, ("view", "marks", name, "at"))
+        for key, expression in (("at", mark.at), ("arrow", mark.arrow)):
+            if expression:
+                probe_of(cell, expression, ("view", "marks", name, key))
+    for key, labels in (("row_labels", view.row_labels), ("col_labels", view.col_labels)):
+        if isinstance(labels, str):
+            probe_of(cell, labels, ("view", key))
     if members := view.members:
         for key, checked in (("by", evolve(members, where="")), ("where", members)):
             probe_of(cell, member_values(checked, cell.scenario.agents[members.of]), ("view", "members", key))

@@ -86,6 +86,8 @@ def _grid_shape(view: View, name: str, scenario: ResolvedScenario) -> tuple[int,
         raise ScenarioError((*path, "grid"), reason + suggest(mark.grid, grids))
     if mark.trail:
         raise ScenarioError((*path, "trail"), 'only a mark that has "at" can leave a trail.')
+    if mark.arrow:
+        raise ScenarioError((*path, "arrow"), 'only a mark that has "at" can have an arrow.')
     source = grids[mark.grid]
     if isinstance(source, list):
         return len(source), len(source[0])

@@ -17,6 +17,8 @@ class Mark:
     """Gives `(row, col)` or `(row, col, value)`, or generates many."""
     grid: str = ""
     """Names a map, or a state that is an array."""
+    arrow: str = ""
+    """Gives `(rows, cols)`, how far an arrow from the mark reaches, or generates one for each position."""
     symbol: str | None = None
     symbols: dict[str, str] = Factory(dict)
     colour: Colour | None = None
@@ -36,6 +38,10 @@ class Members:
     where: str = ""
     """Only members for which this holds get a colour."""
     colours: dict[str, Colour] = Factory(dict)
+    title: str = ""
+    """What the legend calls the values."""
+    others: str = "others"
+    """What the legend calls the members that `where` leaves out."""
 
 
 @frozen
@@ -45,5 +51,13 @@ class View:
     rows: Annotated[int, Between(1, 1000)] = 0
     cols: Annotated[int, Between(1, 1000)] = 0
     origin: Literal["top", "bottom"] = "top"
+    row_labels: str | list[str] | None = None
+    """A word for each row, or an expression that gives them."""
+    col_labels: str | list[str] | None = None
+    """A word for each column, or an expression that gives them."""
+    row_title: str = ""
+    """What the rows stand for."""
+    col_title: str = ""
+    """What the columns stand for."""
     marks: dict[str, Mark] = Factory(dict)
     members: Members | None = None

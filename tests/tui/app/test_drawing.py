@@ -92,7 +92,7 @@ def test_a_member_that_waits_for_its_turn_has_played_nothing(session):
     while len(player.history.steps) < 4:
         player.step()
         draw_world(canvas := Canvas(40, 20, DARK), player)
-    lines = [line.split() for line in str(canvas).split("\n")]
+    lines = [line.replace("│", " ").split() for line in str(canvas).split("\n")]
     assert ["first", "rum", "·", "rum", "·"] in lines
     assert ["second", "·", "rum", "·", "rum"] in lines
     assert "▸100%◂" in str(canvas)

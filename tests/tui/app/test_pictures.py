@@ -202,6 +202,9 @@ def test_walls_and_items_lie_under_the_marks():
         (MAZE, {"view.marks.walls.grid": "mpa"}, 'Did you mean "map"'),
         (MAZE, {"view.marks.walls.at": "(0, 0)"}, 'either "at"'),
         (MAZE, {"view.marks.walls.trail": True}, "can leave a trail"),
+        (MAZE, {"view.marks.walls.arrow": "(0, 1)"}, "can have an arrow"),
+        (MAZE, {"view.marks.mouse.arrow": "(0, mouse.og)"}, "arrow: .*og"),
+        (MAZE, {"view.row_labels": "mpa"}, "row_labels: .*mpa"),
         (MAZE, {"view.members.by": "go"}, "must name a population"),
         (PEOPLE, {"view.members.by": "wrod"}, 'Did you mean "word"'),
         (PEOPLE, {"view.members": {"by": "word", "of": "people"}}, "is no population"),
@@ -297,8 +300,8 @@ def test_a_message_of_several_symbols_is_shown_whole():
         "agents.cat.learner": {"use": "fixed", "action": {"sound_0": 2, "sound_1": 0}},
         "observations.mouse.sound": {"speaker": "cat", "symbols": 3, "length": 2},
     }
-    draw_rows(canvas := Canvas(30, 2, DARK), signal_rows(playing(MAZE, changes, steps=2), roomy=False))
-    assert str(canvas).split() == ["cat", "says", "2-0", "mouse", "hears", "2-0"]
+    draw_rows(canvas := Canvas(30, 2, DARK), signal_rows(playing(MAZE, changes, steps=3), roomy=False))
+    assert str(canvas).split() == ["cat", "says", "2-0", "2-0", "mouse", "hears", "·-·", "2-0"]
 
 
 def test_a_belief_about_a_partners_state_is_shown():

@@ -12,14 +12,15 @@ from ..live.scene import Spot
 from .canvas import Canvas
 from .colours import Pixels
 
-TALLEST = 7
+WIDEST_ENTRY = 20
+"""The columns of a table are at most this wide, unless its squares are larger."""
 SHADES = 8
 """A mixed colour is rounded to a multiple of this, since each new colour costs the terminal time."""
 
 
 @frozen
 class Frame:
-    """Where the squares of a view lie on a canvas. A square may be smaller than a character."""
+    """Where the squares of a view lie on a canvas. A square's height counts in half rows, or is less than one row."""
 
     view: View
     left: int
@@ -30,13 +31,18 @@ class Frame:
     @classmethod
     def fitting(cls, view: View, width: int, height: int, around: Spot | None = None, dots: bool = False) -> "Frame":
         """With `dots`, a grid that is too large for text keeps its proportions, in half characters."""
-        tall: float = min(height // view.rows, (width // view.cols + 1) // 2, TALLEST)
-        wide: float = min(width // view.cols, 2 * tall + (tall % 2 == 1 and tall > 1))
+        tall: float = min(2 * height // view.rows, width // view.cols + (width // view.cols > 3)) / 2
+        if tall < 1.5:
+            tall = min(height // view.rows, (width // view.cols + 1) // 2, 1)
+        widest = 2 * tall + (tall % 2 == 1 and tall > 1)
+        if view.row_labels or view.col_labels:  # it is a table, and no map
+            widest = max(widest, WIDEST_ENTRY)
+        wide: float = min(width // view.cols, widest)
         if not tall:
             wide, tall = min(width // view.cols or width / view.cols, 2), min(height / view.rows, 1)
         if around and (tall < 1 or wide < 2):
             x, y = cls(view, 0, 0, 2, 1).corner(around.row, around.col)
-            return cls(view, _offset(x, 2 * view.cols, width), _offset(y, view.rows, height), 2, 1)
+            return cls(view, _offset(x, 2 * view.cols, width), _offset(y // 2, view.rows, height), 2, 1)
         if dots and (tall < 1 or wide < 2):
             wide = min(max(width, 1) / view.cols, 2 * max(height, 1) / view.rows, 1)
             left, top = int(width - wide * view.cols) // 2, int(height - wide * view.rows / 2) // 2
@@ -48,24 +54,43 @@ class Frame:
     def size(self) -> tuple[int, int]:
         return max(int(self.wide), 1), max(int(self.tall), 1)
 
+    @property
+    def height(self) -> int:
+        """How many lines the whole grid touches."""
+        return math.ceil(self.tall * self.view.rows) + (self.tall % 2 == 0)
+
     def corner(self, row: float, col: float) -> tuple[int, int]:
+        """Returns the column and the half row at which a square begins.
+
+        One of even height begins half a row down, so that it has a middle row.
+        """
         row = self.view.rows - 1 - row if self.view.origin == "bottom" else row
-        x = col * self.wide + 0.5 * (self.wide >= 1)
-        return self.left + math.floor(x), self.top + math.floor(row * self.tall + 0.5 * (self.tall >= 1))
+        x = self.left + math.floor(col * self.wide + 0.5 * (self.wide >= 1))
+        if self.tall > 1 and self.tall % 1:
+            return x, 2 * self.top + math.floor(2 * row * self.tall + 0.5)
+        return x, 2 * (self.top + math.floor(row * self.tall + 0.5 * (self.tall >= 1))) + (self.tall % 2 == 0)
+
+    @property
+    def halves(self) -> int:
+        """A square's height in half rows. One that is smaller than a character takes all of it."""
+        return max(int(2 * self.tall), 2)
 
     def middle(self, spot: Spot, width: int = 1) -> tuple[int, int]:
-        """Where to write something in a square."""
-        (x, y), (wide, tall) = self.corner(spot.row, spot.col), self.size
-        return x + max(wide - width, 0) // 2, y + tall // 2
+        """Returns the column and the line at which to write something in a square."""
+        x, top = self.corner(spot.row, spot.col)
+        return x + max(self.size[0] - width, 0) // 2, (2 * top + self.halves) // 4
+
+    def lines(self, spot: Spot) -> range:
+        """Returns the lines that lie wholly in a square."""
+        top = self.corner(spot.row, spot.col)[1]
+        return range((top + 1) // 2, (top + self.halves) // 2)
 
     def paint(self, canvas: Canvas, spot: Spot, colour: str) -> None:
-        """A square of even height starts half a row down, so that it has a middle row."""
-        (x, y), (wide, tall) = self.corner(spot.row, spot.col), self.size
-        canvas.shade(x, 2 * y + (tall % 2 == 0), wide, 2 * tall, colour)
+        canvas.shade(*self.corner(spot.row, spot.col), self.size[0], self.halves, colour)
 
     def paint_all(self, canvas: Canvas, squares: Pixels) -> None:
         """Gives every square its colour, from `[row, col, channel]`."""
-        top = 2 * self.top + (self.size[1] % 2 == 0)
+        top = 2 * self.top + (self.tall % 2 == 0)
         pixels = _along(
             squares[::-1] if self.view.origin == "bottom" else squares, 0, 2 * self.tall, top, 2 * canvas.height
         )
@@ -84,7 +109,9 @@ class Frame:
         return -0.5 <= spot.row < self.view.rows - 0.5 and -0.5 <= spot.col < self.view.cols - 0.5
 
     def square(self, x: int, y: int) -> Spot:
-        row, col = math.floor((y - self.top) / self.tall), math.floor((x - self.left) / self.wide)
+        """Returns the square at a column and a line."""
+        down = y - self.top + (0.5 if self.tall > 1 and self.tall % 1 else 0)
+        row, col = math.floor(down / self.tall), math.floor((x - self.left) / self.wide)
         return Spot(self.view.rows - 1 - row if self.view.origin == "bottom" else row, col)
 
 

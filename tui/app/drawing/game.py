@@ -5,7 +5,8 @@ from statistics import fmean
 
 from rich.cells import cell_len
 
-from coordtui.engine import ResolvedScenario
+from coordtui.engine import ResolvedScenario, Variable, VariableKind
+from coordtui.engine.expressions import NOTHING
 from coordtui.engine.running import member_name
 
 from ..live.actions import MemberId, action_name, first_members, joint_play
@@ -70,32 +71,52 @@ def _timeline_rows(
 ) -> list[tuple[str, list[tuple[str, int | None]]]]:
     """Returns a name for each row, and for each step a word and its position in its domain."""
     rows: list[tuple[str, list[tuple[str, int | None]]]] = [("step", [(str(step.number), None) for step in steps])]
+    if len(steps) > 1 and not any(step.number for step in steps):
+        rows = [("trial", [(f"{step.trial:,}", None) for step in steps])]
+    entries = [
+        (state, i) for state in scenario.states.values() if state.entries <= MOST_STATES for i in range(state.entries)
+    ]
+    rows += [(state.entry_names[i], _values(state, i, steps)) for state, i in entries[:MOST_STATES]]
     for member in members:
         agent, actions = scenario.agents[member.agent], [member.action_in(step) for step in steps]
+        name, sensors = member_name(agent, member.number), [v for v in agent.sees if v.kind is VariableKind.SENSOR]
+        if len(members) <= 2 and len(sensors) == 1 and not sensors[0].shape:
+            rows.append((f"{name} {sensors[0].name}", _values(sensors[0], member.number, steps)))
         words: list[tuple[str, int | None]] = [
             (action_name(agent, action), action) if member.acted_in(step) else ("·", None)
             for step, action in zip(steps, actions, strict=True)
         ]
-        rows.append((member_name(agent, member.number), words))
-    entries = [
-        (state, i) for state in scenario.states.values() if state.entries <= MOST_STATES for i in range(state.entries)
-    ]
-    for state, i in entries[:MOST_STATES]:
-        values, domain = [step.after[state.label].item(i) for step in steps], state.domain
-        rows.append((state.entry_names[i], [(number(domain[x]), x) if domain else (number(x), None) for x in values]))
-    return [*rows, ("reward", [(number(float(step.reward)), None) for step in steps])]
+        rows.append((name, words))
+    return [*rows, ("→ reward", [(number(float(step.reward)), None) for step in steps])]
+
+
+def _values(variable: Variable, entry: int, steps: list[ShownStep]) -> list[tuple[str, int | None]]:
+    """Returns the word for one entry of a variable in each step, with its position in the domain if it has one."""
+    positions, domain = [step.seen[variable.label].item(entry) for step in steps], variable.domain
+    if not domain:
+        return [(number(x), None) for x in positions]
+    return [("·", None) if domain[x] == NOTHING else (number(domain[x]), x) for x in positions]
+
+
+def timeline_height(scenario: ResolvedScenario) -> int:
+    """Returns how many lines the timeline of a scenario takes."""
+    return len(_timeline_rows(scenario, first_members(scenario, MOST_LISTED), []))
 
 
 def _timeline(canvas: Canvas, rows: list[tuple[str, list[tuple[str, int | None]]]]) -> None:
     palette = canvas.palette
-    margin = min(max(cell_len(name) for name, _ in rows), canvas.width // 3) + 2
+    margin = min(max(cell_len(name) for name, _ in rows), 2 * canvas.width // 5) + 2
     wide = min(max(3, *(cell_len(word) for _, words in rows for word, _ in words)), 9) + 1
     count = max((canvas.width - margin) // wide, 1)
+    numbers = [word for word, _ in rows[0][1][-count:]]
+    starts = [i for i, word in enumerate(numbers) if i and word == "0" and rows[0][0] == "step"]
     for y, (name, words) in enumerate(rows if len(rows) <= canvas.height else rows[1:]):
         canvas.put(1, y, clipped(name, margin - 2), palette.dim)
+        for i in starts:
+            canvas.put(margin + i * wide - 1, y, "│", palette.dim)
         for i, (word, position) in enumerate(words[-count:]):
             square = canvas.part(margin + i * wide, y, wide - 1, 1)
             if position is not None:
                 colour = palette.hues.get(word, palette.series(position))  # so that "red" is not drawn in blue
                 square.fill(0, 0, wide, 1, palette.tint(colour, 0.3))
-            square.centre(0, word, palette.dim if name == "step" else "")
+            square.centre(0, word, palette.dim if words is rows[0][1] else "")

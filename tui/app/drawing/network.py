@@ -51,6 +51,11 @@ def draw_edges(canvas: Canvas, places: Places, edges: NDArray[np.int64], colour:
         bends = middles + (hub - middles) * np.minimum(0.12 * (apart - 1) + 0.1 * (apart > 1), 0.5)
     t = np.linspace(0, 1, int(1.5 * np.abs(ends - starts).max()) + 8)[:, None, None]
     x, y = ((1 - t) ** 2 * starts + 2 * t * (1 - t) * bends + t**2 * ends).astype(int).reshape(-1, 2).T
+    draw_dots(canvas, x, y, colour)
+
+
+def draw_dots(canvas: Canvas, x: NDArray[np.int64], y: NDArray[np.int64], colour: str) -> None:
+    """Draws Braille dots, of which a character has two across and four down."""
     inside = (x >= 0) & (x < 2 * canvas.width) & (y >= 0) & (y < 4 * canvas.height)
     dots = np.zeros((4 * canvas.height, 2 * canvas.width), bool)
     dots[y[inside], x[inside]] = True

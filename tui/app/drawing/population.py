@@ -12,13 +12,14 @@ from coordtui.engine.scenario import View
 
 from ..live.actions import MemberId
 from ..live.history import History
+from ..live.moments import shows_choice
 from ..live.population import Population, edges_of, pairs_of
 from ..live.scene import Spot
 from . import network
 from .canvas import Canvas
 from .colours import Coloured, draw_legend, rgb
 from .frame import Frame
-from .grid import draw_grid, draw_key, draw_selection
+from .grid import draw_grid, draw_key, draw_selection, is_hot
 
 MOST_PAIRS_MARKED = 12
 
@@ -27,13 +28,18 @@ Locator = Callable[[int, int], MemberId | None]
 
 
 def draw_population(
-    canvas: Canvas, history: History, run: Run, selected: MemberId | None = None, around: Spot | None = None
+    canvas: Canvas,
+    history: History,
+    run: Run,
+    selected: MemberId | None = None,
+    around: Spot | None = None,
+    after: bool = False,
 ) -> Locator:
     """Draws a small network with its edges, a lattice as it stands, and any other population in rows, by index."""
     population, scene = history.population, history.scene
     assert population
     agent, marked = population.agent, bool(scene and scene.marks)
-    coloured = Coloured.of(population.values(run), canvas.palette, population.members.colours)
+    coloured = Coloured.of(population.values(run, after), canvas.palette, population.members.colours)
     height = canvas.height - 3 - marked  # the picture keeps its size, however long the legend is
     picture = canvas.part(0, 0, height=height)
     own = selected.number if selected and selected.agent == agent.name else None
@@ -41,31 +47,41 @@ def draw_population(
     if places is not None:
         locator, notes = _draw_network(picture, run, population, coloured, places, own), []
     else:
-        frame, locator = _draw_squares(picture, history, run, coloured, selected, around)
+        frame, locator = _draw_squares(picture, history, run, coloured, selected, around, after)
         notes = [f"up to {math.ceil(1 / frame.wide - 1e-9) ** 2:,} per dot"] if frame.wide < 1 else []
     if population.stride > 1:
         notes = [f"a sample: 1 in {population.stride ** (2 if population.lattice else 1):,}"]
-    if scene and marked:
-        draw_key(canvas, scene, height)
+    if marked or is_hot(history):
+        draw_key(canvas.part(0, height, height=1), history, run)
     by = population.members.by
     title = f"{by}:" if by.isidentifier() else ""
-    draw_legend(
-        canvas.part(0, canvas.height - 3, height=2), coloured, title, "others" if run.steps_taken else "none yet"
-    )
+    if by in agent.parts and (agent.leaves_some_out or agent.acts or not shows_choice(run, after)):
+        title = f"latest {by}:"
+    if population.members.title:
+        title = f"{population.members.title}:"
+    if not is_hot(history):
+        nothing = population.members.others if run.steps_taken else "none yet"
+        draw_legend(canvas.part(0, canvas.height - 3, height=2), coloured, title, nothing)
     canvas.centre(canvas.height - 1, " · ".join([*notes, *_who_meets(run, agent)]), canvas.palette.dim)
     return locator
 
 
 def _draw_squares(
-    canvas: Canvas, history: History, run: Run, coloured: Coloured, selected: MemberId | None, around: Spot | None
+    canvas: Canvas,
+    history: History,
+    run: Run,
+    coloured: Coloured,
+    selected: MemberId | None,
+    around: Spot | None,
+    after: bool,
 ) -> tuple[Frame, Locator]:
     population, scene = history.population, history.scene
     assert population
     agent = population.agent
     if scene:
         pixels = coloured.pixels().reshape(scene.view.rows, scene.view.cols, 3)
-        place = scene.place_of(selected, run) if selected else None
-        frame = draw_grid(canvas, history, run, selected=place, around=around, members=pixels)
+        place = scene.place_of(selected, run, after) if selected else None
+        frame = draw_grid(canvas, history, run, selected=place, around=around, members=pixels, after=after)
     else:
         frame = _in_rows(agent.members, canvas.width, canvas.height)
         pixels = np.tile(rgb(canvas.palette.background), (frame.view.rows * frame.view.cols, 1))
@@ -95,13 +111,13 @@ def _draw_squares(
 def _in_rows(members: int, width: int, height: int) -> Frame:
     """Returns the frame in which so many squares, row after row, are largest."""
     width, height = max(width, 1), max(height, 1)
-    for tall in (3, 2, 1):
-        most = width // (2 * tall)
-        if most * (height // tall) >= members:
-            cols = min(most, max(math.ceil(math.sqrt(members)), math.ceil(members / (height // tall))))
+    for tall in (6, 5, 4, 3, 2, 1.5, 1):
+        wide = int(2 * tall)
+        most_cols, most_rows = width // wide, int(height / tall)
+        if most_cols * most_rows >= members:
+            cols = min(most_cols, max(math.ceil(math.sqrt(members)), math.ceil(members / most_rows)))
             rows = math.ceil(members / cols)
-            left, top = (width - 2 * tall * cols) // 2, (height - tall * rows) // 2
-            return Frame(View(rows, cols), left, top, 2 * tall, tall)
+            return Frame(View(rows, cols), (width - wide * cols) // 2, int(height - tall * rows) // 2, wide, tall)
     cols = math.ceil(math.sqrt(members * width / (2 * height)))
     cols = min(max(cols, math.ceil(members / (2 * height))), width) if members <= 2 * width * height else cols
     return Frame.fitting(View(math.ceil(members / cols), cols), width, height, dots=True)

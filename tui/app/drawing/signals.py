@@ -12,6 +12,7 @@ from coordtui.engine.running import action_parts, member_name
 from coordtui.engine.scenario import Channel
 
 from ..live.actions import numbered, shares
+from ..live.moments import shows_choice
 from ..live.player import Player
 from ..live.scene import Ballot
 from .canvas import Canvas, clipped, number
@@ -65,7 +66,7 @@ def draw_rows(canvas: Canvas, rows: Sequence[SignalRow]) -> None:
 
 
 def _sound(player: Player, channel: Channel) -> Iterator[SignalRow]:
-    """Yields a tape of what the speaker said, if it is one agent, and one of what the first listener heard."""
+    """Yields a tape of what the speaker said, if it is one agent, and one of what the first listener chose on."""
     steps, agents = player.history.steps, player.cell.scenario.agents
     speaker, listener = agents[channel.speaker], agents[channel.listener]
 
@@ -78,15 +79,20 @@ def _sound(player: Player, channel: Channel) -> Iterator[SignalRow]:
             if x < 0:
                 break
             colour = palette.series(numbered(symbols, [channel.symbols] * len(symbols)))
-            canvas.put(x, 0, f"{text} ", paper=palette.tint(colour, 0.4), bold=i == len(steps) - 1)
+            paper = palette.tint(colour, 0.4) if max(symbols) < channel.symbols else palette.raised
+            canvas.put(x, 0, f"{text} ", paper=paper, bold=i == len(steps) - 1)
             x -= steps[i].number == 0
 
     def said(i: int) -> list[int]:
+        if not steps[i].acted[speaker.name][0]:
+            return [channel.symbols] * len(channel.parts)
         action = action_parts(speaker, int(steps[i].action_numbers[speaker.name][0]))
         return [int(action[part]) for part in channel.parts]
 
     def heard(i: int) -> list[int]:
-        return list(map(int, steps[i].after[f"{listener.name}.{channel.sensor}"][: len(channel.parts)]))
+        if not steps[i].acted[listener.name][0]:
+            return [channel.symbols] * len(channel.parts)
+        return list(map(int, steps[i].seen[f"{listener.name}.{channel.sensor}"][: len(channel.parts)]))
 
     if speaker.members == 1:
         yield SignalRow(f"{speaker.name} says", partial(tape, said))
@@ -98,7 +104,7 @@ def _belief(player: Player, agent: Agent, roomy: bool) -> list[SignalRow]:
     if not (belief := player.history.beliefs.get(agent.name)):
         return []
     words = [f"{belief.about} {value}" if roomy else str(value) for value in belief.values]
-    chances = belief.of(player.run, 0)
+    chances = belief.of(player.run, 0, before=shows_choice(player.run))
     return _distribution(player, f"{agent.name} belief", words, chances, "purple", roomy)
 
 
@@ -107,10 +113,10 @@ def _votes(player: Player, ballot: Ballot, roomy: bool) -> list[SignalRow]:
     domains = ballot.voters.parts.values() if ballot.voters else ()
     cast = ballot.cast(player.run) if player.run.step_number >= 0 else []
     for domain in domains:
-        if all(option in domain.values for option, _ in cast[:4]) and domain.size <= MOST_BARS:
+        if all(vote.option in domain.values for vote in cast[:4]) and domain.size <= MOST_BARS:
             weights |= dict.fromkeys(map(number, domain.values), 0.0)
             break
-    for option, weight in cast:
+    for option, weight, _ in cast:
         weights[number(option)] += weight
     total, outcome = sum(weights.values()) or 1.0, number(ballot.outcome(player.run)) if cast else ""
     notes = [number(float(weight)) + (" ✓" if word == outcome else "") for word, weight in weights.items()]

@@ -9,10 +9,8 @@ from ..live.player import Player
 from ..live.scene import Spot
 from ..live.session import Session
 from .canvas import Canvas, clipped, number
-from .frame import TALLEST
-from .game import draw_game
-from .grid import draw_grid, draw_key
-from .population import Locator, draw_population
+from .moment import draw_moment, step_name
+from .population import Locator
 
 
 def draw_world(canvas: Canvas, player: Player, selected: MemberId | None = None, around: Spot | None = None) -> Locator:
@@ -24,22 +22,7 @@ def draw_world(canvas: Canvas, player: Player, selected: MemberId | None = None,
     if player.target is not None and not history.steps:
         canvas.say(f"to trial {player.target:,}: {max(run.trial, 0) / max(player.target, 1):.0%}")
         return _nobody
-    if history.population:
-        return draw_population(canvas, history, run, selected, around)
-    if not (scene := history.scene):
-        draw_game(canvas, player.cell.scenario, history.steps)
-        return _nobody
-    rows = scene.view.rows
-    spare = canvas.height - TALLEST * rows - 2
-    if spare >= 8 and history.steps:  # a tiny grid leaves room for the latest steps
-        strip = min(spare, 14)
-        draw_game(canvas.part(0, canvas.height - strip), player.cell.scenario, history.steps, matrix=False)
-        canvas = canvas.part(0, 0, height=canvas.height - strip)
-    if canvas.height not in (rows, 2 * rows) and canvas.height > rows:  # the key must not cost the grid a size
-        draw_key(canvas, scene, canvas.height - 1)
-        canvas = canvas.part(0, 0, height=canvas.height - 1)
-    frame = draw_grid(canvas, history, run, selected=scene.place_of(selected, run) if selected else None, around=around)
-    return lambda x, y: scene.member_at(frame.square(x, y), run)
+    return draw_moment(canvas, history, run, after=player.resting, selected=selected, around=around)
 
 
 def _nobody(x: int, y: int) -> None:
@@ -52,13 +35,12 @@ def moment(player: Player, width: int) -> str:
     kind = "" if run.learning or width < 48 else " · greedy"
     if width < 34:
         return f"trial {max(run.trial, 0):,}"
-    step = f"step {run.step_number}" if run.step_number >= 0 else "start"
-    if run.ended:
-        step = "ended"
+    step = step_name(player.history, run, player.resting)
     pairing = ""
     if player.cell.partners and width >= 56:
         pairing = " ({} with {})".format(*sources(player.cell.partners, run.number))
-    return f"run {run.number}{pairing} · trial {max(run.trial, 0):,} · {step}{kind}"
+    last = "last " if run.finished and not run.ended and width >= 40 else ""
+    return f"run {run.number}{pairing} · {last}trial {max(run.trial, 0):,} · {step}{kind}"
 
 
 def draw_heading(canvas: Canvas, title: str, note: str = "") -> int:

@@ -37,6 +37,15 @@ def action_name(agent: Agent, action: int) -> str:
     return " ".join(map(shown, action_parts(agent, int(action)).values()))
 
 
+def sound_of(scenario: ResolvedScenario, step: ShownStep, member: MemberId) -> str:
+    """Returns the message that a member said in a step, such as `2` or `2-0`, or nothing if it said none."""
+    channel = next((each for each in scenario.channels if each.speaker == member.agent), None)
+    if not (channel and member.acted_in(step)):
+        return ""
+    action = action_parts(scenario.agents[member.agent], member.action_in(step))
+    return "-".join(str(action[part]) for part in channel.parts)
+
+
 def first_members(scenario: ResolvedScenario, most: int) -> list[MemberId]:
     """Returns the first few members that have a choice to make."""
     agents = [agent for agent in scenario.agents.values() if agent.actions > 1]

@@ -5,6 +5,8 @@ from collections import Counter, deque
 from coordtui.engine import Cell, Run
 
 from .default_view import view_of
+from .moments import anyone_chooses, shows_choice
+from .policies import Policies
 from .population import Population
 from .scene import Scene, Spot, ballots, beliefs
 from .steps import ShownStep
@@ -25,6 +27,9 @@ class History:
         self.steps: deque[ShownStep] = deque()
         self.trails: dict[str, deque[list[Spot]]] = {}
         """By mark: where it stood in each of the latest steps of this trial."""
+        self.policies = Policies(cell.scenario)
+        self.yet_to_act: set[str] = set()
+        """The agents that are known to have had no turn in this trial, so that their actions are an earlier one's."""
         self.heat = ""
         """Which of `heat_maps` is being counted."""
         self.counts: Counter[tuple[int, int]] = Counter()
@@ -48,15 +53,19 @@ class History:
 
     def forget(self) -> None:
         self.steps.clear()
-        self.trails, self._last = {}, (-1, -1)
+        self.trails, self.yet_to_act, self._last = {}, set(), (-1, -1)
+        self.policies.forget()
         self.count(self.heat)
 
     def add(self, step: ShownStep, run: Run) -> None:
         """Notes the step, or the start of a trial, that the run has just taken."""
         if self._last != (step.trial, step.number - 1):
-            self.trails = {}
+            self.trails, self.yet_to_act = {}, set()
+        if step.number <= 0:
+            self.yet_to_act = set(step.acted)
+        self.yet_to_act = {name for name in self.yet_to_act if not step.acted[name].any()}
         self._last = (step.trial, step.number)
-        if self.scene:
+        if self.scene and (shows_choice(run) or not anyone_chooses(run.scenario)):
             self._extend_trails(self.scene, run)
         if step.number < 0:
             return
@@ -69,18 +78,18 @@ class History:
 
     def _extend_trails(self, scene: Scene, run: Run) -> None:
         for name in scene.trailing:
-            spots, trail = scene.spots(name, run), self.trails.setdefault(name, deque())
+            spots, trail = scene.placements[name].spots(run), self.trails.setdefault(name, deque())
             trail.append(spots)
             while len(trail) > _room(LONGEST_TRAIL, MOST_TRAIL_SPOTS, len(spots)):
                 trail.popleft()
 
     def _squares_to_count(self, scene: Scene, run: Run) -> set[tuple[int, int]]:
         if (mark := self.heat.removeprefix("visits of ")) != self.heat:
-            return {(round(spot.row), round(spot.col)) for spot in scene.spots(mark, run)}
+            return {spot.square for spot in scene.placements[mark].outcome(run)}
         ballot, any_option = self.ballots[0], self.heat == "taking part"
-        outcome, cast = ballot.outcome(run), enumerate(ballot.cast(run))
-        voters = (i for i, (option, weight) in cast if weight > 0 and (any_option or option == outcome))
-        return {divmod(i, scene.view.cols) for i in voters}
+        outcome = ballot.outcome(run)
+        votes = [vote for vote in ballot.cast(run) if vote.weight > 0 and (any_option or vote.option == outcome)]
+        return {divmod(vote.member, scene.view.cols) for vote in votes if vote.member is not None}
 
 
 def _room(most: int, total_size: int, size: int) -> int:

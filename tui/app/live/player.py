@@ -30,6 +30,8 @@ GLIDES = 300
 """In how many frames a time-lapse shows a population's run, if each trial is one step."""
 ENDING_SECONDS = 1.5
 """How long the end of a run stays on screen, if `until` ended it or it is a phase's."""
+SAMPLE_SECONDS = 0.7
+"""The least time between two samples of the members' policies."""
 MOST_PLAIN = 3000
 """With more members and entries than this, a step in plain Python would hold up the screen."""
 
@@ -81,6 +83,7 @@ class Player:
         self.heavy = _size_of(self.cell.scenario) > MOST_PLAIN
         """Whether it is too large to run as plain Python while the compiler works, or for a look inside a step."""
         self._owed, self._shown, self._held, self._since_ending = 0.0, 0, 0, 0.0
+        self._since_sample = 0.0
 
     @property
     def waiting(self) -> str:
@@ -88,6 +91,17 @@ class Player:
         if self.awaited:
             return self.awaited.doing
         return "compiling: this is too large for plain Python" if self.heavy and self.progress.compiling else ""
+
+    @property
+    def resting(self) -> bool:
+        """Whether it lingers on the end of a trial, so that the picture can show where things came to stand."""
+        return self.run.over and (self._held > 1 or self._since_ending > ENDING_SECONDS / 10)
+
+    @property
+    def stays(self) -> bool:
+        """Whether the last trial stays on screen, as it does once all the cell's runs are done."""
+        done = sum(len(batch.numbers) for batch in self.progress.batches[:]) if self.run.finished else -1
+        return self.target is None and done >= self.progress.runs
 
     @property
     def phase_over(self) -> bool:
@@ -134,6 +148,10 @@ class Player:
             self._restart(self.run.number)
 
     def step(self) -> None:
+        """Takes one step. After the last trial, the next run begins."""
+        if self.stays and self.cell.phase is None:
+            self.seek((self.run.number + 1) % self.progress.runs, 0)
+        self._since_sample = inf
         self.play(Speed("one step", 1 / ENDING_SECONDS), ENDING_SECONDS, budget=0.02)
 
     def play(self, speed: Speed, seconds: float, budget: float) -> None:
@@ -141,20 +159,30 @@ class Player:
         self._take_inheritance()
         if self.error or self.waiting:
             return
-        at_end = self.run.ended or (self.cell.phase is not None and self.run.finished)
+        at_end = self.run.ended or self.stays or (self.cell.phase is not None and self.run.finished)
         self._since_ending = self._since_ending + seconds if at_end else 0.0
-        if self.target is None and at_end and (self.cell.phase is not None or 0 < self._since_ending < ENDING_SECONDS):
-            return
+        self._since_sample += seconds
+        lingers = at_end and (self.stays or self.cell.phase is not None or 0 < self._since_ending < ENDING_SECONDS)
         try:
             deadline = perf_counter() + budget
-            if self.target is None:
+            if self.target is None and not lingers:
                 ticks, self._owed = divmod(self._owed + speed.ticks * seconds, 1)
                 if ticks:
                     self._go(int(ticks), speed, deadline)
             if self.target is not None:
                 self._wind(self.target, deadline)
+            if self.target is None:
+                self._sample_policies()
         except (Exception, SystemExit) as error:  # a plugin may raise anything
             self.error = explain(error)
+
+    def _sample_policies(self) -> None:
+        """Asks the run again what its members do, if it has gone on and that was not done just now."""
+        policies = self.history.policies
+        due = policies.trial is None or self._since_sample >= SAMPLE_SECONDS
+        if due and not self.heavy and policies.out_of_date(self.run):
+            policies.sample(self.run)
+            self._since_sample = 0.0
 
     def _go(self, ticks: int, speed: Speed, deadline: float) -> None:
         run = self.run
@@ -208,7 +236,7 @@ class Player:
         if run.over and run.step_number == 0 and not self._start_is_news():
             run.run_until(ticks=1)
         self.history.add(advance(run), run)
-        self._shown += 1
+        self._shown, self._held = self._shown + 1, 0
 
     def _start_is_news(self) -> bool:
         """Whether the start of a trial has anything to show. In a repeated game it has not."""

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from coordtui.engine import Agent, Cell, Run, ScenarioError
 from coordtui.engine.expressions import parse
 from coordtui.engine.running import shown
-from coordtui.engine.scenario import Members, lattice_shape, member_values, own_states
+from coordtui.engine.scenario import Members, dependencies_of, lattice_shape, member_values, own_states
 
 from . import values
+from .moments import at_one_moment, shows_choice
 from .values import Values
 
 MOST_EVALUATED = 5000
@@ -31,19 +32,24 @@ class Population:
         self.stride = ceil(sqrt(excess) if self.lattice else excess)
         """One member in so many is read, or on a lattice one in so many rows and columns."""
         self._expression = member_values(members, self.agent, self.stride)
+        reads = dependencies_of(parse(self._expression, ()).tree, cell.scenario)
+        compared = reads.before & reads.after
+        self._read = [each for each in cell.scenario.variables if each.name in reads.names - compared]
         written = [node.value for node in ast.walk(parse(members.by, ()).tree) if isinstance(node, ast.Constant)]
         declared = [word for domain in cell.scenario.domains if domain.words for word in domain.values]
         self._known = [word for word in dict.fromkeys([*written, *declared]) if isinstance(word, str)]
 
-    def values(self, run: Run) -> Values:
+    def values(self, run: Run, after: bool = False) -> Values:
         """Returns each member's value. In a sample, a member that was not read has that of the last one that was."""
-        agent, by = self.agent, self.members.by
+        agent, by, before = self.agent, self.members.by, shows_choice(run, after)
         if not self._direct:
-            return self._evaluated(run)
+            with at_one_moment(run, self._read, before):
+                return self._evaluated(run)
         if by in agent.parts:
             return self._actions(run)
         variable = agent.variables[by]
-        return (values.of_arrays if variable.shape else values.of_variable)(variable, run.position(variable))
+        positions = run.position(variable, before=before)
+        return (values.of_arrays if variable.shape else values.of_variable)(variable, positions)
 
     def _actions(self, run: Run) -> Values:
         parts, by = self.agent.parts, self.members.by

@@ -1,30 +1,23 @@
 """What stands where on the grid of a view, and the votes and beliefs that are shown beside it."""
 
 import ast
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from coordtui.engine import Cell, Run, ScenarioError, Variable, VariableKind
-from coordtui.engine.expressions import parse
-from coordtui.engine.running import probe_of
-from coordtui.engine.scenario import View, agent_named, dependencies_of, grids_of, lattice_shape
+from coordtui.engine.running import number, probe_of, shown
+from coordtui.engine.scenario import View, agent_named, grids_of, lattice_shape
 
 from . import values
 from .actions import MemberId
+from .marks import Placement
+from .marks import Spot as Spot
+from .moments import shows_choice
 from .values import Values
 
 EMPTY = ("0", ".", " ")
 """The entries of a map or an array that are not drawn."""
-
-
-class Spot(NamedTuple):
-    """A place on the grid, with the value that a mark shows there."""
-
-    row: float
-    col: float
-    value: Any = None
 
 
 class Scene:
@@ -33,57 +26,45 @@ class Scene:
     def __init__(self, cell: Cell, view: View) -> None:
         self.view, self._cell = view, cell
         self.marks = dict(sorted(view.marks.items(), key=lambda item: item[1].layer))
-        behind = {
-            name: dependencies_of(parse(mark.at or mark.grid, ()).tree, cell.scenario)
-            for name, mark in self.marks.items()
-        }
-        self.reads = {name: its.names for name, its in behind.items()}
-        """By mark: every name that its position depends on, through definitions too."""
+        self.placements = {name: Placement(cell, name, mark) for name, mark in self.marks.items()}
         self.trailing = [name for name, mark in self.marks.items() if mark.trail]
-        self.moving = [name for name, its in behind.items() if its.after]
+        self.moving = [name for name, its in self.placements.items() if its.moves]
         self.glyphs = {word: glyph for mark in self.marks.values() for word, glyph in mark.symbols.items()}
         grids = grids_of(cell.scenario)
         named = {name: grids[mark.grid] for name, mark in self.marks.items() if mark.grid}
         self._grids = {name: it if isinstance(it, Variable) else values.of_map(it) for name, it in named.items()}
 
-    def entries(self, name: str, run: Run) -> Values:
+    def entries(self, name: str, run: Run, after: bool = False) -> Values:
         """Returns `[row, col]` of the map or array that a mark draws. With `symbols`, it draws only those values."""
         source, mark = self._grids[name], self.marks[name]
-        found = (
-            values.of_variable(source, np.atleast_2d(run.position(source))) if isinstance(source, Variable) else source
-        )
-        if isinstance(source, Variable) and found.banded:
-            return found.only(np.atleast_2d(run.position(source)) != 0)
+        if isinstance(source, Variable):
+            positions = np.atleast_2d(run.position(source, before=shows_choice(run, after)))
+            found = values.of_variable(source, positions)
+            if found.banded:
+                return found.only(positions != 0)
+        else:
+            found = source
         words = {code: found.word(code) for code in found.shares[0].tolist()}
         listed_only = mark.symbols and not mark.symbol
         drawn = [code for code, word in words.items() if word in mark.symbols or not (listed_only or word in EMPTY)]
         return found.only(np.isin(found.codes, drawn))
 
-    def spots(self, name: str, run: Run) -> list[Spot]:
-        """Returns where a mark stands in a run."""
-        path = ("view", "marks", name, "at")
-        try:
-            found = run.evaluate(self.marks[name].at, path)
-        except ScenarioError:
-            if run.step_number < 0:  # before a trial's first step, some things have no value yet
-                return []
-            raise
-        try:
-            spots = [Spot(*each) for each in (found if not found or isinstance(found[0], list) else [found])]
-            return [spot for spot in spots if math.isfinite(spot.row + spot.col)]
-        except TypeError:
-            error = ScenarioError(path, "give (row, col) or (row, col, value), or many.")
-            raise self._cell.layers.locate(error) from None
+    def labels(self, key: str, run: Run) -> list[str] | None:
+        """Returns the view's `row_labels` or `col_labels`, if it states them."""
+        stated: str | list[str] | None = getattr(self.view, key)
+        if not isinstance(stated, str):
+            return stated
+        found = run.evaluate(stated, ("view", key))
+        if not isinstance(found, list):
+            error = ScenarioError(("view", key), 'give a list, such as ["low", "high"], or an expression for one.')
+            raise self._cell.layers.locate(error)
+        return [number(each, 3) if isinstance(each, float) else shown(each) for each in found]
 
-    def about_agents(self, name: str) -> bool:
-        """Whether a mark reads anything of an agent's, such as its action."""
-        return bool(self.reads[name] & {*self._cell.scenario.agents, "agents"})
-
-    def place_of(self, member: MemberId, run: Run) -> Spot | None:
+    def place_of(self, member: MemberId, run: Run, after: bool = False) -> Spot | None:
         """Returns where a member stands: in its place in a lattice, or on a mark that has one spot for each."""
         if self._fills_grid(member.agent):
             return Spot(*divmod(member.number, self.view.cols))
-        spots = self._spots_of_members(member.agent, run)
+        spots = self._spots_of_members(member.agent, run, after)
         return spots[member.number] if spots else None
 
     def member_at(self, square: Spot, run: Run) -> MemberId | None:
@@ -91,29 +72,43 @@ class Scene:
         for name in (name for name, agent in self._cell.scenario.agents.items() if agent.parts):
             if self._fills_grid(name) and 0 <= square.row < self.view.rows and 0 <= square.col < self.view.cols:
                 return MemberId(name, int(square.row * self.view.cols + square.col))
-            for number, spot in enumerate([] if self._fills_grid(name) else self._spots_of_members(name, run)):
-                if (round(spot.row), round(spot.col)) == square[:2]:
-                    return MemberId(name, number)
+            for member, spot in enumerate([] if self._fills_grid(name) else self._spots_of_members(name, run)):
+                if spot.square == square[:2]:
+                    return MemberId(name, member)
         return None
 
     def _fills_grid(self, agent: str) -> bool:
         return lattice_shape(self._cell.scenario.agents[agent]) == (self.view.rows, self.view.cols)
 
-    def _spots_of_members(self, agent: str, run: Run) -> list[Spot]:
+    def _spots_of_members(self, agent: str, run: Run, after: bool = False) -> list[Spot]:
         """Returns the spots of the top mark that has one for each of an agent's members, or none."""
-        agents = self._cell.scenario.agents
-        for name in reversed(self.marks):
-            about_it = self.marks[name].at and (name == agent or self.reads[name] & set(agents) == {agent})
-            if about_it and len(spots := self.spots(name, run)) == agents[agent].members:
+        for name in sorted(self.marks, key=lambda name: (name != agent, -self.marks[name].layer)):
+            spots = self.placements[name].spots(run, after) if self.agent_of(name) == agent else []
+            if len(spots) == self._cell.scenario.agents[agent].members:
                 return spots
         return []
+
+    def agent_of(self, mark: str) -> str | None:
+        """Returns the agent that a mark with `at` is about: the one of that name, or the only one that it reads."""
+        agents = self._cell.scenario.agents
+        read = [mark] if mark in agents else list(self.placements[mark].reads & set(agents))
+        return read[0] if self.marks[mark].at and len(read) == 1 else None
 
     def visible_to(self, agent: str) -> list[str]:
         """Returns the marks that give away nothing which the agent does not observe."""
         scenario = self._cell.scenario
         seen = {variable.name for variable in scenario.agents[agent].sees if not variable.owner}
         hidden = {*scenario.states, *scenario.agents, "agents", "step", *(v.name for v in scenario.variables)} - seen
-        return [name for name in self.marks if not self.reads[name] & hidden]
+        return [name for name in self.marks if not self.placements[name].reads & hidden]
+
+
+class Vote(NamedTuple):
+    """What one voter said, and how much that counted."""
+
+    option: Any
+    weight: float
+    member: int | None
+    """The voter's index, if the voters are the members of one agent."""
 
 
 class Ballot:
@@ -121,15 +116,22 @@ class Ballot:
 
     def __init__(self, cell: Cell, name: str, call: ast.Call, whole: bool) -> None:
         """`name` reads the rule that holds the `call`. If the call is the `whole` rule, that is the outcome."""
-        self.name, self._votes, self._whole = name, ast.unparse(call.args[0]), whole
+        self.name, self._whole, votes = name, whole, call.args[0]
+        loops = getattr(votes, "generators", ())
+        self.voters = cell.scenario.agents.get(ast.unparse(loops[0].iter)) if len(loops) == 1 else None
+        if self.voters and isinstance(votes, ast.GeneratorExp | ast.ListComp):
+            votes = ast.GeneratorExp(ast.Tuple([votes.elt, loops[0].target]), votes.generators)
+        self._votes = ast.unparse(votes)
         for expression in (self._votes, name) if whole else (self._votes,):
             probe_of(cell, expression)  # raises if it cannot be evaluated by itself
-        voters = [ast.unparse(loop.iter) for loop in getattr(call.args[0], "generators", ()) if not loop.ifs]
-        self.voters = cell.scenario.agents.get(voters[0]) if len(voters) == 1 else None
 
-    def cast(self, run: Run) -> list[tuple[Any, float]]:
-        """Returns each voter's option and weight, in the last step."""
-        return [(each[0], each[1]) if isinstance(each, list) else (each, 1.0) for each in run.evaluate(self._votes)]
+    def cast(self, run: Run) -> list[Vote]:
+        """Returns the votes of the last step."""
+        found = run.evaluate(self._votes)
+        return [
+            Vote(said[0], said[1], member) if isinstance(said, list) else Vote(said, 1.0, member)
+            for said, member in (found if self.voters else ((each, None) for each in found))
+        ]
 
     def outcome(self, run: Run) -> Any:
         return run.evaluate(self.name) if self._whole else None
@@ -163,9 +165,9 @@ class Belief:
         variables = scenario.agents[agent].variables.values()
         self._chances = [each for each in variables if each.kind is VariableKind.BELIEF and not each.domain]
 
-    def of(self, run: Run, member: int) -> list[float]:
-        """Returns the probability that a member gives to each of `values`."""
-        return [float(run.position(variable)[member]) for variable in self._chances]
+    def of(self, run: Run, member: int, before: bool = False) -> list[float]:
+        """Returns the probability that a member gives to each of `values`: now, or `before` the last step."""
+        return [float(run.position(variable, before=before)[member]) for variable in self._chances]
 
 
 def beliefs(cell: Cell) -> dict[str, Belief]:

@@ -100,13 +100,15 @@ class Session:
         own = self.phases.position(cell)
         return [cell, *(other if at == own else self.phases.cell(at, cell.phase) for other, at in others)]
 
-    def _go_on(self) -> None:
-        """At the end of a phase, goes into the next. After the last, the next run begins."""
+    def _go_on(self, asked: bool = False) -> None:
+        """At the end of a phase, goes into the next. After the last, the next run begins, unless this one stays."""
         if not self.player.phase_over:
             return
         cell, number = self.player.cell, self.player.run.number
         if following := self.phases.after(cell):
             self.show(self._paired_with(following))
+            return
+        if self.player.stays and not asked:
             return
         first = self.phases.cell(self.phases.position(cell), self.first_phase)
         number = (same_run(number, cell, first) + 1) % first.scenario.experiment.runs
@@ -200,7 +202,7 @@ class Session:
         self.paused = True
         for player in self.players:
             player.step()
-        self._go_on()
+        self._go_on(asked=True)
 
     @property
     def metrics(self) -> list[str]:

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from coordtui.engine import Run
 
+from .moments import shows_choice
+
 MOST_ENTRIES = 20
 """Enough for the longest message."""
 
@@ -21,14 +23,14 @@ class ShownStep:
     number: int
     reward: float
     """The mean over the members that took part."""
-    after: dict[str, NDArray[Any]]
-    """By label: the first few positions of each variable, which are the first member's."""
+    seen: dict[str, NDArray[Any]]
+    """By label: each variable's first few positions, which are the first member's, when the actions were chosen."""
     acted: dict[str, NDArray[np.bool_]]
     action_numbers: dict[str, NDArray[Any]]
 
     @property
     def bytes(self) -> int:
-        return sum(array.nbytes for table in (self.after, self.acted, self.action_numbers) for array in table.values())
+        return sum(array.nbytes for table in (self.seen, self.acted, self.action_numbers) for array in table.values())
 
 
 def advance(run: Run, actions: Mapping[str, NDArray[Any]] | None = None) -> ShownStep:
@@ -40,11 +42,12 @@ def advance(run: Run, actions: Mapping[str, NDArray[Any]] | None = None) -> Show
     else:
         run.run_until(ticks=1)
     rewards = [run.rewards(agent)[run.taking_part(agent)] for agent in scenario.participants]
+    before = shows_choice(run)
     return ShownStep(
         run.trial,
         run.step_number,
         float(sum(each.sum() for each in rewards) / max(sum(map(len, rewards)), 1)),
-        after={variable.label: run.position(variable).flat[:MOST_ENTRIES] for variable in scenario.variables},
+        seen={each.label: run.position(each, before=before).flat[:MOST_ENTRIES] for each in scenario.variables},
         acted=acted,
         action_numbers={name: run.actions(agent).copy() for name, agent in scenario.agents.items()},
     )

@@ -84,7 +84,8 @@ class Play(Page):
         visible = scene.visible_to(game.agent.name) if scene else []
         if scene and (game.over or set(visible) & set(scene.moving)):
             spot = scene.place_of(game.member, game.run) if len(game.agent.shape) == 2 else None
-            draw_grid(canvas.part(0, 2), game.history, game.run, only=None if game.over else visible, selected=spot)
+            only = None if game.over else visible
+            draw_grid(canvas.part(0, 2), game.history, game.run, only=only, selected=spot, after=not game.over)
             nothing = "" if game.over else "You observe nothing."
             draw_facts(canvas.part(0, 0, height=2), observed(game.run, game.member), nothing)
         else:

@@ -24,6 +24,7 @@ from ..live.scene import Spot
 from ..live.session import Session
 from ..picture import Picture
 from .about import About, Caption
+from .contrast import BeforeAndAfter
 from .dialogs import Command
 from .inspect import Inspect, inspectable
 from .playing import Playing
@@ -36,7 +37,7 @@ LEAST_CHART_ROWS = 13
 class Watch(Playing):
     HELP = "The grid shows one run, and the curves all of them. Click on a curve's name, or on a trial."
     AUTO_FOCUS = ""
-    ROOMY_KEYS = ("n", "g", "s", "h", "e")
+    ROOMY_KEYS = ("n", "g", "s", "u", "h", "e")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("a", "about", "about", show=False, tooltip="Say what the task is, and what each name means"),
         Binding("c", "cell(0, 1)", "cell", tooltip="Show the next condition, or cell of the sweep"),
@@ -50,6 +51,7 @@ class Watch(Playing):
         Binding("y", "scale", "log scale", show=False, tooltip="Switch the chart between a linear and a log scale"),
         Binding("x", "axis", "steps", show=False, tooltip="Switch the chart between trials and steps"),
         Binding("h", "heat", "heat", show=False, tooltip="Show the next heat map: visits, taking part, none"),
+        Binding("u", "contrast", "untrained", show=False, tooltip="Show this run untrained beside trained"),
         Binding("z", "zoom", "zoom", show=False, tooltip="Show a large grid at full size. The arrows scroll it"),
         Binding("up", "scroll_grid(-1, 0)", show=False),
         Binding("down", "scroll_grid(1, 0)", show=False),
@@ -260,6 +262,9 @@ class Watch(Playing):
         for player in self.session.players:
             player.history.count(following)
         self.redraw()
+
+    def action_contrast(self) -> None:
+        self.app.push_screen(BeforeAndAfter(self.session))
 
     def action_zoom(self) -> None:
         if scene := self.session.player.history.scene:
