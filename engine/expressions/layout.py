@@ -173,8 +173,9 @@ class Memory:
     def copy_from(self, other: "Memory") -> None:
         """Takes the contents of a record with the same layout."""
         self.bytes[:] = other.bytes
-        for each in self._objects:
-            self[each][...] = deepcopy(other[each])
+        copies = deepcopy([other[each] for each in self._objects])  # together, since one may refer to another
+        for each, objects in zip(self._objects, copies, strict=True):
+            self[each][...] = objects
 
     def _fill(self) -> None:
         for each, start in self.starts.items():

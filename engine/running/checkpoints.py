@@ -16,6 +16,7 @@ from ..runtime.draws import stream
 from ..scenario.dependencies import dependencies_of
 from ..scenario.resolved import Agent, ResolvedScenario, Variable, VariableKind
 from ..scenario.study import Cell, located
+from .first_tables import initialise_tables
 from .learned_tables import meaning_of, misfit
 from .state import RunningLearner, RunState
 
@@ -44,11 +45,11 @@ class Checkpoint:
     @classmethod
     def of(cls, run: RunState) -> "Checkpoint":
         """A member that has no table in this phase, such as one that is scripted for a while, keeps what it had."""
-        learned = [
-            MembersTables(learner.group.name, learner.group.agents, _members(run, learner), deepcopy(learner.kept))
-            for learner in run.learners
-            if learner.group.keeps_something
-        ]
+        learned = []
+        for learner in (learner for learner in run.learners if learner.group.keeps_something):
+            with run.handling_objects(learner, "copied for a later phase"):
+                tables = deepcopy(learner.kept)
+            learned.append(MembersTables(learner.group.name, learner.group.agents, _members(run, learner), tables))
         for learner in (learner for learner in run.learners if not learner.group.keeps_something):
             for earlier in _inherited_tables(run, learner):
                 learned.append(evolve(earlier, members=earlier.members & _members(run, learner)))
@@ -86,6 +87,8 @@ def inherit(run: RunState, checkpoints: Sequence[Checkpoint]) -> None:
         kept = _source(run, run.scenario.agents[variable.owner].from_run if variable.owner else None)
         if kept and variable.label in kept.kept:
             run.inherit_state(variable, kept.kept[variable.label])
+    if any(learner.needs_more_than_it_keeps for learner in run.learners):
+        initialise_tables(run)
     for learner in run.learners:
         fitting = [each for each in _inherited_tables(run, learner) if _shapes(each.tables) == _shapes(learner.kept)]
         if learner.group.task.shared:  # the others are other groups'

@@ -174,7 +174,8 @@ class Run(RunState):
         copy = Run(self.cell, self.number, experiment=greedy, kernel=self.kernel, inherits=self.inherits)
         copy.world.bytes[:] = self.world.bytes
         for theirs, ours in zip(copy.learners, self.learners, strict=True):
-            theirs.memory.copy_from(ours.memory)
+            with self.handling_objects(ours, "copied"):
+                theirs.memory.copy_from(ours.memory)
         copy._drop_trial()
         copy._measure_from_here()
         return copy

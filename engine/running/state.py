@@ -3,6 +3,7 @@
 Plain and compiled code work on the same bytes, so a run can change from one to the other between any two steps.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -12,13 +13,19 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
+from .. import tracebacks
 from ..codegen.learner_layout import LearnerGroup
 from ..codegen.program import program_of
+from ..contracts.optional_methods import has_own
+from ..errors import ScenarioError
 from ..expressions.layout import Memory
 from ..scenario.model import Experiment
 from ..scenario.networks import Adjacency
 from ..scenario.resolved import Agent, LearnerAssignment, Variable
 from ..scenario.study import Cell, located
+
+_COPYING = ("contextlib", "copy", "copyreg")
+"""Modules whose lines tell a plugin's author nothing."""
 
 
 @frozen(eq=False)
@@ -47,6 +54,16 @@ class RunningLearner:
     def kept(self) -> dict[str, NDArray[Any]]:
         """All that it has learned."""
         return self.tables | self.arrays
+
+    @property
+    def initialises(self) -> bool:
+        """Whether the learner fills its new tables itself."""
+        return has_own(self.assignment.learner, "initialise")
+
+    @property
+    def needs_more_than_it_keeps(self) -> bool:
+        """Whether `initialise` may fill working memory, which no earlier run hands on."""
+        return self.initialises and not all(array.kept for _, array in self.group.arrays.values())
 
     @property
     def starts(self) -> dict[str, NDArray[Any]]:
@@ -194,13 +211,36 @@ class RunState:
 
     def inherit_tables(self, learner: RunningLearner, tables: dict[str, NDArray[Any]], members: Any = ...) -> None:
         """Gives some members of a learner, or all, their first tables. One that was shared is copied for each."""
+        memos: defaultdict[int, dict[int, Any]] = defaultdict(dict)  # an owner's objects may refer to each other
         for name, own in learner.kept.items():
-            if name in tables:
-                whose = members if len(own) == learner.group.task.members else ...
-                given = np.broadcast_to(tables[name], own.shape)[whose]
-                own[whose] = np.frompyfunc(deepcopy, 1, 1)(given) if own.dtype == object else given
+            if name not in tables:
+                continue
+            whose = members if len(own) == learner.group.task.members else ...
+            given = np.broadcast_to(tables[name], own.shape)
+            if own.dtype != object:
+                own[whose] = given[whose]
+                continue
+            for owner in np.arange(len(own))[whose]:
+                with self.handling_objects(learner, "copied for a later phase"):
+                    own[owner : owner + 1] = deepcopy(given[owner : owner + 1], memos[owner])
         if learner.group.filled:
             self.world[learner.group.filled][members if learner.group.task.owners > 1 else ...] = True
+
+    @contextmanager
+    def handling_objects(self, learner: RunningLearner, done: str) -> Iterator[None]:
+        """Turns whatever a learner's Python objects raise into an error at its key. `done` is such as "copied"."""
+        try:
+            yield
+        except MemoryError:
+            raise
+        except Exception as error:
+            what = (
+                f'the objects of "{learner.assignment.use}" cannot be {done}: {tracebacks.reason(error).rstrip(".")}.'
+            )
+            frames = [each for each in tracebacks.frames_of(error) if tracebacks.module_name(each[0]) not in _COPYING]
+            advice = " An object can leave a part out with __getstate__." if done.startswith("copied") else ""
+            reason = "\n".join([what + advice, *tracebacks.quoted_lines(frames)])
+            raise self.cell.layers.locate(ScenarioError(learner.assignment.path, reason)) from error
 
     def rewards(self, agent: Agent) -> NDArray[np.float64]:
         """Returns each member's reward for the last step."""
