@@ -32,6 +32,8 @@ class Meaning:
     """The shape of each array. The first axis is the owners' or the members', or else of length 1."""
     shared: bool = False
     """Whether a whole population has one set of tables. `members` then has just the population's name."""
+    objects: list[str] = field(factory=list, validator=deep_iterable(instance_of(str), instance_of(list)))
+    """The arrays that hold Python objects."""
 
 
 def meaning_of(group: LearnerGroup, scenario: ResolvedScenario) -> Meaning:
@@ -58,7 +60,8 @@ def meaning_of(group: LearnerGroup, scenario: ResolvedScenario) -> Meaning:
         for name, (each, array) in group.arrays.items()
         if array.kept
     }
-    return Meaning(group.assignment(scenario).use, members, sees, does, columns, arrays, group.task.shared)
+    objects = [name for name in arrays if group.arrays[name][1].dtype == "object"]
+    return Meaning(group.assignment(scenario).use, members, sees, does, columns, arrays, group.task.shared, objects)
 
 
 def misfit(there: Meaning, here: Meaning) -> str | None:
@@ -75,7 +78,7 @@ def misfit(there: Meaning, here: Meaning) -> str | None:
                 return f'"{name}" has other values there.'
     optional = set(ENGINE_TABLES) - (there.columns.keys() & here.columns.keys())
     columns = [{name: n for name, n in each.columns.items() if name not in optional} for each in (there, here)]
-    if columns[0] != columns[1] or there.arrays.keys() != here.arrays.keys():
+    if columns[0] != columns[1] or there.arrays.keys() != here.arrays.keys() or there.objects != here.objects:
         return f'the tables of "{there.learner}" there are not those of "{here.learner}" here.'
     for name, shape in here.arrays.items():
         if there.arrays[name] not in (shape, [1, *shape[1:]]):
@@ -98,6 +101,7 @@ class Learned:
     tables: dict[str, NDArray[Any]]
     """Each is `[member, observation, column]`."""
     arrays: dict[str, NDArray[Any]] = Factory(dict)
+    """The first axis is the owners' or the members'. In place of a Python object is the dict that its `arrays` gave."""
 
     def __attrs_post_init__(self) -> None:
         meaning = self.meaning
@@ -106,8 +110,20 @@ class Learned:
             if table.shape != (*rows, meaning.columns[name]) or not table.size or table.dtype.kind not in "biuf":
                 raise ValueError(f'the table "{name}" of {self.name} has the wrong shape or type')
         for name, array in self.arrays.items():
-            if list(array.shape) != meaning.arrays[name] or array.dtype.kind not in "biufO":
+            kinds = "O" if name in meaning.objects else "biuf"
+            if list(array.shape) != meaning.arrays[name] or array.dtype.kind not in kinds:
                 raise ValueError(f'the array "{name}" of {self.name} has the wrong shape or type')
+
+    @property
+    def numbers(self) -> dict[str, NDArray[Any]]:
+        """Each array of numbers that is not a table. An object's are named like `brain/0/weights`."""
+        numbers = {}
+        for name, array in self.arrays.items():
+            if name in self.meaning.objects:
+                numbers |= {f"{name}/{k}/{key}": each for k, its in enumerate(array.flat) for key, each in its.items()}
+            else:
+                numbers[name] = array
+        return numbers
 
     def has_actions(self, table: str) -> bool:
         """Whether a table has a column for each action."""
@@ -115,8 +131,8 @@ class Learned:
 
     @property
     def main(self) -> str:
-        """The first table with a column for each action, which most learners act on."""
-        return max(self.tables, key=self.has_actions)
+        """The first table with a column for each action, which most learners act on. It is empty if there is none."""
+        return max(self.tables, key=self.has_actions, default="")
 
     def trained_members(self) -> list[int]:
         """The members whose main table shows any sign of learning."""
@@ -149,3 +165,9 @@ class Learned:
         ]
         what: dict[str, Any] = {"agent": self.name, "learner": self.meaning.learner, "table": table}
         return what | {"columns": self.headings(table), "rows": rows}
+
+    def array_as_json(self, name: str) -> dict[str, Any]:
+        """`name` is one of `numbers`."""
+        array = self.numbers[name]
+        what: dict[str, Any] = {"agent": self.name, "learner": self.meaning.learner, "array": name}
+        return what | {"shape": list(array.shape), "entries": np.where(np.isfinite(array), array, None).tolist()}  # type: ignore[call-overload]

@@ -1,7 +1,8 @@
 """What runs have learned: as a file, as something to read, and as a start for other runs.
 
 The file is NumPy's `.npz`, without pickles. `header` is JSON that says what every observation and action means.
-`RUN/LEARNER/TABLE` is an array `[member, observation, column]`.
+`RUN/LEARNER/TABLE` is an array `[member, observation, column]`. `RUN/LEARNER/ARRAY` has the shape that the learner
+gave it, and `RUN/LEARNER/ARRAY/INDEX/NAME` is one of the arrays of a Python object.
 """
 
 import io
@@ -12,6 +13,7 @@ import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from hashlib import sha256
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,7 @@ from numpy.typing import NDArray
 
 from ..codegen.learner_layout import LearnerGroup
 from ..codegen.program import program_of
+from ..contracts.optional_methods import has_own
 from ..errors import InputError, ScenarioError, suggest
 from ..expressions.layout import MAX_BYTES
 from ..files import atomically, user_path
@@ -29,10 +32,13 @@ from ..runtime.draws import mix, stream
 from ..scenario.resolved import Variable
 from ..scenario.study import Cell
 from .descent import first_run_of, first_runs
+from .first_tables import initialise_tables
 from .learned_tables import Learned, Meaning, meaning_of, misfit
-from .state import RunState
+from .saved_objects import arrays_of_objects, restore_objects
+from .state import RunningLearner, RunState
 
-FORMAT = "coordtui tables 1"
+FORMATS = ("coordtui tables 1", "coordtui tables 2")
+"""The second is for a file with arrays or shared tables, which a reader of the first would get wrong."""
 
 
 @frozen
@@ -77,9 +83,10 @@ class Header:
         optional = ("trials_by_run", "partners", "relatives")
         stated = {key: value for key, value in asdict(self).items() if value or key not in optional}
         for meaning in stated["minds"].values():
-            for key in [key for key in ("arrays", "shared") if not meaning[key]]:
+            for key in [key for key in ("arrays", "shared", "objects") if not meaning[key]]:
                 del meaning[key]
-        return {"format": FORMAT} | stated
+        only_tables = not any(meaning.arrays or meaning.shared for meaning in self.minds.values())
+        return {"format": FORMATS[0] if only_tables else FORMATS[1]} | stated
 
     def trials_of(self, saved_run: int) -> int:
         return self.trials_by_run.get(str(saved_run), self.trials)
@@ -98,8 +105,8 @@ class Header:
 
 
 def groups_with_tables(cell: Cell, agents: Collection[str] = ()) -> list[LearnerGroup]:
-    """Returns the learner groups that keep tables for these agents, or for any."""
-    learning = [group for group in program_of(cell).groups if group.tables]
+    """Returns the learner groups that keep tables or arrays for these agents, or for any."""
+    learning = [group for group in program_of(cell).groups if group.keeps_something]
     known = {name for group in learning for name in group.agents}
     if not known:
         raise InputError("no agent of this scenario has tables.")
@@ -112,14 +119,20 @@ def groups_with_tables(cell: Cell, agents: Collection[str] = ()) -> list[Learner
 def learned(run: RunState, agents: Collection[str] = ()) -> list[Learned]:
     """Returns a copy of a run's tables as they are now."""
     wanted = {group.name for group in groups_with_tables(run.cell, agents)}
+    learners = [learner for learner in run.learners if learner.group.name in wanted]
+    if run.trial < 0 and any(learner.initialises for learner in learners):
+        initialise_tables(run)
     return [
         Learned(
             learner.group.name,
             meaning_of(learner.group, run.scenario),
             {name: table.copy() for name, table in learner.tables.items()},
+            {
+                name: arrays_of_objects(run, learner, name) if array.dtype == object else array.copy()
+                for name, array in learner.arrays.items()
+            },
         )
-        for learner in run.learners
-        if learner.group.name in wanted
+        for learner in learners
     ]
 
 
@@ -138,7 +151,7 @@ def save(runs: Iterable[RunState], path: str | Path, agents: Collection[str] = (
             trials[key], descents[key] = run.trials_over, _descent(run)
             groups[key] = _groups(run) if run.w.kept_started else {}
             for learner in learners:
-                for name, table in learner.tables.items():
+                for name, table in (learner.tables | learner.numbers).items():
                     _write(archive, f"{key}/{learner.name}/{name}", table)
         if not digests:
             raise InputError("there is no run to save.")
@@ -195,6 +208,8 @@ def _digest(learners: list[Learned]) -> str:
     digest = sha256()
     for table in (table for learner in learners for table in learner.tables.values()):
         digest.update(table.tobytes())
+    for name, array in (each for learner in learners for each in learner.numbers.items()):
+        digest.update(f"{name} {array.dtype.str} {array.shape}".encode() + array.tobytes())
     return digest.hexdigest()[:32]
 
 
@@ -220,8 +235,8 @@ class TablesFile:
         self.fingerprint = sha256(text).hexdigest()[:32]
         """A hash of all that the file holds, since the header has a digest of every table."""
         stated = json.loads(text)
-        if stated["format"] != FORMAT:
-            raise ValueError(f"its format is {stated['format']!r}, and this version reads {FORMAT!r}")
+        if stated["format"] not in FORMATS:
+            raise ValueError(f"its format is {stated['format']!r}, and this version reads up to {FORMATS[-1]!r}")
         learners = {name: Meaning(**meaning) for name, meaning in stated["minds"].items()}
         runs = [int(number) for number in stated["runs"]]
         if not (runs and learners):
@@ -247,13 +262,31 @@ class TablesFile:
         if run not in self.header.runs:
             saved = ", ".join(map(str, self.header.runs[:8])) + (", …" if len(self.header.runs) > 8 else "")
             raise InputError(f"run {run} is not in {self._archive.filename}, which holds: {saved}.")
-        learners = [
-            Learned(name, meaning, {table: self._array(f"{run}/{name}/{table}") for table in meaning.columns})
-            for name, meaning in self.header.minds.items()
-        ]
+        learners = [self._learned(run, name, meaning) for name, meaning in self.header.minds.items()]
         if _digest(learners) != self.header.digests[str(run)]:
             raise ValueError(f"the tables of run {run} have changed since they were saved")
         return learners
+
+    def _learned(self, run: int, learner: str, meaning: Meaning) -> Learned:
+        folder = f"{run}/{learner}"
+        tables = {name: self._array(f"{folder}/{name}") for name in meaning.columns}
+        arrays = {
+            name: self._objects(f"{folder}/{name}/", shape)
+            if name in meaning.objects
+            else self._array(f"{folder}/{name}")
+            for name, shape in meaning.arrays.items()
+        }
+        return Learned(learner, meaning, tables, arrays)
+
+    def _objects(self, folder: str, shape: list[int]) -> NDArray[Any]:
+        """Returns an array with a dict in the place of each object."""
+        if prod(shape) > MAX_BYTES // 1000:
+            raise ValueError(f"{folder} has more objects than any learner")
+        objects: list[dict[str, NDArray[Any]]] = [{} for _ in range(prod(shape))]
+        for entry in (name.removesuffix(".npy") for name in self._archive.namelist() if name.startswith(folder)):
+            index, _, name = entry.removeprefix(folder).partition("/")
+            objects[int(index)][name] = self._array(entry)
+        return np.array(objects, object).reshape(shape)
 
     def _array(self, name: str) -> NDArray[Any]:
         if self._archive.getinfo(f"{name}.npy").file_size > MAX_BYTES:
@@ -306,22 +339,43 @@ def start_from(run: RunState, path: str | Path, start_trial: Callable[[], None])
         if kept:
             _inherit_kept_states(run, kept, start_trial)
         here = {learner.group.name: learner for learner in run.learners}
+        if any(learner.needs_more_than_it_keeps or _has_objects(learner) for learner in run.learners):
+            initialise_tables(run)
+        recorded = file.header.groups.get(str(number))
         for each in saved:
             if each.name not in here:
                 raise InputError(f'{path} has tables for "{each.name}", but no such agent learns here. {_ADVICE}')
             learner = here[each.name]
-            if not learner.tables and each.meaning.learner == learner.assignment.use:
+            if not learner.group.keeps_something and each.meaning.learner == learner.assignment.use:
                 continue  # what an earlier version of it kept
             if reason := misfit(each.meaning, meaning_of(learner.group, run.scenario)):
                 raise InputError(f"{path} does not fit {each.name}: {reason} {_ADVICE}")
-            run.inherit_tables(learner, each.tables)
+            _hand_on(run, learner, each, (recorded or {}).get(each.name))
         if kept:
-            _check_groups(_groups(run), file.header.groups.get(str(number)), saved, path)
+            _check_groups(_groups(run), recorded, saved, path)
     except InputError as error:
         raise run.cell.layers.locate(ScenarioError(("experiment", "start_from"), str(error))) from error
 
 
 _ADVICE = "To leave an agent out, save only the others, with --agent."
+
+
+def _has_objects(learner: RunningLearner) -> bool:
+    return any(array.dtype == object for array in learner.arrays.values())
+
+
+def _hand_on(run: RunState, learner: RunningLearner, saved: Learned, trained: list[int] | None) -> None:
+    """`trained` lists the members of a group. Only their tables were ever given to `initialise`."""
+    members = np.ones(learner.group.task.members, bool)
+    if trained is not None and learner.initialises:
+        if not trained:
+            return
+        if not saved.meaning.shared:
+            members = np.isin(np.arange(len(members)), trained)
+    numbers = {name: array for name, array in saved.arrays.items() if name not in saved.meaning.objects}
+    for name in saved.meaning.objects:
+        restore_objects(run, learner, name, saved.arrays[name])
+    run.inherit_tables(learner, saved.tables | numbers, members)
 
 
 def _inherit_kept_states(run: RunState, ancestors: dict[Variable, Ancestor], start_trial: Callable[[], None]) -> None:
@@ -332,6 +386,9 @@ def _inherit_kept_states(run: RunState, ancestors: dict[Variable, Ancestor], sta
             run.w.run_key = ancestor.key
             start_trial()
             kept |= {variable: run.position(variable).copy() for variable, its in ancestors.items() if its == ancestor}
+    for learner in run.learners:
+        if learner.initialises or has_own(learner.assignment.learner, "begin_trial"):
+            learner.memory.reset()
     for variable, values in kept.items():
         run.inherit_state(variable, values)
     run.w.kept_started = True
@@ -341,7 +398,7 @@ def _check_groups(
     groups: dict[str, list[int]], recorded: dict[str, list[int]] | None, saved: list[Learned], path: str | Path
 ) -> None:
     """Each group has tables for every member, so one that changed groups would silently start untrained."""
-    for each in (each for each in saved if each.name in groups):
+    for each in (each for each in saved if each.name in groups and not each.meaning.shared):
         trained = each.trained_members() if recorded is None else recorded.get(each.name)
         if trained and (strangers := sorted(set(groups[each.name]) - set(trained))):
             member = each.meaning.members[strangers[0]]

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coordtui.engine import Cell, InputError, Run, after, each_after, shell_quote, suggest, user_path
-from coordtui.engine.running import Learned, brief_phrase, groups_with_tables, learned, opened, save
+from coordtui.engine.running import Learned, brief_phrase, groups_with_tables, learned, meaning_of, opened, save
 from coordtui.plugins.storage.inputs import files_read
 from coordtui.plugins.storage.outputs import check_output
 
@@ -22,6 +22,8 @@ from . import options, picking, printing
 
 WIDEST = 9
 """A table with more columns is shown by its largest entries."""
+SMALL = 60
+"""An array with up to this many entries is shown in full, unless `--table` asks for a larger one."""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--after", type=int, metavar="N", help="take the tables after this many trials (default: all)")
     add("--agent", action="append", default=[], metavar="NAME", help="only this agent; may be repeated")
     add("--out", type=user_path, metavar="FILE.npz", help="save them, for experiment.start_from")
-    add("--table", metavar="NAME", help="which of a learner's tables to show")
+    add("--table", metavar="NAME", help="which of a learner's tables or arrays to show")
     add("--rows", type=int, default=40, metavar="N", help="the most rows to show of each (default: 40)")
     add("--plain", action="store_true", help="do not compile: the same numbers, far more slowly")
     add("--json", action="store_true", help="print every row as JSON")
@@ -49,7 +51,8 @@ def main(given: Namespace) -> None:
     else:
         run = next(_runs(given, *picking.picked(given)))
         _show(given, run.number, run.trials_over, learned(run, given.agent))
-        if not given.json and any(agent.legal for agent in run.scenario.agents.values()):
+        masked = any(learner.tables and learner.group.task.masked for learner in run.learners)
+        if masked and not given.json:
             printing.show("An action that is not legal keeps its first value, and is not chosen even if it is largest.")
 
 
@@ -64,7 +67,9 @@ def _save(given: Namespace) -> None:
 
 def _runs(given: Namespace, cell: Cell, number: int | None) -> Iterator[Run]:
     experiment = cell.scenario.experiment
-    groups_with_tables(cell, given.agent)  # a wrong name is better found before the training
+    groups = groups_with_tables(cell, given.agent)  # a wrong name is better found before the training
+    if not cell.parent and any(meaning_of(group, cell.scenario).objects for group in groups):
+        learned(Run(cell), given.agent)  # and so is an object that cannot be saved
     trials = experiment.trials if given.after is None else given.after
     if not 0 <= trials <= experiment.trials:
         raise InputError(f"--after must be from 0 to {experiment.trials}, the number of trials, not {trials}.")
@@ -98,16 +103,46 @@ def _saved(given: Namespace) -> tuple[int, int, list[Learned]]:
 
 
 def _show(given: Namespace, run: int, trials: int, learners: list[Learned]) -> None:
-    chosen = [(learner, given.table or learner.main) for learner in learners if given.table in (None, *learner.tables)]
-    if not chosen:
-        known = {name for learner in learners for name in learner.tables}
+    having_tables = [learner for learner in learners if learner.tables and given.table in (None, *learner.tables)]
+    chosen = [(learner, given.table or learner.main) for learner in having_tables]
+    arrays = [(learner, names) for learner in learners if (names := _arrays_named(given.table, learner))]
+    if given.table and not (chosen or arrays):
+        known = {name for learner in learners for name in (*learner.tables, *learner.arrays, *learner.numbers)}
         raise InputError(f'there is no table "{given.table}".{suggest(given.table, known)}')
     if given.json:
-        print(json.dumps({"run": run, "trials": trials, "tables": [learner.as_json(name) for learner, name in chosen]}))
+        found = {"run": run, "trials": trials, "tables": [learner.as_json(name) for learner, name in chosen]}
+        if arrays:
+            found["arrays"] = [learner.array_as_json(name) for learner, names in arrays for name in names]
+        print(json.dumps(found))
     else:
         printing.show(f"Run {run} after {trials:,} trials.")
         for learner, name in chosen:
             _show_table(learner, name, given.rows)
+        for learner, names in arrays:
+            _show_arrays(learner, names, given)
+
+
+def _arrays_named(wanted: str | None, learner: Learned) -> list[str]:
+    """Returns the arrays that `--table` picks: all of them, one, or those of some objects."""
+    return [name for name in learner.numbers if wanted is None or f"{name}/".startswith(f"{wanted}/")]
+
+
+def _show_arrays(learner: Learned, names: list[str], given: Namespace) -> None:
+    """Lists each array's shape and range, and then prints the small ones."""
+    numbers = learner.numbers
+    arrays = {name: numbers[name] for name in names[: given.rows]}
+    table = printing.table("array", "shape", "smallest", "mean", "largest")
+    for name, array in arrays.items():
+        figures = [array.min(), array.mean(), array.max()] if array.size else []
+        table.add_row(name, str(list(array.shape)), *(f"{float(x):.4g}" for x in figures))
+    title = f"{learner.name}, {learner.meaning.learner}: arrays"
+    if len(arrays) < len(names):
+        title += f" ({len(arrays):,} of {len(names):,}; --rows shows more)"
+    printing.show(title, table)
+    for name, array in arrays.items():
+        if name == given.table or 1 < array.size <= SMALL:
+            text = np.array2string(array, 120, precision=4, suppress_small=True, threshold=given.rows * SMALL)
+            printing.show(f"{name}:", text, "")
 
 
 def _show_table(learner: Learned, name: str, most: int) -> None:
