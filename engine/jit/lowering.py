@@ -39,9 +39,8 @@ def _within(builder: Any, index: Any, length: Any) -> Any:
 
 def _add_rows(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """Takes the columns 64, 16 and then 1 at a time, and keeps their sums in registers until the last row."""
-    out, vector, matrix = (
-        context.make_array(k)(context, builder, v) for k, v in zip(signature.args, values, strict=True)
-    )
+    arrays = zip(signature.args, values, strict=True)
+    out, vector, matrix = (context.make_array(kind)(context, builder, value) for kind, value in arrays)
     number, size = context.get_value_type(signature.args[0].dtype), signature.args[0].dtype.bitwidth // 8
     rows, columns = cgutils.unpack_tuple(builder, matrix.shape)
 
@@ -61,9 +60,8 @@ def _add_rows(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         with cgutils.for_range_slice(builder, first, end, _INT64(width)) as (column, _):
             builder.store(builder.load(address(out, [column], block), align=size), sums)
             with cgutils.for_range(builder, rows) as row:
-                amount = builder.insert_element(
-                    block(None), builder.load(address(vector, [row.index], number)), _INT32(0)
-                )
+                amount = builder.load(address(vector, [row.index], number))
+                amount = builder.insert_element(block(None), amount, _INT32(0))
                 entries = builder.load(address(matrix, [row.index, column], block), align=size)
                 product = builder.fmul(builder.shuffle_vector(amount, amount, everywhere), entries)
                 builder.store(builder.fadd(builder.load(sums), product), sums)

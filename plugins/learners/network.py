@@ -113,6 +113,11 @@ def _term(shape: Shape, parts: Floats, term: int) -> tuple[int, Any]:
     return row, np.float32(1)
 
 
+def clear(out: Floats) -> None:
+    for unit in range(len(out)):
+        out[unit] = 0
+
+
 def _add_scaled(out: Floats, amount: Any, row: Floats) -> None:
     for unit in range(len(out)):
         out[unit] += amount * row[unit]
@@ -121,8 +126,7 @@ def _add_scaled(out: Floats, amount: Any, row: Floats) -> None:
 def forward(shape: Shape, weights: Floats, parts: Floats, units: Floats) -> None:
     """Fills `units`, which is `[layer, unit]`. The last layer is the output."""
     for layer in range(len(shape.widths)):
-        for unit in range(shape.columns):
-            units[layer, unit] = 0
+        clear(units[layer])
     for term in range(_terms(shape, parts)):
         row, amount = _term(shape, parts, term)
         _add_scaled(units[0], amount, weights[row])
@@ -157,8 +161,7 @@ def add_gradient(shape: Shape, network: Network, inputs: Floats, units: Floats, 
             _touch(network, first + below)
         for sample in range(samples):
             back, active = slopes[sample, layer - 1], units[sample, layer - 1]
-            for unit in range(shape.columns):
-                back[unit] = 0
+            clear(back)
             add_product(back, slopes[sample, layer, :width], network.transposed[layer - 1, :width])
             for unit in range(shape.columns):
                 back[unit] = back[unit] if active[unit] > 0 else np.float32(0)
@@ -179,10 +182,8 @@ def _touch(network: Network, row: int) -> None:
 def ascend(network: Network, rate: float, steps: int) -> None:
     """Takes Adam's next step up the gradient, and clears that. Rows that no sample has touched are left alone."""
     bias_correction = math.sqrt(1 - math.exp(steps * math.log(0.999))) / (1 - math.exp(steps * math.log(0.9)))
-    size, tiny = (
-        np.float32(rate * bias_correction),
-        np.float32(1e-30),
-    )  # numbers far smaller are slow on some processors
+    size = np.float32(rate * bias_correction)
+    tiny = np.float32(1e-30)  # numbers that are far smaller are slow on some processors
     for row in network.touched[1 : 1 + network.touched[0]]:
         weights, gradient = network.weights[row], network.gradient[row]
         means, squares = network.moments[0, row], network.moments[1, row]
