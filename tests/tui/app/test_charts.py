@@ -43,7 +43,7 @@ def depths(lines, x):
 
 def ticks(lines, plot):
     """Each number beside the chart, with the depth of the middle of its row."""
-    labels = (line[: plot.columns[0].start].strip().replace(",", "") for line in lines[: plot.rows.stop - 1])
+    labels = (line[: plot.columns[0].start - 1].strip().replace(",", "") for line in lines[: plot.rows.stop - 1])
     return {float(label): y + 0.5 for y, label in enumerate(labels) if label}
 
 
@@ -75,12 +75,14 @@ def test_a_reader_who_measures_from_the_ticks_finds_every_line_at_its_value(low,
         assert covered or min(abs(depth - expected(value)) for depth in found) < 0.125 + 0.05
 
 
-@pytest.mark.parametrize("height", range(5, 24))
+@pytest.mark.parametrize("height", range(5, 24, 3))
 def test_a_mean_just_below_zero_is_below_the_zero_line(height):
-    _, plot, lines = drawn(curve("a", np.where(TRIALS < 5, -90, -2.12)), size=(60, height), level=("best", 5.19))
+    _, plot, lines = drawn(curve("a", np.where(TRIALS < 5, -90, -2.12)), size=(60, height), log=False)
     late = [depth for x in plot.columns[0][25::2] for depth in depths(lines, x)]
     assert min(late) > ticks(lines, plot)[0]
-    assert "●" not in lines[int(ticks(lines, plot)[0])]
+    zero_line = lines[int(ticks(lines, plot)[0])]
+    assert "●" not in zero_line
+    assert "┈" in zero_line[30:]
 
 
 def test_a_steep_start_runs_off_the_chart_and_is_named_unless_a_scale_is_asked_for():

@@ -1,7 +1,7 @@
 """Learning curves in braille dots, over their shaded intervals. It is drawn often, so it has to be cheap."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ _BRAILLE = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
 LOG_RATIO = 25
 NARROWEST_SPAN = 9
 MARKERS_APART = 16
+GAPS_APART = 5
 
 
 class Plot(NamedTuple):
@@ -80,7 +81,7 @@ def draw_chart(
     left, right = max(3, *map(len, labels)) + 1, canvas.width - end_label_width(ending, canvas.width)
     plot, columns = canvas.part(left, named, right - left, height), _columns(chart.spans, left, right)
     for tick, label in zip(axis.ticks, labels, strict=True):
-        canvas.put(0, named + axis.row(tick), label.rjust(left - 1), palette.dim)
+        canvas.put(0, named + axis.row(tick), label.rjust(left - 1) + "╶", palette.dim)
     for index, (span, its) in enumerate(zip(chart.spans, columns, strict=True)):
         part, stands_out = canvas.part(its.start, named, len(its), height), span.phase == chart.phase
         _across_axis(canvas.part(its.start, named + height, len(its)), span.length, "" if index else chart.unit)
@@ -140,9 +141,9 @@ def _axis(series: list[Series], level: tuple[str, float] | None, log: bool | Non
 def _without_steep_start(
     series: list[Series], level: tuple[str, float] | None, low: float, high: float
 ) -> tuple[float, float]:
-    """Returns a narrower range than `low` to `high`, if the first few points would squash all that is compared."""
+    """Returns a narrower range than `low` to `high`, if the first few points would squash the rest."""
     phases = {each.phase for each in series}
-    if len(phases) > 1 or (len(series) < 2 and not level) or min(len(each.mean) for each in series) < 40:
+    if len(phases) > 1 or min(len(each.mean) for each in series) < 40:
         return low, high
     later = np.concatenate([*(each.mean[len(each.mean) // 20 :] for each in series), [level[1]] if level else []])
     later, quarter = later[np.isfinite(later)], (high - low) / 4
@@ -231,6 +232,7 @@ def _lines(plot: Canvas, chart: Chart, series: list[Series], axis: Axis, length:
         heights = {each: axis.dots(_sampled(each, each.mean, 2 * plot.width, length)) for each in layer}
         for each, ys in heights.items():
             dots = _joined(ys, plot.height, dotted=dim and bool(each.earlier))
+            _open_gaps(dots, ruled)
             _put_dots(plot, dots, plot.palette.line_of(each.style, dim), bold=not dim)
         for each, ys in heights.items():
             colour = plot.palette.line_of(each.style, dim) if dim else plot.palette.curve(each.style)
@@ -274,6 +276,16 @@ def _joined(ys: Floats, height: int, dotted: bool) -> NDArray[np.bool_]:
     if dotted:
         dots[:, ::2] = False
     return dots
+
+
+def _open_gaps(dots: NDArray[np.bool_], rows: Iterable[int]) -> None:
+    """Breaks a line where it runs along a gridline's row, so that the reader sees on which side of that it is."""
+    for y in rows:
+        inside = dots[4 * y : 4 * y + 4]
+        along = (inside.sum(axis=0) == dots.sum(axis=0)).reshape(-1, 2).all(axis=1)
+        for x in range(2, len(along) - 2, GAPS_APART):
+            if along[x - 2 : x + 3].all():
+                inside[:, 2 * x : 2 * x + 2] = False
 
 
 def _put_dots(plot: Canvas, dots: NDArray[np.bool_], colour: str, bold: bool) -> None:
