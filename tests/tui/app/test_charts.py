@@ -1,16 +1,20 @@
 """Charts, read back as text: where lines stand, and how curves are named and picked."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.figure import Figure as Sheet
 
 import coordtui
+from coordtui.engine.evidence import Figure
 from coordtui.tui.app.drawing.axis import fitted
 from coordtui.tui.app.drawing.canvas import Canvas
 from coordtui.tui.app.drawing.chart import draw_chart
+from coordtui.tui.app.drawing.evidence import interval_bar
 from coordtui.tui.app.drawing.legend import spread
 from coordtui.tui.app.drawing.palette import DARK, LIGHT
 from coordtui.tui.app.live.curves import Chart, Series
@@ -100,6 +104,12 @@ def test_a_legend_without_room_keeps_the_chosen_curve_and_whole_names():
     assert all(words in "".join(lines[-3:]) for words in ("number0", "★▸number7", "l: 3 more"))
 
 
+def test_a_small_clear_difference_does_not_touch_the_zero_line():
+    small, large = SimpleNamespace(low=-0.3, mean=-0.2, high=-0.1), SimpleNamespace(low=-10, mean=-5, high=10)
+    assert interval_bar(small, [small, large], 13, DARK).plain == "     ●│      "
+    assert interval_bar(large, [small, large], 13, DARK).plain == " ───○─┼───── "
+
+
 def test_a_trial_stands_above_its_tick():
     _, plot, lines = drawn(curve("a", 1.0 * (TRIALS > 60)), size=(54, 11), legend=False, now=40)
     assert plot.columns == [range(4, 54)]
@@ -184,10 +194,6 @@ def test_a_metric_has_the_limits_that_it_states_or_that_a_share_has(coins):
 
 
 def test_the_report_has_the_app_s_colours_and_its_bands_keep_to_the_limits(coins, monkeypatch):
-    from matplotlib.figure import Figure as Sheet
-
-    from coordtui.engine.evidence import Figure
-
     sheets = []
     monkeypatch.setattr(Sheet, "savefig", lambda sheet, *_, **__: sheets.append(sheet))
     for metric in ("heads", "side"):

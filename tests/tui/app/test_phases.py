@@ -322,7 +322,7 @@ def test_a_user_goes_through_the_phases_inspects_plays_changes_and_compares(driv
         await user.until("◆ alpha")
         await user.press("3", "enter")
         await user.until(lambda: user.app.session.earlier)
-        await user.until("○ poor bonus=0")
+        await user.until("○ poor, bonus=0")
         assert user.app.session.player.cell.phase == "pushed"
         assert not user.app.session.error
 

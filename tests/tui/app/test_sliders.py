@@ -124,10 +124,10 @@ def test_a_user_drags_a_slider_uses_the_keys_types_a_bad_value_and_picks_a_curve
         await user.pilot.hover(offset=(79, y - 5))
         assert user.app.request.settings == {}
         await user.pilot.mouse_up(offset=(79, y - 5))
-        await user.until(lambda: "●▸Pay=4.0 4" in user.screen and "○ Pay=1.0 1" in user.screen)
+        await user.until(lambda: "●▸Pay=4.0  4" in user.screen and "○ Pay=1.0  1" in user.screen)
         user.app.session.paused = True
         await user.press("tab", "left")
-        await user.until("●▸Pay=3.8 3.8")
+        await user.until("●▸Pay=3.8  3.8")
         running = user.app.session
         running.paused = True
         await user.press("enter", "?", "enter")

@@ -67,8 +67,13 @@ def interval_bar(difference: Difference, among: Sequence[Difference], width: int
     ends = [x for each in among for x in (each.low, each.mean, each.high, 0.0) if math.isfinite(x)]
     least, most = min(ends), max(ends)
 
+    per_column = (most - least) / (width - 3) or 1
+    zero = round(-least / per_column) + 1
+
     def column(x: float) -> int:
-        return round((width - 1) * (min(max(x, least), most) - least) / (most - least or 1))
+        """Zero is exactly at its line, and any other value keeps to its own side of that."""
+        away = max(round(abs(x) / per_column), 1) if x else 0
+        return max(0, min(zero + (away if x > 0 else -away), width - 1))
 
     if not all(map(math.isfinite, (difference.low, difference.mean, difference.high))):
         return Text()

@@ -48,7 +48,10 @@ def draw_legend(canvas: Canvas, chart: Chart) -> list[Target]:
     margins = {each: f" ±{number(each.final_margin, 2)}" for each in listed if not math.isnan(each.final_margin)}
     if name_width + max(map(len, margins.values()), default=0) > room:
         margins = {}
-    entry_width = name_width + beside_name + max(map(len, margins.values()), default=0)
+    margin_width = max(map(len, margins.values()), default=0)
+    if name_width + margin_width < room:  # a wider gap, since a name may end in a number
+        name_width += 1
+    entry_width = name_width + beside_name + margin_width
     rows = math.ceil(places / max((canvas.width + 2) // (entry_width + 1), fewest_columns))
     width = min((canvas.width + 1) // math.ceil(places / rows), entry_width + 3)
     targets = []

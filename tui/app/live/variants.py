@@ -109,7 +109,7 @@ def renamed(series: Series, comparand: Comparand, curves: int) -> Series:
         short = f"{name} {naming.short}" if is_stream else naming.short
         if name and not number:
             short = name
-        series = evolve(series, title=f"{name} {naming.words}".strip(), short_title=short)
+        series = evolve(series, title=", ".join(filter(None, [name, naming.words])), short_title=short)
     if not number:
         return series
     own_colour = curves + MOST_EARLIER <= MOST_CURVES and not is_stream
