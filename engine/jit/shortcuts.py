@@ -1,4 +1,4 @@
-"""Spares Numba work that cannot change the machine code. Most of a compile is spent in Numba's Python, not in LLVM."""
+"""Spares Numba work that cannot change a result. Most of a compile is spent in Numba's Python, not in LLVM."""
 
 import gc
 import operator
@@ -14,7 +14,6 @@ from numba.core.compiler_machinery import PassManager
 from numba.cpython.builtins import do_minmax
 from numba.extending import lower_builtin
 
-_NUMBERS = types.Integer | types.Float | types.Boolean
 _NEEDED_PASSES = (
     untyped_passes.TranslateByteCode,
     untyped_passes.FixupArgs,
@@ -48,13 +47,16 @@ def _emit_extreme(beats: Any, context: Any, builder: Any, signature: Any, values
     return do_minmax(context, builder, signature.args, values, beats)
 
 
-_IN_PLACE: dict[tuple[Any, int], Callable[..., Any]] = {
-    (int, 1): _emit_int,
-    (min, 2): partial(_emit_extreme, operator.lt),
-    (max, 2): partial(_emit_extreme, operator.gt),
+_IN_PLACE: dict[tuple[Any, int], tuple[Any, Callable[..., Any]]] = {
+    (int, 1): (types.Integer | types.Float | types.Boolean, _emit_int),
+    (min, 2): (types.Integer, partial(_emit_extreme, operator.lt)),
+    (max, 2): (types.Integer, partial(_emit_extreme, operator.gt)),
 }
-"""By function and number of arguments: what to emit for numbers. Numba would compile a function for each type."""
-for _emit in _IN_PLACE.values():
+"""By function and number of arguments: the types that are handled here, and what to emit for them.
+
+Numba would compile a function for each type. For `min` and `max` of floats, its way gives faster code.
+"""
+for _, _emit in _IN_PLACE.values():
     lower_builtin(_emit, types.VarArg(types.Any))(lambda *given, emit=_emit: emit(*given))
 
 
@@ -67,8 +69,8 @@ def shortcuts() -> Iterator[None]:
         key, operation = (function, tuple(given)), function.typing_key
         if keywords or getattr(operation, "__module__", "") not in ("_operator", "builtins"):
             return usual(function, context, given, keywords)
-        emit = _IN_PLACE.get((operation, len(given)))
-        if emit and all(isinstance(kind, _NUMBERS) for kind in given):
+        handled, emit = _IN_PLACE.get((operation, len(given)), ((), None))
+        if emit and all(isinstance(kind, handled) for kind in given):
             kinds = [types.unliteral(kind) for kind in given]
             converts = operation is int and not isinstance(kinds[0], types.Integer)
             known[key] = (types.intp if converts else context.unify_types(*kinds))(*kinds), emit
