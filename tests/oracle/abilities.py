@@ -38,6 +38,7 @@ def abilities_of(document):
     return {name: bool(re.search(pattern, text)) for name, pattern in PATTERNS.items()} | {
         "array state": any(s.shape(*key) for key in s.states),
         "array sensor": any(s.shape(*key) for key in s.sensors),
+        "real sensor": any(sensor.get("real") for sensor in s.sensors.values()),
         "array with keep": any(s.shape(*key) and state.get("keep") for key, state in s.states.items()),
         "writes to over 64 entries": any(len(s.owners(key[0])) * math.prod(s.shape(*key)) > 64 for key in written),
         "matching on a network": any("network" in table for table in matched.values()),

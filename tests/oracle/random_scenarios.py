@@ -292,11 +292,7 @@ class ScenarioWriter(RuleWriter):
         return Term(name, self.pick(KINDS), unread=unread)
 
     def add_observations(self, agent):
-        visible = [
-            name
-            for name, state in self.document["states"].items()
-            if state.get("per") in (None, agent) and not state.get("real")
-        ]
+        visible = [name for name, state in self.document["states"].items() if state.get("per") in (None, agent)]
         table = {}
         if visible and self.maybe(0.5):
             table["states"] = self.random.sample(visible, self.random.randint(1, min(len(visible), 2)))
@@ -315,13 +311,15 @@ class ScenarioWriter(RuleWriter):
 
     def add_sensor(self, agent, sensors):
         stated, term = self.variable("feel", agent)
+        if self.maybe(0.15):
+            stated, term = {"real": True}, term._replace(kind="real", domain=None)
         term, known_at_start = self.with_shape(stated, term, 0.3), list(self.terms)
         if self.maybe(0.3):
             stated["at_start"] = True
         elif self.maybe(0.35):
             stated["start"] = self.value_for(term, self.place(agent, depth=0))
         sensors[term.name] = stated
-        term = term._replace(unread="start" not in stated and "at_start" not in stated)
+        term = term._replace(unread=stated.keys().isdisjoint(["start", "at_start", "real"]))
         self.terms.append(term)
 
         def add_value():

@@ -307,3 +307,45 @@ def test_agents_of_an_aec_environment_act_in_turn_and_learn_the_winning_move(off
     steps = coordtui.replay(study, plain=True).steps
     assert [list(step.actions) for step in steps] == [["first"], ["second"], ["first"]]
     assert (steps[0].actions["first"], steps[-1].rewards) == ({"action": 1}, {"first": 1, "second": -1})
+
+
+class Gauges(ParallelEnv):
+    """Shows arrays whose entries count up from the step's number, and pays for the sign of a level."""
+
+    metadata: ClassVar = {"name": "gauges"}
+    possible_agents = ("a",)
+
+    def observation_space(self, agent):
+        return spaces.Dict(
+            board=spaces.Box(0, 99, (7, 10), np.int8),
+            cards=spaces.MultiDiscrete([99] * 65),
+            dial=spaces.Discrete(3, start=4),
+            grid=spaces.Box(-np.inf, np.inf, (2, 3)),
+            level=spaces.Box(-1, 1, ()),
+        )
+
+    def action_space(self, agent):
+        return spaces.Discrete(2)
+
+    def told(self):
+        counted, self.level = np.arange(70) + self.steps, self.rng.uniform(-1, 1)
+        seen = {"board": counted.reshape(7, 10), "cards": counted[:65], "grid": counted[:6].reshape(2, 3) / 4}
+        return {"a": seen | {"dial": 4 + self.steps, "level": self.level}}
+
+    def reset(self, seed=None, options=None):
+        self.agents, self.steps, self.rng = ["a"], 0, np.random.default_rng(seed)
+        return self.told(), {}
+
+    def step(self, actions):
+        paid, self.steps = float(actions["a"] == (self.level > 0)), self.steps + 1
+        self.agents = ["a"] if self.steps < 2 else []
+        return self.told(), {"a": paid}, {"a": not self.agents}, {"a": False}, {}
+
+
+def test_real_and_large_observations_keep_their_shapes_and_values(offer):
+    text = 'learner = { use = "fixed", action = "me.observation_level > 0" }'
+    trial = coordtui.replay(offer(Gauges, text, trials=3), plain=True)
+    seen = trial.steps[1].observations["a"]
+    assert seen["observation_grid"] == [[0.25, 0.5, 0.75], [1, 1.25, 1.5]]
+    assert (seen["observation_board"][6][8], seen["observation_cards"][64], seen["observation_dial"]) == (69, 65, 5)
+    assert trial.earned == 2
