@@ -4,6 +4,7 @@ import pytest
 
 import coordtui
 from coordtui.engine import Run
+from coordtui.plugins.enumeration.enumeration import tables_of
 from coordtui.tui.cli import main
 
 WORLD = """
@@ -67,3 +68,19 @@ def test_check_says_that_the_observations_are_real(tmp_path, capsys):
     (tmp_path / "real.toml").write_text(WORLD)
     assert main(["check", str(tmp_path / "real.toml")]) == 0
     assert capsys.readouterr().out.count("real-valued") == 2
+
+
+ACTING = {"agents.crew.actions.move": [0, 1], "learner.use": "random"}
+
+
+def test_a_replay_shows_the_real_numbers_that_were_seen(scenario):
+    lines = list(coordtui.replay(scenario(WORLD, set=ACTING), plain=True).lines())
+    assert any(line.startswith("  crew[1]: near=[1.5, 0.75], x=1.5 -> move=") for line in lines)
+
+
+def test_there_are_no_exact_tables_and_no_interventions(scenario):
+    study = scenario(WORLD, set=ACTING | {"observations.crew.sound.speaker": "crew"})
+    with pytest.raises(coordtui.InputError, match='"near" is continuous'):
+        tables_of(study.cells[0])
+    with pytest.raises(coordtui.InputError, match='crew sees the real number "near"'):
+        coordtui.intervene(study)
