@@ -57,7 +57,7 @@ class Zoo(Environment):
                 "truncated": "zoo_over(next.moment)",
             },
             "reward": {name: f"zoo_reward(next.moment, {i})" for i, name in enumerate(names)},
-            "learner": {"use": "actor-critic"} if has_arrays else {"epsilon": 0.1},
+            "learner": {"use": "actor-critic", "hidden": [64, 64]} if has_arrays else {"epsilon": 0.1},
         }
 
     def zoo_reset(self, key: int) -> float:

@@ -311,8 +311,8 @@ class ScenarioWriter(RuleWriter):
 
     def add_sensor(self, agent, sensors):
         stated, term = self.variable("feel", agent)
-        if self.maybe(0.15):
-            stated, term = {"real": True}, term._replace(kind="real", domain=None)
+        if term.kind == "real" and self.maybe(0.6):
+            stated, term = {"real": True}, term._replace(domain=None)
         term, known_at_start = self.with_shape(stated, term, 0.3), list(self.terms)
         if self.maybe(0.3):
             stated["at_start"] = True

@@ -349,3 +349,7 @@ def test_real_and_large_observations_keep_their_shapes_and_values(offer):
     assert seen["observation_grid"] == [[0.25, 0.5, 0.75], [1, 1.25, 1.5]]
     assert (seen["observation_board"][6][8], seen["observation_cards"][64], seen["observation_dial"]) == (69, 65, 5)
     assert trial.earned == 2
+
+
+def test_real_observations_get_a_learner_that_can_read_them(offer):
+    assert means(offer(Gauges, trials=2))["steps"] == 2

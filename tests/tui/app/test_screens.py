@@ -257,3 +257,15 @@ def test_snapshot_of_the_library(snap_compare, monkeypatch, user):
     Path("long.toml").write_text('extends = "walk.toml"')
     Path("walk.toml").write_text("library.start_here = 1\n" + Path("walk.toml").read_text("utf-8"), "utf-8")
     assert snap_compare(Workbench(Request()), run_before=lambda pilot: user(pilot).until("observes"))
+
+
+def test_a_member_that_sees_real_numbers_can_be_inspected_and_played(drive):
+    sensor = {"real": True, "value": "1.25", "at_start": True}
+
+    @drive("game.toml", settings={"observations.first.sensors.warmth": sensor, "learner.use": "random"})
+    async def _(user):
+        await user.at()
+        await user.press("i")
+        await user.until("warmth")
+        await user.press("p", "enter")
+        await user.until("0: 1.25 → tea")
