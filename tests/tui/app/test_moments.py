@@ -160,9 +160,8 @@ def test_the_last_trial_stays_once_the_experiment_is_done(session):
 
 
 def test_untrained_and_trained_play_the_same_trials():
-    progress = Progress(
-        coordtui.load("lewis", trials=400, set={"n": 2, "learner.use": "q", "learner.epsilon": 0.2}).cells[0]
-    )
+    learner = {"use": "q", "epsilon": 0.2, "reset": "trial == 400"}  # which must not undo the training
+    progress = Progress(coordtui.load("lewis", trials=400, set={"n": 2, "learner": learner}).cells[0])
     contrast = Contrast(progress, progress, 0)
     while not (contrast.sides or contrast.error):
         contrast.train(1)
@@ -185,3 +184,19 @@ def test_one_key_shows_untrained_beside_trained(drive):
         await user.until("greedy code after 30 trials")
         await user.press("u")
         await user.until("✓ done")
+
+
+def test_a_code_of_arrays_and_long_messages_has_each_listeners_act():
+    text = """
+    agents.sender.acts = "step == 0"
+    agents.sender.learner = { use = "fixed", action = { sound_0 = "thing[1]", sound_1 = "thing[0]" } }
+    agents.namer.count = 2
+    agents.namer.acts = "step == 1"
+    agents.namer.actions.name = [0, 1]
+    agents.namer.learner = { use = "fixed", action = "thing[me.index]" }
+    states.thing = { shape = [2], values = [0, 1] }
+    observations = { sender.states = ["thing"], namer.sound = { speaker = "sender", length = 2 } }
+    transition.done = "step == 1"
+    """
+    found = re.findall(r"(\d \d) ━+▶ +♪(\S+) +━+▶ (\d \d)", str(drawn(playing("it.toml", text=text))))
+    assert found == [("0 0", "0-0", "0 0"), ("0 1", "1-0", "0 1"), ("1 0", "0-1", "1 0"), ("1 1", "1-1", "1 1")]

@@ -82,7 +82,7 @@ def _draw_marks(canvas: Canvas, frame: Frame, history: History, run: Run, names:
         taken |= _write(canvas, frame, scene.marks[name], its, faint)
     for name, its in spots.items() if choice else ():
         _draw_outcome(canvas, frame, scene.marks[name], its, scene.placements[name].outcome(run), taken)
-        _draw_sounds(canvas, frame, history, name, its, run)
+        _draw_sounds(canvas, frame, history, name, its, run, taken)
 
 
 def is_hot(history: History) -> bool:
@@ -110,7 +110,8 @@ def _left_out(history: History, run: Run, name: str, count: int) -> set[int]:
         return set()
     counting = set(np.flatnonzero(history.steps[-1].acted[agent]).tolist())
     if ballots := [ballot for ballot in history.ballots if ballot.voters and ballot.voters.name == agent]:
-        counting = {vote.member for ballot in ballots for vote in ballot.cast(run) if vote.weight > 0}
+        votes = [vote for ballot in ballots for vote in ballot.cast(run)]
+        counting = {vote.member for vote in votes if vote.weight > 0 and vote.member is not None}
     return set(range(count)) - counting
 
 
@@ -120,8 +121,13 @@ def _draw_arrow(canvas: Canvas, frame: Frame, start: Spot, reach: Spot, colour: 
     across, (x, y) = reach.col * frame.wide, frame.middle(start)
     if not (frame.holds(start) and (up or across)):
         return
+    room_across, room_up = canvas.width - 1 - x if across > 0 else x, y if up > 0 else canvas.height - 1 - y
+    fitting = min(1, room_across / abs(across) if across else 1, room_up / abs(up) if up else 1)
+    if fitting <= 0:
+        return
+    across, up = fitting * across, fitting * up  # so that its head is on the canvas
     length = max(abs(across), abs(up))
-    along = np.linspace(0, min(1, (canvas.width + canvas.height) / length), int(min(4 * length, 1000)) + 2)
+    along = np.linspace(0, 1, int(4 * length) + 2)
     draw_dots(canvas, (2 * (x + 0.5 + along * across)).astype(int), (4 * (y + 0.5 - along * up)).astype(int), colour)
     head = ARROWHEADS[round(4 * math.atan2(2 * up, across) / math.pi) % 8]
     right, above = round(across), round(up)
@@ -142,7 +148,9 @@ def _draw_outcome(
             canvas.put(x, y, NEXT, _colour(canvas.palette, mark), bold=True)
 
 
-def _draw_sounds(canvas: Canvas, frame: Frame, history: History, name: str, spots: list[Spot], run: Run) -> None:
+def _draw_sounds(
+    canvas: Canvas, frame: Frame, history: History, name: str, spots: list[Spot], run: Run, taken: set[tuple[int, int]]
+) -> None:
     """Writes what each speaker says beside it, if the mark has the speaker's name."""
     agent = run.scenario.agents.get(name)
     if not (agent and history.steps and len(spots) == agent.members <= CROWD):
@@ -150,7 +158,8 @@ def _draw_sounds(canvas: Canvas, frame: Frame, history: History, name: str, spot
     for member, spot in enumerate(spots):
         if frame.holds(spot) and (sound := sound_of(run.scenario, history.steps[-1], MemberId(name, member))):
             (x, y), text = frame.middle(spot), f"♪{sound}"
-            x = x - len(text) - 1 if x > len(text) else x + 2
+            left = x - len(text) - 1
+            x = x + 2 if left < 0 or any((column, y) in taken for column in range(left - 1, x)) else left
             canvas.put(x, y, text, canvas.palette.background, canvas.palette.hues["purple"], bold=True)
 
 
@@ -221,7 +230,8 @@ def _heat(canvas: Canvas, frame: Frame, history: History) -> None:
     for place, count in sorted(history.counts.items(), key=lambda item: item[1]):
         if frame.holds(spot := Spot(*place)):
             ink, paper = canvas.palette.heat(count / most)
-            label = f"{count / history.counted:.0%}" if frame.wide >= 4 else ""
+            share = f"{count / history.counted:.0%}"
+            label = share if frame.wide >= 4 else share[:-1] if len(share) <= frame.wide + 1 else ""
             frame.paint(canvas, spot, paper)
             canvas.put(*frame.middle(spot, len(label)), label, ink)
 

@@ -19,7 +19,7 @@ from .palette import Palette
 from .policies import draw_policies, policies_height
 from .population import Locator, draw_population
 
-AMPLE = 4
+AMPLE = 3
 """A grid gives up lines to the timeline as long as its squares stay this tall."""
 LEAST_FOR_THE_REST = 8
 """A timeline or a population keeps at least this many lines from a code or a tree."""

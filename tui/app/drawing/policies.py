@@ -15,6 +15,8 @@ SETTLED = 0.9
 """A choice that is made this often is drawn as a rule."""
 RARE = 0.1
 """A signal that is given less often than this in a state is left out."""
+LEAST_LINES = 6
+"""A code that does not fit is cut short, if it has this many lines."""
 
 Line = tuple[str, str, str]
 """A line of a tree: what leads to an action, the action, and how often it is taken."""
@@ -25,7 +27,10 @@ def policies_height(policies: Policies, room: int) -> int:
     if policies.codes:
         states = sum(len({meaning.state for meaning in code.meanings}) + 1 for code in policies.codes) + 1
         most = sum(len({m.state for m in code.meanings}) * min(code.channel.messages, 3) + 1 for code in policies.codes)
-        return most + 1 if most + 1 <= room // 2 else states if states <= room else 0
+        if most + 1 <= room // 2:
+            return most + 1
+        least = min(states, LEAST_LINES) if len(policies.codes) == 1 else states
+        return min(states, room) if room >= least else 0
     for depth in (4, 3, 2) if policies.trees else ():
         if (height := max(len(list(_lines(tree.root, depth))) for tree in policies.trees) + 3) <= room:
             return height
@@ -81,6 +86,9 @@ def _draw_code(canvas: Canvas, code: Code, lines_each: int) -> None:
     canvas.put(last, 0, clipped(code.act_name, act_wide), palette.dim)
     right(end, 0, "return", palette.dim)
     for i, (state, meanings) in enumerate(groupby(code.meanings, lambda meaning: meaning.state)):
+        if i + 2 == canvas.height and (left_out := len({each.state for each in code.meanings}) - i) > 1:
+            canvas.put(first, i + 1, f"and {left_out} more", palette.dim)
+            break
         right(first - 1, 1 + i * lines_each, clipped(state, state_wide), bold=True)
         for j, meaning in enumerate(list(meanings)[:lines_each]):
             if j == 0 or meaning.said >= RARE:

@@ -32,6 +32,8 @@ ENDING_SECONDS = 1.5
 """How long the end of a run stays on screen, if `until` ended it or it is a phase's."""
 SAMPLE_SECONDS = 0.7
 """The least time between two samples of the members' policies."""
+SAMPLE_SHARE = 0.03
+"""Samples take at most this share of the time."""
 MOST_PLAIN = 3000
 """With more members and entries than this, a step in plain Python would hold up the screen."""
 
@@ -181,8 +183,9 @@ class Player:
         policies = self.history.policies
         due = policies.trial is None or self._since_sample >= SAMPLE_SECONDS
         if due and not self.heavy and policies.out_of_date(self.run):
+            began = perf_counter()
             policies.sample(self.run)
-            self._since_sample = 0.0
+            self._since_sample = min(SAMPLE_SECONDS - (perf_counter() - began) / SAMPLE_SHARE, 0.0)
 
     def _go(self, ticks: int, speed: Speed, deadline: float) -> None:
         run = self.run

@@ -3,25 +3,32 @@
 from collections import Counter, defaultdict
 from math import log, log2, prod
 from statistics import fmean
+from time import thread_time
 from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import Factory, define, frozen
 from numpy.typing import NDArray
 
-from coordtui.engine import Agent, ResolvedScenario, Run, Variable, VariableKind
+from coordtui.engine import Agent, ResolvedScenario, Run, ScenarioError, Variable, VariableKind
 from coordtui.engine.expressions import NOTHING
-from coordtui.engine.running import action_parts, member_name, number, shown
+from coordtui.engine.running import action_parts, digits, member_name, number, shown
 from coordtui.engine.scenario import Channel
 
 from .actions import MemberId, action_name, first_members, numbered
 
 STEPS = 240
 """A sample has about this many steps."""
+MOST_SECONDS = 0.15
+"""A sample ends early once it has taken this much of the processor."""
 MOST_MEMBERS = 8
 """Only so many members of a population are followed."""
 MOST_CASES = 12
 """A code or a policy with more cases than this cannot be read at a glance."""
+MOST_STATES = 32
+"""A code is listed for a state with at most this many values."""
+MOST_ENTRIES = 4
+"""An array with more entries than this is no part of a code or a tree."""
 MOST_TREES = 3
 DEEPEST = 4
 """A tree has at most this many turns."""
@@ -33,7 +40,7 @@ class Turn(NamedTuple):
     member: MemberId
     step: int
     seen: tuple[int, ...]
-    """The position of each variable that it observes, other than arrays and memories."""
+    """The position of each variable that it observes, other than large arrays and memories."""
     action: int
 
 
@@ -94,7 +101,6 @@ class Policies:
     def __init__(self, scenario: ResolvedScenario) -> None:
         self._scenario = scenario
         self._channels = list({each.speaker: each for each in reversed(scenario.channels)}.values())[::-1][:2]
-        self._channels = [channel for channel in self._channels if channel.messages <= 4 * MOST_CASES]
         members = [] if self._channels else first_members(scenario, MOST_TREES + 1)
         small = len(members) <= MOST_TREES and all(_is_small(scenario.agents[each.agent]) for each in members)
         self._members = [each for each in members if small and _observed(scenario.agents[each.agent])]
@@ -118,7 +124,11 @@ class Policies:
         """Finds the codes or the trees of a run as it is now. The run is left as it is."""
         scenario, self.trial = self._scenario, run.trials_over
         names = {name for channel in self._channels for name in (channel.speaker, channel.listener)}
-        trials = _greedy_trials(run, sorted(names | {member.agent for member in self._members}))
+        try:
+            trials = _greedy_trials(run, sorted(names | {member.agent for member in self._members}))
+        except ScenarioError:  # the copy meets trials that the run itself may never meet
+            self.codes, self.trees = [], []
+            return
         self.codes = [code for channel in self._channels if (code := _code(scenario, channel, trials))]
         self.trees = [_tree(scenario.agents[member.agent], member, trials) for member in self._members]
 
@@ -128,7 +138,9 @@ def _observed(agent: Agent) -> list[Variable]:
     return [
         each
         for each in agent.sees
-        if each.domain and each.kind is not VariableKind.MEMORY and (not each.shape or each.kind is VariableKind.SOUND)
+        if each.domain
+        and each.kind is not VariableKind.MEMORY
+        and (each.entries <= MOST_ENTRIES or each.kind is VariableKind.SOUND)
     ]
 
 
@@ -139,8 +151,15 @@ def _remembers(agent: Agent) -> bool:
 def _is_small(agent: Agent) -> bool:
     """Returns whether a tree can show all that an agent observes, in few cases."""
     seen = [each for each in agent.sees if each.kind is not VariableKind.MEMORY]
-    cases = prod(each.domain.size if each.domain else MOST_CASES + 1 for each in seen)
+    cases = prod(each.domain.size**each.entries if each.domain else MOST_CASES + 1 for each in seen)
     return seen == _observed(agent) and cases <= (4 if _remembers(agent) else MOST_CASES)
+
+
+def keep_learners(copy: Run, source: Run) -> None:
+    """Undoes any `reset` of a learner at the start of a copy's trial, since the copy is to show what was learned."""
+    for theirs, ours in zip(copy.learners, source.learners, strict=True):
+        if theirs.assignment.reset:
+            theirs.memory.bytes[:] = ours.memory.bytes
 
 
 def _greedy_trials(source: Run, agents: list[str]) -> list[Trial]:
@@ -148,10 +167,12 @@ def _greedy_trials(source: Run, agents: list[str]) -> list[Trial]:
     run, trials = source.fork(STEPS), list[Trial]()
     followed = [(run.scenario.agents[name], _observed(run.scenario.agents[name])) for name in agents]
     views = {each: run.position(each) for _, variables in followed for each in variables}
-    while run.steps_taken < STEPS and not run.finished:
+    deadline = thread_time() + MOST_SECONDS
+    while run.steps_taken < STEPS and not run.finished and thread_time() < deadline:
         run.tick()
+        keep_learners(run, source)
         turns: list[Turn] = []
-        while not run.over and run.steps_taken < 2 * STEPS:
+        while not run.over and run.steps_taken < 2 * STEPS and thread_time() < deadline:
             choosing = [
                 (agent, member, tuple(_position(each, views[each], member) for each in variables))
                 for agent, variables in followed
@@ -167,17 +188,21 @@ def _greedy_trials(source: Run, agents: list[str]) -> list[Trial]:
 
 
 def _position(variable: Variable, positions: NDArray[Any], member: int) -> int:
-    """Returns a member's value of a variable. A message of several symbols gets its number, or -1 if it is none."""
+    """Returns a member's value of a variable. An array is numbered, and is -1 if it has no value yet."""
     if not variable.shape:
         return int(positions.item(member if variable.owner else 0))
     assert variable.domain
-    symbols, count = positions[member].tolist(), len(variable.domain.values)
-    return numbered(symbols, [count] * len(symbols)) if max(symbols) < count else -1
+    assert variable.domain
+    entries, count = np.ravel(positions[member] if variable.owner else positions).tolist(), len(variable.domain.values)
+    return numbered(entries, [count] * len(entries)) if max(entries) < count else -1
 
 
 def _word(variable: Variable, position: int) -> str:
     assert variable.domain
-    return str(position) if variable.shape else shown(variable.domain[position])
+    if position < 0:
+        return NOTHING
+    entries = digits(position, [len(variable.domain.values)] * variable.entries) if variable.shape else [position]
+    return " ".join(shown(variable.domain[at]) for at in entries)
 
 
 def _tree(agent: Agent, member: MemberId, trials: list[Trial]) -> Tree:
@@ -248,10 +273,10 @@ def _meant(speaker: Agent, listener: Agent, turns: list[Turn], signals: list[int
     If together they have too many cases, it is the one that says most about the signal.
     """
     sizes = {
-        i: each.domain.size
+        i: each.domain.size**each.entries
         for i, each in enumerate(_observed(speaker))
         if each.domain and each.kind not in (VariableKind.SOUND, VariableKind.MATCH)
-        if (each.owner or each not in listener.sees) and each.domain.size <= 2 * MOST_CASES
+        if (each.owner or each not in listener.sees) and each.domain.size**each.entries <= MOST_STATES
     }
     if len(sizes) <= 1 or prod(sizes.values()) <= MOST_CASES:
         return list(sizes)
@@ -287,14 +312,22 @@ def _acts(
     actions = {action: action_parts(listener, action) for action in {turn.action for turn in turns}}
     chosen = {part: [actions[turn.action][part] for turn in turns] for part in parts}
     part = max(parts, key=lambda part: _information(heard, chosen[part]))
-    values = listener.parts[part].values
-    is_amount = len(values) > max(channel.messages, 6) and not listener.parts[part].words
-    acts: dict[int, tuple[str, float | None]] = {}
-    for signal in set(heard):
-        taken = [value for value, each in zip(chosen[part], heard, strict=True) if each == signal]
-        commonest, count = Counter(taken).most_common(1)[0]
-        if is_amount and count < len(taken):
-            acts[signal] = (f"≈ {number(fmean(map(float, taken)), 3)}", None)
-        else:
-            acts[signal] = (shown(commonest), count / len(taken))
+    domain = listener.parts[part]
+    is_amount = domain.size > max(channel.messages, 6) and not domain.words
+    each_apart = listener.members <= MOST_ENTRIES and not listener.match
+    taken: dict[int, dict[int, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    for turn, value in zip(turns, chosen[part], strict=True):
+        taken[turn.seen[ear]][turn.member.number if each_apart else 0].append(value)
+    acts = {}
+    for signal, by_member in taken.items():
+        words, shares = zip(*(_usual(by_member[member], is_amount) for member in sorted(by_member)), strict=True)
+        acts[signal] = (" ".join(words), None if None in shares else min(shares))
     return part, acts
+
+
+def _usual(values: list[Any], is_amount: bool) -> tuple[str, float | None]:
+    """Returns the commonest value and its share, or the mean of an amount that varies and None."""
+    commonest, count = Counter(values).most_common(1)[0]
+    if is_amount and count < len(values):
+        return f"≈{number(fmean(values), 3)}", None
+    return shown(commonest), count / len(values)

@@ -117,7 +117,7 @@ class Ballot:
     def __init__(self, cell: Cell, name: str, call: ast.Call, whole: bool) -> None:
         """`name` reads the rule that holds the `call`. If the call is the `whole` rule, that is the outcome."""
         self.name, self._whole, votes = name, whole, call.args[0]
-        loops = getattr(votes, "generators", ())
+        loops: list[ast.comprehension] = getattr(votes, "generators", [])
         self.voters = cell.scenario.agents.get(ast.unparse(loops[0].iter)) if len(loops) == 1 else None
         if self.voters and isinstance(votes, ast.GeneratorExp | ast.ListComp):
             votes = ast.GeneratorExp(ast.Tuple([votes.elt, loops[0].target]), votes.generators)

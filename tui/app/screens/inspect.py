@@ -116,7 +116,7 @@ class Inspect(Playing):
             chances = belief.of(inspection.run, inspection.member.number)
             facts |= {f"p({belief.about}={value})": f"{p:.2f}" for value, p in zip(belief.values, chances, strict=True)}
         notes = [f"learner: {inspection.learner.assignment.use}", standing(inspection.run, inspection.member)]
-        self.entitle("observed", f"{inspection.name} observes", " · ".join(filter(None, notes)))
+        self.entitle("observed", f"{inspection.name} observes next", " · ".join(filter(None, notes)))
         draw_facts(canvas, facts, "nothing")
 
     def _draw_held(self, canvas: Canvas) -> None:
