@@ -1,6 +1,7 @@
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 import tomli
 
@@ -16,11 +17,30 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_a_new_scenario_runs_and_its_conditions_differ():
-    assert main(["new", "scenario", "mine"]) == 0
+@pytest.mark.parametrize(
+    ("template", "metric", "random_play", "better", "worse"),
+    [
+        ("matrix", "return", 3 / 2 + 5 / 4, "optimistic", "plain"),  # a hare half the time, and a stag a quarter
+        ("signalling", "success", 1 / 3, "clear", "noisy"),
+        ("grid", "success", 0.35, "watching", "alone"),  # see the next test
+        ("population", "agreement", 1 / 2, "anyone", "ring"),
+    ],
+)
+def test_each_template_beats_random_play_and_its_conditions_differ(template, metric, random_play, better, worse):
+    assert main(["new", "scenario", "mine", "--template", template]) == 0
     results = coordtui.run("mine.toml", runs=3, plain=True)
-    assert results["watching"].summary("success").mean > 0.9
-    assert results["alone"].summary("success").mean < 0.75  # without the goal, the mate can only guess
+    assert results[better].summary(metric).mean > results[worse].summary(metric).mean + 0.03
+    assert results[worse].summary(metric).mean > random_play + 0.08
+
+
+def test_random_walkers_seldom_meet_at_the_goal_of_the_grid_template():
+    walk = np.array([np.bincount(np.clip([at - 1, at, at + 1], 0, 4), minlength=5) / 3 for at in range(5)])
+    apart = np.zeros((5, 5))  # the chance of each pair of positions, with no meeting so far
+    apart[2, 2] = 1
+    for _ in range(20):
+        apart = walk.T @ apart @ walk
+        apart[0, 0] = 0
+    assert 1 - apart.sum() < 0.35
 
 
 @pytest.mark.parametrize("name", ["mine.toml", "v1.2", "my study", "climbing", "./-x", "étude"])

@@ -5,11 +5,21 @@ import shutil
 from pathlib import Path
 from string import Template
 
+import tomli
+
 from coordtui.engine import InputError, registry, suggest, user_path
 from coordtui.engine.scenario import built_in, find_scenario
 from coordtui.plugins.storage.outputs import check_outside_results
 
-_TEMPLATES = Path(__file__).parent / "templates"
+TEMPLATES = {
+    "matrix": "A matrix game",
+    "signalling": "A signalling game",
+    "grid": "A grid world, with a view",
+    "population": "A population that meets in pairs",
+}
+"""The kind of scenario that each template is, from the simplest on."""
+DEFAULT_TEMPLATE = "grid"
+_FOLDER = Path(__file__).parent / "templates"
 _PACKAGE = {
     "pyproject.toml": "pyproject.toml",
     "README.md": "README.md",
@@ -23,20 +33,27 @@ _PACKAGE = {
 }
 
 
-def new_scenario(name: str | Path, source: str | None = None) -> Path:
-    """Writes `NAME.toml`: a small commented scenario, or a copy of the built-in one named `source`."""
+def new_scenario(name: str | Path, source: str | None = None, template: str = DEFAULT_TEMPLATE) -> Path:
+    """Writes `NAME.toml`: one of the `TEMPLATES`, or a copy of the built-in scenario named `source`."""
     path = user_path(name)
     if path.name.removesuffix(".toml") in ("", ".."):
         raise InputError(f'"{name}" cannot be the name of a scenario. Give one such as "my-study".')
     path = path.with_name(f"{path.name.removesuffix('.toml')}.toml")
     check_outside_results(path)
-    text = _template("scenario.toml") if source is None else _copy(source)
+    text = _template("heading.toml") + _template(f"scenarios/{template}.toml") if source is None else _copy(source)
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)
     except OSError as error:
         raise _write_error(path, error) from None
     return path
+
+
+def about_template(template: str) -> str:
+    """Returns a template's title and description, and the conditions that it compares."""
+    stated = tomli.loads(_template(f"scenarios/{template}.toml"))
+    conditions = " against ".join(f"“{condition['label']}”" for condition in stated["conditions"].values())
+    return f"{stated['title']}\n{stated['description']} It sets {conditions}."
 
 
 def _copy(source: str) -> str:
@@ -80,7 +97,7 @@ def new_plugin(name: str | Path) -> Path:
 
 
 def _template(name: str) -> str:
-    return (_TEMPLATES / f"{name}.txt").read_text(encoding="utf-8")
+    return (_FOLDER / f"{name}.txt").read_text(encoding="utf-8")
 
 
 def _write_error(path: Path, error: OSError) -> InputError:

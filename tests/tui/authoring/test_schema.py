@@ -13,7 +13,7 @@ import coordtui
 from coordtui.engine import Between, Learner, registry
 from coordtui.engine.scenario import files
 from coordtui.engine.scenario.layers import merge
-from coordtui.tui.authoring.scaffolds import new_scenario
+from coordtui.tui.authoring.scaffolds import TEMPLATES, new_scenario
 from coordtui.tui.authoring.schema import schema
 from coordtui.tui.cli import main
 
@@ -52,8 +52,9 @@ def test_every_built_in_scenario_is_valid(validator, name):
     validator.validate(tomli.loads(files.built_in()[name].read_text(encoding="utf-8")))
 
 
-def test_a_new_scenario_is_valid(validator, tmp_path):
-    validator.validate(tomli.loads(new_scenario(tmp_path / "mine").read_text(encoding="utf-8")))
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_a_new_scenario_is_valid(validator, tmp_path, template):
+    validator.validate(tomli.loads(new_scenario(tmp_path / "mine", template=template).read_text(encoding="utf-8")))
 
 
 @pytest.mark.parametrize(

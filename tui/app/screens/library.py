@@ -50,6 +50,7 @@ class Library(Page):
         Binding("right", "unfold", "unfold", show=False, tooltip="Show a scenario's variants, or what a folder holds"),
         Binding("left", "fold", "fold", show=False, tooltip="Fold them away"),
         Binding("e", "edit", "edit", tooltip="Edit the scenario's TOML"),
+        Binding("n", "new", "new", tooltip="Start a scenario of your own from a template"),
         Binding("c", "compare", "compare", tooltip="Mark stored results. On others, compare the two"),
         Binding("d,delete", "delete", "delete", key_display="d", tooltip="Delete an experiment from Recent"),
         Binding("w", "watch", "last run", tooltip="Go back to the experiment that was last run"),
@@ -251,6 +252,11 @@ class Library(Page):
     def action_edit(self) -> None:
         if entry := self.entry:
             self.workbench.edit(self.workbench.request.of(entry.name))
+
+    def action_new(self) -> None:
+        from .new import New  # here, so that the app starts sooner
+
+        self.app.push_screen(New(lambda path: self.workbench.edit(self.workbench.request.of(str(path)))))
 
     def action_open(self) -> None:
         if not (entry := self.entry):
