@@ -20,6 +20,7 @@ from coordtui.plugins.storage.outputs import open_output
 from .drawing.palette import DARK, LIGHT, Palette, blend
 from .live import background
 from .live.editing import Draft, free_path
+from .live.failed_runs import FailedRuns
 from .live.findings import Findings, unused
 from .live.overrides import latest
 from .live.preferences import Preferences
@@ -79,6 +80,7 @@ class Workbench(App[None]):
         self.session: Session | None = None
         self.parting_words: list[str] = []
         """What is printed once the app has given the terminal back."""
+        self._failed_runs = FailedRuns()
         self._muting = Muting()
         self._terminal = Terminal()
         self._fault: Exception | None = None
@@ -130,8 +132,15 @@ class Workbench(App[None]):
         """The screen, or the one beneath a dialog."""
         return next(screen for screen in reversed(self.screen_stack) if isinstance(screen, Page))
 
+    def failed_runs(self) -> FailedRuns:
+        """Returns the runs that have failed, after noting how the present session stands."""
+        if self.session:
+            self._failed_runs.note(self.session.request, self.session.study, self.session.error)
+        return self._failed_runs
+
     def stop(self, replaced: bool = False) -> None:
         if self.session:
+            self.failed_runs()
             self.session.experiment.stop(replaced)
 
     def open(self, request: Request) -> None:

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from coordtui.engine import InputError, ScenarioError, Study, atomically
-from coordtui.engine.scenario import built_in, environment_for, read_layer, stem
+from coordtui.engine.scenario import Source, built_in, environment_for, read_layer, stem
 
 from .request import toml
 
@@ -18,11 +18,16 @@ def free_path(folder: Path, stem: str, suffix: str) -> Path:
     return next(path for path in paths if not os.path.lexists(path))
 
 
+def path_of(source: Source) -> Path:
+    """Returns the file that one of a study's layers was read from."""
+    return source.folder / Path(source.name).name
+
+
 class FileWatcher:
     """Tells when a scenario's file, or one that it extends, has been saved."""
 
     def __init__(self, study: Study) -> None:
-        self._paths = [layer.source.folder / Path(layer.source.name).name for layer in study.files.layers]
+        self._paths = [path_of(layer.source) for layer in study.files.layers]
         self._seen = self._look()
 
     def _look(self) -> list[tuple[int, int] | None]:

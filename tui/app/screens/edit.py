@@ -13,13 +13,14 @@ from textual.timer import Timer
 from textual.widgets import Footer, Static, TextArea
 from textual.widgets.text_area import TextAreaTheme
 
-from coordtui.engine import InputError, ScenarioError, Study, user_path
+from coordtui.engine import InputError, Study, user_path
 from coordtui.engine.running import counted
 
 from ..drawing.palette import DARK, LIGHT, Palette
 from ..drawing.world import draw_heading
 from ..live import external_editor
 from ..live.editing import Draft
+from ..live.failed_runs import Mistake
 from ..live.recovery import recover
 from ..live.request import Request, explain
 from ..picture import Picture
@@ -82,6 +83,8 @@ class Edit(Page):
         )
         self._saved, self._error_at = TextArea(draft.text).text, (0, 0)
         self._timer: Timer | None = None
+        self._outcome: Study | Exception | None = None
+        """What the latest check found."""
 
     def compose(self) -> ComposeResult:
         yield Picture(lambda canvas: draw_heading(canvas, self.draft.path.name, self._state), "top", "")
@@ -95,6 +98,7 @@ class Edit(Page):
         self.source.theme = self.palette.name
         self.app.theme_changed_signal.subscribe(self, lambda _: setattr(self.source, "theme", self.palette.name))
         self.set_interval(0.5, self._follow_disk)
+        self.set_interval(0.5, self._show_verdict)  # an experiment may fail behind the editor
         self.check()
 
     @property
@@ -125,16 +129,27 @@ class Edit(Page):
         self.in_background("check", lambda: request.load(text), self._checked, self._checked)
 
     def _checked(self, outcome: Study | Exception) -> None:
-        here = isinstance(outcome, ScenarioError) and outcome.file == str(self.draft.path)
-        self._error_at = (outcome.line, outcome.column) if isinstance(outcome, ScenarioError) and here else (0, 0)
-        self.source.wrong_line = self._error_at[0]
-        self.source.refresh()
-        verdict = self.query_one("#verdict", Static).set_class(isinstance(outcome, Exception), "wrong")
-        if isinstance(outcome, Exception):
-            reason = explain(outcome).removeprefix(f"{self.draft.path}:").strip()
-            verdict.update(f"✖ line {reason}" if self._error_at[0] else f"✖ {reason}")
+        self._outcome = outcome
+        self._show_verdict()
+
+    def _show_verdict(self) -> None:
+        """Shows the error that the check found, or else that of a run which failed on this very text."""
+        if self._outcome is None:
+            return
+        mistake: Mistake | None
+        if isinstance(self._outcome, Exception):
+            mistake = Mistake.of(explain(self._outcome), str(self.draft.path))
+            words = f"✖ {mistake.message}"
+        elif mistake := self.workbench.failed_runs().mistake_in(self.draft.path, self.source.text):
+            words = f"✖ {mistake.message}"
         else:
-            verdict.update(f"✓ No errors. {counted(len(outcome.cells), 'cell')}.")
+            words = f"✓ No errors. {counted(len(self._outcome.cells), 'cell')}."
+        verdict = self.query_one("#verdict", Static)
+        if words != verdict.content:
+            verdict.set_class(mistake is not None, "wrong").update(words)
+            self._error_at = (mistake.line, mistake.column) if mistake else (0, 0)
+            self.source.wrong_line = self._error_at[0]
+            self.source.refresh()
 
     def _follow_disk(self) -> None:
         try:

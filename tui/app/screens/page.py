@@ -15,6 +15,7 @@ from coordtui.engine import Study
 
 from ..drawing.palette import DARK, LIGHT, Palette
 from ..live import background
+from ..live.failed_runs import FailedRuns
 from ..live.preferences import Preferences
 from ..live.request import Request, explain
 from ..live.session import Session
@@ -41,6 +42,8 @@ class Navigation(Protocol):
     def rerun(self, request: Request, failed: Callable[[Exception], object]) -> None: ...
 
     def edit(self, request: Request) -> None: ...
+
+    def failed_runs(self) -> FailedRuns: ...
 
 
 class Page(Screen[None]):
