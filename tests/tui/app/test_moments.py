@@ -154,7 +154,7 @@ def test_the_last_trial_stays_once_the_experiment_is_done(session):
     made.paused = False
     for _ in range(100):
         made.tick(0.1)
-    assert moment(made.player, 60).startswith("run 0 · last trial 1 · after step")
+    assert re.fullmatch(r"run 0 · trial 1 · after step \d · the last", moment(made.player, 60))
     made.step()
     assert made.player.run.number == 1
 

@@ -39,8 +39,8 @@ def moment(player: Player, width: int) -> str:
     pairing = ""
     if player.cell.partners and width >= 56:
         pairing = " ({} with {})".format(*sources(player.cell.partners, run.number))
-    last = "last " if run.finished and not run.ended and width >= 40 else ""
-    return f"run {run.number}{pairing} · {last}trial {max(run.trial, 0):,} · {step}{kind}"
+    last = " · the last" if run.finished and not run.ended and width >= 60 else ""
+    return f"run {run.number}{pairing} · trial {max(run.trial, 0):,} · {step}{kind}{last}"
 
 
 def draw_heading(canvas: Canvas, title: str, note: str = "") -> int:
