@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from attrs import Factory, asdict, field, frozen
+from attrs import Factory, asdict, evolve, field, frozen
 from attrs.validators import ge, instance_of, lt
 from numpy.typing import NDArray
 
@@ -348,7 +348,9 @@ def start_from(run: RunState, path: str | Path, start_trial: Callable[[], None])
             learner = here[each.name]
             if not learner.group.keeps_something and each.meaning.learner == learner.assignment.use:
                 continue  # what an earlier version of it kept
-            if reason := misfit(each.meaning, meaning_of(learner.group, run.scenario)):
+            if reason := misfit(
+                _without_working_memory(each.meaning, learner.group), meaning_of(learner.group, run.scenario)
+            ):
                 raise InputError(f"{path} does not fit {each.name}: {reason} {_ADVICE}")
             _hand_on(run, learner, each, (recorded or {}).get(each.name))
         if kept:
@@ -358,6 +360,12 @@ def start_from(run: RunState, path: str | Path, start_trial: Callable[[], None])
 
 
 _ADVICE = "To leave an agent out, save only the others, with --agent."
+
+
+def _without_working_memory(saved: Meaning, group: LearnerGroup) -> Meaning:
+    """Returns what a file holds, less any table of a name that the learner does not keep."""
+    unkept = {name for name, (_, array) in group.arrays.items() if not array.kept}
+    return evolve(saved, columns={name: n for name, n in saved.columns.items() if name not in unkept})
 
 
 def _has_objects(learner: RunningLearner) -> bool:
