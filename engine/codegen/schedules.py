@@ -45,7 +45,7 @@ class DeferredChecks:
     def write(self) -> None:
         assignment = self._assignment
         for flag, setting, reason in self._noted:
-            with self._out.blaming(assignment.paths.get(setting or "", assignment.path)):
+            with self._out.blaming(assignment.path_of(setting or "")):
                 self._out.require(f"{flag} == 0", reason if setting else f'"{assignment.use}" {reason}')
         self._noted.clear()
 
@@ -70,7 +70,7 @@ class Schedules:
         translator, assignment = self._translator, self._assignment
         if name in self._group.rates:
             return translator.load(self._group.rates[name])
-        rule = parse(getattr(assignment.learner, name), assignment.paths.get(name, assignment.path))
+        rule = parse(getattr(assignment.learner, name), assignment.path_of(name))
         reads = dependencies_of(rule.tree, translator.scenario)
         if "visits" in reads.free and visits is None:
             return None
@@ -97,7 +97,7 @@ class Schedules:
         """Returns code for the action that a setting gives: an expression for each part, by name or in name order."""
         translator, assignment = self._translator, self._assignment
         agent = translator.scenario.agents[self._group.agents[0]]
-        stated, path = getattr(assignment.learner, name), assignment.paths.get(name, assignment.path)
+        stated, path = getattr(assignment.learner, name), assignment.path_of(name)
         if not isinstance(stated, dict):
             given = stated if isinstance(stated, list) else [stated]
             stated = dict(zip(agent.parts, given, strict=True)) if len(given) == len(agent.parts) else {}

@@ -102,6 +102,10 @@ class LearnerAssignment:
     """The first value of each action at each observation, if that is not one number."""
     from_run: FromRun | None = None
 
+    def path_of(self, field: str) -> KeyPath:
+        """Returns where a setting was stated, or else the learner. The key of a field `lambda_` is `lambda`."""
+        return self.paths.get(field.rstrip("_"), self.path)
+
 
 @frozen
 class Matching:
