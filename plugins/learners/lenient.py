@@ -1,11 +1,12 @@
 """Lenient multiagent reinforcement learning, LMRL2 (Wei and Luke, 2016)."""
 
 import math
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from attrs import frozen
 
 from coordtui.engine import (
+    Array,
     Between,
     Experience,
     Exploration,
@@ -66,10 +67,10 @@ class Lenient(Learner):
 
     knows_masks: ClassVar[bool] = True
 
-    def tables(self, task: Task) -> dict[str, Table]:
-        # `learn` is not told the next observation's mask, so `worth` leaves its mean temperature in one more column.
-        columns = task.actions + 1 if task.masked else task.actions
-        return value_tables(task, self.initial) | {"temperatures": Table(columns, self.max_temperature)}
+    def tables(self, task: Task) -> dict[str, Any]:
+        # `learn` is not told the next observation's mask, so `worth` leaves its mean temperature in `ahead`.
+        own = {"temperatures": Table(task.actions, self.max_temperature), "ahead": Array(per="member", kept=False)}
+        return value_tables(task, self.initial) | own
 
     def set_initial(self, tables: Tables, row: int, lane: int, action: int, value: float) -> None:
         set_value(tables, row, action, lane, value)
@@ -88,8 +89,7 @@ class Lenient(Learner):
 
     def worth(self, tables: Tables, turn: Turn, rates: Rates) -> float:
         if has_mask(tables):
-            mean = mean_temperature(tables, turn.row, turn.lane)
-            tables.temperatures[turn.row, tables.temperatures.shape[1] - 1, turn.lane] = mean
+            tables.ahead[turn.member] = mean_temperature(tables, turn.row, turn.lane)
         return best_value(tables, turn.row, turn.lane)
 
     @staticmethod
@@ -106,7 +106,7 @@ class Lenient(Learner):
         set_value(tables, row, action, lane, value)
         if not experience.done:
             if has_mask(tables):
-                ahead = tables.temperatures[experience.next_row, tables.temperatures.shape[1] - 1, lane]
+                ahead = tables.ahead[experience.member]
             else:
                 ahead = mean_temperature(tables, experience.next_row, lane)
             temperature += rates.tau * (ahead - temperature)

@@ -5,19 +5,25 @@ import attrs
 import numpy as np
 import pytest
 
-from coordtui.engine import Experience, Rates, Task, Turn
+from coordtui.engine import Array, Experience, Rates, Task, Turn
 
 
 class Pupil:
     """One member with one learner, taught by hand and without a scenario. Every call has a fresh key."""
 
     def __init__(self, learner, *, observations=1, actions=3, others=1, legal=None):
-        self.learner, self.actions, self._keys = learner, actions, count(0, 1000)
+        task = Task(observations, actions, 1, others, legal is not None, features=(observations,))
+        self.learner, self.actions, self._keys = learner.with_task(task), actions, count(0, 1000)
         self.rates = Rates(**attrs.asdict(learner))
         self.tables = SimpleNamespace()
-        for name, table in learner.tables(Task(observations, actions, 1, others, legal is not None)).items():
-            array = np.zeros((observations, table.columns, 1), table.dtype)
-            array[...] = np.reshape(table.start, (-1, 1))
+        for name, table in self.learner.tables(task).items():
+            if isinstance(table, Array):
+                array = np.full(
+                    table.shape if table.per == "population" else (1, *table.shape), table.start, table.dtype
+                )
+            else:
+                array = np.zeros((observations, table.columns, 1), table.dtype)
+                array[...] = np.reshape(table.start, (-1, 1))
             setattr(self.tables, name, array)
         self.allow(legal)
 
