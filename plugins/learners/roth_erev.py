@@ -6,7 +6,21 @@ from attrs import frozen
 
 from coordtui.engine import Between, Experience, Learner, Rates, Schedule, Table, Tables, Task, Turn, Unsuitable
 
-from .weights import by_weight, by_weight_probability
+from .q import Rate
+from .weights import LEAST_WEIGHT, by_weight, by_weight_probability
+
+FADED = 1e-100
+"""Weights that total less than this fade no further, which keeps their proportions. Any reward outweighs them."""
+
+
+def forget(tables: Tables, row: int, lane: int, forgetting: float) -> None:
+    """Multiplies every weight of one observation by 1 - forgetting."""
+    weights, total = tables.weights, 0.0
+    for action in range(weights.shape[1]):
+        total += weights[row, action, lane]
+    if total >= FADED:
+        for action in range(weights.shape[1]):
+            weights[row, action, lane] = max((1 - forgetting) * weights[row, action, lane], LEAST_WEIGHT)
 
 
 @frozen
@@ -17,6 +31,8 @@ class RothErev(Learner):
     """Discounts only the rewards that come while it waits for its turn."""
     initial: Annotated[float, Between(-1e100, 1e100)] = 1.0
     """The first weight of every action."""
+    forgetting: Rate = 0.0
+    """The share of an observation's weights that is lost each time that it learns there."""
 
     def tables(self, task: Task) -> dict[str, Table]:
         if self.initial <= 0:
@@ -42,4 +58,6 @@ class RothErev(Learner):
                 '"roth-erev" adds each reward to a weight, so rewards cannot be negative. '
                 "Add a constant to them, or use another learner."
             )
+        if rates.forgetting > 0:
+            forget(tables, experience.row, experience.lane, rates.forgetting)
         tables.weights[experience.row, experience.action, experience.lane] += experience.reward

@@ -30,7 +30,7 @@ def set_value(tables: Tables, row: int, action: int, lane: int, value: float) ->
     write(tables.values, row, action, lane, value)
     always_scans = tables.values.shape[1] <= SHORT_ROW or tables.values.shape[2] > 1  # a jump would hold up all lanes
     if always_scans or not _amend(tables, row, action, lane, value):
-        _rescan(tables, row, lane)
+        rescan(tables, row, lane)
 
 
 def _amend(tables: Tables, row: int, action: int, lane: int, value: float) -> bool:
@@ -45,7 +45,8 @@ def _amend(tables: Tables, row: int, action: int, lane: int, value: float) -> bo
     return left != 0
 
 
-def _rescan(tables: Tables, row: int, lane: int) -> None:
+def rescan(tables: Tables, row: int, lane: int) -> None:
+    """Brings the maximum and the ties of a row up to date with its values."""
     values, best = tables.values, -math.inf
     for action in range(values.shape[1]):
         best = larger(best, values[row, action, lane])

@@ -4,6 +4,9 @@ from typing import Any
 
 from coordtui.engine import Rates, Tables, Turn, below, is_legal, uniform
 
+LEAST_WEIGHT = 1e-200
+"""A weight that fades stops here, so that the legal actions always have some weight to choose by."""
+
 
 def legal_count(tables: Tables) -> int:
     """How many actions are legal."""

@@ -92,7 +92,7 @@ def test_fixed_reads_the_state_and_takes_an_expression_for_each_part(scenario):
     assert coordtui.run(study, plain=True).cells[0].final("return") == [2 + 4 + 5 + 6]
 
 
-@pytest.mark.parametrize("use", EVERY)
+@pytest.mark.parametrize("use", [*EVERY, "bush-mosteller", "linear-q", "q-lambda", "vdn"])
 def test_an_agent_may_have_only_one_action(scenario, use):
     text = "agents = { idle.actions.pick = [7], other.actions.pick = [0, 1] }\nreward.all = 'idle.pick'"
     settings = {"agents.idle.learner.use": use, "experiment.max_steps": 3}

@@ -18,7 +18,8 @@ from coordtui.plugins.learners.sarsa import Sarsa
 from coordtui.plugins.learners.wolf_phc import WolfPhc
 
 LEARNING = [plugin.name for plugin in registry.plugins("learner") if plugin.name not in ("fixed", "random")]
-EXPLORING = {"lenient": {}, "roth-erev": {}}
+WITHOUT_UNCHANGED = {"actor-critic", "linear-q", "q-lambda", "vdn"}
+EXPLORING = {"lenient": {}, "roth-erev": {}, "bush-mosteller": {}, "actor-critic": {}}
 ARMS = """
 [agents.a]
 count = 2
@@ -51,7 +52,7 @@ def curves(scenario, changes, plain=True, **expressions):
 
 def tables_of_a(run):
     (learner,) = (learner for learner in run.learners if "a" in learner.group.agents)
-    return {name: table.tolist() for name, table in learner.tables.items()}
+    return {name: table.tolist() for name, table in learner.kept.items()}
 
 
 def chances(member, learning=True):
@@ -125,7 +126,9 @@ def test_a_member_of_a_team_has_the_total_chance_of_the_joint_actions_with_its_o
     assert (found["p"][-1], found["greedy"][-1]) == approx((0.1 + 0.9 / 3, 4))
 
 
-@pytest.mark.parametrize("use", sorted(set(LEARNING) - {"centralised", "wolf-phc"}))
+@pytest.mark.parametrize(
+    "use", sorted(set(LEARNING) - {"centralised", "wolf-phc", "bush-mosteller"} - WITHOUT_UNCHANGED)
+)
 @pytest.mark.parametrize("acts", [False, "step % 2 == 0"])
 def test_greedy_is_the_best_first_value_however_it_explores(scenario, use, acts):
     """Each arm earns what it starts from, so that the best stays the best. Nobody's greedy action ever changes."""
@@ -160,7 +163,8 @@ def test_frozen_beside_one_that_learns_it_is_greedy_and_changes_no_table(scenari
 @pytest.mark.parametrize("use", LEARNING)
 def test_reading_a_learner_changes_nothing_that_it_does(scenario, use):
     changes, played = {"learner": exploring(use)}, "a[0].arm + 3 * a[1].arm"
-    read = curves(scenario, changes, played=played, read="a[0].greedy + a[0].unchanged + a[0].probability(arm=0)")
+    unchanged = "0" if use in WITHOUT_UNCHANGED else "a[0].unchanged"
+    read = curves(scenario, changes, played=played, read=f"a[0].greedy + {unchanged} + a[0].probability(arm=0)")
     assert read["played"] == curves(scenario, changes, played=played)["played"]
 
 
