@@ -53,6 +53,7 @@ from .files import shell_quote as shell_quote
 from .files import user_path as user_path
 from .plugin_validation import class_body as class_body
 from .replaying import after as after
+from .replaying import before_trial as before_trial
 from .replaying import each_after as each_after
 from .replaying import only_cell as only_cell
 from .replaying import outlier as outlier

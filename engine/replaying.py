@@ -86,16 +86,23 @@ def replay(
     if isinstance(loaded, Study) and loaded.folder and loaded is not scenario:
         with Threads(plain=plain) as threads:
             folders().verify_study(loaded, threads, notify)
+    return play_trial(before_trial(cell, run, trial, plain=plain, notify=notify))
+
+
+def before_trial(
+    cell: Cell, run: int, trial: int, *, plain: bool = False, notify: Callable[[str], None] | None = None
+) -> Run:
+    """Returns a run, paused just before a trial, where -1 is the last. Raises `InputError` if it has no such trial."""
     trials = cell.scenario.experiment.trials
     if cell.scenario.until:  # only playing the run tells how many trials it has
         paused = after(cell, run, trial if trial >= 0 else trials, plain=plain, notify=notify)
         if not paused.finished:
-            return play_trial(paused)
+            return paused
         trials = paused.trials_over
     if not -trials <= trial < trials:
         which = f"run {run} ended after" if cell.scenario.until else "a run has"
         raise InputError(f"there is no trial {trial}: {which} trials 0 to {trials - 1}, and -1 is the last.")
-    return play_trial(after(cell, run, trial % trials, plain=plain, notify=notify))
+    return after(cell, run, trial % trials, plain=plain, notify=notify)
 
 
 def only_cell(study: Study) -> Cell:

@@ -2,7 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from coordtui.engine import Cell, only_cell, outlier
+from coordtui.engine import Cell, Threads, only_cell, outlier
+from coordtui.plugins.storage.resume import verify_study
 
 from . import options, printing, summary
 
@@ -16,7 +17,10 @@ def add_arguments(parser: ArgumentParser, default: str) -> None:
 
 def picked(given: Namespace) -> tuple[Cell, int | None]:
     """Returns the cell and the number of the run that the options pick. The number is None if they name no run."""
-    study, metric = options.study(given), given.highest or given.lowest
+    study, metric = options.study(given, verify=False), given.highest or given.lowest
+    if study.folder:  # here, since `load` would compile in spite of --plain
+        with Threads(plain=given.plain) as threads:
+            verify_study(study, threads, printing.note)
     if not metric:
         return only_cell(study), given.run
     cell, result, run = outlier(study, metric, highest=bool(given.highest), plain=given.plain, notify=printing.note)

@@ -64,6 +64,7 @@ class Watch(Playing):
         Binding("e", "edit", "edit", show=False, tooltip="Edit the scenario's TOML"),
         Binding("r", "compare", "results", tooltip="Compare the cells, and export the report or the data"),
         Binding("k", "forget", "clear", show=False, tooltip="Clear the curves kept from before each change"),
+        Binding("G", "gif", "GIF", show=False, tooltip="Export the trial on screen as an animated GIF"),
         Binding("dollar_sign", "command", "command", show=False, tooltip="Show the commands that repeat this"),
         Binding(
             "escape",
@@ -308,6 +309,11 @@ class Watch(Playing):
         from .compare import Compare  # here, so that the app starts sooner
 
         self.app.push_screen(Compare(Findings.of(self.session), self.session))
+
+    def action_gif(self) -> None:
+        from .gif import ask_for_gif  # here, so that the app starts sooner
+
+        ask_for_gif(self)
 
     def action_forget(self) -> None:
         self.session.earlier = []
