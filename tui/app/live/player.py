@@ -5,7 +5,7 @@ Its draws depend only on its number, so it is the very run that the experiment r
 
 from collections.abc import Sequence
 from math import inf
-from time import perf_counter
+from time import perf_counter, thread_time
 
 from attrs import frozen
 
@@ -33,7 +33,7 @@ ENDING_SECONDS = 1.5
 SAMPLE_SECONDS = 0.7
 """The least time between two samples of the members' policies."""
 SAMPLE_SHARE = 0.03
-"""Samples take at most this share of the time."""
+"""Samples take at most this share of a processor."""
 MOST_PLAIN = 3000
 """With more members and entries than this, a step in plain Python would hold up the screen."""
 
@@ -183,9 +183,9 @@ class Player:
         policies = self.history.policies
         due = policies.trial is None or self._since_sample >= SAMPLE_SECONDS
         if due and not self.heavy and policies.out_of_date(self.run):
-            began = perf_counter()
+            began = thread_time()
             policies.sample(self.run)
-            self._since_sample = min(SAMPLE_SECONDS - (perf_counter() - began) / SAMPLE_SHARE, 0.0)
+            self._since_sample = min(SAMPLE_SECONDS - (thread_time() - began) / SAMPLE_SHARE, 0.0)
 
     def _go(self, ticks: int, speed: Speed, deadline: float) -> None:
         run = self.run
