@@ -5,6 +5,8 @@ from .checkpoints import Checkpoint as Checkpoint
 from .failures import explained as explained
 from .learned_tables import Learned as Learned
 from .learned_tables import meaning_of as meaning_of
+from .learner_probe import LearnerProbe as LearnerProbe
+from .learner_probe import WorkingMemory as WorkingMemory
 from .naming import action_parts as action_parts
 from .naming import counted as counted
 from .naming import digits as digits
