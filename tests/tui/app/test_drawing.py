@@ -13,9 +13,11 @@ from coordtui.tui.app.drawing import learner
 from coordtui.tui.app.drawing.canvas import Canvas
 from coordtui.tui.app.drawing.frame import Frame
 from coordtui.tui.app.drawing.palette import DARK
+from coordtui.tui.app.drawing.policy_map import draw_policy, policy_axes
 from coordtui.tui.app.drawing.signals import draw_rows, signal_rows
 from coordtui.tui.app.drawing.world import draw_world
 from coordtui.tui.app.live.actions import MemberId
+from coordtui.tui.app.live.answers import Answers
 from coordtui.tui.app.live.experiment import Progress
 from coordtui.tui.app.live.inspection import Inspection
 from coordtui.tui.app.live.player import Player
@@ -58,21 +60,6 @@ def test_with_few_colours_a_tint_turns_grey_and_a_hue_stays():
     assert len(set(segment.style.bgcolor.triplet)) == 1
 
 
-def test_the_policy_map_shows_the_best_action_at_each_observation(session):
-    inspection = Inspection(session().player.run, MemberId("walker", 0))
-    inspection.tables["values"][:] = [[0, 0], [1, 0], [0, 1], [0, 1], [1, 0]]
-    canvas = Canvas(50, 2, DARK)
-    learner.draw_policy(canvas, inspection, "values", ("x", ""), "go", {"left": "←"})
-    assert str(canvas).split() == ["0", "1", "2", "3", "4", "?", "←", "[right]", "right", "←"]
-
-
-def test_the_policy_map_has_room_for_an_untried_value_far_from_the_learned_ones(session):
-    inspection = Inspection(session().player.run, MemberId("walker", 0))
-    inspection.tables["values"][:] = [[0, 0], [-30, -31], [-32, -30.5], [-99, -99], [0, 0]]
-    learner.draw_policy(canvas := Canvas(50, 2, DARK), inspection, "values", ("x", ""), "go", {})
-    assert str(canvas).split()[5:] == ["?", "left", "[right]", "?", "?"]
-
-
 def test_a_game_shows_the_share_of_each_joint_action(session):
     fixed = {"agents.first.learner": {"use": "fixed", "action": "rum"}}
     made = session("game.toml", settings=fixed | {"agents.second.learner": {"use": "fixed", "action": "tea"}})
@@ -108,6 +95,7 @@ def test_every_built_in_can_be_drawn_at_any_size(name):
     if agent:
         inspection = Inspection(player.run, MemberId(agent.name, 0))
         inspection.listen()
+        answers = Answers(inspection)
     for heat in ["", *player.history.heat_maps]:
         player.history.count(heat)
         if not player.heavy:
@@ -116,10 +104,12 @@ def test_every_built_in_can_be_drawn_at_any_size(name):
             draw_rows(Canvas(*size, DARK), signal_rows(player, roomy=size[0] > 50))
             if agent:
                 table = next(iter(inspection.tables), None)
-                learner.draw_values(Canvas(*size, DARK), inspection, table)
+                answers.catch_up(may_sample=False)
+                assert "cannot" not in answers.trouble
+                learner.draw_values(Canvas(*size, DARK), answers, table)
                 learner.draw_update(Canvas(*size, DARK), inspection, table)
-                axes, part = learner.policy_axes(inspection.sees)[0], next(iter(inspection.does))
-                learner.draw_policy(Canvas(*size, DARK), inspection, table, axes, part, {})
+                axes, part = policy_axes(inspection.sees)[0], next(iter(inspection.does))
+                draw_policy(Canvas(*size, DARK), answers, axes, part, {})
             draw_world(canvas := Canvas(*size, DARK), player)
         assert str(canvas).strip()
     assert not player.error

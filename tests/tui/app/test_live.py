@@ -221,7 +221,7 @@ def test_memory_is_spelled_out(session):
     made = session("dec-tiger", settings={"experiment.runs": 1, "experiment.trials": 2})
     game = Takeover(made.player.run, MemberId("agent", 0))
     game.begin()
-    assert set(observed(game.run, game.member).values()) == {"nothing yet"}
+    assert set(observed(game.run, game.member).values()) == {"nothing yet", "no step"}
     game.play(0)
     assert observed(game.run, game.member)["action_1_ago"] == "listen"
 

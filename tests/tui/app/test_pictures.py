@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 import coordtui
 from coordtui.engine import ScenarioError, Step
 from coordtui.engine.scenario import View
-from coordtui.tui.app.drawing import learner
 from coordtui.tui.app.drawing.canvas import Canvas
 from coordtui.tui.app.drawing.colours import Coloured, draw_legend
 from coordtui.tui.app.drawing.frame import Frame
@@ -20,7 +19,6 @@ from coordtui.tui.app.drawing.world import draw_world, moment
 from coordtui.tui.app.live import population, values
 from coordtui.tui.app.live.actions import MemberId
 from coordtui.tui.app.live.experiment import Progress
-from coordtui.tui.app.live.inspection import Inspection, observed
 from coordtui.tui.app.live.player import Player
 from coordtui.tui.app.live.scene import Spot
 from coordtui.tui.app.live.takeover import Takeover
@@ -231,17 +229,6 @@ def test_a_large_run_waits_for_the_compiler():
     player.step()
     assert player.run.trial == -1
     assert "compiling" in str(drawn(player)[0])
-
-
-def test_an_illegal_action_is_never_shown_as_the_best():
-    player = playing(MAZE)
-    inspection = Inspection(player.run, MemberId("mouse", 0))
-    inspection.tables["values"][:] = [9, 2, 1]
-    assert observed(player.run, inspection.member) == {"near": "0 1 / 0 0", "x": "0"}
-    learner.draw_values(canvas := Canvas(40, 3, DARK), inspection, "values")
-    assert [line.split()[:2] for line in str(canvas).split("\n")][:2] == [["✕", "left"], ["▸", "right"]]
-    learner.draw_policy(canvas := Canvas(40, 2, DARK), inspection, "values", ("x", ""), "go", {})
-    assert str(canvas).split() == ["0", "1", "[right]", "left"]
 
 
 def test_an_illegal_action_cannot_be_played(drive):

@@ -1,7 +1,7 @@
 """One member of one agent, looked at closely: what it observes, what it has learned, and its last update."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, reduce
 from typing import Any
 
@@ -12,17 +12,20 @@ from numpy.typing import NDArray
 from coordtui.engine import Agent, Experience, ResolvedScenario, Run, Variable, VariableKind
 from coordtui.engine.codegen import LearnerGroup
 from coordtui.engine.expressions import NOTHING
-from coordtui.engine.running import RunningLearner, digits, meaning_of, member_name, shown
+from coordtui.engine.running import RunningLearner, digits, member_name, shown
 from coordtui.engine.scenario import own_states
 
 from .actions import MemberId, action_name
 
 Words = dict[str, list[str]]
-"""The values of each part of an observation or an action."""
-
+"""The values of each part of an action."""
 
 MOST_ENTRIES = 400
 """Only so many of an array's entries are written out."""
+MOST_COMPARED = 300_000
+"""A larger array is not compared before and after an update."""
+NO_STEP = "no step"
+"""What a memory holds of a step before the trial began."""
 
 
 def word_of(variable: Variable, agent: Agent, position: int | float) -> str:
@@ -32,19 +35,13 @@ def word_of(variable: Variable, agent: Agent, position: int | float) -> str:
     if variable.kind is not VariableKind.MEMORY:
         return shown(variable.domain[int(position)])
     if position == variable.domain.size - 1:
-        return NOTHING
+        return NO_STEP
     if variable.name.startswith("action"):
         return action_name(agent, int(position))
     remembered = [each for each in agent.sees if each.kind not in (VariableKind.MEMORY, VariableKind.MATCH)]
     domains = [each.domain for each in remembered if each.domain for _ in range(each.entries)]
     positions = digits(int(position), [domain.size for domain in domains])
     return " ".join(shown(domain[at]) for domain, at in zip(domains, positions, strict=True))
-
-
-@lru_cache(maxsize=256)
-def words_of(variable: Variable, agent: Agent) -> list[str]:
-    """Returns the text for each value of a variable, or of each of its entries."""
-    return [word_of(variable, agent, position) for position in range(variable.domain.size if variable.domain else 0)]
 
 
 def rows_of(run: Run, variable: Variable, member: MemberId) -> list[list[str]]:
@@ -90,17 +87,46 @@ def legal_actions(run: Run, member: MemberId) -> NDArray[np.bool_]:
     return np.asarray(run.legal(agent)[member.number])
 
 
+@frozen(eq=False)
+class Part:
+    """One part of what a learner observes: a variable, or one entry of it."""
+
+    name: str
+    variable: Variable
+    agent: Agent
+
+    @property
+    def size(self) -> int:
+        """How many values it has, or 0 if it is a real number."""
+        return self.variable.domain.size if self.variable.domain else 0
+
+    def word(self, position: float) -> str:
+        return word_of(self.variable, self.agent, position)
+
+    def is_blank(self, position: int) -> bool:
+        """Returns whether a position stands for something that has not been observed, in whole or in part."""
+        word = self.word(position)
+        return word == NO_STEP or NOTHING in word
+
+
 @lru_cache(maxsize=16)
-def _vocabulary(group: LearnerGroup, scenario: ResolvedScenario) -> tuple[Words, Words]:
-    """Returns the words for what a learner observes, and for what it does."""
-    meaning = meaning_of(group, scenario)
-    sees = [
-        words_of(variable, scenario.agents[variable.owner or group.agents[0]])
-        for variable, _ in group.sees
-        for _ in range(variable.entries)
-    ]
-    does = {part: list(map(shown, values)) for part, values in meaning.does.items()}
-    return dict(zip(meaning.sees, sees, strict=True)), does
+def _parts_seen(group: LearnerGroup, scenario: ResolvedScenario) -> list[Part]:
+    parts = []
+    for variable, member in group.sees:
+        agent = scenario.agents[variable.owner or group.agents[0]]
+        whose = "" if member is None else f"{member_name(agent, member)}."
+        parts += [Part(whose + entry, variable, agent) for entry in variable.entry_names]
+    return parts
+
+
+@lru_cache(maxsize=16)
+def _parts_done(group: LearnerGroup, scenario: ResolvedScenario) -> Words:
+    members = group.members(scenario) if group.team else [(scenario.agents[group.agents[0]], 0)]
+    return {
+        f"{member_name(agent, member)}.{part}" if group.team else part: list(map(shown, domain.values))
+        for agent, member in members
+        for part, domain in agent.parts.items()
+    }
 
 
 @frozen
@@ -109,13 +135,16 @@ class Update:
 
     trial: int
     step: int
-    observation: int
+    observation: Sequence[float]
+    """By its parts. It is empty if the learner is told neither those nor a row."""
     experience: Experience
     worth: float
     rates: dict[str, float]
     before: dict[str, NDArray[Any]]
     after: dict[str, NDArray[Any]]
     """The observation's row in each table."""
+    moved: dict[str, NDArray[Any]]
+    """For each array that was compared, by how much its entries moved. Those that stayed are left out."""
 
     def change(self, table: str) -> tuple[float, float]:
         """Returns the action's entry in a table, before and after."""
@@ -144,22 +173,43 @@ class Inspection:
         return self.run.learner_of(*self.member)
 
     @property
-    def sees(self) -> Words:
-        return _vocabulary(self.learner.group, self.scenario)[0] if self.learner.group.numbered else {}
+    def sees(self) -> list[Part]:
+        return _parts_seen(self.learner.group, self.scenario)
 
     @property
     def does(self) -> Words:
-        return _vocabulary(self.learner.group, self.scenario)[1]
+        return _parts_done(self.learner.group, self.scenario)
 
     @property
     def observation(self) -> int:
-        """The number of the observation on which the member will next choose."""
-        return int(self.run.observations(self.learner)[self._index])
+        """The row of its tables for the observation on which the member will next choose."""
+        return int(self.run.observations(self.learner)[self.index])
+
+    @property
+    def sharing(self) -> str:
+        """Who else uses the member's tables, or nothing if they are its own."""
+        learner = self.learner
+        if learner.group.team:
+            return f"one for a team of {len(learner.group.members(self.scenario)):,}"
+        sharers = int(self.run.decides_for(learner).sum()) if learner.group.task.shared else 1
+        return f"shared by {sharers:,}" if sharers > 1 else ""
+
+    @property
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """The member's share of each array that its learner keeps."""
+        kept = self.learner.arrays
+        return {name: array[self.index if len(array) > 1 else 0, ...] for name, array in kept.items()}
+
+    @property
+    def kept(self) -> dict[str, NDArray[Any]]:
+        """All that the member has learned: its arrays, and its tables as `[observation, column]`."""
+        learner = self.learner
+        return self.arrays | {name: table[learner.group.owner_of(self.index)] for name, table in learner.tables.items()}
 
     @property
     def tables(self) -> dict[str, NDArray[Any]]:
         """The member's tables that have a column for each action, as `[observation, action]`."""
-        learner, index = self.learner, self._index
+        learner, index = self.learner, self.index
         actions = learner.group.task.actions
         return {
             name: table[learner.group.owner_of(index)]
@@ -176,14 +226,14 @@ class Inspection:
         return np.ravel(reduce(np.logical_and.outer, masks))
 
     @property
-    def _index(self) -> int:
+    def index(self) -> int:
         """Where the member is in its learner's tables. A team has one set for all."""
         return 0 if self.learner.group.team else self.member.number
 
-    def spell(self, words: Words, number: int) -> dict[str, str]:
-        """Returns the value of each part of the observation or action with that number."""
-        positions = digits(int(number), [len(values) for values in words.values()])
-        return {name: values[at] for (name, values), at in zip(words.items(), positions, strict=True)}
+    def spell(self, action: int) -> dict[str, str]:
+        """Returns the value of each part of the action with that number."""
+        positions = digits(int(action), [len(values) for values in self.does.values()])
+        return {name: values[at] for (name, values), at in zip(self.does.items(), positions, strict=True)}
 
     def listen(self) -> None:
         """Records this member's updates in plain steps, by standing between the loop and the learner."""
@@ -200,16 +250,23 @@ class Inspection:
 
     def _recording(self, learn: Callable[..., None]) -> Callable[..., None]:
         def recorded(tables: Any, experience: Experience, rates: Any) -> None:
-            run, learner = self.run, self.learner
-            observation = experience.row % learner.group.rows_each
-            place = learner.group.place(self._index, observation)
-            if tables is not learner.memory.plain or place != (experience.row, experience.lane):
+            if experience.member != self.index or tables is not self.learner.memory.plain:
                 learn(tables, experience, rates)
                 return
-            before = {name: np.array(table[observation]) for name, table in self.tables.items()}
+            run, group = self.run, self.learner.group
+            row = experience.row % group.rows_each
+            observation = digits(row, list(group.task.features)) if group.numbered else []
+            if group.features:
+                observation = experience.features.tolist()
+            before = {name: np.array(table[row]) for name, table in self.tables.items()}
+            arrays = {name: array for name, array in self.arrays.items() if array.dtype != object}
+            old = {name: array.astype(float) for name, array in arrays.items() if array.size <= MOST_COMPARED}
             learn(tables, experience, rates)
-            after = {name: np.array(table[observation]) for name, table in self.tables.items()}
-            worth, settings = float(run.world[learner.group.worth][self._index]), rates._asdict()
-            self.update = Update(run.trial, run.step_number, observation, experience, worth, settings, before, after)
+            after = {name: np.array(table[row]) for name, table in self.tables.items()}
+            moved = {name: np.ravel(arrays[name] - was)[np.ravel(arrays[name] != was)] for name, was in old.items()}
+            worth, settings = float(run.world[group.worth][self.index]), rates._asdict()
+            self.update = Update(
+                run.trial, run.step_number, observation, experience, worth, settings, before, after, moved
+            )
 
         return recorded

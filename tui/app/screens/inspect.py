@@ -10,17 +10,21 @@ from textual.widgets import Footer, Static
 from coordtui.engine import Agent
 from coordtui.engine.scenario import lattice_shape
 
-from ..drawing.canvas import Canvas
-from ..drawing.learner import draw_facts, draw_policy, draw_update, draw_values, policy_axes
+from ..drawing.canvas import Canvas, number
+from ..drawing.learner import draw_facts, draw_kept, draw_update, draw_values, lines_needed
+from ..drawing.policy_map import draw_policy, policy_axes
 from ..drawing.population import Locator
 from ..drawing.world import draw_status, draw_world, moment
 from ..live.actions import MemberId
+from ..live.answers import Answers
 from ..live.inspection import Inspection, held, observed, standing
 from ..live.player import Player
 from ..live.session import Session
 from ..picture import Picture
 from .play import Play
 from .playing import Playing
+
+KEPT = "what it keeps"
 
 
 def inspectable(player: Player) -> list[Agent]:
@@ -30,7 +34,7 @@ def inspectable(player: Player) -> list[Agent]:
 
 
 class Inspect(Playing):
-    HELP = "The policy map shows the best action at each observation: a stronger colour is worth more, and ? is a tie."
+    HELP = "The map shows the greedy action at each observation, and a stronger colour is worth more. ▸ marks it here."
     ROOMY_KEYS = ("g", "right", "v", "x", "b")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("n", "step", "step"),
@@ -39,7 +43,7 @@ class Inspect(Playing):
         Binding("left", "member(0, -1)", show=False),
         Binding("up", "member(-1, 0)", show=False),
         Binding("down", "member(1, 0)", show=False),
-        Binding("v", "turn('table')", "table", show=False, tooltip="Show the learner's next table"),
+        Binding("v", "turn('table')", "table", show=False, tooltip="Show the learner's next table, or all it keeps"),
         Binding("x", "turn('axes')", "axes", show=False, tooltip="Map the policy over other parts of the observation"),
         Binding("b", "turn('part')", "part", show=False, tooltip="Map the next part of the action"),
         Binding("p", "play", "play", tooltip="Take over this agent, with the learners as partners"),
@@ -50,8 +54,10 @@ class Inspect(Playing):
         super().__init__(session)
         self.player = session.player
         self.inspection = Inspection(self.player.run, member)
+        self.answers = Answers(self.inspection)
         self.turned = dict.fromkeys(("table", "axes", "part"), 0)
         self._locator: Locator | None = None
+        self._observed_lines = 2
 
     def compose(self) -> ComposeResult:
         yield Picture(lambda canvas: draw_status(canvas, self.session), "top", "slow")
@@ -76,9 +82,16 @@ class Inspect(Playing):
         self.player.plainly = False
         self.inspection.leave()
 
+    def frame(self) -> None:
+        super().frame()
+        if self.is_active and self.session.paused and self.answers.behind:
+            self.redraw(everything=False)
+
     def redraw(self, everything: bool = True) -> None:
         if self.player is not self.session.player:
             self._follow_into_phase()
+        if self.inspection.agent.parts and not self.player.awaited:
+            self.answers.catch_up(self.player.progress.kernel, may_sample=not self.player.heavy)
         super().redraw(everything)
 
     def _follow_into_phase(self) -> None:
@@ -93,14 +106,20 @@ class Inspect(Playing):
             return
         self.inspection.leave()
         self.inspection = Inspection(self.player.run, member)
+        self.answers = Answers(self.inspection)
         self.inspection.listen()
         self.set_class(not self.inspection.agent.parts, "passive")
         self.redraw()
 
     @property
-    def table(self) -> str | None:
-        names = list(self.inspection.tables)
-        return names[self.turned["table"] % len(names)] if names else None
+    def _pages(self) -> list[str | None]:
+        """What `v` goes through: each table of actions, or None for the policy alone, and then `KEPT`."""
+        tables: list[str | None] = [*self.inspection.tables] or [None]
+        return [*tables, KEPT] if self.inspection.kept else tables
+
+    @property
+    def page(self) -> str | None:
+        return self._pages[self.turned["table"] % len(self._pages)]
 
     def _draw_world(self, canvas: Canvas) -> None:
         scene = self.player.history.scene
@@ -116,7 +135,14 @@ class Inspect(Playing):
             chances = belief.of(inspection.run, inspection.member.number)
             facts |= {f"p({belief.about}={value})": f"{p:.2f}" for value, p in zip(belief.values, chances, strict=True)}
         notes = [f"learner: {inspection.learner.assignment.use}", standing(inspection.run, inspection.member)]
-        self.entitle("observed", f"{inspection.name} observes next", " · ".join(filter(None, notes)))
+        title = f"{inspection.name} observes next"
+        if inspection.run.over:
+            title = f"{inspection.name} observes · trial over"
+        elif not inspection.run.acting(inspection.agent)[inspection.member.number]:
+            title = f"{inspection.name} observes · no turn"
+        self.entitle("observed", title, " · ".join(filter(None, notes)))
+        self._observed_lines = max(self._observed_lines, lines_needed(facts, canvas.width))  # or the screen would jump
+        self.query_one("#observed").styles.height = self._observed_lines + 2
         draw_facts(canvas, facts, "nothing")
 
     def _draw_held(self, canvas: Canvas) -> None:
@@ -128,34 +154,47 @@ class Inspect(Playing):
         inspection, scene = self.inspection, self.player.history.scene
         choices, parts = policy_axes(inspection.sees), list(inspection.does)
         axes, part = choices[self.turned["axes"] % len(choices)], parts[self.turned["part"] % len(parts)]
-        hints = [f"{axis} {arrow}" for axis, arrow in zip(axes, "→↓", strict=True) if axis]
-        if len(choices) > 1:
-            hints.append("x turns")
-        more = " · b for more" if len(parts) > 1 else ""
-        if inspection.agent.legal:
-            more += " · masked only here"
-        self.entitle("policy", f"greedy {part}{more}", "  ".join(hints))
+        hints = {
+            "x turns": len(choices) > 1,
+            "b for more": len(parts) > 1,
+            "masked only here": bool(inspection.agent.legal),
+        }
+        title = " · ".join(filter(None, [f"greedy {part}", inspection.sharing]))
+        self.entitle("policy", title, " · ".join(hint for hint, applies in hints.items() if applies))
         if self.player.awaited:
             canvas.say("its tables are on their way")
         else:
-            draw_policy(canvas, inspection, self.table, axes, part, scene.glyphs if scene else {})
+            draw_policy(canvas, self.answers, axes, part, scene.glyphs if scene else {})
 
     def _draw_values(self, canvas: Canvas) -> None:
-        actions = self.inspection.learner.group.task.actions
-        more = " · v for more" if len(self.inspection.tables) > 1 else ""
-        self.query_one("#values").styles.height = actions + 2
-        best = f" · best {canvas.height} of {actions:,}" if self.table and actions > canvas.height else ""
-        self.entitle("values", f"{self.table or 'values'} here{more}", " ".join(self.inspection.does) + best)
-        if not self.player.awaited:
-            draw_values(canvas, self.inspection, self.table)
+        inspection, page, here = self.inspection, self.page, self.answers.here
+        rows = len(inspection.kept) if page == KEPT else inspection.learner.group.task.actions
+        self.query_one("#values").styles.height = rows + 2
+        figures = [page] if page else []
+        if here and here.chances is not None:
+            figures.append("chances")
+        title = KEPT if page == KEPT else f"{' and '.join(figures) or 'greedy'} here"
+        notes = [
+            f"worth {number(here.worth)}" if page != KEPT and here and here.worth is not None else "",
+            f"{canvas.height} of {rows:,}" if rows > canvas.height else "",
+            "v turns" if len(self._pages) > 1 else "",
+        ]
+        self.entitle("values", title, " · ".join(filter(None, notes)))
+        if self.player.awaited:
+            return
+        if page == KEPT:
+            draw_kept(canvas, inspection.kept)
+        else:
+            draw_values(canvas, self.answers, page)
 
     def _draw_update(self, canvas: Canvas) -> None:
-        update = self.inspection.update
-        self.entitle("update", "last update", f"trial {update.trial:,} · step {update.step}" if update else "")
+        update, shared = self.inspection.update, self.inspection.learner.group.task.shared
+        title = f"last update by {self.inspection.name}" if shared else "last update"
+        self.entitle("update", title, f"trial {update.trial:,} · step {update.step}" if update else "")
         if self.player.heavy and self.player.progress.kernel:
             canvas.say("not followed: the scenario is too large to step as plain Python")
         else:
-            draw_update(canvas, self.inspection, self.table)
+            draw_update(canvas, self.inspection, self.page)
 
     def action_agent(self) -> None:
         """The members of a small population count as agents here."""

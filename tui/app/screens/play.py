@@ -19,7 +19,7 @@ from ..drawing.learner import draw_facts
 from ..drawing.population import draw_population
 from ..drawing.world import draw_heading
 from ..live.actions import MemberId, action_name, numbered
-from ..live.inspection import observed, rows_of, words_of
+from ..live.inspection import observed, rows_of
 from ..live.player import Player
 from ..live.takeover import Takeover
 from ..picture import Picture
@@ -112,9 +112,10 @@ class Play(Page):
                 y += len(rows) + 1
                 continue
             canvas.put(x, y, seen[variable.name], bold=True)
-            if tall > 1 and len(words := words_of(variable, agent)) > 1:
+            if tall > 1 and variable.domain and variable.domain.size > 1:
                 canvas.put(1, y + 1, "─" * (canvas.width - 2), palette.line)
-                x = words.index(seen[variable.name]) * (canvas.width - 3) // (len(words) - 1)
+                position = self.game.run.position(variable).item(self.game.member.number if variable.owner else 0)
+                x = position * (canvas.width - 3) // (variable.domain.size - 1)
                 canvas.put(1 + x, y + 1, "●", palette.hues["orange"])
             y += tall
 
