@@ -102,12 +102,14 @@ def run(
     plain: bool = False,
     curves: bool = True,
     progress: Callable[[int, int], None] | None = None,
+    compiling: Callable[[int, int], None] | None = None,
     notify: Callable[[str], None] = warnings.warn,
     **options: Any,
 ) -> Results:
     """Runs every cell, and returns the results.
 
-    `options` are those of `load`; `progress` is told how many runs are done, and of how many.
+    `options` are those of `load`; `progress` is told how many runs are done, and of how many. `compiling` is told the
+    same of the programs that this machine has to compile.
 
     With `out`, runs are stored in that folder as they finish, and those that are there already are not run again.
     If `scenario` is a folder of results, `out` is that folder by default.
@@ -126,10 +128,12 @@ def run(
     is_own_folder = folder and study.folder and folder.resolve() == study.folder.resolve()
     if is_own_folder and (stored := folders().finished_results(study)):
         return stored  # nothing is added, so it does not matter whether the runs could be computed again
-    with (
-        _executor(scheduler, workers, plain, notify) as executor,
-        _store(folder, study, curves, executor, notify) as store,
-    ):
+    computing: AbstractContextManager[Executor]
+    if scheduler is None:
+        computing = Threads(workers, plain=plain, notify=notify, upcoming=study.cells, compiling=compiling)
+    else:
+        computing = registry.service("dask")(scheduler, plain, notify)
+    with computing as executor, _store(folder, study, curves, executor, notify) as store:
         wanted = [
             (cell, runs)
             for cell in study.cells
@@ -147,15 +151,6 @@ def run(
     seconds = perf_counter() - began - executor.compiling_seconds
     cells = [CellResult.of(cell, sorted(store.kept[cell], key=lambda kept: kept.span.start)) for cell in study.cells]
     return Results(cells, seconds, study.title, store.versions, reused)
-
-
-def _executor(
-    scheduler: "str | Client | None", workers: int | None, plain: bool, notify: Callable[[str], None]
-) -> AbstractContextManager[Executor]:
-    if scheduler is None:
-        return Threads(workers, plain=plain, notify=notify)
-    cluster: AbstractContextManager[Executor] = registry.service("dask")(scheduler, plain, notify)
-    return cluster
 
 
 def _store(

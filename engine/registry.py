@@ -80,6 +80,7 @@ class Plugin:
 
 _first_mistake: Callable[[type], str | None] = cache(first_mistake)
 _added: dict[tuple[str, str, str], Plugin] = {}
+_files: dict[str, str] = {}
 
 
 @cache
@@ -199,4 +200,10 @@ def register_file(file: str | Path) -> list[Plugin]:
     ]
     if not found:
         raise PluginError(f"{file} defines no learner, metric, environment, network or solver.")
+    _files[spec.name] = str(path)
     return found
+
+
+def registered_files() -> list[str]:
+    """Returns the files that `register_file` has run, which another process needs for the same plugins."""
+    return list(_files.values())

@@ -23,6 +23,13 @@ def has(key: str) -> bool:
     return os.path.exists(_ready_mark(key))
 
 
+def is_writable() -> bool:
+    """Whether programs can be kept. It makes the folder if need be."""
+    with suppress(OSError):
+        folder().mkdir(parents=True, exist_ok=True)
+    return os.access(folder(), os.W_OK)
+
+
 def store(key: str, source: str, processor: str) -> Path | None:
     """Returns the source as a file, beside which Numba keeps the machine code, or None if nothing can be written.
 

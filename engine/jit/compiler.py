@@ -5,7 +5,7 @@ import re
 import sys
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import lru_cache
 from hashlib import sha256
 from importlib.metadata import version
@@ -15,13 +15,14 @@ from typing import Any
 
 from attrs import frozen
 
-from ..codegen.plugin_calls import with_lines_noted
-from ..codegen.program import Program, imports
+from ..codegen.plugin_calls import plugin_calls, with_lines_noted
+from ..codegen.program import Program, imports, program_of
 from ..runtime.namespace import COMPILED
 from ..scenario.resolved import ResolvedScenario
+from ..scenario.study import Cell
 from . import cache, jitted
 from .fingerprints import CodeFingerprint, array_digest, module_of
-from .specialise import Specialiser, Uncompilable
+from .specialise import Specialiser, Uncompilable, constants_of
 
 Kernel = Callable[..., Any]
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
@@ -105,7 +106,7 @@ class Compilation:
         names = tuple(self._names.items())
         overloads = [] if all(map(_is_built_in, self._specialiser.functions)) else jitted.overloads(names)
         self._code = CodeFingerprint((names, jitted.implementations(overloads)))
-        self._storable = not (self._code.opaque or overloads)
+        self.storable = not (self._code.opaque or overloads)
         """Whether the key covers all that decides the machine code. If not, it holds only in this process."""
         fields = [
             (name, field.dtype, field.shape, field.offset, field.strides, field.numpy)
@@ -134,7 +135,7 @@ class Compilation:
     @property
     def cached(self) -> bool:
         """Whether `kernel()` is likely to find the machine code, in memory or on disk."""
-        return self.loaded or (self._storable and cache.has(self.key))
+        return self.loaded or (self.storable and cache.has(self.key))
 
     def kernel(self) -> Kernel:
         """Returns the compiled entry point, which releases the GIL. Raises `Uncompilable` if Numba cannot make it."""
@@ -154,7 +155,7 @@ class Compilation:
 
     def _kernel_or_error(self) -> Kernel | Uncompilable:
         """Compiles without reference counting, which hinders vectorising, and then with it if a plugin makes arrays."""
-        file = cache.store(self.key, self._source, _processor()) if self._storable else None
+        file = cache.store(self.key, self._source, _processor()) if self.storable else None
         with warnings.catch_warnings(action="ignore"):
             for allocates in (False, True):
                 try:
@@ -183,9 +184,9 @@ class Compilation:
         from .inlining import make_inline
         from .lowering import LOWERED
         from .records import record_type
-        from .shortcuts import GeneratedCodeCompiler, shortcuts
+        from .shortcuts import GeneratedCodeCompiler, load_quickly, shortcuts
 
-        if self._code.jitted or not self._storable:
+        if self._code.jitted or not self.storable:
             jitted.renew(tuple(self._names.values()))
         module = sys.modules[f"coordtui_{self.key}"] = ModuleType(f"coordtui_{self.key}")
         vars(module).update(self._names)
@@ -207,8 +208,46 @@ class Compilation:
             signature = (numba.types.Array(w, 1, "C"), *signature[1:5], *map(numba.typeof, self._entry.examples))
             entry = vars(module)[self._entry.name]
         kernel: Any = numba.njit(nogil=True, cache=file is not None, _nrt=allocates, **_OPTIONS)(entry)
+        only_ours = all(map(_is_built_in, self._specialiser.functions)) and not self._code.jitted
+        if file and only_ours and (loaded := load_quickly(kernel, signature)):
+            return loaded
         with shortcuts():
             return kernel.compile(signature)  # type: ignore[no-any-return]
+
+
+class Compilations:
+    """The compilations of one experiment's cells, during which no plugin's code or globals may change.
+
+    Working out a key takes longer than a small cell's runs. So cells share a compilation if they have the same program,
+    and their plugins' methods read the same constants.
+    """
+
+    def __init__(self) -> None:
+        self._of_cell: dict[Cell, Compilation] = {}
+        self._shared: dict[Hashable, tuple[Compilation, list[Any]]] = {}
+        """Each is kept with its constants, so that no other object can get the `id` of one."""
+
+    def of(self, cell: Cell) -> Compilation:
+        if cell not in self._of_cell:
+            self._of_cell[cell] = self._find(program_of(cell), cell.scenario)
+        return self._of_cell[cell]
+
+    def _find(self, program: Program, scenario: ResolvedScenario) -> Compilation:
+        try:
+            constants = constants_of(call.function for call in plugin_calls(program.module, scenario).values())
+        except Uncompilable:
+            return Compilation(program, scenario)
+        key = program, *map(_identity, constants)
+        if key not in self._shared:
+            self._shared[key] = Compilation(program, scenario), constants
+        return self._shared[key][0]
+
+
+def _identity(constant: Any) -> Hashable:
+    """Returns a number or a word as text, and anything else as its `id`."""
+    if type(constant) is tuple:
+        return tuple(map(_identity, constant))
+    return repr(constant) if type(constant) in (bool, int, float, str) else id(constant)
 
 
 def _reason(error: Exception) -> str:

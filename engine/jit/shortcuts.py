@@ -11,6 +11,7 @@ from numba import types
 from numba.core import compiler, typed_passes, untyped_passes
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import PassManager
+from numba.core.runtime import rtsys
 from numba.cpython.builtins import do_minmax
 from numba.extending import lower_builtin
 
@@ -26,6 +27,9 @@ _NEEDED_PASSES = (
     typed_passes.NativeLowering,
     typed_passes.NoPythonBackend,
 )
+
+_loaded: list[Any] = []
+"""What `load_quickly` has loaded. The machine code must outlive its entry point."""
 
 
 class GeneratedCodeCompiler(compiler.CompilerBase):  # type: ignore[misc]
@@ -58,6 +62,22 @@ Numba would compile a function for each type. For `min` and `max` of floats, its
 """
 for _, _emit in _IN_PLACE.values():
     lower_builtin(_emit, types.VarArg(types.Any))(lambda *given, emit=_emit: emit(*given))
+
+
+def load_quickly(dispatcher: Any, signature: Any) -> Callable[..., Any] | None:
+    """Returns a function's machine code from the disk cache, or None if it is not there.
+
+    Numba would first import all that it needs for compiling, SciPy included, which takes longer than the rest.
+    A few of those modules define symbols, as for hashing text, so this is only for the built-in plugins.
+    """
+    context = dispatcher.targetctx
+    with global_compiler_lock:
+        rtsys.initialize(context)
+        result = dispatcher._cache._load_overload(signature, context)
+    if result is None:
+        return None
+    _loaded.append(result)
+    return result.entry_point  # type: ignore[no-any-return]
 
 
 @contextmanager

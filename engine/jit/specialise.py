@@ -7,9 +7,10 @@ import ast
 import dis
 import inspect
 import textwrap
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 from ..contracts.learner import Task
 from .fingerprints import CodeFingerprint, constant_text, fields_of, is_library, module_of, names_in, nested_code
@@ -79,18 +80,42 @@ class Specialiser:
         specialised.__defaults__, specialised.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
         self._methods.append((owner, function, specialised))
         for name, (base, attribute) in reads.items():
-            if base == "super":
-                holder: Any = super(namespace["__class__"], owner)
-            elif base == "self.task":
-                holder = getattr(owner, "task", None)
-            else:
-                holder = owner if base == "self" else namespace[base]
-            try:
-                found = getattr(holder, attribute)
-            except Exception as error:  # a plain run raises it too, if it gets there
-                raise Uncompilable(f"{function.__qualname__} cannot read {base}.{attribute} ({error})") from None
+            found = _read(method, base, attribute)
             namespace[name] = self._unbound(found) if isinstance(found, MethodType) else found
         return specialised
+
+
+def constants_of(things: Iterable[Any]) -> list[Any]:
+    """Returns all that `specialise` takes from some things: each method's function, and what it reads from `self`."""
+    constants, methods, left = [], set(), list(things)
+    for thing in left:  # which grows
+        if not (isinstance(thing, MethodType) and isinstance(thing.__func__, FunctionType)):
+            constants.append(thing)
+            continue
+        constants += [thing.__func__, getattr(thing.__self__, "compiled", True)]
+        if thing not in methods:
+            methods.add(thing)
+            _, reads = _without_self(thing.__func__, thing.__func__.__code__)
+            left += [_read(thing, base, attribute) for base, attribute in reads.values()]
+    return constants
+
+
+def _read(method: MethodType, base: str, attribute: str) -> Any:
+    """Returns what `base.attribute` means in a method. The base is `self`, `self.task`, `super` or a class."""
+    owner, function = method.__self__, cast(FunctionType, method.__func__)
+    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+    if base == "super":
+        holder: Any = super(cells["__class__"].cell_contents, owner)
+    elif base == "self.task":
+        holder = getattr(owner, "task", None)
+    elif base == "self":
+        holder = owner
+    else:
+        holder = cells[base].cell_contents if base in cells else function.__globals__[base]
+    try:
+        return getattr(holder, attribute)
+    except Exception as error:  # a plain run raises it too, if it gets there
+        raise Uncompilable(f"{function.__qualname__} cannot read {base}.{attribute} ({error})") from None
 
 
 @cache

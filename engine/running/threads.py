@@ -2,15 +2,17 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from time import perf_counter
 from typing import Any, Self, TypeVar
 
 from attrs import evolve
 
 from ..codegen.program import program_of
-from ..jit.compiler import Compilation, Kernel
+from ..jit.compiler import Compilation, Compilations, Kernel
+from ..jit.processes import CompilerProcesses
 from ..jit.specialise import Uncompilable
 from ..scenario.phases import sources
 from ..scenario.study import Cell
@@ -34,6 +36,10 @@ class Threads:
 
     `watch` is called on a worker's thread between slices of each run, and must not change it. `notify` is told why a
     program cannot be compiled.
+
+    Once one program has to be compiled, those of the `upcoming` cells are compiled too, in other processes, and
+    `compiling` is told how many are ready, and of how many. With `responsive`, the other processes compile all that
+    they can, since Numba would hold up this one's threads.
     """
 
     def __init__(
@@ -43,6 +49,9 @@ class Threads:
         plain: bool = False,
         watch: Callable[[Run], None] | None = None,
         notify: Callable[[str], None] | None = None,
+        upcoming: Sequence[Cell] = (),
+        compiling: Callable[[int, int], None] | None = None,
+        responsive: bool = False,
     ) -> None:
         self.slots, self.plain = 1 if plain else count or cores(), plain
         self.stop, self.batch_seconds, self.compiling_seconds = threading.Event(), 0.1, 0.0
@@ -51,7 +60,10 @@ class Threads:
         self._in_order = ThreadPoolExecutor(1)
         """For plain runs, whose plugins may wrap objects with state."""
         self._under_way: set[Future[Any]] = set()
-        self._compilations: dict[Cell, Compilation] = {}
+        self._compilation = Compilations().of
+        self.compilers = CompilerProcesses(max(min(self.slots, cores()) - 1, int(responsive)))
+        self._upcoming, self._compiling, self._responsive = upcoming, compiling, responsive
+        self._to_compile: dict[str, Compilation] = {}
         self._spare = threading.local()
         self._recent: dict[tuple[Cell, int], Checkpoint] = {}
         self._changing_recent = threading.Lock()
@@ -64,6 +76,8 @@ class Threads:
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         if error_type:
             self.stop.set()
+        if not self._responsive:  # an app still needs kernels when the runs are done, and closes them itself
+            self.compilers.close()
         for pool in (self._pool, self._in_order):
             pool.shutdown(cancel_futures=True)
 
@@ -72,15 +86,46 @@ class Threads:
         if self.plain:
             return None
         began = perf_counter()
+        compilation = self._compilation(cell)
         try:
-            return self._compilation(cell).kernel()
+            if not compilation.cached:
+                self._compile_side_by_side(cell)
+            return compilation.kernel()
         except Uncompilable as error:
             if self._notify and str(error) not in self._told:
                 self._told.add(str(error))
                 self._notify(f"This runs as plain Python, which is far slower, because it cannot be compiled: {error}")
             return None
         finally:
+            self._report_compiling()
             self.compiling_seconds += perf_counter() - began
+
+    def _compile_side_by_side(self, cell: Cell) -> None:
+        """Queues the upcoming programs, and returns once this cell's is in the cache or is left to this process."""
+        compilation, upcoming, self._upcoming = self._compilation(cell), self._upcoming, ()
+        programs = [(self._compilation(each), each) for last in upcoming for each in last.line]
+        if self._responsive:
+            programs.insert(0, (compilation, cell))
+        else:
+            programs = [(other, each) for other, each in programs if other.key != compilation.key]
+            self.compilers.claim(compilation.key)
+        self._to_compile |= {each.key: each for each in (compilation, *dict(programs)) if not each.cached}
+        self.compilers.add(programs)
+        self._report_compiling()
+        while not (self.compilers.wait_for(compilation.key, SLICE_SECONDS) or self.stop.is_set()):
+            if not self._responsive and (other := self.compilers.claim()):  # this process would be idle
+                with suppress(Uncompilable):
+                    other.kernel()
+            self._report_compiling()
+        if self.stop.is_set():
+            raise Stopped
+
+    def _report_compiling(self) -> None:
+        if self._compiling and self._to_compile:
+            ready, total = sum(each.cached for each in self._to_compile.values()), len(self._to_compile)
+            self._compiling(ready, total)
+            if ready == total:
+                self._to_compile = {}
 
     def call(self, job: Callable[[], T], kernel: Kernel | None) -> Callable[[], T]:
         """Starts a job whose runs use this kernel, and returns a function that waits for its result."""
@@ -138,11 +183,6 @@ class Threads:
             raise Stopped
         if self._watch:
             self._watch(run)
-
-    def _compilation(self, cell: Cell) -> Compilation:
-        if cell not in self._compilations:
-            self._compilations[cell] = Compilation(program_of(cell), cell.scenario)
-        return self._compilations[cell]
 
     def _try_plainly(self, batch: Batch) -> Runs | None:
         """Computes a batch plainly, but gives up once it is clear that waiting for the compiler would be quicker."""

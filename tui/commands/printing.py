@@ -30,16 +30,27 @@ def note(text: str) -> None:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function that moves a progress bar. The bar is on standard error, and only if that is a terminal."""
+def progress_bar(label: str) -> Iterator[Callable[..., None]]:
+    """Yields a function that moves a progress bar: that of the runs, or with `compiling`, that of the programs.
+
+    The bars are on standard error, and only if that is a terminal.
+    """
     if not sys.stderr.isatty():
-        yield lambda done, total: None
+        yield lambda done, total, compiling=False: None
         return
     from rich import progress
     from rich.console import Console
 
     columns = progress.TextColumn("{task.description}", markup=False), progress.BarColumn()
-    counts = progress.MofNCompleteColumn(), progress.TextColumn("runs"), progress.TimeRemainingColumn()
+    counts = progress.MofNCompleteColumn(), progress.TextColumn("{task.fields[unit]}"), progress.TimeRemainingColumn()
     with progress.Progress(*columns, *counts, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(f"{label}: starting", total=None)
-        yield lambda done, total: bar.update(task, description=label, completed=done, total=total)
+        runs = bar.add_task(f"{label}: starting", total=None, unit="runs")
+        programs = bar.add_task("compiling", visible=False, unit="programs")
+
+        def move(done: int, total: int, compiling: bool = False) -> None:
+            if compiling:
+                bar.update(programs, completed=done, total=total, visible=done < total)
+            else:
+                bar.update(runs, description=label, completed=done, total=total)
+
+        yield move

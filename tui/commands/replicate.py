@@ -3,6 +3,7 @@
 import json
 import math
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -46,9 +47,14 @@ def main(given: Namespace) -> None:
     try:
         for name, study in planned.parts.items():
             with printing.progress_bar(planned.stated.parts[name].title or study.title) as progress:
-                out = folder / "results" / name
                 results[name] = run(
-                    study, out=out, workers=given.workers, plain=given.plain, progress=progress, notify=printing.note
+                    study,
+                    out=folder / "results" / name,
+                    workers=given.workers,
+                    plain=given.plain,
+                    progress=progress,
+                    compiling=partial(progress, compiling=True),
+                    notify=printing.note,
                 )
         findings = conclude(planned, results)
         page = write_replication(findings, folder)

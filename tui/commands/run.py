@@ -8,6 +8,7 @@ import math
 import shutil
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from attrs import asdict
@@ -48,7 +49,12 @@ def main(given: Namespace) -> None:
     try:
         with printing.progress_bar(study.title) as progress:
             where = {"out": given.out, "workers": given.workers, "scheduler": given.scheduler}
-            results = run(study, plain=given.plain, curves=False, progress=progress, notify=printing.note, **where)
+            told: dict[str, Any] = {
+                "progress": progress,
+                "compiling": partial(progress, compiling=True),
+                "notify": printing.note,
+            }
+            results = run(study, plain=given.plain, curves=False, **where, **told)
     except KeyboardInterrupt:
         if folder := given.out or study.folder:
             printing.note(f"The finished runs are in {folder}. The same command goes on from there.")

@@ -22,7 +22,6 @@ from coordtui.engine.scenario.values import parse_value
 from coordtui.tui import cli
 from coordtui.tui.app.live import experiment, history
 from coordtui.tui.app.live.actions import MemberId
-from coordtui.tui.app.live.compiling import CompilerProcess
 from coordtui.tui.app.live.curves import thinned
 from coordtui.tui.app.live.findings import Findings
 from coordtui.tui.app.live.inspection import Inspection, observed
@@ -42,7 +41,7 @@ def test_compiled_in_another_process_and_on_two_workers_the_digest_is_that_of_ru
     Path("game.toml").write_text(Path("game.toml").read_text().replace("3 if", "3.25 if"))
     made = session("game.toml", plain=False, workers=2, settings={"experiment.runs": 40})
     assert made.player.progress.kernel
-    assert made.experiment.compiler.process.poll() is not None
+    assert not made.experiment._threads.compilers.processes
     assert made.experiment.results().digest == coordtui.run("game.toml", runs=40, plain=True).digest
     made.paused = False
     for _ in range(40):
@@ -70,14 +69,6 @@ def test_longer_batches_late_in_an_experiment_change_no_number(session, monkeypa
     assert sizes[0] == 1
     assert max(sizes) >= 6
     assert made.experiment.results().digest == coordtui.run("game.toml", runs=60, plain=True).digest
-
-
-def test_a_closed_compiler_starts_no_process(monkeypatch, tmp_path):
-    monkeypatch.setenv("COORDTUI_CACHE", str(tmp_path / "cold"))
-    compiler = CompilerProcess()
-    compiler.close()
-    compiler.prepare(coordtui.load("crowd.toml").cells[0])
-    assert compiler.process is None
 
 
 def test_the_command_repeats_the_experiment(session, capsys):

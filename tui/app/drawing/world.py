@@ -68,7 +68,7 @@ def draw_status(canvas: Canvas, session: Session) -> None:
     elif experiment.store.is_resuming:
         state, hue = "resuming…", "yellow"
     else:
-        state, hue = "compiling…" if experiment.compiling else "", "yellow"
+        state, hue = experiment.compiling_note, "yellow"
     speed = f"{number(rate / 1e6)}M agent-steps/s  " if rate and canvas.width >= 120 else ""
     right = canvas.width - cell_len(speed + counted) - 1
     canvas.put(right, 0, speed + counted, palette.dim)

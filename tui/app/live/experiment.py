@@ -15,7 +15,6 @@ from coordtui.engine.running import Stopped, gaps, schedule
 from coordtui.tui.plots.curves import longest_run
 
 from . import background
-from .compiling import CompilerProcess
 from .curves import trials_to_show
 from .inheritance import EarlierPhases
 from .request import Request, explain
@@ -80,8 +79,17 @@ class LiveExperiment:
         """How many of the runs that are done were stored already."""
         self.on_screen: list[Cell] = []
         """These cells are compiled first."""
-        self.compiler = CompilerProcess(request.plugins)
-        self._threads = Threads(request.workers, plain=request.plain, watch=self._glimpse, notify=self.notices.append)
+        self._programs = 0, 0
+        """How many programs are compiled, and of how many."""
+        self._threads = Threads(
+            request.workers,
+            plain=request.plain,
+            watch=self._glimpse,
+            notify=self.notices.append,
+            upcoming=study.cells,
+            compiling=self._note_programs,
+            responsive=True,
+        )
         self._threads.batch_seconds = FIRST_BATCH_SECONDS
         earlier = EarlierPhases(self._is_ready, self._threads.stop, request.plain)
         computed = (phase for cell in study.cells for phase in cell.line)
@@ -100,7 +108,7 @@ class LiveExperiment:
         """Calls the work off, and has the finished runs stored. `replaced` says that a change takes its place."""
         self.store.end(replaced and not self.finished)
         self._threads.stop.set()
-        self.compiler.close()
+        self._threads.compilers.close()
 
     def wait(self, seconds: float) -> bool:
         """Waits at most that long for its threads to end, and returns whether they have."""
@@ -118,6 +126,17 @@ class LiveExperiment:
     def compiling(self) -> int:
         """How many cells still wait for the compiler."""
         return sum(not each.ready for each in self.cells.values()) if self.running else 0
+
+    @property
+    def compiling_note(self) -> str:
+        """What the screen says of the compiler, such as "compiling 2 of 6…". It is empty if no cell waits."""
+        if not self.compiling:
+            return ""
+        ready, total = self._programs
+        return f"compiling {ready + 1} of {total}…" if total > max(ready, 1) else "compiling…"
+
+    def _note_programs(self, ready: int, total: int) -> None:
+        self._programs = ready, total
 
     @property
     def seconds(self) -> float:
@@ -145,8 +164,6 @@ class LiveExperiment:
             while not self.cells[following].ready:
                 urgent = [phase for cell in self.on_screen for phase in cell.line]
                 cell = next(each for each in (*urgent, following) if not self.cells[each].ready)
-                if not self._threads.plain:
-                    self.compiler.prepare(cell)
                 if self._threads.stop.is_set():
                     return
                 progress = self.cells[cell]
@@ -155,7 +172,6 @@ class LiveExperiment:
                     self._clock = perf_counter()
                 self._runs_ready += self._wanted.get(cell, 0)
                 progress.ready, progress.compiling = True, False
-        self.compiler.close()
 
     def _run(self) -> None:
         self._take_up_earlier_runs()
