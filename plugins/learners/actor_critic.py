@@ -27,8 +27,10 @@ class ActorCritic(BatchLearner):
     gamma: Annotated[Schedule, Between(0, 1)] = 0.97
     trace: Annotated[Schedule, Between(0, 1)] = 0.8
     """The λ of the advantages: 0 trusts the critic after one step, and 1 only at the batch's end."""
-    entropy: Annotated[Schedule, Between(0)] = 0.01
-    """The bonus for keeping its options open."""
+    barrier: Annotated[Schedule, Between(0)] = 0.01
+    """Keeps it exploring, by a bonus for the mean log probability of the legal actions (Agarwal and others, 2021)."""
+    entropy: Annotated[Schedule, Between(0)] = 0.0
+    """The usual bonus for exploring. Unlike the barrier, it fades just when the policy has become too sure."""
     central_critic: bool = False
     """Whether the critic is a second network, which also sees the state. The policy never does."""
 
@@ -115,17 +117,21 @@ class ActorCritic(BatchLearner):
         tables.spread[owner] = math.sqrt(squares / size) + 1e-3
 
     def output_slopes(self, tables: Tables, owner: int, number: int, place: int, rates: Rates, slopes: Floats) -> None:
-        """The objective is A / spread * log policy(action) + entropy * H(policy) - the value's squared error."""
+        """The objective is A / spread * log policy(action), plus the two bonuses, less the value's squared error."""
         advantage = tables.advantage[owner, place]
         if number == self.critic:
             slopes[self.task.actions] = VALUE_WEIGHT * advantage
         if number == 0:
             weights, preferences = tables.policy[owner, place, :, 0], tables.units[owner, 0, place, -1]
-            total = weighted = 0.0
+            legal, total, weighted = 0, 0.0, 0.0
             for action in range(self.task.actions):
+                legal += int(weights[action] > 0)
                 total += np.float64(weights[action])
                 weighted += np.float64(weights[action]) * np.float64(preferences[action])
             for action in range(self.task.actions):
                 chance, taken = np.float64(weights[action]) / total, int(action == tables.action[owner, place])
-                entropy_slope = chance * (weighted / total - np.float64(preferences[action]))
-                slopes[action] = advantage / tables.spread[owner] * (taken - chance) + rates.entropy * entropy_slope
+                slopes[action] = (
+                    advantage / tables.spread[owner] * (taken - chance)
+                    + rates.barrier * (int(weights[action] > 0) / legal - chance)
+                    + rates.entropy * chance * (weighted / total - np.float64(preferences[action]))
+                )

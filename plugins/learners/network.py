@@ -164,7 +164,7 @@ def add_gradient(shape: Shape, network: Network, inputs: Floats, units: Floats, 
             clear(back)
             add_product(back, slopes[sample, layer, :width], network.transposed[layer - 1, :width])
             for unit in range(shape.columns):
-                back[unit] = back[unit] if active[unit] > 0 else np.float32(0)
+                back[unit] *= np.float32(active[unit] > 0)
     for sample in range(samples):
         for term in range(_terms(shape, inputs[sample])):
             row, amount = _term(shape, inputs[sample], term)

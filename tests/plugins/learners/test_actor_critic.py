@@ -64,7 +64,9 @@ def outputs(weights, parts, sizes, hidden, count):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_the_gradient_matches_finite_differences(scenario, monkeypatch, form):
-    run = Run(scenario(WALK, set=FORMS[form] | {"learner.entropy": 0.3, "learner.batch_trials": 8}).cells[0])
+    run = Run(
+        scenario(WALK, set=FORMS[form] | {"learner": {"entropy": 0.3, "barrier": 0.7, "batch_trials": 8}}).cells[0]
+    )
     learner, tables = run.learners[0], run.learners[0].memory.plain
     hidden, task, found = learner.assignment.learner.hidden, learner.group.task, []
     run.tick()
@@ -91,6 +93,7 @@ def test_the_gradient_matches_finite_differences(scenario, monkeypatch, form):
             legal = tables.policy[0, place, :, 0] > 0
             logs = preferences - np.log(np.exp(preferences[legal]).sum())
             total += tables.advantage[0, place] / tables.spread[0] * logs[tables.action[0, place]]
+            total += 0.7 * logs[legal].mean()
             total -= 0.3 * (np.exp(logs) * logs)[legal].sum() + VALUE_WEIGHT / 2 * (targets[place] - value) ** 2
         return total
 
@@ -154,7 +157,7 @@ all = "one.guess == (a != b)"
 use = "actor-critic"
 [experiment]
 runs = 1
-trials = 1500
+trials = 1000
 final = 200
 """
 
