@@ -27,7 +27,7 @@ class ActorCritic(BatchLearner):
     gamma: Annotated[Schedule, Between(0, 1)] = 0.97
     trace: Annotated[Schedule, Between(0, 1)] = 0.8
     """The λ of the advantages: 0 trusts the critic after one step, and 1 only at the batch's end."""
-    barrier: Annotated[Schedule, Between(0)] = 0.01
+    barrier: Annotated[Schedule, Between(0)] = 0.02
     """Keeps it exploring, by a bonus for the mean log probability of the legal actions (Agarwal and others, 2021)."""
     entropy: Annotated[Schedule, Between(0)] = 0.0
     """The usual bonus for exploring. Unlike the barrier, it fades just when the policy has become too sure."""

@@ -26,7 +26,7 @@ class BatchLearner(Learner):
     hidden: list[Annotated[int, Kind.SIZE, Between(1, 1024)]] | None = None
     """The sizes of the hidden layers. With [] it is linear in the observation's parts, and by default it is a table."""
     rate: Annotated[Schedule, Between(0)] | None = None
-    """Adam's step. By default 0.002 for a network, 0.1 for a table, and that shared among the parts if linear."""
+    """Adam's step. By default 0.003 for a network, 0.1 for a table, and that shared among the parts if linear."""
     batch: Annotated[int, Kind.SIZE, Between(1, MOST_SAMPLES)] = 256
     """It updates after this many steps, or after `batch_trials` trials if those end first."""
     batch_trials: Annotated[int, Between(1)] = 16
@@ -61,7 +61,7 @@ class BatchLearner(Learner):
     def default_rate(self) -> float:
         if self.hidden is None:
             return 0.1
-        return 0.002 if self.hidden else 0.1 / (1 + len(self.task.features))
+        return 0.003 if self.hidden else 0.1 / (1 + len(self.task.features))
 
     def tables(self, task: Task) -> dict[str, Array]:
         sizes = task.features + task.state

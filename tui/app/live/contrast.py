@@ -8,7 +8,6 @@ from .experiment import Progress
 from .history import History
 from .phases import same_run
 from .player import Player, Speed
-from .policies import keep_learners
 from .request import explain
 from .steps import advance
 
@@ -47,7 +46,6 @@ class Side:
         if self.run.finished:
             self.run = self._source.fork(TRIALS)
         self.history.add(advance(self.run), self.run)
-        keep_learners(self.run, self._source)
 
     def step(self) -> None:
         if not self.run.over:

@@ -155,13 +155,6 @@ def _is_small(agent: Agent) -> bool:
     return seen == _observed(agent) and cases <= (4 if _remembers(agent) else MOST_CASES)
 
 
-def keep_learners(copy: Run, source: Run) -> None:
-    """Undoes any `reset` of a learner at the start of a copy's trial, since the copy is to show what was learned."""
-    for theirs, ours in zip(copy.learners, source.learners, strict=True):
-        if theirs.assignment.reset:
-            theirs.memory.bytes[:] = ours.memory.bytes
-
-
 def _greedy_trials(source: Run, agents: list[str]) -> list[Trial]:
     """Plays a copy of a run for some steps, and returns the turns of those agents. The last trial may be cut short."""
     run, trials = source.fork(STEPS), list[Trial]()
@@ -170,7 +163,6 @@ def _greedy_trials(source: Run, agents: list[str]) -> list[Trial]:
     deadline = thread_time() + MOST_SECONDS
     while run.steps_taken < STEPS and not run.finished and thread_time() < deadline:
         run.tick()
-        keep_learners(run, source)
         turns: list[Turn] = []
         while not run.over and run.steps_taken < 2 * STEPS and thread_time() < deadline:
             choosing = [
