@@ -28,11 +28,14 @@ class Finding:
     """By intervention and metric: the mean over the greedy trials. `stranger` covers the runs that have a partner,
     and is NaN for partners that share an ancestor, since they are no strangers."""
     influence: Floats
-    """In bits."""
+    """In bits. NaN if the listener sees a real number."""
     changed: Floats
     """The chance that another symbol changes the listener's action."""
     unfamiliar: Floats
-    """The part of `changed` in which the symbol makes an observation that the listener has learned nothing about."""
+    """The part of `changed` in which the symbol makes an observation that the listener has learned nothing about.
+
+    NaN if its learner has no table of observations.
+    """
     units: Units
     """The unit of analysis of each run: the run itself, or its ancestor if it started from saved tables."""
     phase: str | None = None

@@ -6,6 +6,7 @@ Where a sound has several symbols, each whole message counts as one symbol here.
 """
 
 from collections.abc import Callable
+from math import nan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from coordtui.engine import Floats, Run, Variable
+from coordtui.engine.running import RunningLearner, WorkingMemory
 from coordtui.engine.scenario import Channel
 
 Counts = NDArray[np.int64]
@@ -22,11 +24,17 @@ NO_TURN = SILENT = -1
 @frozen
 class Influence:
     bits: float = 0.0
-    """The mutual information between a forced symbol, drawn as often as it is heard, and the action."""
+    """The mutual information between a forced symbol, drawn as often as it is heard, and the action.
+
+    It is NaN if the listener sees a real number, since no two steps then look the same apart from the sound.
+    """
     changed: float = 0.0
     """The chance that a symbol other than the one heard changes the action."""
     unfamiliar: float = 0.0
-    """The part of `changed` in which the symbol makes an observation that the listener has learned nothing about."""
+    """The part of `changed` in which the symbol makes an observation that the listener has learned nothing about.
+
+    It is NaN if the listener's learner has no table with a row for each observation, which would tell.
+    """
     commonest: int = 0
     """The symbol that is heard most."""
 
@@ -68,16 +76,26 @@ def influence(
     frequency = np.bincount(heard[spoken], minlength=sampler.symbols) / spoken.sum()
     other = (spoken[:, :, None] & (heard[:, :, None] != np.arange(sampler.symbols))).any(axis=1)
     changed = other & (actions[:, 1:] != actions[:, :1])
-    lost = changed & familiar[:, :1] & ~familiar[:, 1:]
-    bits, cases = causal_bits(situations, actions[:, 1:], frequency), max(int(other.sum()), 1)
-    return Influence(bits, int(changed.sum()) / cases, int(lost.sum()) / cases, int(frequency.argmax()))
+    lost, cases = changed & familiar[:, :1] & ~familiar[:, 1:], max(int(other.sum()), 1)
+    listener = run.scenario.agents[channels[0].listener]
+    bits = nan if listener.real_observations else causal_bits(situations, actions[:, 1:], frequency)
+    unfamiliar = int(lost.sum()) / cases
+    if any(listener.name in each.group.agents and _learns_without_rows(each) for each in run.learners):
+        unfamiliar = nan
+    return Influence(bits, int(changed.sum()) / cases, unfamiliar, int(frequency.argmax()))
+
+
+def _learns_without_rows(learner: RunningLearner) -> bool:
+    """Returns whether all that a learner learns is in arrays. The engine's counts of visits are not its own."""
+    group = learner.group
+    return bool(learner.arrays) and all(field in group.visits.values() for field in group.tables.values())
 
 
 def _familiar(run: Run, untrained: Run, listener: str, members: Counts, observations: Counts) -> NDArray[np.bool_]:
     """Returns whether any of the listener's entries for each observation has moved from its first value."""
     familiar = np.zeros(observations.shape, bool)
     for learner, at_first in zip(run.learners, untrained.learners, strict=True):
-        if listener in learner.group.agents:
+        if listener in learner.group.agents and learner.group.numbered:
             rows = members if learner.group.task.owners > 1 else 0, observations
             is_its_member = learner.group.team or run.decides_for(learner)[members]
             for name, table in learner.tables.items():
@@ -105,7 +123,8 @@ class _Sampler:
 
     def __init__(self, run: Run, channels: list[Channel]) -> None:
         channel, listener = channels[0], run.scenario.agents[channels[0].listener]
-        learner = next(learner for learner in run.learners if listener.name in learner.group.agents)
+        learners = [learner for learner in run.learners if listener.name in learner.group.agents]
+        learner = max(learners, key=lambda each: each.group.numbered)
         sensors = [listener.variables[each.sensor] for each in channels]
         self._run, self._listener, self._has_role, self.symbols = run, listener, bool(channel.role), channel.messages
         self._forced, self._actions = run.parameter(channel.forced), run.actions(listener)
@@ -115,18 +134,21 @@ class _Sampler:
         self._voices = [self._entries(sensor) for sensor in sensors]
         self._places = channel.symbols ** np.arange(len(channel.parts))[::-1]
         self._situation = [np.arange(listener.members)[:, None]]
-        self._situation += [self._entries(variable) for variable in listener.sees if variable not in sensors]
+        self._situation += [
+            self._entries(variable) for variable in listener.sees if variable.domain and variable not in sensors
+        ]
 
     def sample(self) -> _Sample | None:
         """Takes the coming step as it is, and then with each symbol forced. The run is left after that step."""
         run, world = self._run, self._run.world.bytes
-        before = world.copy()
+        before, working_before = world.copy(), self._working_memory()
         run.tick()
         if run.over or not np.count_nonzero(spoken_to := run.acting(self._listener)):
             return None
         situations, heard = np.concatenate(self._situation, axis=1, dtype=np.int64), self._heard()
         actions, observations = self._no_choices.copy(), self._no_choices.copy()
         only_heard = heard.item() if heard.size == 1 and not self._has_role else None
+        working_after = self._working_memory()
         with run.undone_afterwards():
             self._choose(actions[:, 0], observations[:, 0])
             for symbol in range(self.symbols):
@@ -134,15 +156,23 @@ class _Sampler:
                     actions[:, 1 + symbol], observations[:, 1 + symbol] = actions[:, 0], observations[:, 0]
                     continue
                 world[:] = before
+                for memory in working_before:
+                    memory.put_back()
                 self._forced[...] = symbol
                 run.tick()
                 if self._has_role:
                     heard[self._heard() != symbol] = SILENT  # forcing reaches every voice that makes a sound
                 self._choose(actions[:, 1 + symbol], observations[:, 1 + symbol])
+        for memory in working_after:
+            memory.put_back()
         if self._has_role:
             spoken_to &= (heard != SILENT).any(axis=1)
         sample = _Sample(situations, heard, actions, observations)
         return sample if np.count_nonzero(spoken_to) == len(heard) else _Sample(*(part[spoken_to] for part in sample))
+
+    def _working_memory(self) -> list[WorkingMemory]:
+        """Returns what learners remember within a trial. It goes back with the world, or they would recall each try."""
+        return [WorkingMemory(learner) for learner in self._run.learners if learner.group.arrays]
 
     def _choose(self, actions: Counts, observations: Counts) -> None:
         """Takes a step, and fills in each member's action, if it has a turn, and the observation that it chose on."""

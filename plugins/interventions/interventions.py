@@ -76,11 +76,6 @@ def _check_can_force(name: str, cell: Cell, channel: Channel) -> None:
             f"{name}: {channel.listener} can hear {channel.messages:,} messages, and each is forced in turn, "
             f"so there can be at most {MAX_MESSAGES:,}. Use fewer symbols, or a shorter length."
         )
-    if reals := cell.scenario.agents[channel.listener].real_observations:
-        raise InputError(
-            f'{name}: {channel.listener} sees the real number "{reals[0].name}", and influence is measured among '
-            "steps in which all else looks the same. Mute the sound in a phase instead, with always = 0."
-        )
 
 
 def _listeners(cell: Cell) -> list[list[Channel]]:

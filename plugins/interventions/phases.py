@@ -45,10 +45,12 @@ class Phases:
         return own.with_members_of(other, self.listener, np.arange(self.listener.members) % 2 == 1)
 
     def _can_meet_a_stranger(self) -> bool:
-        """Returns False if the listener cannot be parted from its speakers or its team, or has met strangers."""
+        """Returns False if the listener cannot be parted from its speakers, team or tables, or has met strangers."""
         scenario = self._cell.scenario
         groups = [group for group in program_of(self._cell).groups if self.listener.name in group.agents]
         if any(group.team and len(group.members(scenario)) > 1 for group in groups):
+            return False
+        if self._hears_itself and any(group.task.shared for group in groups):  # half a shared table cannot be swapped
             return False
         if any(phase.partners for phase in self._cell.line):
             return False

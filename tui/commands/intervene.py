@@ -6,6 +6,9 @@ SCENARIO may also be a folder of results. --condition, --phase and --set then ch
 import json
 import math
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+import numpy as np
 
 from coordtui.engine import Cell, InputError, Metric, Study, Summary, shell_quote, suggest
 from coordtui.engine.results import count_units
@@ -37,7 +40,8 @@ def main(given: Namespace) -> None:
         print(json.dumps({"tests": given.tests, "findings": [each.as_json() for each in findings]}, default=str))
         return
     for finding in findings:
-        printing.show(_table(study, finding, given.metric), _verdict(finding, given.metric), "")
+        printing.show(_table(study, finding, given.metric), _verdict(finding, given.metric))
+        printing.show(*_left_out(finding), "")
     printing.show(
         f"Each figure is a mean over runs, ± its 95% interval, of {given.tests:,} greedy trials.",
         f"mute, scramble, stranger: the change in {given.metric} with one constant symbol, random symbols, "
@@ -83,6 +87,18 @@ def _figure(summary: Summary, *, signed: bool = False) -> str:
     """Returns the mean, and half the width of its interval if it has one."""
     mean = f"+{number(summary.mean, 3)}" if signed and summary.mean > 0 else number(summary.mean, 3)
     return f"{mean} ±{number(summary.high - summary.mean, 2)}" if math.isfinite(summary.high) else mean
+
+
+def _left_out(finding: Finding) -> Iterator[str]:
+    """Yields a line about each figure that cannot be told for this listener."""
+    listener = finding.listener
+    if np.isnan(finding.influence).any():
+        yield f"No influence: it compares steps that differ only in the sound, and {listener} sees a real number."
+    if np.isnan(finding.unfamiliar).any():
+        yield (
+            f"Not checked: whether other symbols are merely unfamiliar to {listener}, "
+            "since its learner has no table of observations."
+        )
 
 
 def _verdict(finding: Finding, metric: str) -> str:

@@ -78,9 +78,7 @@ def test_a_replay_shows_the_real_numbers_that_were_seen(scenario):
     assert any(line.startswith("  crew[1]: near=[1.5, 0.75], x=1.5 -> move=") for line in lines)
 
 
-def test_there_are_no_exact_tables_and_no_interventions(scenario):
-    study = scenario(WORLD, set=ACTING | {"observations.crew.sound.speaker": "crew"})
+def test_there_are_no_exact_tables(scenario):
+    study = scenario(WORLD, set=ACTING)
     with pytest.raises(coordtui.InputError, match='"near" is continuous'):
         tables_of(study.cells[0])
-    with pytest.raises(coordtui.InputError, match='crew sees the real number "near"'):
-        coordtui.intervene(study)

@@ -2,8 +2,10 @@ from math import log2
 
 import numpy as np
 import pytest
+from attrs import frozen
 
 import coordtui
+from coordtui.engine import Array, Learner, registry
 from coordtui.engine.codegen import program_of
 from coordtui.engine.replaying import replay
 from coordtui.plugins.interventions.findings import Finding
@@ -264,3 +266,41 @@ def test_each_phase_is_tested_as_it_is(scenario):
     assert list(cross.scores) == ["intact", "mute", "scramble"]
     assert cross.scores["intact"]["return"].tolist() == train.scores["stranger"]["return"].tolist()
     assert (cross.as_json()["settings"], cross.as_json()["phase"]) == ({}, "cross")
+
+
+def test_a_listener_without_a_table_is_not_said_to_find_every_symbol_familiar(find):
+    linear = {"use": "actor-critic", "hidden": [], "batch_trials": 4}
+    finding = find(set=HONEST | {"agents.receiver.learner": linear}, runs=1, tests=30)
+    assert finding.influence.item() == pytest.approx(1, abs=0.1)
+    assert np.isnan(finding.unfamiliar).all()
+    assert finding.as_json()["points"][0]["unfamiliar"]["mean"] is None
+
+
+def test_a_listener_that_sees_a_real_number_has_all_but_the_influence(find):
+    real = {"states.heat": {"real": True, "start": 0.5}, "observations.receiver.states": ["heat"]}
+    finding = find(set=receiver("me.heard if step else 0") | real, runs=2)
+    assert np.isnan(finding.influence).all()
+    assert finding.changed.min() == 1
+
+
+def test_a_population_that_shares_its_tables_and_hears_itself_meets_no_stranger(find):
+    assert "stranger" not in find(CREW, {"learner.shared": True}, tests=2).scores
+
+
+@frozen
+class Alternating(Learner):
+    """Takes each action in turn, whatever it hears."""
+
+    def tables(self, task):
+        return {"turns": Array(dtype="int64", kept=False)}
+
+    def act(self, tables, turn, rates):
+        tables.turns[turn.owner] += 1
+        return tables.turns[turn.owner] % 2
+
+
+def test_a_listeners_working_memory_is_not_taken_for_influence(find, monkeypatch):
+    monkeypatch.setattr(registry, "_added", {})
+    registry.register(Alternating)
+    finding = find(set={"agents.receiver.learner": {"use": "alternating"}, "experiment.trials": 1}, runs=1, tests=10)
+    assert (finding.influence.max(), finding.changed.max()) == (0, 0)
