@@ -28,6 +28,15 @@ def test_check_gives_the_sizes_of_the_tuple(capsys):
     assert ["leader", "1", "220", str(29 * 2)] in [line[:4] for line in lines]
 
 
+def test_check_says_what_each_learner_keeps(capsys):
+    assert main(["check", "norms"]) == main(["check", "norms", "--set", "learner.shared=true"]) == 0
+    assert main(["check", "lewis", "--set", "learner={use='actor-critic', hidden=[4]}"]) == 0
+    out = capsys.readouterr().out
+    assert "driver: 1 × 2 for each member," in out
+    assert "driver: 1 × 2, shared," in out
+    assert " numbers, " in out
+
+
 def test_a_title_is_never_read_as_markup(capsys):
     assert main(["check", "dec-tiger", "--set", "title='[bold]虎[/] :smile:'"]) == 0
     assert "[bold]虎[/] :smile:" in capsys.readouterr().out

@@ -12,6 +12,7 @@ from coordtui.engine.codegen import program_of
 from coordtui.plugins.replication.protocol import check_protocol
 
 from ..explaining.glossary import Glossary
+from ..explaining.tables import table_size
 from . import layout, options, printing
 
 MOST_SHOWN = 24
@@ -38,7 +39,8 @@ def main(given: Namespace) -> None:
     if study.cells[0].phase:
         printing.show(_phases(study.cells))
     for cell in cells:
-        printing.show(_sizes(cell), *(line for agent in cell.scenario.agents.values() for line in _meetings(agent)))
+        meetings = [line for agent in cell.scenario.agents.values() for line in _meetings(agent)]
+        printing.show(_sizes(cell), *_tables(cell), *meetings)
     if len(study.cells) > MOST_SHOWN:
         printing.show(f"… and {len(study.cells) - MOST_SHOWN:,} more cells.")
     for heading, terms in Glossary.of(cells).described.items():
@@ -93,6 +95,15 @@ def _sizes(cell: Cell) -> object:
         learners = ", ".join(assignment.use for assignment in agent.learners) if agent.parts else "none"
         table.add_row(agent.name, f"{agent.members:,}", f"{agent.actions:,}", observations, sees, learners)
     return table
+
+
+def _tables(cell: Cell) -> Iterator[str]:
+    """Yields a line about what each learner keeps, and the memory that it takes for all its members."""
+    for group in program_of(cell).groups:
+        if group.keeps_something:
+            size = table_size(cell.scenario.agents[group.agents[0]], [group])
+            each = " for each member" if group.task.owners > 1 else ""
+            yield f"Tables of {group.name}: {size}{each}, {decimal(group.layout.bytes)} in all."
 
 
 def _with_shape(variable: Variable) -> str:

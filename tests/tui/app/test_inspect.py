@@ -141,3 +141,21 @@ def test_looking_never_changes_the_run(settings):
     (alone := Run(watched.cell)).run_until()
     assert watched.world.bytes.tobytes() == alone.world.bytes.tobytes()
     assert watched.learners[0].memory.bytes.tobytes() == alone.learners[0].memory.bytes.tobytes()
+
+
+def test_the_form_switches_to_a_shared_network(drive):
+    @drive("crowd.toml")
+    async def _(user):
+        await user.until("Crowd")
+        await user.press("f")
+        form = user.app.screen
+
+        def row(label):
+            return next(each for each in form.query("FieldRow") if each.field.label == label)
+
+        row("shared").switch.value = True
+        form.learner.value = "actor-critic"
+        await user.until("hidden")
+        row("hidden").input.value = "[4]"
+        await user.pilot.pause()
+        assert form.asked.settings == {"learner.use": "actor-critic", "learner.shared": True, "learner.hidden": [4]}

@@ -1,7 +1,5 @@
 """A scenario at a glance: who sees what, how large the tables are, and what the experiment asks for."""
 
-import math
-
 from rich import box
 from rich.console import Group, RenderableType
 from rich.filesize import decimal
@@ -9,10 +7,11 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from coordtui.engine import Agent, Cell, Study, Variable
-from coordtui.engine.codegen import program_of
+from coordtui.engine.codegen import World, learner_groups, program_of
 from coordtui.engine.running import counted
 from coordtui.tui.explaining.glossary import Glossary, Term
 from coordtui.tui.explaining.lead import who_leads
+from coordtui.tui.explaining.tables import table_size
 
 from ..live.findings import Findings
 from .canvas import number
@@ -105,13 +104,6 @@ def _state(state: Variable) -> str:
     return f"{state.label}{shape} ({state.domain.size:,})" if state.domain else f"{state.label}{shape} (real)"
 
 
-def _table_size(agent: Agent) -> str:
-    if not agent.parts or agent.real_observations:
-        return "none"
-    rows = agent.observations
-    return f"{rows:,} × {agent.actions:,}" if rows < 10**12 else f"10^{math.log10(rows):.0f} × {agent.actions:,}"
-
-
 def _who_sees(study: Study, palette: Palette) -> Table:
     """Returns a table of what each agent observes. After the first condition, it has only what differs from that."""
     cells = list({cell.condition: cell for cell in reversed(study.cells)}.values())
@@ -121,8 +113,9 @@ def _who_sees(study: Study, palette: Palette) -> Table:
     table = _table(palette, *(["condition"] if many else []), "agent", "observes", size)
     first: list[tuple[str, str, str]] = []
     for cell in cells[:MOST_CELLS]:
+        groups = learner_groups(cell.scenario, World(cell.scenario))
         rows = [
-            (a.name, ", ".join(v.name for v in a.sees) or "nothing", _table_size(a))
+            (a.name, ", ".join(v.name for v in a.sees) or "nothing", table_size(a, groups))
             for a in cell.scenario.agents.values()
         ]
         for i, row in enumerate([row for row in rows if row not in first] or [("", "the same", "")]):

@@ -20,6 +20,7 @@ EXPERIMENT = {
     "max_steps": "A trial that is not done after this many steps is cut off.",
     "seed": "Decides every random draw. The same seed gives the same numbers.",
 }
+SHARED = "Whether the members of an agent use one set of tables, so that each learns from what all meet."
 ADDITIONS = {
     "goal": "Whether the agent sees the goal.",
     "sound": "Whether it hears a sound that another agent chooses. What the sounds mean must be learned.",
@@ -34,11 +35,15 @@ class FormField:
     text: str
     hint: str = ""
     on: bool | None = None
-    """For an addition, whether it is switched on."""
+    """For an addition or a switch, whether it is on. A switch has no text."""
     choices: tuple[str, ...] = ()
     """For a parameter that declares them, the words to choose from."""
     meaning: str = ""
     """What to tell the user while it has the focus."""
+
+    @property
+    def is_switch(self) -> bool:
+        return self.on is not None and not self.text
 
 
 class Form:
@@ -84,7 +89,16 @@ class Form:
             )
         if self.cell.phase and all(field.label != "learns" for field in fields):
             fields.append(FormField("learner.learns", "learns", typed(stated.get("learns", True))))
-        return sorted(fields, key=lambda field: not field.text)
+        return [*self._sharing(), *sorted(fields, key=lambda field: not field.text)]
+
+    def _sharing(self) -> list[FormField]:
+        """Returns the field for `shared`, if there is a population to share. An expression stays text."""
+        stated = self._table("learner").get("shared", False)
+        if not (stated or any(agent.parts and agent.members > 1 for agent in self.cell.scenario.agents.values())):
+            return []
+        if isinstance(stated, bool):
+            return [FormField("learner.shared", "shared", "", on=stated, meaning=SHARED)]
+        return [FormField("learner.shared", "shared", typed(stated), meaning=SHARED)]
 
     def is_of_phase(self, key: str) -> bool:
         """Whether a change to a key is for the phase on screen alone, as it is if that phase states the key."""
@@ -169,6 +183,8 @@ class Form:
 
     def _value(self, field: FormField, text: str) -> Any:
         """An empty field removes a setting, but a parameter must have a value."""
+        if field.is_switch:
+            return True
         if not text.strip() and field.key in self.cell.scenario.parameters:
             raise InputError(f"{field.key} needs a value.")
         if field.choices:

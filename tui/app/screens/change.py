@@ -46,6 +46,7 @@ class FieldRow(Horizontal):
             self.input = _select(field.choices, field.text)
         else:
             self.input = Input(field.text, field.hint, compact=True, select_on_focus=True, disabled=field.on is False)
+        self.input.display = not field.is_switch
         self.switch = None if field.on is None else Switch(label, field.on, compact=True)
         super().__init__(self.switch or Label(label), self.input, classes="row")
 
@@ -136,7 +137,7 @@ class Change(Page):
             self.tell(error)
 
     def on_checkbox_changed(self, event: Checkbox.Changed) -> None:
-        if isinstance(row := event.checkbox.parent, FieldRow):
+        if isinstance(row := event.checkbox.parent, FieldRow) and not row.field.is_switch:
             row.input.disabled = not event.value
             self.only.value = True  # conditions mostly differ in just these, and would all become the same
         self.show_command()
@@ -150,10 +151,13 @@ class Change(Page):
                 return
             self._shown, panel = learner, self.query_one("#learner")
             entered = {row.field.key: row.text for row in panel.query(FieldRow)}
+            switched = {row.field.key: row.switch.value for row in panel.query(FieldRow) if row.switch}
             await panel.query(FieldRow).remove()
             await panel.mount_all(rows)
             for row in rows:
                 row.input.value = entered.get(row.field.key, row.field.text)
+                if row.switch:
+                    row.switch.value = switched.get(row.field.key, row.switch.value)
         self.show_command()
 
     @on(Input.Submitted)
