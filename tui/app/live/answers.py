@@ -124,15 +124,18 @@ class Answers:
         greedy = answer.greedy
         if len(greedy) > 1 and (as_greedy := self._chances(turn, legal)) is not None:
             greedy = frozenset(np.flatnonzero(as_greedy).tolist())
+        elif len(greedy) > 1 and self.inspection.tables:  # a few tries find only some of many tied actions
+            row = next(iter(self.inspection.tables.values()))[self.inspection.observation]
+            greedy |= frozenset(np.flatnonzero(legal & np.isin(row, row[list(greedy)])).tolist())
         return AnswerHere(greedy, answer.worth, legal, self._chances(turn._replace(learning=learning), legal))
 
     def _chances(self, turn: Turn, legal: NDArray[np.bool_]) -> Floats | None:
         if not self._probe.has_probability or self._too_slow >= 3:
             return None
-        chances, deadline = np.zeros(len(legal)), thread_time() + SLOWEST_CHANCES
-        for action in np.flatnonzero(legal).tolist():
+        chances, actions, began = np.zeros(len(legal)), np.flatnonzero(legal).tolist(), thread_time()
+        for asked, action in enumerate(actions, 1):
             chances[action] = self._probe.probability(turn, action, legal)
-            if thread_time() > deadline:
+            if thread_time() - began > SLOWEST_CHANCES * max(asked / len(actions), 0.2):  # it would not end in time
                 self._too_slow += 1
                 return None
         self._too_slow = 0
