@@ -20,11 +20,17 @@ class Mark:
     arrow: str = ""
     """Gives `(rows, cols)`, how far an arrow from the mark reaches, or generates one for each position."""
     symbol: str | None = None
+    """The character or the word to draw."""
     symbols: dict[str, str] = Factory(dict)
+    """A symbol for each value."""
     colour: Colour | None = None
+    """Its colour."""
     fill: bool = False
+    """Whether it colours the cell behind it."""
     trail: bool = False
+    """Whether it leaves a trace through the trial."""
     layer: int = 0
+    """A higher one is drawn on top."""
 
 
 @frozen
@@ -38,6 +44,7 @@ class Members:
     where: str = ""
     """Only members for which this holds get a colour."""
     colours: dict[str, Colour] = Factory(dict)
+    """A colour for some of the values."""
     title: str = ""
     """What the legend calls the values."""
     others: str = "others"
@@ -49,8 +56,11 @@ class View:
     """How the scenario is drawn. Left at 0, `rows` and `cols` are those of what is drawn."""
 
     rows: Annotated[int, Between(1, 1000)] = 0
+    """How many rows the grid has."""
     cols: Annotated[int, Between(1, 1000)] = 0
+    """How many columns the grid has."""
     origin: Literal["top", "bottom"] = "top"
+    """Where row 0 is."""
     row_labels: str | list[str] | None = None
     """A word for each row, or an expression that gives them."""
     col_labels: str | list[str] | None = None
@@ -60,4 +70,6 @@ class View:
     col_title: str = ""
     """What the columns stand for."""
     marks: dict[str, Mark] = Factory(dict)
+    """What is drawn on the grid."""
     members: Members | None = None
+    """Draws a population, each member in the colour of its value."""

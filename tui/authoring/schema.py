@@ -148,7 +148,8 @@ class _Writer:
             }
             for info in usable
         ]
-        table = _closed({"use": {"anyOf": [*uses, _REMOVED]}} | {key: _either(its) for key, its in anyones.items()})
+        use = {"anyOf": [*uses, _REMOVED], "description": f"Which {kind} it is. The other keys are its settings."}
+        table = _closed({"use": use} | {key: _either(its) for key, its in anyones.items()})
         return table | ({"allOf": cases} if cases else {})
 
 
