@@ -39,6 +39,9 @@ def test_the_wheel_runs_both_studies_and_a_generated_plugin_package(tmp_path):
     home = call(scripts / "python", "-c", "import coordtui.engine as e; print(e.__file__)").stdout.strip()
     assert Path(home).resolve().is_relative_to(tmp_path.resolve())
 
+    first_section = "from coordtui.tui.app.live.reference import *; print(sections_of(LANGUAGE)[0].title)"
+    assert call(scripts / "python", "-c", first_section).stdout.strip() == "The scenario language"
+
     assert "distance" in run("block-pushing", "--condition=sound", "--runs=2", "--trials=50")["sound"]
     assert all("down_under" in cell for cell in run("smart-surface", "--runs=2", "--trials=20").values())
 

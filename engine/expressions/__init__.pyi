@@ -2,6 +2,8 @@
 
 from .domain import NOTHING as NOTHING
 from .domain import Domain as Domain
+from .functions import FUNCTIONS as FUNCTIONS
+from .sampling import DRAWS as DRAWS
 from .syntax import RESERVED as RESERVED
 from .syntax import Definition as Definition
 from .syntax import Expression as Expression

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+from textual.events import Paste
+
 from coordtui.tui.app.live.failed_runs import FailedRuns
 from coordtui.tui.app.live.request import Request
 
@@ -16,8 +18,8 @@ def test_the_error_of_a_run_stays_at_its_line_until_the_text_changes(drive):
     @drive("game.toml")
     async def _(user):
         await user.until(lambda: user.app.session and user.app.session.error)
-        user.app.open(Request("crowd.toml", plain=True))  # it outlasts its session
-        await user.until("Crowd")
+        user.app.stop()
+        user.app.session = None  # the error outlasts it
         user.app.edit(Request("game.toml", plain=True))
         await user.until("The run failed: line 9:")
         assert "9✖" in user.screen and "No errors" not in user.screen
@@ -55,3 +57,27 @@ def test_n_writes_the_chosen_template_under_a_free_name_and_opens_it(drive):
         await user.until("No errors. 2 cells")
         assert 'title = "Signals"' in Path("game2.toml").read_text()
         assert Path("game.toml").read_text() == before
+
+
+def test_only_tab_takes_a_completion_and_the_reference_opens_at_the_cursor(drive):
+    @drive("")
+    async def _(user):
+        user.app.edit(Request("game.toml"))
+        await user.until("No errors")
+        source = user.app.screen.source
+        source.move_cursor(source.document.end)
+        await user.press("s")
+        await user.until("Decides every random draw")
+        await user.press("ctrl+n", "tab", "enter")
+        for keys in (["enter"], ["right", "enter"], ["x", "enter"]):
+            await user.press("m")
+            await user.until(lambda: source.suggestion == "ax_steps")
+            await user.press(*keys)
+        user.app.post_message(Paste("re\tse"))
+        await user.until(lambda: source.text.endswith("se"))
+        await user.press("tab")
+        assert source.text.rstrip(" ").endswith("trials = 40\nstart_from\nm\nm\nmx\nre\tse")
+        await user.press("ctrl+l")
+        await user.until("independent repeats of each cell")
+        await user.press("escape")
+        user.app.screen.discard_edits()

@@ -1,6 +1,8 @@
-"""The scenario's TOML, checked as it is typed."""
+"""The scenario's TOML, checked and completed as it is typed."""
 
+import re
 from collections.abc import Callable
+from functools import partial
 from typing import ClassVar
 
 from attrs import evolve
@@ -8,13 +10,16 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.binding import Binding, BindingType
+from textual.events import Key
 from textual.strip import Strip
 from textual.timer import Timer
 from textual.widgets import Footer, Static, TextArea
-from textual.widgets.text_area import TextAreaTheme
+from textual.widgets.text_area import Selection, TextAreaTheme
 
 from coordtui.engine import InputError, Study, user_path
 from coordtui.engine.running import counted
+from coordtui.tui.authoring.completion.completer import Completer, Offer
+from coordtui.tui.authoring.completion.outline import place_after
 
 from ..drawing.palette import DARK, LIGHT, Palette
 from ..drawing.world import draw_heading
@@ -22,12 +27,16 @@ from ..live import external_editor
 from ..live.editing import Draft
 from ..live.failed_runs import Mistake
 from ..live.recovery import recover
+from ..live.reference import link_for
 from ..live.request import Request, explain
 from ..picture import Picture
+from .completions import Completions
 from .dialogs import Ask, Confirm
 from .page import Page
 
 PAUSE_BEFORE_CHECK = 0.25
+PAUSE_BEFORE_OFFER = 0.04
+"""Keys that come faster than this are being pasted, or held down."""
 
 
 def _theme(palette: Palette) -> TextAreaTheme:
@@ -44,9 +53,38 @@ def _theme(palette: Palette) -> TextAreaTheme:
 
 
 class Source(TextArea):
-    """Marks the line of an error in its margin."""
+    """Marks the line of an error in its margin. Its suggestion is taken by tab, and by no other key."""
 
     wrong_line = 0
+    is_typing = False
+    """Whether the latest key typed or deleted a character, as opposed to moving the cursor or pasting."""
+
+    def on_key(self, event: Key) -> None:
+        suggestion, self.suggestion = self.suggestion, ""
+        if event.key == "tab" and suggestion:
+            event.stop()
+            event.prevent_default()
+            self.insert(suggestion)
+        if event.key != "ctrl+n":
+            self.is_typing = event.is_printable or event.key == "backspace"
+
+    def on_paste(self) -> None:
+        self.is_typing = False
+
+    def on_mouse_down(self) -> None:
+        self.is_typing = False
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.scroll_cursor_visible)  # a long error beneath takes some of its lines
+
+    def watch_selection(self, _: Selection) -> None:
+        self.suggestion = ""
+
+    @property
+    def halves(self) -> tuple[str, str]:
+        """The text before the cursor and after it, with the same line endings on every system."""
+        lines, (row, column) = self.document.lines, self.cursor_location
+        return "\n".join([*lines[:row], lines[row][:column]]), "\n".join([lines[row][column:], *lines[row + 1 :]])
 
     def render_line(self, y: int) -> Strip:
         strip, row = super().render_line(y), y + self.scroll_offset.y
@@ -66,6 +104,8 @@ class Edit(Page):
         Binding("f2", "save_as", "save as", show=False, tooltip="Save under a new name"),
         Binding("ctrl+g", "to_error", "error", tooltip="Go to the error"),
         Binding("ctrl+o", "own_editor", "$EDITOR", tooltip="Save, and open the file in $VISUAL or $EDITOR"),
+        Binding("ctrl+l,f3", "reference", "language", key_display="^l", tooltip="Look up this place in the reference"),
+        Binding("ctrl+n", "next_word", show=False, tooltip="Choose the next of the words below. tab takes it"),
         Binding("escape", "back", "back", priority=True, tooltip="Leave the editor"),
         Binding("f1", "app.help", "help"),
     ]
@@ -83,12 +123,17 @@ class Edit(Page):
         )
         self._saved, self._error_at = TextArea(draft.text).text, (0, 0)
         self._timer: Timer | None = None
+        self.completions, self._completer = Completions(self), Completer(draft.path)
+        self._offer_timer: Timer | None = None
+        self._offered_at: tuple[str, str] | None = None
+        """The text on each side of the cursor when the words on show were offered."""
         self._outcome: Study | Exception | None = None
         """What the latest check found."""
 
     def compose(self) -> ComposeResult:
         yield Picture(lambda canvas: draw_heading(canvas, self.draft.path.name, self._state), "top", "")
         yield self.source
+        yield self.completions
         yield Static("checking…", id="verdict", markup=False)
         yield Footer(compact=True)
 
@@ -100,6 +145,7 @@ class Edit(Page):
         self.set_interval(0.5, self._follow_disk)
         self.set_interval(0.5, self._show_verdict)  # an experiment may fail behind the editor
         self.check()
+        self._offer()
 
     @property
     def unsaved(self) -> bool:
@@ -123,6 +169,41 @@ class Edit(Page):
             self._timer.stop()
         self._timer = self.set_timer(PAUSE_BEFORE_CHECK, self.check)
         self.redraw()
+        self.on_text_area_selection_changed()
+
+    def on_text_area_selection_changed(self) -> None:
+        if self._offer_timer:
+            self._offer_timer.stop()
+        self._offer_timer = self.set_timer(PAUSE_BEFORE_OFFER, self._offer)
+
+    def _offer(self) -> None:
+        """Has the words at the cursor found in the background, so that no key waits for them."""
+        halves, self._completer.path = self.source.halves, self.draft.path
+        job = partial(self._completer.offer, *halves)
+        show = partial(self._offered, halves)
+        self.in_background("offer", job, show, lambda error: show(Offer(about=explain(error))))
+
+    def _offered(self, halves: tuple[str, str], offer: Offer) -> None:
+        if halves == self.source.halves:
+            is_begun = bool(offer.typed) or halves[0].endswith(".")
+            self.completions.show(offer, choose=is_begun and self.source.is_typing)
+            self._offered_at = halves
+            self._suggest()
+
+    def _suggest(self) -> None:
+        if self._offered_at == self.source.halves and self.source.selection.is_empty:
+            self.source.suggestion = self.completions.rest_of_word
+
+    def action_next_word(self) -> None:
+        self.completions.choose_next()
+        self._suggest()
+
+    def action_reference(self) -> None:
+        from .reference import Reference  # here, since Markdown takes a while to import
+
+        before, after = self.source.halves
+        first_word = re.split(r"[^\w\[-]", after, maxsplit=1)[0]  # so that the start of a key counts as that key
+        self.app.push_screen(Reference(link_for(place_after(before + first_word))))
 
     def check(self) -> None:
         request, text = self.request.of(str(self.draft.path)), self.source.text
@@ -130,6 +211,8 @@ class Edit(Page):
 
     def _checked(self, outcome: Study | Exception) -> None:
         self._outcome = outcome
+        if isinstance(outcome, Study):
+            self._completer.study = outcome
         self._show_verdict()
 
     def _show_verdict(self) -> None:
