@@ -28,7 +28,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 )
 def test_each_template_beats_random_play_and_its_conditions_differ(template, metric, random_play, better, worse):
     assert main(["new", "scenario", "mine", "--template", template]) == 0
-    results = coordtui.run("mine.toml", runs=2 if template == "grid" else 3, plain=True)
+    results = coordtui.run("mine.toml", runs=3, plain=True)
     assert results[better].summary(metric).mean > results[worse].summary(metric).mean + 0.03
     assert results[worse].summary(metric).mean > random_play + 0.08
 

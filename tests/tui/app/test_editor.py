@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from textual.events import Paste
+from textual.events import Key, Paste
 
 from coordtui.tui.app.live.failed_runs import FailedRuns
 from coordtui.tui.app.live.request import Request
@@ -77,7 +77,10 @@ def test_only_tab_takes_a_completion_and_the_reference_opens_at_the_cursor(drive
         await user.until(lambda: source.text.endswith("se"))
         await user.press("tab")
         assert source.text.rstrip(" ").endswith("trials = 40\nstart_from\nm\nm\nmx\nre\tse")
+        for key, character in (("a", "a"), ("backspace", None), ("b", "b")):  # all at once, as over a slow line
+            user.app.post_message(Key(key, character))
+        await user.until(lambda: source.text.endswith(" b"))
         await user.press("ctrl+l")
-        await user.until("independent repeats of each cell")
+        await user.until("independent repeats")
         await user.press("escape")
         user.app.screen.discard_edits()

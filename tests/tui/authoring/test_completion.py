@@ -144,4 +144,4 @@ def test_the_reference_has_a_section_for_the_place(before, title):
 
 def test_the_reference_shows_a_table_as_a_list():
     (section,) = (section for section in sections_of("language.md") if section.title == "Experiment")
-    assert "- **`runs`** — *default:* 20 · *meaning:* independent repeats of each cell\n" in section.markdown
+    assert "- **`runs`** — *default:* 20 · independent repeats of each cell\n" in section.markdown

@@ -50,7 +50,8 @@ def _without_tables(lines: list[str]) -> str:
         headings, _, *rows = ([cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]] for line in block)
         for first, *others in rows:
             if len(others) > 1:
-                others = [f"*{heading}:* {cell}" for heading, cell in zip(headings[1:], others, strict=False) if cell]
+                cells = zip(headings[1:], others, strict=False)
+                others = [cell if heading == "meaning" else f"*{heading}:* {cell}" for heading, cell in cells if cell]
             result.append(f"- **{first}** — {' · '.join(others)}".replace("\\|", "|"))
     return "\n".join(result)
 

@@ -29,7 +29,7 @@ class SchemaReader:
         """Returns a key's description, and its default."""
         shapes = self._shapes(path)
         described = next((shape for shape in shapes if shape.get("description")), {})
-        words: str = described.get("description", "")
+        words: str = described.get("description", "").replace("`", "")
         default = described.get("default", "")
         if default == "" or isinstance(default, bool):
             return words
