@@ -4,7 +4,7 @@ from typing import Any
 
 from coordtui.engine import Array, Tables
 
-MARGIN = 1e4
+MARGIN = 1000
 """An error that is this many times what the rewards can explain is taken for divergence."""
 
 
