@@ -16,7 +16,7 @@ from ..runtime.draws import stream
 from ..scenario.dependencies import dependencies_of
 from ..scenario.resolved import Agent, ResolvedScenario, Variable, VariableKind
 from ..scenario.study import Cell, located
-from .first_tables import initialise_tables
+from .first_tables import initialise_tables, initialises_working_memory
 from .learned_tables import meaning_of, misfit
 from .state import RunningLearner, RunState
 
@@ -87,7 +87,7 @@ def inherit(run: RunState, checkpoints: Sequence[Checkpoint]) -> None:
         kept = _source(run, run.scenario.agents[variable.owner].from_run if variable.owner else None)
         if kept and variable.label in kept.kept:
             run.inherit_state(variable, kept.kept[variable.label])
-    if any(learner.needs_more_than_it_keeps for learner in run.learners):
+    if any(map(initialises_working_memory, run.learners)):
         initialise_tables(run)
     for learner in run.learners:
         fitting = [each for each in _inherited_tables(run, learner) if _shapes(each.tables) == _shapes(learner.kept)]

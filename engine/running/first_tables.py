@@ -3,8 +3,22 @@
 import numpy as np
 
 from ..codegen.program import plain_functions
+from ..jit.fingerprints import nested_code
 from .failures import explained
-from .state import RunState
+from .purity import own_functions
+from .state import RunningLearner, RunState
+
+
+def initialises_working_memory(learner: RunningLearner) -> bool:
+    """Whether `initialise` may fill an array that is not kept, and that no earlier run can therefore hand on."""
+    working = {name: array for name, (_, array) in learner.group.arrays.items() if not array.kept}
+    if not (working and learner.initialises):
+        return False
+    plugin = learner.assignment.learner
+    methods = [vars(cls).get("initialise") for cls in type(plugin).__mro__]
+    functions = [function for method in methods for function in own_functions(method, plugin)]
+    named = {name for function in functions for code in nested_code(function.__code__) for name in code.co_names}
+    return any(name in named or array.dtype == "object" for name, array in working.items())
 
 
 def initialise_tables(run: RunState) -> None:

@@ -117,7 +117,7 @@ class Learned:
     @property
     def numbers(self) -> dict[str, NDArray[Any]]:
         """Each array of numbers that is not a table. An object's are named like `brain/0/weights`."""
-        numbers = {}
+        numbers: dict[str, NDArray[Any]] = {}
         for name, array in self.arrays.items():
             if name in self.meaning.objects:
                 numbers |= {f"{name}/{k}/{key}": each for k, its in enumerate(array.flat) for key, each in its.items()}

@@ -74,7 +74,7 @@ def _fault_in_tables(learner: RunningLearner) -> str | None:
 
 def _impurity(call: PluginCall) -> str | None:
     """Says so if a plugin's code assigns to a global, or draws from a generator that no key seeds."""
-    functions = _own_functions(call.function, getattr(call.function, "__self__", None))
+    functions = own_functions(call.function, getattr(call.function, "__self__", None))
     for step, place in (found for function in functions for found in _steps(function)):
         if step.opname == "STORE_GLOBAL":
             return f'{call} assigns to the global "{step.argval}" ({place}), {_ADVICE}'
@@ -87,7 +87,7 @@ def _impurity(call: PluginCall) -> str | None:
     return None
 
 
-def _own_functions(first: Any, owner: Any) -> list[FunctionType]:
+def own_functions(first: Any, owner: Any) -> list[FunctionType]:
     """A plugin's function, and the methods and functions of its own package that it calls."""
     first = getattr(first, "__func__", first)
     if not isinstance(first, FunctionType):

@@ -12,6 +12,10 @@ from .state import RunningLearner, RunState
 _NAME = re.compile(r"[\w.-]+")
 
 
+def can_be_saved(thing: Any) -> bool:
+    return all(callable(getattr(thing, method, None)) for method in ("arrays", "restore"))
+
+
 def arrays_of_objects(run: RunState, learner: RunningLearner, name: str) -> NDArray[Any]:
     """Returns an array that has, in the place of each object, a dict with a copy of its numbers."""
     objects = learner.arrays[name]
@@ -25,10 +29,11 @@ def restore_objects(run: RunState, learner: RunningLearner, name: str, saved: ND
     for place, arrays in np.ndenumerate(np.broadcast_to(saved, objects.shape)):
         if not arrays:
             continue
-        if objects[place] is not None:
-            _check_methods(run, learner, name, objects[place])
+        thing: Any = objects[place]
+        if thing is not None:
+            _check_methods(run, learner, name, thing)
             with run.handling_objects(learner, "restored from the file"):
-                objects[place].restore({key: array.copy() for key, array in arrays.items()})
+                thing.restore({key: array.copy() for key, array in arrays.items()})
         elif not group.filled or run.world[group.filled][group.owner_of(place[0])]:  # else it is in another group
             raise InputError(
                 f'"{learner.assignment.use}" has no object in "{name}" to restore. Make it in initialise().'
@@ -53,7 +58,7 @@ def _arrays_of(run: RunState, learner: RunningLearner, name: str, thing: Any) ->
 
 
 def _check_methods(run: RunState, learner: RunningLearner, name: str, thing: Any) -> None:
-    if not all(callable(getattr(thing, method, None)) for method in ("arrays", "restore")):
+    if not can_be_saved(thing):
         reason = (
             f'"{learner.assignment.use}" keeps a {type(thing).__name__} in "{name}", which cannot be saved or shown. '
             "Give its class arrays(self), which returns a dict of NumPy arrays, and restore(self, arrays)."

@@ -32,7 +32,7 @@ from ..runtime.draws import mix, stream
 from ..scenario.resolved import Variable
 from ..scenario.study import Cell
 from .descent import first_run_of, first_runs
-from .first_tables import initialise_tables
+from .first_tables import initialise_tables, initialises_working_memory
 from .learned_tables import Learned, Meaning, meaning_of, misfit
 from .saved_objects import arrays_of_objects, restore_objects
 from .state import RunningLearner, RunState
@@ -339,7 +339,7 @@ def start_from(run: RunState, path: str | Path, start_trial: Callable[[], None])
         if kept:
             _inherit_kept_states(run, kept, start_trial)
         here = {learner.group.name: learner for learner in run.learners}
-        if any(learner.needs_more_than_it_keeps or _has_objects(learner) for learner in run.learners):
+        if any(initialises_working_memory(learner) or _has_objects(learner) for learner in run.learners):
             initialise_tables(run)
         recorded = file.header.groups.get(str(number))
         for each in saved:

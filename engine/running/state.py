@@ -61,11 +61,6 @@ class RunningLearner:
         return has_own(self.assignment.learner, "initialise")
 
     @property
-    def needs_more_than_it_keeps(self) -> bool:
-        """Whether `initialise` may fill working memory, which no earlier run hands on."""
-        return self.initialises and not all(array.kept for _, array in self.group.arrays.values())
-
-    @property
     def starts(self) -> dict[str, NDArray[Any]]:
         """What each array, and a row of each table, held before anything was learned."""
         fields, starts = self.group.layout.fields, self.memory.starts
