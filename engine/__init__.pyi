@@ -71,6 +71,9 @@ from .runtime.draws import normal as normal
 from .runtime.draws import uniform as uniform
 from .runtime.entries import read as read
 from .runtime.entries import write as write
+from .runtime.inputs import legal_mask as legal_mask
+from .runtime.inputs import one_hot as one_hot
+from .runtime.inputs import one_hot_size as one_hot_size
 from .runtime.machine import larger as larger
 from .runtime.machine import pick as pick
 from .runtime.machine import popcount as popcount
