@@ -8,7 +8,7 @@ from typing import Any
 
 import attrs
 
-from coordtui.engine import Between, Kind, class_body, marks, registry
+from coordtui.engine import Between, Kind, Learner, class_body, marks, registry
 from coordtui.engine.scenario import keys_of
 
 
@@ -40,6 +40,22 @@ class PluginInfo:
     settings: tuple[Setting, ...] = ()
     fault: str = ""
     """Why it cannot be used."""
+    abilities: tuple[str, ...] = ()
+    """For a learner, a sentence for each thing that it asks of the engine or offers to it."""
+
+
+_DECLARED = {
+    "sees_features": "It reads the parts of its observation",
+    "sees_state": "It reads the whole state",
+    "sees_others": "It is told what the other agents did",
+    "team": "It chooses for all the agents that use it",
+}
+_METHODS = {
+    "initialise": "It fills its new tables itself.",
+    "begin_trial": "It is told when a trial begins.",
+    "end_trial": "It is told when a trial ends.",
+    "contribute": "It learns from a total over its team.",
+}
 
 
 def all_plugins(kind: str | None = None) -> list[PluginInfo]:
@@ -51,7 +67,7 @@ def describe(plugin: registry.Plugin) -> PluginInfo:
     """Imports a plugin, and returns its summary and settings, or else why it is broken."""
     try:
         cls = plugin.load()
-        return PluginInfo(plugin, summary_of(cls), settings_of(cls))
+        return PluginInfo(plugin, summary_of(cls), settings_of(cls), abilities=abilities_of(cls))
     except registry.PluginError as error:
         return PluginInfo(plugin, fault=str(error))
     except Exception as error:  # annotations and default factories are the plugin's own code
@@ -62,6 +78,23 @@ def describe(plugin: registry.Plugin) -> PluginInfo:
 def summary_of(cls: type) -> str:
     """Returns the first paragraph of a class's own docstring."""
     return " ".join(inspect.cleandoc(cls.__doc__ or "").partition("\n\n")[0].split())
+
+
+def abilities_of(cls: type) -> tuple[str, ...]:
+    """Returns what a learner asks for beyond a table of observations. It is empty for any other plugin."""
+    if not issubclass(cls, Learner):
+        return ()
+    sentences = [
+        f"{text}, with some settings." if isinstance(getattr(cls, name), property) else f"{text}."
+        for name, text in _DECLARED.items()
+        if getattr(cls, name)
+    ]
+    for name, text in _METHODS.items():
+        if inspect.isfunction(getattr(cls, name)) and getattr(cls, name) is not getattr(Learner, name):
+            sentences.append(text)
+    if not getattr(cls, "compiled", True):
+        sentences.append("It runs as ordinary Python, and is never compiled.")
+    return tuple(sentences)
 
 
 def settings_of(cls: type) -> tuple[Setting, ...]:

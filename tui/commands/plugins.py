@@ -73,7 +73,9 @@ def _show(info: PluginInfo) -> None:
         table.add_row(
             setting.name, _default(setting), str(setting.limits or ""), f"{setting.description} {kind}".strip()
         )
-    printing.show(_heading(info.plugin), info.summary, table if info.settings else "It has no settings.")
+    printing.show(
+        _heading(info.plugin), info.summary, *info.abilities, table if info.settings else "It has no settings."
+    )
 
 
 def _check(given: Namespace) -> int:

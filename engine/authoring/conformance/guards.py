@@ -19,9 +19,16 @@ from ...contracts.metric import Window, WindowMetric
 from ...contracts.settings import Unsuitable
 from ...registry import Plugin
 from ...running.run import Run
+from ...running.saved_objects import arrays_of_objects, can_be_saved
+from ...running.state import RunningLearner
 from ...runtime.masks import is_legal
 
 Function = Callable[..., Any]
+_ONLY_READING = {
+    "probability": ("probability", ", so asking would change the results"),
+    "contribute": ("still-when-evaluated", ", but frozen members contribute too"),
+}
+"""The methods that may never change what is kept, with the check that says so and the reason."""
 
 
 class Breach(Exception):
@@ -78,6 +85,30 @@ class GuardedArray(np.ndarray[Any, Any]):
         self.view(np.ndarray)[index] = value
 
 
+class GuardedEntries(GuardedArray):
+    """An `Array`, whose first index says whose entry it is. It also refuses arithmetic on everyone's at once."""
+
+    def _check(self, index: Any) -> None:
+        first = index[0] if isinstance(index, tuple) and index else index
+        try:
+            super()._check(slice(None) if first is Ellipsis else first)
+        except Breach as breach:
+            raise Breach(
+                breach.check, f"{breach} Its first index is the turn's or experience's {self.axes[0]}."
+            ) from None
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        def whole(operands: tuple[Any, ...]) -> tuple[Any, ...]:
+            return tuple(each[...] if isinstance(each, GuardedEntries) else each for each in operands)
+
+        if "out" in options:
+            options["out"] = whole(options["out"])
+        return getattr(ufunc, method)(*whole(inputs), **options)
+
+    def fill(self, value: Any) -> None:
+        self[...] = value
+
+
 @contextmanager
 def guarded(run: Run, plugin: Plugin) -> Iterator[None]:
     """Wraps every method of the plugin that the run's plain code calls."""
@@ -108,34 +139,66 @@ def _seldom(with_guards: Function, without: Function) -> Function:
 
 def _learner(run: Run, method: str, function: Function, tables: Any, *arguments: Any) -> Any:
     """Calls a learner's method. The arguments begin with a `Turn` or an `Experience`, or with a row and a lane."""
-    row, own_lane = arguments[:2] if method == "set_initial" else (arguments[0].row, arguments[0].lane)
     learner = next(learner for learner in run.learners if learner.memory.plain is tables)
-    group, arrays = learner.group, {name: learner.memory[field] for name, field in learner.group.tables.items()}
-    first = row - row % group.rows_each
-    rows, lane = range(first, first + group.rows_each), range(own_lane, own_lane + 1)
-    views = {
-        key: GuardedArray.around(array, f"tables.{key}", row=rows, column=range(array.shape[1]), lane=lane)
-        for key, array in arrays.items()
-    }
-    mask = tables.legal_actions
-    views[LEGAL_ACTIONS] = GuardedArray.around(
-        mask, f"tables.{LEGAL_ACTIONS}", action=range(mask.shape[0]), column=range(mask.shape[1])
-    )
-    may_write = method == "set_initial" or (method != "probability" and getattr(arguments[0], "learning", True))
-    before = {} if may_write else {key: array.tobytes() for key, array in arrays.items()}
-    result = function(SimpleNamespace(**views), *arguments)
-    for key, contents in before.items():
-        if contents != arrays[key].tobytes():
-            if method == "probability":
-                raise Breach("probability", f"probability() changed tables.{key}, so asking would change the results.")
-            raise Breach("still-when-evaluated", f"{method}() changed tables.{key} while turn.learning was false.")
+    group = learner.group
+    may_write = method not in _ONLY_READING and getattr(arguments[0], "learning", True)
+    before = {} if may_write else {key: array.tobytes() for key, array in kept_numbers(run, learner).items()}
+    result = function(_guarded_tables(learner, method, arguments), *arguments)
+    for key, array in kept_numbers(run, learner).items() if before else ():
+        if before.get(key) != array.tobytes():
+            check, why = _ONLY_READING.get(method, ("still-when-evaluated", " while turn.learning was false"))
+            advice = " Give working memory kept=False." if key in group.arrays else ""
+            raise Breach(check, f"{method}() changed tables.{key}{why}.{advice}")
     if method == "act" and not (isinstance(result, Integral) and 0 <= int(result) < group.task.actions):
         raise Breach("legal-actions", f"act() gave {result}, not a whole number from 0 to {group.task.actions - 1}.")
     if method == "act" and not is_legal(tables, int(result)):
         _refuse_illegal(type(learner.assignment.learner), int(result))
-    if method == "worth" and not (isinstance(result, Real) and math.isfinite(result)):
-        raise Breach("numbers", f"worth() gave {result}, not a finite number.")
+    if method in ("worth", "contribute") and not (isinstance(result, Real) and math.isfinite(result)):
+        raise Breach("numbers", f"{method}() gave {result}, not a finite number.")
     return result
+
+
+def _guarded_tables(learner: RunningLearner, method: str, arguments: tuple[Any, ...]) -> Any:
+    """Returns `tables` as one member may use them. Members that share may update each other's entries as they learn."""
+    group, memory = learner.group, learner.memory
+    if method == "set_initial":
+        row, lane = arguments[:2]
+        member = lane if group.lanes > 1 else row // group.rows_each
+    else:
+        row, lane, member = arguments[0].row, arguments[0].lane, arguments[0].member
+    first, owner = row - row % group.rows_each, group.owner_of(member)
+    rows, lanes = range(first, first + group.rows_each), range(lane, lane + 1)
+    views: dict[str, Any] = {
+        key: GuardedArray.around(memory[field], f"tables.{key}", row=rows, column=range(field.shape[1]), lane=lanes)
+        for key, field in group.tables.items()
+    }
+    for_all = group.task.shared and method in ("learn", "end_trial", "initialise", "set_initial")
+    own = {
+        "owner": range(owner, owner + 1),
+        "member": range(group.task.members) if for_all else range(member, member + 1),
+    }
+    for key, (field, array) in group.arrays.items():
+        if array.per == "population":
+            views[key] = memory[field]
+        else:
+            views[key] = GuardedEntries.around(memory[field], f"tables.{key}", **{array.per: own[array.per]})
+    mask = memory.plain.legal_actions
+    views[LEGAL_ACTIONS] = GuardedArray.around(
+        mask, f"tables.{LEGAL_ACTIONS}", action=range(mask.shape[0]), column=range(mask.shape[1])
+    )
+    return SimpleNamespace(**views)
+
+
+def kept_numbers(run: Run, learner: RunningLearner) -> dict[str, Any]:
+    """Returns all that a learner has learned. Of a Python object it has what `arrays()` gives, if there is one."""
+    numbers = {}
+    for name, array in learner.kept.items():
+        if array.dtype != object:
+            numbers[name] = array
+        elif all(each is None or can_be_saved(each) for each in array.flat):
+            for index, arrays in enumerate(arrays_of_objects(run, learner, name).flat):
+                numbers |= {f'{name}[{index}].arrays()["{key}"]': each for key, each in arrays.items()}
+    return numbers
 
 
 def _refuse_illegal(cls: type, action: int) -> NoReturn:

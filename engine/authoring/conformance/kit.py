@@ -18,7 +18,9 @@ from ...contracts.optional_methods import why_no_probability
 from ...jit.compiler import Compilation, Kernel
 from ...jit.specialise import Uncompilable
 from ...scenario.networks import adjacency
+from ...scenario.reading import keys_of
 from ...scenario.study import Cell
+from .control_checks import check_objects, check_reset, check_shared
 from .guards import Breach
 from .optional_checks import compare_probability_with_act, compare_set_initial_with_tables
 from .short_runs import PluginUnderTest, errors_as_breaches, first_difference, results_of, short_run
@@ -76,14 +78,14 @@ def checks(
         found.append(Check(plugin, "loads", "it imports, and its settings can be read", partial(_loads, plugin)))
         if found[-1].verdict().status == "passed" and plugin.kind != "solver":
             subject = PluginUnderTest(plugin, set or {}, scenario)
-            for check in _checks_for(plugin.load()):
+            for check in _checks_for(plugin.load(), own_scenarios=scenario is None):
                 claim, test = _CHECKS[check]
                 found.append(Check(plugin, check, claim, partial(test, subject, check)))
     return found
 
 
-def _checks_for(cls: type) -> list[str]:
-    """Returns the names of the checks that run a plugin of this class."""
+def _checks_for(cls: type, own_scenarios: bool) -> list[str]:
+    """Returns the names of the checks that run a plugin of this class. Some need the kit's own scenarios."""
     if issubclass(cls, Network):
         return ["runs", "most-edges", "repeatable"]
     compiled = getattr(cls, "compiled", True)
@@ -93,6 +95,10 @@ def _checks_for(cls: type) -> list[str]:
             own.append("probability")
         if takes_initial_rule(cls):
             own.append("set-initial")
+        if own_scenarios and not cls.team:
+            own += [control for control in ("shared", "reset") if control not in keys_of(cls)]
+        if not compiled:
+            own.append("objects")
     elif issubclass(cls, Environment):
         own = ["annotations", "pure-functions"] if compiled else ["annotations"]
     else:
@@ -148,6 +154,11 @@ def _set_initial(subject: PluginUnderTest, check: str) -> None:
                     compare_set_initial_with_tables(learner.assignment.learner, learner.group.task)
 
 
+def _after_guards(test: Callable[[PluginUnderTest], str], subject: PluginUnderTest, check: str) -> str:
+    _guarded(subject, check)
+    return test(subject)
+
+
 def _most_edges(subject: PluginUnderTest, check: str) -> None:
     _guarded(subject, check)
     for name, cell in subject.suitable.items():
@@ -190,12 +201,15 @@ def _agrees(subject: PluginUnderTest, check: str) -> str:
 _CHECKS: dict[str, tuple[str, Callable[[PluginUnderTest, str], str | None]]] = {
     "runs": ("a short plain run raises no error", _runs),
     "in-range": ("every index is in range", _guarded),
-    "own-entries": ("each member keeps to its own rows and lane", _guarded),
+    "own-entries": ("each member keeps to its own rows, lane and arrays", _guarded),
     "legal-actions": ("every action exists, and is legal", _guarded),
     "numbers": ("what it computes are numbers", _guarded),
     "still-when-evaluated": ("it learns nothing while it is evaluated", _guarded),
     "probability": ("probability() agrees with how often act() gives each action", _probability),
     "set-initial": ("set_initial() starts its tables as a number for initial does", _set_initial),
+    "shared": ("it works with shared = true", partial(_after_guards, check_shared)),
+    "reset": ("a reset leaves nothing of what a member had learned", partial(_after_guards, check_reset)),
+    "objects": ("its objects can be copied, and come back whole if saved", partial(_after_guards, check_objects)),
     "annotations": ("its functions give what their annotations say", _guarded),
     "pure-functions": ("its functions depend on their arguments alone", _guarded),
     "most-edges": ("no seed gives more edges than most_edges() says", _most_edges),

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from copy import deepcopy
 from types import SimpleNamespace
 from typing import Any
 
@@ -10,9 +11,10 @@ from attrs import evolve
 
 from ...codegen.learner_layout import LEGAL_ACTIONS
 from ...codegen.plugin_calls import plugin_calls
-from ...contracts.learner import Learner, Task, Turn
+from ...contracts.learner import Array, Learner, Task, Turn
 from ...registry import Plugin
 from ...running.run import Run
+from ...running.state import RunningLearner
 from ...runtime.draws import split
 from .guards import Breach, Function
 
@@ -36,21 +38,25 @@ def _sampling(run: Run, act: Function) -> Function:
         turns[turn.learning] += 1
         if turns[turn.learning] in SAMPLED_TURNS:
             learner = next(learner for learner in run.learners if learner.memory.plain is tables)
-            arrays = {name: learner.memory[field] for name, field in learner.group.layout.fields.items()}
-            _compare(learner.assignment.learner, arrays, turn, rates)
+            _compare(learner, turn, rates)
         return act(tables, turn, rates)
 
     return act_and_compare
 
 
-def _compare(learner: Any, arrays: dict[str, Any], turn: Turn, rates: Any) -> None:
-    copies = {name: array.copy() for name, array in arrays.items()}
+def _compare(running: RunningLearner, turn: Turn, rates: Any) -> None:
+    group = running.group
+    learner: Any = running.assignment.learner.with_task(group.task)
+    arrays = {name: running.memory[field] for name, field in group.layout.fields.items()}
+    copies = deepcopy(arrays)
     tables, counts = SimpleNamespace(**copies), Counter[int]()
     chances = [learner.probability(tables, turn, rates, action) for action in range(len(arrays[LEGAL_ACTIONS]))]
     for draw in range(DRAWS):
         counts[learner.act(tables, turn._replace(key=split(turn.key, draw)), rates)] += 1
-        for name in arrays.keys() - {LEGAL_ACTIONS}:  # `act` may keep notes in its row
+        for name in group.tables:  # `act` may keep notes
             copies[name][turn.row] = arrays[name][turn.row]
+        for name in (name for name in group.arrays if arrays[name].dtype != object):
+            copies[name][...] = arrays[name]
     when = "while it learns" if turn.learning else "while it is evaluated"
     for action, chance in enumerate(chances):
         margin = 5 * math.sqrt(DRAWS * max(chance * (1 - chance), 0)) + 3  # five standard deviations, and a few more
@@ -63,20 +69,24 @@ def _compare(learner: Any, arrays: dict[str, Any], turn: Turn, rates: Any) -> No
 
 def compare_set_initial_with_tables(learner: Any, task: Task) -> None:
     """Setting every action to one value must give the tables that this value gives as the setting `initial`."""
-    value = learner.initial + 0.5
+    task, value = evolve(task, members=1), learner.initial + 0.5
     found, expected = _first_tables(learner, task), _first_tables(evolve(learner, initial=value), task)
     mask = np.ones((task.actions, int(task.masked)), "int8")
     for action in range(task.actions):
-        learner.set_initial(SimpleNamespace(**found, **{LEGAL_ACTIONS: mask}), 0, 0, action, value)
+        learner.with_task(task).set_initial(SimpleNamespace(**found, **{LEGAL_ACTIONS: mask}), 0, 0, action, value)
     for name in found:
-        if not np.allclose(found[name], expected[name], equal_nan=True):
+        if found[name].dtype != object and not np.allclose(found[name], expected[name], equal_nan=True):
             reason = f"after set_initial() with {value:g} for every action, tables.{name} is not as initial = {value:g}"
             raise Breach("set-initial", f"{reason} starts it.")
 
 
 def _first_tables(learner: Learner, task: Task) -> dict[str, Any]:
-    """Returns a learner's new tables, with one row and one lane."""
-    return {
-        name: np.full(table.columns, table.start, table.dtype).reshape(1, -1, 1)
-        for name, table in learner.tables(task).items()
-    }
+    """Returns a learner's new tables, with one member, one row and one lane."""
+    tables = {}
+    for name, table in learner.with_task(task).tables(task).items():
+        if isinstance(table, Array):
+            shape = (table.shape or 1) if table.per == "population" else (1, *table.shape)
+            tables[name] = np.full(shape, table.start, table.dtype)
+        else:
+            tables[name] = np.full(table.columns, table.start, table.dtype).reshape(1, -1, 1)
+    return tables

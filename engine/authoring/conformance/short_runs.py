@@ -18,8 +18,8 @@ from ...running.purity import Impure
 from ...running.run import Run
 from ...scenario.study import Cell
 from ...tracebacks import frames_of, module_name, reason
-from .guards import Breach, guarded
-from .test_scenarios import authors_cell, cell_of, scenarios_for
+from .guards import Breach, guarded, kept_numbers
+from .test_scenarios import Document, authors_cell, cell_of, scenarios_for
 
 AGENT_STEPS = 2000
 """About how much is run in each scenario."""
@@ -32,9 +32,10 @@ class PluginUnderTest:
         self.plugin = plugin
         self.loaders: dict[str, Callable[[], Cell]]
         """By the scenario's name. Each call makes the plugin afresh."""
+        self.documents: dict[str, Document] = scenarios_for(plugin, settings) if scenario is None else {}
+        """The kit's own scenarios, if they are used."""
         if scenario is None:
-            documents = scenarios_for(plugin, settings)
-            self.loaders = {name: partial(cell_of, name, document) for name, document in documents.items()}
+            self.loaders = {name: partial(cell_of, name, document) for name, document in self.documents.items()}
         else:
             authors_cell(plugin, scenario, settings)  # a fault in the scenario is not the plugin's
             self.loaders = {str(scenario): partial(authors_cell, plugin, scenario, settings)}
@@ -69,11 +70,16 @@ class PluginUnderTest:
             with guarded(run, self.plugin):
                 run.run_until()
         except ScenarioError as error:
-            if not (isinstance(error.__context__, Unsuitable) or "does not suit" in error.reason):
+            if not is_refusal(error):
                 raise
             self.unsuitable[name] = str(error)
             return None
         return run
+
+
+def is_refusal(error: ScenarioError) -> bool:
+    """Whether an error says only that the plugin is not for this scenario."""
+    return isinstance(error.__context__, Unsuitable) or "does not suit" in error.reason
 
 
 @contextmanager
@@ -108,10 +114,10 @@ def _authors_lines(error: BaseException) -> str:
     return "from ".join(lines[:2])
 
 
-def short_run(cell: Cell, kernel: Kernel | None = None) -> Run:
-    """Returns a run of about `AGENT_STEPS`, in which every third trial is an evaluation."""
+def short_run(cell: Cell, kernel: Kernel | None = None, agent_steps: int = AGENT_STEPS) -> Run:
+    """Returns a run of about that many steps, in which every third trial is an evaluation."""
     steps = min(cell.scenario.experiment.max_steps, 100)
-    trials = 3 * min(max(AGENT_STEPS // (3 * steps * cell.scenario.members), 2), 40)
+    trials = 3 * min(max(agent_steps // (3 * steps * cell.scenario.members), 2), 40)
     changes: dict[str, Any] = {"evaluate_every": 3, "record": 1, "final": None, "start_from": None}
     experiment = evolve(cell.scenario.experiment, trials=trials, max_steps=steps, **changes)
     return Run(cell, experiment=experiment, kernel=kernel)
@@ -121,12 +127,15 @@ def results_of(cell: Cell, kernel: Kernel | None = None) -> dict[str, Any]:
     """Returns all that a short run learns and measures, by what an error would call it."""
     run = short_run(cell, kernel)
     run.run_until()
-    learned = {
+    return learned_by(run) | {f'the metric "{name}"': curve for name, curve in run.curves().items()}
+
+
+def learned_by(run: Run) -> dict[str, Any]:
+    return {
         f"tables.{name} of {learner.group.name}": table
         for learner in run.learners
-        for name, table in learner.tables.items()
+        for name, table in kept_numbers(run, learner).items()
     }
-    return learned | {f'the metric "{name}"': curve for name, curve in run.curves().items()}
 
 
 def first_difference(one: dict[str, Any], other: dict[str, Any]) -> str | None:

@@ -60,6 +60,12 @@ _RATIONS: Document = {
     "transition": {"done": "chance(0.2)"},
     "reward": {"all": "cook.move + sum(d.move for d in diner)"},
 }
+_HEAT: Document = _WALK | {
+    "observations": {
+        "pilot": {"sensors": {"heat": {"real": True, "at_start": True, "value": "normal(next.x / 4 - 0.5, 0.1)"}}},
+        "crew": {"states": ["x"], "sensors": {"draught": {"real": True, "at_start": True, "value": "normal(0, 0.5)"}}},
+    }
+}
 _STREAMS = ("x", "pilot.move", "next.x", "wind")
 
 
@@ -76,7 +82,17 @@ def scenarios_for(plugin: Plugin, settings: Mapping[str, Any]) -> dict[str, Docu
         return {name: _neighbourhood(size, table) for name, size in _POPULATIONS.items()}
     named = {"a noisy walk": _WALK, "a game of turns": _TURNS, "a poll": _POLL, "a matrix game": _GAME}
     named |= {"a game with illegal actions": _RATIONS}
+    if plugin.load().sees_features:  # as a property does
+        named |= {"a walk with real observations": _HEAT}
     return {name: document | short | _calling_all(plugin.load(), table, document) for name, document in named.items()}
+
+
+def varied(scenario: Document, settings: Document, members: int) -> Document:
+    """Returns one of the kit's scenarios with more settings for its learner, and populations of this size."""
+    agents = {
+        name: agent | {"count": members} if "count" in agent else agent for name, agent in scenario["agents"].items()
+    }
+    return scenario | {"agents": agents, "learner": scenario["learner"] | settings}
 
 
 def takes_initial_rule(cls: type) -> bool:

@@ -392,7 +392,7 @@ def test_a_broken_plugin_fails_one_check_and_is_told_why(plugin, check, reason):
 def test_every_check_passes_on_a_sound_plugin_and_has_a_broken_one_above(sound):
     found = verdicts(sound)
     assert {verdict.status for verdict in found.values()} == {"passed"}
-    shared = {"loads", "runs"} if sound is Median else {"loads"}
+    shared = {"loads", "runs"} if sound is Median else {"loads", "shared", "reset"}  # see test_wider_learners.py
     assert set(found) - shared <= {check for plugin, check, _ in BROKEN if issubclass(plugin, sound)}
 
 
