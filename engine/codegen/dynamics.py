@@ -12,6 +12,7 @@ from ..expressions.values import Scalar, Value, number
 from ..scenario.resolved import Agent, Variable
 from .arrays import flat_index, positions, write_copy_of_changes
 from .meetings import write_matching
+from .remembering import remembered
 from .scenario_translator import ScenarioTranslator
 from .variables import Context, Time
 
@@ -86,18 +87,21 @@ def _write_rewards(translator: ScenarioTranslator) -> None:
     def count(agents: Iterable[Agent]) -> Scalar:
         return reduce(partial(arithmetic, out, "+"), map(translator.matched_count, agents), number(0))
 
+    def write_reward(scope: Scope) -> Scalar:
+        return translator.rule(scope, partial(finite, out))
+
     members, sharing = count(scenario.participants), count(agent for agent in scenario.participants if not agent.reward)
     out.line(f"w.agent_steps += {members.code}")
     divisor = members.code if members.known else out.let("members", f"max({members.code}, 1)")
     mean = out.let("mean_reward", "0.0")
     if scenario.reward and not all(agent.reward for agent in scenario.agents.values()):
-        reward = translator.rule(Scope.of(scenario.reward), partial(finite, out)).code
+        reward = remembered(translator, Scope.of(scenario.reward), "reward", write_reward).code
         out.assign(world.shared_reward, reward)
         out.line(f"{mean} += {reward}" if sharing == members else f"{mean} += {reward} * ({sharing.code} / {divisor})")
     for agent in scenario.agents.values():
         if agent.reward:
             with translator.each(agent) as me:
-                reward = translator.rule(Scope.of(agent.reward, me), partial(finite, out)).code
+                reward = remembered(translator, Scope.of(agent.reward, me), "reward", write_reward).code
                 out.assign(world.reward[agent.name].at(me.index.code), reward)
                 out.line(f"{mean} += {reward} / {divisor}")
     out.line(f"w.trial_return += {mean}")

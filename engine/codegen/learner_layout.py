@@ -82,6 +82,8 @@ class LearnerGroup:
     """The others. Their `start` is not to be read here, since it may depend on a setting."""
     rates: dict[str, Field] = Factory(dict)
     """The schedules that are plain numbers."""
+    worked_out: dict[str, Field] = Factory(dict)
+    """Where `act` leaves the value of each other schedule that is the same for all members."""
     visits: dict[Kind, Field] = Factory(dict)
     """The engine's own tables, which count updates for the schedules that read `visits`."""
     first_values: dict[str, Field] = Factory(dict)

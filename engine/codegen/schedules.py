@@ -1,6 +1,7 @@
 """Works out a learner's `rates`: its settings that are expressions, such as `epsilon = "0.99 ** trial"`."""
 
 from collections import namedtuple
+from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
@@ -18,6 +19,7 @@ from ..expressions.writer import Writer
 from ..scenario.dependencies import dependencies_of
 from ..scenario.resolved import LearnerAssignment
 from .learner_layout import LearnerGroup
+from .remembering import remembered
 from .scenario_translator import ScenarioTranslator
 
 
@@ -75,15 +77,14 @@ class Schedules:
         if "visits" in reads.free and visits is None:
             return None
 
-        def write(me: Member | None) -> Scalar:
-            scope = evolve(Scope.of(rule, me), bound={"visits": visits} if visits else {})
+        def write(scope: Scope) -> Scalar:
             return self._out.hold(cast(translator.rule(scope, numeric), "float"), name)
 
         # Ahead of the loop it would be evaluated even in steps in which no member has a turn, where it may fail.
         if reads.member or reads.random or "visits" in reads.free or not self._out.certain:
-            x = write(me)
+            x = write(evolve(Scope.of(rule, me), bound={"visits": visits} if visits else {}))
         else:
-            x = translator.once(rule.tree, name, partial(write, None))  # the same for every member of every agent
+            x = translator.once(rule.tree, name, partial(self._for_all, name, Scope.of(rule), write))
         limits = self._group.schedules[name][1]
         if x.known and not limits.low <= x.constant <= limits.high:
             raise rule.error(f"must be {limits}, not {x.constant:g}.")
@@ -92,6 +93,18 @@ class Schedules:
                 f"({limits.low!r} <= {x.code}) & ({x.code} <= {limits.high!r})", name, f"must be {limits}."
             )
         return x.code
+
+    def _for_all(self, name: str, scope: Scope, write: Callable[[Scope], Scalar]) -> Scalar:
+        """Returns a schedule that is the same for every member. `learn` takes the value that `act` has worked out."""
+        out, worked_out, ahead = self._out, self._group.worked_out, self._translator.ahead
+        if name in worked_out and not ahead:
+            limits = self._group.schedules[name][1]
+            return Scalar(out.let(name, str(worked_out[name])), "float", limits.low, limits.high)
+        x = remembered(self._translator, scope, name, write)
+        if not (x.known or ahead):
+            worked_out[name] = out.module.data.add(f"{self._group.name}_{name}", "float64")
+            out.assign(worked_out[name], x.code)
+        return x
 
     def _action(self, me: Member, name: str) -> str:
         """Returns code for the action that a setting gives: an expression for each part, by name or in name order."""

@@ -19,6 +19,8 @@ class Dependencies:
     """The names that the expression itself takes from around it, such as the variable of an enclosing loop."""
     names: frozenset[str]
     """Every name and attribute that it reads, directly or through definitions and functions."""
+    attributes: frozenset[str]
+    """Those of `names` that follow a dot."""
     before: frozenset[str]
     """Those of `names` that are read other than as `next.x` or `x.values`."""
     after: frozenset[str]
@@ -47,6 +49,7 @@ def dependencies_of(tree: ast.expr, scenario: ResolvedScenario) -> Dependencies:
     return Dependencies(
         free=frozenset(own.free),
         names=frozenset(everything.free | everything.attributes),
+        attributes=frozenset(everything.attributes),
         before=frozenset(everything.before),
         after=frozenset(everything.after),
         own=frozenset(everything.free | everything.of_me),
