@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from coordtui.engine import Cell, Threads, only_cell, outlier
-from coordtui.plugins.storage.resume import verify_study
+from coordtui.plugins.storage.resume import StoredStudy, verify_study
 
 from . import options, printing, summary
 
@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser, default: str) -> None:
 def picked(given: Namespace) -> tuple[Cell, int | None]:
     """Returns the cell and the number of the run that the options pick. The number is None if they name no run."""
     study, metric = options.study(given, verify=False), given.highest or given.lowest
-    if study.folder:  # here, since `load` would compile in spite of --plain
+    if isinstance(study, StoredStudy):  # here, since `load` would compile in spite of --plain
         with Threads(plain=given.plain) as threads:
             verify_study(study, threads, printing.note)
     if not metric:

@@ -84,7 +84,7 @@ def _palette(canvases: Sequence[Canvas]) -> tuple[bytes, dict[Pair, NDArray[np.u
     blends = np.round(ends[:, :1] * (1 - coverage) + ends[:, 1:] * coverage).astype(int)
     importance = np.outer(list(uses.values()), [1000, *[1] * (FULL - 1), 1000])  # an edge matters less than an area
     wanted, places = np.unique(blends.reshape(-1, 3), axis=0, return_inverse=True)
-    chosen, nearest = _representatives(wanted, np.bincount(places.ravel(), importance.ravel()))
+    chosen, nearest = _representatives(wanted, np.bincount(places.ravel(), importance.ravel()).astype(float))
     ramps = nearest[places].reshape(len(uses), FULL + 1)
     return wanted[chosen].astype(np.uint8).tobytes(), dict(zip(uses, ramps, strict=True))
 

@@ -82,7 +82,7 @@ def _letter(char: str, bold: bool, width: int) -> Coverage:
         font = ImageFont.truetype(path, font.size * room / length)
     image = Image.new("L", (room, 2 * width))
     ImageDraw.Draw(image).text((room / 2, round(2 * width * BASELINE)), char, 255, font, anchor="ms")
-    return np.round(np.asarray(image) * (FULL / 255)).astype(np.uint8)
+    return np.asarray(np.round(np.asarray(image) * (FULL / 255)), np.uint8)
 
 
 @cache
