@@ -6,7 +6,7 @@ from attrs import frozen
 
 from coordtui.engine import Array, Experience, Rates, Tables, Task, Turn, Unsuitable
 
-from .divergence import divergence_tables, has_diverged
+from .divergence import divergence_tables, values_diverged, weights_diverged
 from .features import END, START, Blocks, blocks_of, entry, is_one_hot
 from .q import Rate, ValueLearner
 from .values import get_value, rescan, set_value, value_tables
@@ -113,14 +113,15 @@ class LinearQ(ValueLearner):
             feature, x = entry(blocks, block, experience.features)
             tables.weights[experience.owner, feature, experience.action] += step * x
 
-    def diverged(self, tables: Tables, reward: float, error: float) -> bool:
+    def diverged(self, tables: Tables, experience: Experience, reward: float, error: float) -> bool:
+        """Returns whether an error is far beyond what the rewards, with this one, can explain."""
         if self.tabular:
-            return has_diverged(tables, tables.values, reward, error)
-        return has_diverged(tables, tables.weights, reward, error)
+            return values_diverged(tables, experience, self.task.observations, reward, error)
+        return weights_diverged(tables, experience.owner, reward, error)
 
     def learn(self, tables: Tables, experience: Experience, rates: Rates) -> None:
         error = experience.target - self.value_of_choice(tables, experience)
-        if self.diverged(tables, experience.reward, error):
+        if self.diverged(tables, experience, experience.reward, error):
             raise Unsuitable(
                 '"linear-q" has diverged: its values grow without limit. Lower gamma or alpha, explore less, '
                 "or scale real observations to about 1."

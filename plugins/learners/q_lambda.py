@@ -6,7 +6,7 @@ from attrs import frozen
 
 from coordtui.engine import Array, Experience, Rates, Tables, Task, Turn, Unsuitable
 
-from .divergence import divergence_tables, has_diverged
+from .divergence import divergence_tables, values_diverged
 from .q import QLearning, Rate
 from .values import best_value, get_value, set_value
 
@@ -41,7 +41,7 @@ class QLambda(QLearning):
         rows, actions, shares = tables.trace_rows, tables.trace_actions, tables.trace_shares
         value = get_value(tables, row, action, lane)
         error, fading = experience.target - value, experience.discount * rates.lambda_
-        if has_diverged(tables, tables.values, experience.reward, error):
+        if values_diverged(tables, experience, self.task.observations, experience.reward, error):
             raise Unsuitable('"q-lambda" has diverged: its values grow without limit. Lower alpha or lambda.')
 
         explored = value < best_value(tables, row, lane)

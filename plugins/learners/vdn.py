@@ -56,7 +56,7 @@ class Vdn(LinearQ):
     def learn(self, tables: Tables, experience: Experience, rates: Rates) -> None:
         error = experience.team_reward + experience.team_total
         own_share = error / experience.team_size  # so the sum moves by alpha * error, however large the team is
-        if self.diverged(tables, experience.team_reward, own_share):
+        if self.diverged(tables, experience, experience.team_reward, own_share):
             raise Unsuitable(
                 '"vdn" has diverged: its values grow without limit. Lower gamma or alpha, or explore less.'
             )
