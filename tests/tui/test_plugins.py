@@ -85,7 +85,7 @@ def test_a_name_that_two_kinds_have_gives_both(capsys):
 def test_check_passes_a_sound_plugin_and_fails_it_with_a_bad_setting(capsys):
     Path("student.py").write_text(MODULE.replace("Idle", "Lazy"))
     assert main(["plugins", "check", "lazy", "--plugin", "student.py"]) == 0
-    assert re.findall(r"\n  (\w+)", capsys.readouterr().out) == ["passed"] * 10
+    assert re.findall(r"\n  (\w+)", capsys.readouterr().out) == ["passed"] * 12
     assert main(["plugins", "check", "idle", "--set", "choice=3"]) == 1
     assert re.search(r"FAILED +legal-actions +act\(\) gave 3", capsys.readouterr().out)
 
