@@ -159,7 +159,9 @@ def _draw_sounds(
         if frame.holds(spot) and (sound := sound_of(run.scenario, history.steps[-1], MemberId(name, member))):
             (x, y), text = frame.middle(spot), f"♪{sound}"
             left = x - len(text) - 1
-            x = x + 2 if left < 0 or any((column, y) in taken for column in range(left - 1, x)) else left
+            crowded = any((column, y) in taken for column in range(left - 1, x))
+            free = not any((column, y) in taken for column in range(x + 2, x + 2 + len(text)))
+            x = x + 2 if left < 0 or (crowded and free) else left
             canvas.put(x, y, text, canvas.palette.background, canvas.palette.hues["purple"], bold=True)
 
 
