@@ -15,6 +15,7 @@ from .codegen.program import program_of
 from .errors import InputError
 from .files import user_path
 from .results.cell_result import CellResult
+from .results.documents import SharedTables
 from .results.folders import Store, folders
 from .results.results import Results
 from .results.spool import Spool
@@ -149,7 +150,10 @@ def run(
                 if progress:
                     progress(done, total)
     seconds = perf_counter() - began - executor.compiling_seconds
-    cells = [CellResult.of(cell, sorted(store.kept[cell], key=lambda kept: kept.span.start)) for cell in study.cells]
+    shared: SharedTables = {}
+    cells = [
+        CellResult.of(cell, sorted(store.kept[cell], key=lambda kept: kept.span.start), shared) for cell in study.cells
+    ]
     return Results(cells, seconds, study.title, store.versions, reused)
 
 

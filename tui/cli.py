@@ -1,6 +1,8 @@
 """The `coordtui` command. It imports only the command that was asked for, so `--help` is immediate."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -30,6 +32,9 @@ COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status: 2 for bad input, 128 + n if signal n stopped it, and 1 for any other failure."""
     tolerate_any_text(sys.stdout, sys.stderr)
+    if arguments is None:  # the process is ours, and most of what it makes lives to the end
+        gc.set_threshold(10_000)
+        atexit.register(gc.freeze)
     try:
         with handling_termination(interrupt_once()):
             return _dispatch(list(sys.argv[1:] if arguments is None else arguments))

@@ -1,6 +1,7 @@
 """Tells which cells can share a program: those that differ only in values, which are bound when a run starts."""
 
 from collections.abc import Hashable
+from functools import lru_cache
 from typing import Any
 
 import attrs
@@ -24,7 +25,22 @@ def structure_of(scenario: ResolvedScenario) -> Hashable:
     parts = {
         key: value for key, value in attrs.asdict(scenario, recurse=False).items() if key not in _NOT_IN_THE_SOURCE
     }
-    parts["parameters"] = {name: _shape(value) for name, value in scenario.parameters.items()}
+    shapes = {name: _shape(value) for name, value in parts.pop("parameters").items()}
+    return as_key(shapes), _structure_of_rules(_Parts(tuple(map(id, parts.values())), parts, scenario))
+
+
+@attrs.frozen
+class _Parts:
+    """A scenario without its parameters. It equals one that is made of the very same objects, as in many sweeps."""
+
+    ids: tuple[int, ...]
+    by_name: dict[str, Any] = attrs.field(eq=False)
+    scenario: ResolvedScenario = attrs.field(eq=False)
+
+
+@lru_cache(maxsize=16)
+def _structure_of_rules(given: _Parts) -> Hashable:
+    parts, scenario = dict(given.by_name), given.scenario
     parts["functions"] = {name: getattr(f, "__func__", f) for name, f in scenario.functions.items()}
     parts["metrics"] = {
         name: (
@@ -44,6 +60,8 @@ def as_key(value: Any) -> Any:
     match value:
         case str() | None | range():
             return value
+        case int() | float():
+            return type(value), value
         case Expression():
             return value.text, value.path
         case Domain(values, optional):

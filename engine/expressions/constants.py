@@ -29,6 +29,8 @@ class Constants(Translator):
         self._open: list[str] = []
         self._read: set[str] = set()
         self.size_parameters: set[str] = set()
+        self.parameters_read: set[str] = set()
+        """Each parameter that an expression has read."""
 
     def parameters(self) -> dict[str, Any]:
         return {name: self.parameter(name) for name in sorted(self._stated)}
@@ -65,6 +67,7 @@ class Constants(Translator):
     def lookup(self, name: str, scope: Scope) -> Value | None:
         if name in self._stated:
             self._read.add(name)
+            self.parameters_read.add(name)
             return constant(self.out, name, self.parameter(name))
         definition = self._definitions.get(name)
         if definition is None or definition.arguments is not None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from math import inf, ulp
 
@@ -40,6 +40,7 @@ class Domain:
         return cls(run if whole == tuple(run) else whole)
 
     @classmethod
+    @lru_cache(maxsize=64, typed=True)
     def span(cls, first: float, last: float, step: float) -> "Domain":
         """Counted in decimal, so that 0.2 to 2.0 by 0.2 holds 0.6 and not 0.6000000000000001."""
         if not (step > 0 and max(abs(first), abs(last), step) < 2**53):

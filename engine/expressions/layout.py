@@ -148,8 +148,8 @@ class Memory:
         }
         self._objects = [f for f in fields.values() if f.dtype == "object"]
         """Python objects lie outside the bytes."""
-        self.starts = {f: f.start for f in fields.values() if f.start is not None}
-        self.starts |= {f: value for f, value in values if f.layout is layout}
+        self._layout = layout
+        self.set_starts(values)
         self._fill()
         numbers = {name: _as_attribute(self._arrays[name].reshape(1)) for name, f in fields.items() if not f.shape}
         self.plain: Any = type("Plain", (SimpleNamespace,), numbers)(
@@ -162,6 +162,11 @@ class Memory:
 
     def __getitem__(self, field: Field) -> NDArray[Any]:
         return self._arrays[field.name]
+
+    def set_starts(self, values: Iterable[tuple[Field, Any]]) -> None:
+        """Says what `reset` puts back, beside the layout's own first contents."""
+        self.starts = {f: f.start for f in self._layout.fields.values() if f.start is not None}
+        self.starts |= {f: value for f, value in values if f.layout is self._layout}
 
     def reset(self) -> None:
         """Puts back the first contents."""

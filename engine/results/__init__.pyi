@@ -5,6 +5,7 @@ from .columns import Column as Column
 from .columns import Columns as Columns
 from .columns import columns_of as columns_of
 from .documents import APPLIED as APPLIED
+from .documents import SharedTables as SharedTables
 from .documents import document_of as document_of
 from .estimates import share_of as share_of
 from .notes import window_advice as window_advice

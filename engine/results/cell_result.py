@@ -20,7 +20,7 @@ from ..scenario.model import Experiment
 from ..scenario.phases import PHASE
 from ..scenario.resolved import ENDING_METRICS
 from ..scenario.study import Cell, label
-from .documents import document_of, plain
+from .documents import SharedTables, document_of, plain
 from .estimates import iqm_of, share_of, within_cuts
 from .summary import Estimate, Summary
 from .units import Units
@@ -49,8 +49,8 @@ class CellResult:
     """The metrics of all the cells of its results, to tell one that this cell lacks from one that is misspelt."""
 
     @classmethod
-    def of(cls, cell: Cell, parts: Sequence[Runs] = ()) -> "CellResult":
-        document = document_of(cell)
+    def of(cls, cell: Cell, parts: Sequence[Runs] = (), shared: SharedTables | None = None) -> "CellResult":
+        document = document_of(cell, shared)
         if cell.metadata.stated:
             document["metadata"] = cell.metadata.document
         if path := cell.line[0].scenario.experiment.start_from:
@@ -175,17 +175,17 @@ class CellResult:
         if window:
             reported = np.array(window_ends(experiment.reported, window), np.int64)
         else:
-            reported = np.minimum(np.arange(1, experiment.points + 1) * experiment.record, experiment.reported)
-        return reported * (experiment.evaluate_every or 1)
+            reported = np.arange(experiment.record, (experiment.points + 1) * experiment.record, experiment.record)
+            reported[-1:] = experiment.reported
+        reported *= experiment.evaluate_every or 1
+        return reported
 
     def window_needed(self, metric: str, *, curves: bool = False) -> Floats:
         """Returns the window that would do where a figure was withheld, and else 0: by run, or by run and point."""
         name = metric + WINDOW_NEEDED
-        if not curves:
-            return np.nan_to_num(self.finished.final_of(name))
-        if name in self.finished.final:
-            return np.nan_to_num(self.finished.read_curves(name))
-        return np.zeros((self.runs, 1))
+        if name not in self.finished.final:
+            return np.zeros((self.runs, 1) if curves else self.runs)
+        return np.nan_to_num(self.finished.read_curves(name) if curves else self.finished.final[name])
 
     def withheld(self, metric: str, *, curves: bool = False) -> NDArray[np.bool_]:
         """Returns whether too many runs withheld the final figure, or each point, for the cell to give one."""
@@ -193,6 +193,8 @@ class CellResult:
 
     def usable_final(self, metric: str) -> Floats:
         """Returns `final` as statistics may use it: all NaN if the cell's figure is withheld."""
+        if metric + WINDOW_NEEDED not in self.finished.final:
+            return self.final(metric)
         return np.where(self.withheld(metric), np.nan, self.final(metric))
 
     def usable_curves(self, metric: str) -> Floats:

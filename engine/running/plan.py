@@ -60,13 +60,18 @@ class Plan:
     """The runs that are left. Each batch is sized when it is asked for, by how quickly the earlier ones went."""
 
     def __init__(
-        self, wanted: Iterable[tuple[Cell, range]], slots: Callable[[], int], batch_seconds: Callable[[], float]
+        self,
+        wanted: Iterable[tuple[Cell, range]],
+        slots: Callable[[], int],
+        batch_seconds: Callable[[], float],
+        clock: Callable[[], float] = perf_counter,
     ) -> None:
         self._slots, self._batch_seconds = slots, batch_seconds
         self._work = _work_for(wanted)
         self._unfinished = dict(self._work)
         self.left = sum(len(batch.runs) for work in self._work.values() for batch in work.left)
-        self._began, self._effort = perf_counter(), 0
+        self._clock = clock
+        self._began, self._effort = clock(), 0
 
     def note_finished(self, batch: Batch, runs: Runs) -> None:
         self._effort += len(runs) * _effort(batch.cell)
@@ -115,7 +120,7 @@ class Plan:
         run_bytes = 8 * cell.scenario.experiment.points * (len(program.world.columns) + program.log.width)
         if work.followers or cell.parent:
             run_bytes += checkpoint_bytes(cell)
-        speed = self._effort / max(perf_counter() - self._began, 1e-6) / slots
+        speed = self._effort / max(self._clock() - self._began, 1e-6) / slots
         timely, fair = int(speed * self._batch_seconds() / _effort(cell)), self.left // (AHEAD * slots)
         return max(1, min(timely, fair, MOST_BYTES // run_bytes, MOST_RUNS))
 

@@ -3,6 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
+from time import perf_counter
 from typing import Protocol
 
 from attrs import evolve
@@ -41,7 +42,12 @@ def schedule(
     The cells are taken one after another, though a phase may begin before the one that it follows is finished. With
     `ready`, they take turns, so that all their curves fill in together, and a cell waits until it is ready.
     """
-    plan = Plan(wanted, lambda: executor.slots, lambda: executor.batch_seconds)
+
+    def clock() -> float:
+        """Stands still while the scheduler waits for the compiler. With `ready`, it never does."""
+        return perf_counter() - (0 if ready else executor.compiling_seconds)
+
+    plan = Plan(wanted, lambda: executor.slots, lambda: executor.batch_seconds, clock)
     waiting = deque[tuple[Batch, Callable[[], Runs]]]()
     try:
         while plan.left or waiting:

@@ -1,10 +1,10 @@
 """Overlays: how they merge, and which of them set a key."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import toml_rs  # not where it is used: it crashes if the thread that imported it has ended
 from attrs import frozen
@@ -14,10 +14,9 @@ from .metadata_keys import table_without_metadata, without_metadata
 from .ranges import SPACINGS, is_range
 from .values import MAX_NESTING
 
+T = TypeVar("T")
 Document = dict[str, Any]
 RULE_TABLES = ("definitions", "agents", "states", "observations", "transition", "reward", "learner", "metrics", "view")
-_SHARED_TABLES = ("conditions", "sweep", "claims", "replication")
-"""These are the same for every cell, and some grow with the number of cells, so each is merged only once."""
 _QUOTED = re.compile(r"""(['"])(.*?)\1""")
 _DOMAIN_KEYS = {"values", "from", "to", "step", "real"}
 
@@ -144,28 +143,36 @@ class Layers:
 
         Do not change it.
         """
-        document = {key: table for key in self._keys() if (table := self.table(key)) is not None}
+        document = {key: table for key in self._stating if (table := self.table(key)) is not None}
         if isinstance(document.get("parameters"), dict):
             document["parameters"] = _without_declarations(document["parameters"])
         return document
 
     def table(self, key: str) -> Any:
-        """Returns one top-level key, merged and without metadata, or None if no layer has it."""
-        stating = self._stating(key)
-        return _shared_table(key, stating) if key in _SHARED_TABLES else _merged_table(key, stating)
+        """Returns one top-level key, merged and without metadata, or None if no layer has it.
+
+        Cells in which the same layers state a key usually get the very same table. Do not change it.
+        """
+        return _merged_table(key, self._stating.get(key, ()))
+
+    def derived(self, key: str, function: Callable[[Any], T]) -> T:
+        """Returns `function(self.table(key))`, which is worked out once for all the cells that share the table."""
+        found: T = _derived(function, key, self._stating.get(key, ()))
+        return found
 
     def quoted(self) -> set[str]:
         """Returns the words that the merged document mentions in quotes."""
-        own = quoted_in(
-            [self.table(key) for key in self._keys() if key not in (*_SHARED_TABLES, "title", "description")]
-        )
-        return own.union(*(_shared_quoted(key, self._stating(key)) for key in _SHARED_TABLES))
+        keys = (key for key in self._stating if key not in ("title", "description"))
+        return set().union(*(self.derived(key, quoted_in) for key in keys))
 
-    def _keys(self) -> list[str]:
-        return list(dict.fromkeys(key for layer in self.layers for key in layer.document))
-
-    def _stating(self, key: str) -> tuple[Layer, ...]:
-        return tuple(layer for layer in self.layers if key in layer.document)
+    @cached_property
+    def _stating(self) -> dict[str, tuple[Layer, ...]]:
+        """For each top-level key, the layers that have it."""
+        stating: dict[str, tuple[Layer, ...]] = {}
+        for layer in self.layers:
+            for key in layer.document:
+                stating[key] = (*stating.get(key, ()), layer)
+        return stating
 
     def setter(self, path: KeyPath) -> Layer:
         """Returns the last layer that has the most of a path. If none has any of it, the last file."""
@@ -185,6 +192,7 @@ class Layers:
         return error
 
 
+@lru_cache(maxsize=512)
 def _merged_table(key: str, layers: tuple[Layer, ...]) -> Any:
     table = None
     for layer in layers:
@@ -197,12 +205,9 @@ def _merged_table(key: str, layers: tuple[Layer, ...]) -> Any:
     return table
 
 
-_shared_table = lru_cache(maxsize=64)(_merged_table)
-
-
-@lru_cache(maxsize=64)
-def _shared_quoted(key: str, layers: tuple[Layer, ...]) -> set[str]:
-    return quoted_in(_shared_table(key, layers))
+@lru_cache(maxsize=512)
+def _derived(function: Callable[[Any], Any], key: str, layers: tuple[Layer, ...]) -> Any:
+    return function(_merged_table(key, layers))
 
 
 def _without_declarations(parameters: Document) -> Document:

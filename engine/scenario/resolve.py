@@ -3,7 +3,7 @@
 from math import prod
 from typing import Any, Literal
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from ..contracts.settings import Unsuitable
 from ..errors import KeyPath, ScenarioError, suggest
@@ -30,8 +30,21 @@ MAX_AXES = 6
 MAX_ENTRIES = 100_000_000  # no more than one step may loop over
 
 
+@frozen
+class _Reading:
+    """One top-level table as it was read, with the parameters that reading it needed."""
+
+    table: Any
+    value: Any
+    parameters: set[str]
+    size_parameters: set[str]
+
+
 class Resolver:
+    """Resolves one cell."""
+
     def __init__(self, layers: Layers) -> None:
+        self._readings: dict[str, _Reading] = {}
         self.reader = Reader(
             lambda *given: self.constants.evaluate(*given), lambda path: self.layers.setter(path).source.folder
         )
@@ -54,7 +67,8 @@ class Resolver:
         for name in head.parameters:
             check_name(name, ("parameters", name))
         self.definitions = _definitions(head.definitions, ("definitions",))
-        self.constants: Constants = Constants(head.parameters, self.definitions, layers.quoted())
+        self._quoted = layers.quoted()
+        self.constants: Constants = Constants(head.parameters, self.definitions, self._quoted)
         self.declared = parameters.declarations(layers, self.constants, self.reader)
 
     def part(self, *keys: str) -> model.Scenario:
@@ -74,10 +88,16 @@ class Resolver:
         resolver.resolved.plugins.add(("environment", self.environment["use"]))
         return resolver
 
-    def resolve(self) -> ResolvedScenario:
+    def resolve(self, earlier: "Resolver | None" = None) -> ResolvedScenario:
+        """Returns the scenario. What it has in common with an `earlier` cell of a sweep is taken from that one."""
         resolved = self.resolved
         parameters.check_words(self.declared, resolved.parameters, self.document)
-        stated = self.part(*(key for key in self.document if key not in ("conditions", "phases")))  # applied already
+        if earlier and not self._has_the_names_of(earlier):
+            earlier = None
+        if earlier and self._differs_only_in_values_from(earlier):
+            return self._taken_from(earlier)
+        keys = (key for key in self.document if key not in ("conditions", "phases"))  # those are applied already
+        stated = model.Scenario(**{key: self._read(key, earlier) for key in keys})
         resolved.title, resolved.description, resolved.view = stated.title, stated.description, stated.view
         resolved.experiment = stated.experiment
         if stated.experiment.until is not None:
@@ -110,6 +130,47 @@ class Resolver:
             resolved.plugins.add(("metric", use))
         resolved.size_parameters = self.constants.size_parameters
         return resolved
+
+    def _has_the_names_of(self, other: "Resolver") -> bool:
+        """Whether any text means the same to both, apart from the values of parameters."""
+        same_definitions = self.document.get("definitions") is other.document.get("definitions")
+        return same_definitions and self.declared.keys() == other.declared.keys() and self._quoted == other._quoted
+
+    def _has_the_values_of(self, other: "Resolver", names: set[str]) -> bool:
+        return all(_is_same(self.resolved.parameters[name], other.resolved.parameters[name]) for name in names)
+
+    def _differs_only_in_values_from(self, other: "Resolver") -> bool:
+        """Whether the two differ only in parameters that nothing reads before a run starts, and can share plugins."""
+        keys = {*self.document, *other.document} - {"parameters"}
+        if any(self.document.get(key) is not other.document.get(key) for key in keys):
+            return False
+        scenario = other.resolved
+        plugins: list[object] = [each.learner for agent in scenario.agents.values() for each in agent.learners]
+        keeps_state = not all(getattr(plugin, "compiled", True) for plugin in (*plugins, *scenario.metrics.values()))
+        return not keeps_state and self._has_the_values_of(other, other.constants.parameters_read)
+
+    def _taken_from(self, other: "Resolver") -> ResolvedScenario:
+        """Returns the other's scenario with this one's parameters. Those that additions made stay as they were."""
+        self.resolved = evolve(other.resolved, parameters=other.resolved.parameters | self.resolved.parameters)
+        self.from_run, self._readings = other.from_run, other._readings
+        self.constants.parameters_read |= other.constants.parameters_read
+        return self.resolved
+
+    def _read(self, key: str, earlier: "Resolver | None") -> Any:
+        """Returns one top-level table as the model's classes. It is read again only if it could come out otherwise."""
+        constants, table = self.constants, self.document[key]
+        read_before, sizes_before = constants.parameters_read, constants.size_parameters
+        reading = earlier._readings.get(key) if earlier else None
+        if not (
+            earlier and reading and reading.table is table and self._has_the_values_of(earlier, reading.parameters)
+        ):
+            constants.parameters_read, constants.size_parameters = set(), set()
+            value = getattr(self.part(key), key)
+            reading = _Reading(table, value, constants.parameters_read, constants.size_parameters)
+        constants.parameters_read = read_before | reading.parameters
+        constants.size_parameters = sizes_before | reading.size_parameters
+        self._readings[key] = reading
+        return reading.value
 
     def _without_period(self, name: str, table: Document) -> Document:
         """Takes out `every`, which any metric can have. A plugin's own setting of that name hides it."""
@@ -269,6 +330,13 @@ class Resolver:
         return Variable(
             name, VariableKind.SENSOR, domain, path, start, value, shape=self._shape(stated.shape, agent, path)
         )
+
+
+def _is_same(first: Any, second: Any) -> bool:
+    """Whether two values of a parameter are equal and of the same type, as 1 and 1.0 are not."""
+    if isinstance(first, list) and isinstance(second, list):
+        return len(first) == len(second) and all(map(_is_same, first, second))
+    return first is second or (isinstance(first, str | int | float) and repr(first) == repr(second))
 
 
 def _transition(

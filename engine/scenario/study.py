@@ -207,15 +207,18 @@ def _cells(
     with located(_SWEEP_OPTION):
         outer = overlays.combinations(sweep, fixed, parameters)
         overlays.check_size(len(inner) * len(outer))
+    latest: dict[str | None, Resolver] = {}
     for combination in ({**a, **b} for a in inner for b in outer):
         swept = [
             Layer(nest(overlays.setting_path(key, parameters), value), Source(f"the sweep at {key} = {value}"))
             for key, value in combination.items()
         ]
-        yield from _phases(name, combination, stack.over(*swept, *last), files)
+        yield from _phases(name, combination, stack.over(*swept, *last), files, latest)
 
 
-def _phases(condition: str | None, settings: dict[str, Any], stack: Layers, files: Layers) -> Iterator[Cell]:
+def _phases(
+    condition: str | None, settings: dict[str, Any], stack: Layers, files: Layers, latest: dict[str | None, Resolver]
+) -> Iterator[Cell]:
     """Yields a cell for each phase of one condition at one point of the sweep, or the one cell if it has no phases."""
     with located(stack):
         phases = phases_of(stack)
@@ -223,8 +226,9 @@ def _phases(condition: str | None, settings: dict[str, Any], stack: Layers, file
         raise InputError(f'a scenario with phases cannot sweep "{PHASE}" by that name. Write "parameters.{PHASE}".')
     cells: dict[str | None, Cell] = {}
     for phase in phases:
-        cells[phase.name] = resolve_cell(condition, settings, phase.layers, phase.name, cells.get(phase.after), files)
-    yield from cells.values() or [resolve_cell(condition, settings, stack, files=files)]
+        parent = cells.get(phase.after)
+        cells[phase.name] = resolve_cell(condition, settings, phase.layers, phase.name, parent, files, latest)
+    yield from cells.values() or [resolve_cell(condition, settings, stack, files=files, latest=latest)]
 
 
 def resolve_cell(
@@ -234,14 +238,20 @@ def resolve_cell(
     phase: str | None = None,
     parent: Cell | None = None,
     files: Layers | None = None,
+    latest: dict[str | None, Resolver] | None = None,
 ) -> Cell:
-    """Returns the cell that some layers state. Given the study's `files`, it refuses a parameter that nothing uses."""
+    """Returns the cell that some layers state. Given the study's `files`, it refuses a parameter that nothing uses.
+
+    `latest` has, by phase, the resolver of the cell before it in a sweep. This cell's takes its place.
+    """
+    latest = {} if latest is None else latest
     with located(layers):
         resolver = Resolver(layers).with_environment()
     with located(resolver.layers):
         if files:
             overlays.check_parameters_used(resolver.layers, files)
-        scenario = resolver.resolve()
+        scenario = resolver.resolve(latest.get(phase))
+        latest[phase] = resolver
         metadata = metadata_of(resolver.layers)
         mixed_before = {each.partners for each in parent.line} if parent else set()
         partners = partners_of(resolver.from_run, parent is not None, mixed_before)

@@ -8,7 +8,7 @@ from typing import Any
 from attrs import evolve
 
 from coordtui.engine import Cell, CellResult, InputError, Study
-from coordtui.engine.results import cell_from_document, columns_of
+from coordtui.engine.results import SharedTables, cell_from_document, columns_of
 from coordtui.engine.scenario import (
     Document,
     Layer,
@@ -40,9 +40,10 @@ class DifferentExperiment(Exception):
 
 def manifest_of(study: Study, hashes: Fingerprints) -> Manifest:
     """Returns the manifest of a new folder for the study, with an entry for each cell in order."""
-    entries = []
+    entries, shared = [], SharedTables()
     for cell in study.cells:
-        result, its, stamp = CellResult.of(cell), identity(cell, hashes), code_stamp(cell, hashes)
+        result = CellResult.of(cell, shared=shared)
+        its, stamp = identity(cell, hashes, result.document), code_stamp(cell, hashes)
         name = name_of(result, its)
         entries.append(
             ManifestEntry(name, its, stamp, result.document, cell.condition, result.settings, result.windows)

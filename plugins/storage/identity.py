@@ -34,10 +34,10 @@ def product_version() -> str:
     return metadata.version("coordtui")
 
 
-def identity(cell: Cell, hashes: Fingerprints) -> Identity:
-    """Returns the hashes from which the names of a new cell's shards are made."""
+def identity(cell: Cell, hashes: Fingerprints, document: Document | None = None) -> Identity:
+    """Returns the hashes from which the names of a new cell's shards are made. `document` is the cell's own."""
     files = files_hash(cell, hashes)
-    stated = with_texts(without_sweep(document_of(cell), (), ()), dict.fromkeys(files_by_key(cell), files))
+    stated = with_texts(without_sweep(document or document_of(cell), (), ()), dict.fromkeys(files_by_key(cell), files))
     return {"coordtui": product_version(), "scenario": hashes.data(stated), "files": files, **code_hashes(cell, hashes)}
 
 

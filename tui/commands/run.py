@@ -48,13 +48,17 @@ def main(given: Namespace) -> None:
         raise InputError("--differences compares cells, and there is only one. Add a condition or a --sweep.")
     try:
         with printing.progress_bar(study.title) as progress:
-            where = {"out": given.out, "workers": given.workers, "scheduler": given.scheduler}
-            told: dict[str, Any] = {
-                "progress": progress,
-                "compiling": partial(progress, compiling=True),
-                "notify": printing.note,
-            }
-            results = run(study, plain=given.plain, curves=False, **where, **told)
+            results = run(
+                study,
+                out=given.out,
+                workers=given.workers,
+                scheduler=given.scheduler,
+                plain=given.plain,
+                curves=False,
+                progress=progress,
+                compiling=partial(progress, compiling=True),
+                notify=printing.note,
+            )
     except KeyboardInterrupt:
         if folder := given.out or study.folder:
             printing.note(f"The finished runs are in {folder}. The same command goes on from there.")
