@@ -3,6 +3,8 @@
 import tempfile
 import threading
 import weakref
+from collections.abc import Callable
+from functools import partial
 from typing import IO, Any
 
 import numpy as np
@@ -25,15 +27,22 @@ class Spool:
         self._file: _File | None = None
 
     def keep(self, cell: Cell, runs: Runs) -> None:
-        self._bytes += runs.nbytes
-        if not self._wanted:
-            runs = runs.with_curves_from(_no_curves)
-        elif self._bytes > MEMORY_BYTES:
-            self._file = self._file or _File()
-            runs = runs.with_curves_from(_InFile(self._file, runs))
+        if self._wanted:
+            runs = runs.with_curves_from(_Curves({name: self._put(runs.curves_in_place(name)) for name in runs.final}))
         else:
-            runs = runs.with_curves_from({name: runs.read_curves(name) for name in runs.final}.__getitem__)
+            runs = runs.with_curves_from(_no_curves)
         self.kept.setdefault(cell, []).append(runs)
+
+    def _put(self, curves: Floats) -> Callable[[], Floats]:
+        """Keeps one metric's curves, and returns a function that gives them back."""
+        bits = curves.view(np.int64)
+        if bits[0, 0] == bits[-1, -1] == bits.min() == bits.max():  # such as the steps of a one-step game
+            return partial(np.full, curves.shape, curves[0, 0])
+        self._bytes += curves.nbytes
+        if self._bytes <= MEMORY_BYTES:
+            return partial(np.asarray, curves if curves.base is None else curves.copy())
+        self._file = self._file or _File()
+        return partial(self._file.read, *self._file.write(curves))
 
 
 def _no_curves(metric: str) -> Floats:
@@ -49,7 +58,7 @@ class _File:
     def write(self, array: Floats) -> tuple[int, tuple[int, ...]]:
         """Appends an array, and returns the arguments with which `read` gives it back."""
         with self._lock:
-            offset, left = self._file.seek(0, 2), array.data.cast("B")
+            offset, left = self._file.seek(0, 2), np.ascontiguousarray(array).data.cast("B")
             try:
                 while left:
                     left = left[self._file.write(left) :]
@@ -64,15 +73,15 @@ class _File:
             return np.fromfile(self._file, float, shape[0] * shape[1]).reshape(shape)
 
 
-class _InFile:
-    """Writes some runs' curves to the file. Calling it reads those of one metric."""
+class _Curves:
+    """Some runs' curves, wherever they are kept. Calling it reads those of one metric."""
 
-    def __init__(self, file: _File, runs: Runs) -> None:
-        self._file, self._places = file, {name: file.write(runs.read_curves(name)) for name in runs.final}
+    def __init__(self, readers: dict[str, Callable[[], Floats]]) -> None:
+        self._readers = readers
 
     def __call__(self, metric: str) -> Floats:
-        return self._file.read(*self._places[metric])
+        return self._readers[metric]()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Results can be pickled, though the file cannot."""
-        return getattr, ({name: self(name) for name in self._places}, "__getitem__")
+        return getattr, ({name: self(name) for name in self._readers}, "__getitem__")

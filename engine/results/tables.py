@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -85,6 +86,7 @@ def _curves(cell: CellResult) -> Iterator[Sequence[Any]]:
         stride = max(1, _ROWS // len(trials))
         for part in cell.finished.parts:
             curves = part.read_curves(metric) if metric in part.final else np.full((len(part), len(trials)), np.nan)
-            for first in range(0, len(part), stride):
-                runs, values = part.numbers[first : first + stride], curves[first : first + stride].ravel()
-                yield np.repeat(runs, len(trials)), repeated([metric], len(values)), np.tile(trials, len(runs)), values
+            for run, point in product(range(0, len(part), stride), range(0, len(trials), _ROWS)):
+                runs, ends = part.numbers[run : run + stride], trials[point : point + _ROWS]
+                values = curves[run : run + stride, point : point + _ROWS].flatten()
+                yield np.repeat(runs, len(ends)), repeated([metric], len(values)), np.tile(ends, len(runs)), values

@@ -16,10 +16,11 @@ from ..errors import InputError, KeyPath
 from ..jit.compiler import Kernel
 from ..runtime.draws import run_key
 from ..scenario.model import Experiment
-from ..scenario.study import Cell
+from ..scenario.study import Cell, located
 from . import saved_tables
 from .checkpoints import Checkpoint, inherit
 from .failures import explained, plain_arithmetic, raise_explained
+from .long_curves import new_curves, release
 from .naming import member_name
 from .probe import probe_of
 from .purity import PurityGuard
@@ -64,6 +65,18 @@ class Run(RunState):
             memory.reset()
         self._begin(number, inherits, first_trial)
 
+    def change_cell(self, cell: Cell) -> None:
+        """Takes the values of another cell that has the same program. Call `restart` next."""
+        with located(cell.layers):
+            values = list(self.program.values(cell.scenario))
+        self.cell, self.scenario, self.experiment, self.inherits = cell, cell.scenario, cell.scenario.experiment, ()
+        self.learners = [evolve(each, assignment=each.group.assignment(self.scenario)) for each in self.learners]
+        for memory in (self.world, self.data, *(learner.memory for learner in self.learners)):
+            memory.set_starts(values)
+        self.data.reset()
+        self._guard = PurityGuard(self)
+        vars(self).pop("functions", None)
+
     def _begin(self, number: int, inherits: Sequence[Checkpoint], first_trial: int) -> None:
         self.number, self.w.run_key = number, run_key(self.experiment.seed, number)
         self.w.trial = first_trial - 1
@@ -87,7 +100,7 @@ class Run(RunState):
         w.reported = w.points = w.all_steps = w.agent_steps = w.logged = 0
         self.world[self.program.world.final_totals][:] = self.world[self.program.world.point_totals][:] = 0
         self._first_trial = self.trials_over
-        self._totals = np.zeros((len(self.program.world.columns), max(experiment.points, 1)))
+        self._totals = new_curves(len(self.program.world.columns), max(experiment.points, 1))
         self._windows = Windows(self)
 
     def run_until(
@@ -115,6 +128,7 @@ class Run(RunState):
             fitting = int(taken * SLICE_SECONDS / max(now - began, 1e-7))
             self._slice[compiled] = max(1, min(16 * self._slice[compiled], fitting))
             ticks -= taken
+            release(self._totals)
             if watch:
                 watch(self)
             if now >= deadline:
@@ -191,7 +205,9 @@ class Run(RunState):
         record, reported = self.experiment.record, self.w.reported
         points = self.experiment.points if self.finished else reported // record
         means = self._totals[:, :points]
-        if record > 1 or self.ended:
+        if record == 1 and self.ended:
+            means[:, reported:] = self.world[self.program.world.measured][:, None]
+        elif record > 1:
             firsts = record * np.arange(points)
             wanted = np.minimum(record, self.experiment.reported - firsts)
             means = self._padded_mean(means, np.clip(reported - firsts, 0, wanted), wanted)

@@ -144,10 +144,13 @@ class Threads:
     def compute(self, batch: Batch, kernel: Kernel | None) -> Runs:
         """Computes a batch on the calling thread, which keeps the run's memory and remembered values for the next."""
         run: Run | None = vars(self._spare).pop("run", None)
-        if run is None or run.cell is not batch.cell:
+        if run is None or run.program is not program_of(batch.cell):
             del run  # before its successor takes as much memory again
             run = _Progress.first_run(batch)
         run.kernel, progress = kernel, _Progress(batch)
+        if run.cell is not batch.cell:
+            run.change_cell(batch.cell)
+            progress.restart(run)
         while not progress.done:
             if run.finished:
                 progress.restart(run)

@@ -4,11 +4,13 @@ Its name says all that resuming needs: `CELL-FIRST-LAST-CHECKSUM.parquet`.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from shutil import copyfileobj
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +26,8 @@ from .manifest import Manifest, ManifestEntry
 
 _NAME = re.compile(r"([0-9a-f]{16})-([0-9]{9})-([0-9]{9})-([0-9a-f]{16})\.parquet")
 _GROUP_BYTES = 1 << 20
+_HELD_BYTES = 1 << 24
+"""A larger shard is not put together in memory, and a larger row group is not kept there."""
 
 
 class Damaged(Exception):
@@ -49,14 +53,17 @@ class Shard:
 
     def read(self, runs: range) -> Runs:
         """Returns some of its runs. It checks every byte, but leaves the curves on the disk."""
-        data = self.path.read_bytes()
-        if _checksum(_stem(self.cell, self.runs), data) != self.checksum:
-            raise Damaged(self, "its checksum is wrong")
+        with self.path.open("rb") as file:
+            if _checksum(_stem(self.cell, self.runs), file) != self.checksum:
+                raise Damaged(self, "its checksum is wrong")
+            return self._runs_in(file, runs)
+
+    def _runs_in(self, file: IO[bytes], runs: range) -> Runs:
         count = len(self.runs)
         wanted = slice(runs.start - self.runs.start, runs.stop - self.runs.start)
         try:
             names = ["metric", "final", "agent_steps", "digest"]
-            table = parquet.ParquetFile(pa.BufferReader(data)).read(names, use_threads=False)
+            table = parquet.ParquetFile(file, pre_buffer=False).read(names, use_threads=False)
             metrics = table["metric"][::count].to_pylist()
             final = _numbers(table["final"]).reshape(len(metrics), count)[:, wanted].copy()
             return Runs(
@@ -79,7 +86,8 @@ class Shard:
         try:
             with parquet.ParquetFile(self.path, page_checksum_verification=True) as file:
                 group, row = divmod(row, file.metadata.row_group(0).num_rows)
-            curves = _row_group(self.path, group)[row : row + count]
+                is_long = file.metadata.row_group(group).total_byte_size > _HELD_BYTES
+            curves = (_row_group if is_long else _recent_row_group)(self.path, group)[row : row + count]
             return np.asarray(curves.flatten().to_numpy()).reshape(count, -1)[wanted]
         except (pa.ArrowException, OSError, LookupError, ValueError) as error:
             raise InputError(f"{self.path} has gone or been damaged since the results were opened.") from error
@@ -121,49 +129,74 @@ def intact_runs(
 
 def write_shard(folder: Path, draft: Path, name: str, cell: CellResult, columns: Columns, runs: Runs) -> Runs:
     """Writes a shard, and returns the same runs, with their curves on the disk."""
-    metrics, count = list(runs.final), len(runs)
-    curves = [runs.read_curves(metric) for metric in metrics]
-    trials = [cell.trials(metric) for metric in metrics]
-    offsets = pa.array(np.cumsum([0, *np.repeat([len(each) for each in trials], count)]), pa.int32())
+    metrics, stem = list(runs.final), _stem(name, runs.span)
+    with SpooledTemporaryFile(_HELD_BYTES, dir=draft.parent, prefix=draft.name) as data:  # its name needs its hash
+        _write_parquet(data, _row_groups(cell, columns, runs))
+        checksum = _checksum(stem, data)
+        shard = Shard(folder / f"{stem}-{checksum}.parquet", name, runs.span, checksum)
+        data.seek(0)
+        with atomically(shard.path, draft) as file:
+            copyfileobj(data, file)
+    return runs.with_curves_from(shard.curve_reader(metrics))
+
+
+def _row_groups(cell: CellResult, columns: Columns, runs: Runs) -> Iterator[pa.Table]:
+    """Yields a shard's rows, a few metrics at a time. So one metric is written, and read, without the rest."""
+    every, count = list(runs.final), len(runs)
+    together = -(-len(every) // (1 + runs.nbytes // _GROUP_BYTES))
     digests = [runs.digest_of(number).hex() for number in runs.span]
-    own = {
-        "run": np.tile(runs.numbers, len(metrics)).astype(np.int64),
-        "metric": repeated(metrics, count),
-        "final": np.concatenate(list(runs.final.values())),
-        "trial": pa.ListArray.from_arrays(offsets, np.concatenate([np.tile(each, count) for each in trials])),
-        "curve": pa.ListArray.from_arrays(offsets, np.concatenate([curve.ravel() for curve in curves])),
-        "agent_steps": np.tile(runs.agent_steps, len(metrics)),
-        "digest": pa.array(digests * len(metrics)),
-    }
-    table, sink = with_cell_columns(columns, cell, own), pa.BufferOutputStream()
-    together = -(-len(metrics) // (1 + runs.nbytes // _GROUP_BYTES))  # so that one metric is read without the rest
-    parquet.write_table(
-        table,
-        sink,
-        row_group_size=count * together,
+
+    def rows(metrics: list[str]) -> dict[str, Any]:
+        trials = [cell.trials(metric) for metric in metrics]
+        offsets = pa.array(np.cumsum([0, *np.repeat([len(each) for each in trials], count)]), pa.int32())
+        return {
+            "run": np.tile(runs.numbers, len(metrics)).astype(np.int64),
+            "metric": repeated(metrics, count),
+            "final": np.concatenate([runs.final[metric] for metric in metrics]),
+            "trial": _lists(offsets, [np.broadcast_to(each, (count, len(each))) for each in trials]),
+            "curve": _lists(offsets, [runs.curves_in_place(metric) for metric in metrics]),
+            "agent_steps": np.tile(runs.agent_steps, len(metrics)),
+            "digest": pa.array(digests * len(metrics)),
+        }
+
+    for first in range(0, len(every), together):
+        yield with_cell_columns(columns, cell, rows(every[first : first + together]))
+
+
+def _lists(offsets: pa.Array, arrays: list[NDArray[Any]]) -> pa.ListArray:
+    """Returns a list for each row of the arrays. A single array is not copied."""
+    return pa.ListArray.from_arrays(offsets, arrays[0].ravel() if len(arrays) == 1 else np.concatenate(arrays, None))
+
+
+def _write_parquet(file: IO[bytes], row_groups: Iterator[pa.Table]) -> None:
+    table = next(row_groups)
+    with parquet.ParquetWriter(
+        file,
+        table.schema,
         compression="zstd",
         use_dictionary=False,
         column_encoding={"trial.list.element": "DELTA_BINARY_PACKED"},
         write_statistics=["run", "metric"],
         write_page_checksum=True,
+        write_batch_size=1 << 14,
         store_schema=False,
-    )
-    data, stem = memoryview(sink.getvalue()), _stem(name, runs.span)
-    checksum = _checksum(stem, data)
-    shard = Shard(folder / f"{stem}-{checksum}.parquet", name, runs.span, checksum)
-    with atomically(shard.path, draft) as file:
-        file.write(data)
-    return runs.with_curves_from(shard.curve_reader(metrics))
+    ) as writer:
+        while table is not None:
+            writer.write_table(table, len(table))
+            del table  # before the next takes as much memory again
+            table = next(row_groups, None)
 
 
 def _stem(cell: str, runs: range) -> str:
     return f"{cell}-{runs.start:09}-{runs.stop - 1:09}"
 
 
-def _checksum(stem: str, data: bytes | memoryview) -> str:
+def _checksum(stem: str, file: IO[bytes]) -> str:
     """Returns a hash that covers the name too, so that a shard cannot pass for other runs."""
     digest = sha256(stem.encode())
-    digest.update(data)
+    file.seek(0)
+    while block := file.read(_GROUP_BYTES):
+        digest.update(block)
     return digest.hexdigest()[:16]
 
 
@@ -171,7 +204,11 @@ def _numbers(column: pa.ChunkedArray) -> NDArray[Any]:
     return np.asarray(column.combine_chunks().to_numpy())
 
 
-@lru_cache(maxsize=2)
 def _row_group(path: Path, group: int) -> pa.ListArray:
     with parquet.ParquetFile(path, page_checksum_verification=True) as file:
-        return file.read_row_group(group, ["curve"], use_threads=False)["curve"].combine_chunks()
+        curves = file.read_row_group(group, ["curve"], use_threads=False)["curve"]
+    pa.default_memory_pool().release_unused()  # decoding takes several times the memory of the numbers
+    return curves.chunk(0) if curves.num_chunks == 1 else curves.combine_chunks()
+
+
+_recent_row_group = lru_cache(maxsize=2)(_row_group)
