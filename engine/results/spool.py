@@ -8,6 +8,7 @@ from functools import partial
 from typing import IO, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..contracts.metric import Floats
 from ..errors import InputError
@@ -38,11 +39,21 @@ class Spool:
         bits = curves.view(np.int64)
         if bits[0, 0] == bits[-1, -1] == bits.min() == bits.max():  # such as the steps of a one-step game
             return partial(np.full, curves.shape, curves[0, 0])
+        curves = _narrowed(curves)
         self._bytes += curves.nbytes
         if self._bytes <= MEMORY_BYTES:
-            return partial(np.asarray, curves if curves.base is None else curves.copy())
+            return partial(np.asarray, curves if curves.base is None else curves.copy(), float)
         self._file = self._file or _File()
         return partial(self._file.read, *self._file.write(curves))
+
+
+def _narrowed(curves: Floats) -> NDArray[Any]:
+    """Returns curves with a byte for each number if that loses nothing, as with the payoffs of most games."""
+    if curves.nbytes > MEMORY_BYTES:  # trying would take as much memory again
+        return curves
+    with np.errstate(invalid="ignore"):
+        narrow = curves.astype(np.int8)
+    return narrow if np.array_equal(narrow.astype(float).view(np.int64), curves.view(np.int64)) else curves
 
 
 def _no_curves(metric: str) -> Floats:
@@ -55,7 +66,7 @@ class _File:
         self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)
 
-    def write(self, array: Floats) -> tuple[int, tuple[int, ...]]:
+    def write(self, array: NDArray[Any]) -> tuple[int, tuple[int, ...], np.dtype[Any]]:
         """Appends an array, and returns the arguments with which `read` gives it back."""
         with self._lock:
             offset, left = self._file.seek(0, 2), np.ascontiguousarray(array).data.cast("B")
@@ -65,12 +76,12 @@ class _File:
             except OSError as error:
                 advice = "Give out=DIR, or a larger experiment.record."
                 raise OSError(f"curves cannot be kept in {tempfile.gettempdir()}: {error.strerror}. {advice}") from None
-            return offset, array.shape
+            return offset, array.shape, array.dtype
 
-    def read(self, offset: int, shape: tuple[int, ...]) -> Floats:
+    def read(self, offset: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Floats:
         with self._lock:
             self._file.seek(offset)
-            return np.fromfile(self._file, float, shape[0] * shape[1]).reshape(shape)
+            return np.fromfile(self._file, dtype, shape[0] * shape[1]).reshape(shape).astype(float, copy=False)
 
 
 class _Curves:

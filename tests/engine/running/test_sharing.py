@@ -63,10 +63,11 @@ def test_a_long_curve_has_the_digest_of_its_numbers_and_is_not_copied():
     assert peak < curve.nbytes / 4
 
 
-@pytest.mark.parametrize("memory", [0, 1000])
+@pytest.mark.parametrize("memory", [0, 30, 1000])
 def test_flat_curves_and_others_come_back_as_they_were(monkeypatch, memory):
     monkeypatch.setattr(spool, "MEMORY_BYTES", memory)
     curves = {"flat": np.full(3, 2.0), "bump": np.array([2.0, 3.0, 2.0]), "zeros": np.array([0.0, -0.0, 0.0])}
+    curves |= {"odd": np.array([0.5, 300.0, np.nan]), "large": np.array([1.0, 128.0, -1.0])}
     store = spool.Spool()
     store.keep("cell", Runs.from_values(0, curves, dict.fromkeys(curves, 0.0), 1))
     for kept in (store.kept["cell"][0], pickle.loads(pickle.dumps(store.kept["cell"][0]))):
