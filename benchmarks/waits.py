@@ -13,9 +13,9 @@ from time import perf_counter
 BASELINES = Path(__file__).parent / "baselines"
 ONE_FUNCTION = "import numba\n\n@numba.njit(cache=True)\ndef f(x):\n    return x + 1\n\nf(1)\n"
 SMALL = "run smart-surface --runs 2 --trials 20 --json"
-SWEEP = "run block-pushing --condition sound --runs 2 --trials 100 --json --sweep K=" + ",".join(
-    map(str, range(1, 1001))
-)
+CELL = "run block-pushing --condition sound --runs 2 --trials 100 --json"
+SWEEP = f"{CELL} --sweep K=" + ",".join(map(str, range(1, 1001)))
+RATES = f"{CELL} --sweep learner.alpha=" + ",".join(str(n / 1000) for n in range(1, 1001))
 STORE = "run block-pushing --runs 100 --json --out {folder}/{n}"
 
 
@@ -50,6 +50,12 @@ def main(folder):
         "`--help`": lambda: ours("--help"),
         "`check block-pushing`": lambda: ours("check block-pushing"),
         "a sweep of 1,000 small cells, cached": lambda: ours(SWEEP, repeats=2),
+        "the same, over a learner's rate": lambda: ours(RATES, repeats=1),
+        "the first of these, stored": lambda: ours(SWEEP + " --out {folder}/sweep", repeats=1),
+        "all of block pushing, nothing cached": lambda: ours("run block-pushing", "first", repeats=1, compile_=""),
+        "`replicate block-pushing --quick`, nothing cached": lambda: ours(
+            "replicate block-pushing --quick --out {folder}/quick", "second", repeats=1, compile_=""
+        ),
         "all of block pushing, cached": lambda: ours("run block-pushing --runs 100 --json", repeats=2),
         "the same, stored": lambda: ours(STORE, repeats=2),
         "resuming it when it is complete": lambda: ours(STORE, repeats=2),
