@@ -1,6 +1,5 @@
 """Lenient multiagent reinforcement learning, LMRL2 (Wei and Luke, 2016)."""
 
-import math
 from typing import Annotated, Any, ClassVar
 
 from attrs import frozen
@@ -26,6 +25,7 @@ from .values import (
     best_value,
     boltzmann,
     boltzmann_probability,
+    decay,
     get_value,
     greedy,
     greedy_probability,
@@ -95,7 +95,7 @@ class Lenient(Learner):
     @staticmethod
     def update(value: float, target: float, temperature: float, key: int, rates: Rates) -> float:
         leniency = rates.theta * temperature
-        if target < value and leniency > 0 and chance(key, math.exp(-1 / leniency)):
+        if target < value and leniency > 0 and chance(key, decay(-1 / leniency)):
             return value
         return float(value + rates.alpha * (target - value))
 

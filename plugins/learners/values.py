@@ -11,6 +11,8 @@ WORD = 63
 ALL = 2**WORD - 1
 SHORT_ROW = 12
 """Up to this many actions, scanning a row is quicker than asking whether it needs a scan."""
+BLOCK = 32
+"""A Boltzmann choice skips this many actions at a time, since their weights can be added up side by side."""
 
 
 def value_tables(task: Task, initial: float) -> dict[str, Table]:
@@ -127,22 +129,49 @@ def _among_few(tied: int, actions: int, key: int) -> int:
 
 
 def boltzmann(tables: Tables, row: int, lane: int, temperature: float, key: int) -> int:
-    """Each legal action in proportion to exp(value / temperature). It uses a key for each action."""
-    best, total, pick = best_value(tables, row, lane), 0.0, 0
-    for action in range(tables.values.shape[1]):
-        weight = _boltzmann_weight(tables, row, lane, action, best, temperature)
-        total += weight
-        pick = action if uniform(key + action) * total < weight else pick
-    return pick
+    """Each legal action in proportion to exp(value / temperature)."""
+    best, actions, first = best_value(tables, row, lane), tables.values.shape[1], 0
+    dart = int(uniform(key) * _total_weight(tables, row, lane, 0, actions, best, temperature))
+    while first + BLOCK < actions:
+        weight = _total_weight(tables, row, lane, first, BLOCK, best, temperature)
+        if dart < weight:
+            break
+        first, dart = first + BLOCK, dart - weight
+    chosen = first
+    for action in range(first, min(first + BLOCK, actions) - 1):
+        dart -= _boltzmann_weight(tables, row, lane, action, best, temperature)
+        chosen += int(dart >= 0)
+    return chosen
 
 
 def boltzmann_probability(tables: Tables, row: int, lane: int, temperature: float, action: int) -> float:
     """Returns the chance that `boltzmann` picks an action."""
-    best, total = best_value(tables, row, lane), 0.0
-    for each in range(tables.values.shape[1]):
-        total += _boltzmann_weight(tables, row, lane, each, best, temperature)
-    return _boltzmann_weight(tables, row, lane, action, best, temperature) / total
+    best = best_value(tables, row, lane)
+    weight = _boltzmann_weight(tables, row, lane, action, best, temperature)
+    return weight / _total_weight(tables, row, lane, 0, tables.values.shape[1], best, temperature)
 
 
-def _boltzmann_weight(tables: Tables, row: int, lane: int, action: int, best: float, temperature: float) -> float:
-    return math.exp((tables.values[row, action, lane] - best) / temperature) if is_legal(tables, action) else 0.0
+def _total_weight(tables: Tables, row: int, lane: int, first: int, count: int, best: float, temperature: float) -> int:
+    total = 0
+    for action in range(first, first + count):
+        total += _boltzmann_weight(tables, row, lane, action, best, temperature)
+    return total
+
+
+def _boltzmann_weight(tables: Tables, row: int, lane: int, action: int, best: float, temperature: float) -> int:
+    """Returns exp((value - best) / temperature) in units of 2**-33, as fine as a draw. Whole numbers add up fast."""
+    exponent = (tables.values[row, action, lane] - best) * (1 / larger(temperature, 1e-200))
+    return int(decay(pick(is_legal(tables, action), exponent, -math.inf)) * 2.0**33)
+
+
+def decay(x: float) -> float:
+    """Returns exp(x) within 2e-10, for x up to 0. Unlike `math.exp`, it can be done for many numbers at once.
+
+    It is six terms of the series for exp(x / 64), squared six times.
+    """
+    y = larger(x, -64.0) / 64
+    square = y * y
+    result = (1 + y) + square * (1 / 2 + y * (1 / 6)) + square * square * (1 / 24 + y * (1 / 120))
+    for _ in range(6):
+        result *= result
+    return result
