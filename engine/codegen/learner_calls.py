@@ -228,7 +228,7 @@ class LearnerCalls:
         if inputs is None:
             return "None"
         parts = (inputs.chosen_on if as_chosen else inputs.coming).at(me.index.code)
-        return parts if getattr(self.assignment.learner, "compiled", True) else f"{parts}.copy()"
+        return parts if self.assignment.learner.compiled else f"{parts}.copy()"
 
     def _hand_over_mask(self, me: Member, keep: bool = False, of_last_choice: bool = False) -> None:
         """Copies a member's legal actions to where the learner looks. With `keep` they are kept for its `learn`."""

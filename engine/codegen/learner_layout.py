@@ -270,6 +270,6 @@ def _tables_of(assignment: LearnerAssignment, who: str, task: Task) -> dict[str,
             raise unsuitable(assignment, who, reason)
         if isinstance(table, Array) and min(table.shape, default=0) < 0:
             raise unsuitable(assignment, who, f'its array "{name}" cannot have the shape {table.shape}.')
-        if table.dtype == "object" and (isinstance(table, Table) or getattr(assignment.learner, "compiled", True)):
+        if table.dtype == "object" and (isinstance(table, Table) or assignment.learner.compiled):
             raise unsuitable(assignment, who, f'"{name}" holds objects, which needs an Array and compiled = False.')
     return tables

@@ -22,7 +22,7 @@ CHEAP_LINES = 12
 def remembered(translator: ScenarioTranslator, scope: Scope, name: str, write: Callable[[Scope], Scalar]) -> Scalar:
     """Returns the float that `write` gives for a rule. Later steps, and later runs, look it up if that is quicker.
 
-    That needs a rule that reads only parameters and the trial's number, or only parameters and a few actions and states.
+    Beside parameters, the rule must read only the trial's number, or only a few actions and states.
     """
     out, scenario = translator.out, translator.scenario
     reads = dependencies_of(scope.expression.tree, scenario)

@@ -69,7 +69,14 @@ def as_key(value: Any) -> Any:
         case Wiring(use=use, size=size):
             return use, size
         case LearnerAssignment(learner=learner):
-            traits = type(learner), learner.team, learner.sees_others, learner.sees_features, learner.sees_state
+            traits = (
+                type(learner),
+                learner.team,
+                learner.compiled,
+                learner.sees_others,
+                learner.sees_features,
+                learner.sees_state,
+            )
             rules = _rules(learner, Kind.SCHEDULE, Kind.EXPLORATION, Kind.ACTION)
             told = value.learns, value.shared, value.reset, value.initial
             paths = {key: path for key, path in value.paths.items() if rules.get(key) is not None}

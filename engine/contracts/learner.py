@@ -156,6 +156,8 @@ class Learner(_HasTask):
     """Whether `act` and `worth` keep to the legal actions. A class that overrides `worth` must say so again."""
     team: ClassVar[bool] = False
     """If true, all agents with this learner share one, which sees all that they see and picks their joint action."""
+    compiled: ClassVar[bool] = True
+    """If false, it is ordinary Python, which may keep objects and use any library. The whole run is then plain."""
     sees_features: ClassVar[bool] = False
     sees_state: ClassVar[bool] = False
     """Whether turns and experiences have the observation's parts, and the state's. Either may be a property."""

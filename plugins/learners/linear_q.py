@@ -1,10 +1,10 @@
 """Q-learning with linear function approximation (Sutton and Barto, 2018, chapters 9 to 11)."""
 
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from attrs import frozen
+from attrs import Factory, frozen
 
-from coordtui.engine import Array, Experience, Rates, Tables, Task, Turn, Unsuitable
+from coordtui.engine import Array, Between, Experience, Exploration, Rates, Tables, Task, Turn, Unsuitable
 
 from .divergence import divergence_tables, values_diverged, weights_diverged
 from .features import END, START, Blocks, blocks_of, entry, is_one_hot
@@ -16,6 +16,8 @@ from .values import get_value, rescan, set_value, value_tables
 class LinearQ(ValueLearner):
     """Values each action by a weighted sum of the observation's features, so that it generalises."""
 
+    epsilon: Annotated[Exploration, Between(0, 1)] = Factory(lambda self: 0.0 if self.warm else 0.1, takes_self=True)
+    """The chance of exploring, by taking an action at random. It is 0.1 unless there is a temperature."""
     alpha: Rate = 0.1
     """The share of an error that one update removes, however many features there are."""
     features: Literal["parts", "pairs", "table"] | None = "parts"

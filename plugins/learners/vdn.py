@@ -1,10 +1,10 @@
 """Value decomposition (Sunehag and others, 2018), on tables or on linear features."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from attrs import Factory, frozen
+from attrs import frozen
 
-from coordtui.engine import Between, Experience, Exploration, Rates, Tables, Task, Unsuitable
+from coordtui.engine import Experience, Rates, Tables, Task, Unsuitable
 
 from .features import END, blocks_of
 from .linear_q import LinearQ
@@ -19,8 +19,6 @@ MOST_PARTS_IN_PAIRS = 20
 class Vdn(LinearQ):
     """Learns the team's value as the sum of its members' values. Each member acts on its own."""
 
-    epsilon: Annotated[Exploration, Between(0, 1)] = Factory(lambda self: 0.0 if self.warm else 0.1, takes_self=True)
-    """The chance of exploring, by taking an action at random. It is 0.1 unless there is a temperature."""
     features: Literal["parts", "pairs", "table"] | None = None
     """As for linear-q. By default it is the first of table, pairs and parts that is small."""
 
