@@ -81,6 +81,8 @@ class BatchLearner(Learner):
             "slopes": Array((net.CHUNK, *units), dtype="float32", kept=False),
             "batch_size": Array(dtype="int64", kept=False),
             "batch_endings": Array(dtype="int64", kept=False),
+            "playing": Array(dtype="int64", kept=False),
+            "has_played": Array(dtype="bool", kept=False),
             "choices": Array(dtype="int64", per="member", kept=False),
             "evaluated_at": Array(start=-1, dtype="int64", per="member", kept=False),
         }
@@ -89,6 +91,12 @@ class BatchLearner(Learner):
         for number in range(len(self.parts)):
             weights = tables.weights[turn.owner, number]
             net.draw_weights(self.shape, weights, self.parts[number], turn.key + 2 * number * weights.size)
+
+    def begin_trial(self, tables: Tables, turn: Turn, rates: Rates) -> None:
+        """Counts the members that fill the batch in this trial. Groups and matching may leave many sharers out."""
+        if turn.learning:
+            counted = 0 if tables.has_played[turn.owner] else tables.playing[turn.owner]
+            tables.playing[turn.owner], tables.has_played[turn.owner] = min(counted + 1, self.sharers), False
 
     def chosen_sample(self, tables: Tables, member: int, ahead: int = 0) -> int:
         """Returns the sample of a member's last choice, or with `ahead=1` of its coming one. The two take turns."""
@@ -141,13 +149,15 @@ class BatchLearner(Learner):
         self._note_range(tables, owner, 0, experience.features)
         if self.sees_state:
             self._note_range(tables, owner, self.parts[0], experience.state)
+        tables.has_played[owner] = True
         tables.batch_size[owner] += 1
         tables.batch_endings[owner] += int(experience.done or experience.truncated)
         return place
 
     def batch_is_full(self, tables: Tables, owner: int) -> bool:
-        ended = tables.batch_endings[owner] >= self.batch_trials * self.sharers
-        return bool(ended or tables.batch_size[owner] == self.room)
+        playing = tables.playing[owner]
+        ended = tables.batch_endings[owner] >= self.batch_trials * playing
+        return bool(ended or tables.batch_size[owner] >= min(self.batch * playing, self.room))
 
     def output_slopes(self, tables: Tables, owner: int, number: int, place: int, rates: Rates, slopes: Floats) -> None:
         """Stores the objective's derivative by each output of one network, for one sample. They start as zeros."""

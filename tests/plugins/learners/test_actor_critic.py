@@ -168,6 +168,13 @@ def test_with_its_defaults_it_learns_exclusive_or_unless_it_is_linear(scenario, 
     assert earned > 0.9 if solves else earned < 0.85  # a line gets at most three of the four right
 
 
+def test_a_batch_counts_trials_however_few_of_the_sharers_play(scenario):
+    crowd = {"agents.one": {"count": 50, "match": {"pairs": 1}}, "reward.all": 1, "learner.shared": True}
+    run = Run(scenario(XOR, set=crowd | {"experiment": {"trials": 48, "final": 1}}).cells[0])
+    run.run_until()
+    assert run.learners[0].arrays["updates"].tolist() == [3]
+
+
 def test_a_learner_that_diverges_stops_and_says_so(scenario):
     with pytest.raises(InputError, match=r"has diverged.*Lower its rate"):
         coordtui.run(scenario(WALK, set={"learner": {"hidden": [8, 8], "rate": 1e4, "batch": 2}}), plain=True)
