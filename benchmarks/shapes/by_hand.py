@@ -3,6 +3,10 @@
 Each takes a seed, a size and a number of trials, and returns its agent-steps and the return of each trial.
 """
 
+import json
+import sys
+import time
+
 import numpy as np
 from numba import njit
 from surface_numba import best
@@ -114,3 +118,11 @@ def climbing(seed, n, trials):
         q[0, a] += ALPHA * (CLIMBING[a, b] - q[0, a])
         q[1, b] += ALPHA * (CLIMBING[a, b] - q[1, b])
     return 2 * trials, returns
+
+
+if __name__ == "__main__":  # python by_hand.py NAME SIZE TRIALS RUNS
+    loop, (size, trials, runs) = globals()[sys.argv[1]], map(int, sys.argv[2:])
+    loop(0, size, 1)
+    began = time.process_time()
+    steps = sum(loop(seed, size, trials)[0] for seed in range(runs))
+    print(json.dumps({"agent_steps_per_s": round(steps / (time.process_time() - began))}))
