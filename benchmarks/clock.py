@@ -56,9 +56,8 @@ def compare(ours, theirs):
 
 
 def main(names):
-    print(
-        "| job | coordtui | by hand | both by the clock | their loop, our clock | both loops |\n|---|--:|--:|--:|--:|--:|"
-    )
+    print("| job | coordtui | by hand | both by the clock | their loop, our clock | both loops |")
+    print("|---|--:|--:|--:|--:|--:|")
     for name, (ours, theirs) in JOBS.items():
         if (not names or name in names) and ("jax" not in theirs or find_spec("jax")):
             print(f"| {name} | {' | '.join(compare(ours, theirs))} |", flush=True)
