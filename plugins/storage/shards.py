@@ -130,7 +130,7 @@ def intact_runs(
 def write_shard(folder: Path, draft: Path, name: str, cell: CellResult, columns: Columns, runs: Runs) -> Runs:
     """Writes a shard, and returns the same runs, with their curves on the disk."""
     metrics, stem = list(runs.final), _stem(name, runs.span)
-    with SpooledTemporaryFile(_HELD_BYTES, dir=draft.parent, prefix=draft.name) as data:  # its name needs its hash
+    with SpooledTemporaryFile(_HELD_BYTES, dir=str(draft.parent)) as data:  # the name needs its checksum
         _write_parquet(data, _row_groups(cell, columns, runs))
         checksum = _checksum(stem, data)
         shard = Shard(folder / f"{stem}-{checksum}.parquet", name, runs.span, checksum)

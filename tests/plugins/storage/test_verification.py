@@ -244,7 +244,7 @@ def test_a_folder_of_the_first_version_is_extended_under_its_own_names(values, c
 
 def test_a_folder_of_the_first_version_refuses_other_numbers(monkeypatch):
     shutil.copytree(EARLIER / "results", "kept")
-    monkeypatch.setattr("coordtui.engine.running.run.mix", lambda key, number: number)
+    monkeypatch.setattr("coordtui.engine.running.run.run_key", lambda seed, number: number)
     with pytest.raises(InputError, match="now gives other numbers"):
         store("kept", runs=3)
     assert len(coordtui.open_results("kept").cells) == 3
