@@ -3,6 +3,7 @@
     python benchmarks/learners.py [A] [B] [C] [D] [E] [--fraction 0.1] [--workers N]
 
 A, B and C run by default. The exit status is 1 if a cell that is expected to reproduce does not.
+A cell is "borderline" if it misses the published figure by no more than sampling error can explain.
 """
 
 import argparse
@@ -33,9 +34,9 @@ class Entry:
     settings: dict[str, Any]
     runs: int
     published: float | None
-    independent: float
-    """What a separate implementation of the same description obtained, from `independent_runs` runs."""
-    independent_runs: int
+    reference: float
+    """A figure recorded from `reference_runs` runs of another program with the same rules, which is not published."""
+    reference_runs: int
     metric: str = "optimal"
     cut: float = 1.0
     counts_failures: bool = False
@@ -43,7 +44,7 @@ class Entry:
     @property
     def expected(self) -> bool:
         """Whether the description is known to be enough to reproduce the published figure."""
-        return self.published is None or abs(self.independent - self.published) <= POINTS
+        return self.published is None or abs(self.reference - self.published) <= POINTS
 
     def obtain(self, runs: int, workers: int | None = None) -> float:
         # The scenario's own learner and conditions give way to this entry's, and no curve is kept.
@@ -54,11 +55,11 @@ class Entry:
         return 100 * float((passed != self.counts_failures).mean())
 
     def agrees(self, obtained: float, runs: int) -> bool:
-        """Whether it is within three standard errors of the separate implementation."""
-        both = runs + self.independent_runs
-        share = (obtained * runs + self.independent * self.independent_runs + 100) / (both + 2) / 100
-        error = 100 * math.sqrt(share * (1 - share) * (1 / runs + 1 / self.independent_runs))
-        return abs(obtained - self.independent) <= 3 * error
+        """Whether the obtained figure is within three standard errors of the reference figure."""
+        both = runs + self.reference_runs
+        share = (obtained * runs + self.reference * self.reference_runs + 100) / (both + 2) / 100
+        error = 100 * math.sqrt(share * (1 - share) * (1 / runs + 1 / self.reference_runs))
+        return abs(obtained - self.reference) <= 3 * error
 
     def verdict(self, obtained: float, runs: int) -> str:
         if self.published is None:
@@ -66,8 +67,8 @@ class Entry:
         if abs(obtained - self.published) <= POINTS:
             return "reproduces"
         if self.agrees(obtained, runs):
-            return "borderline" if self.expected else "misses, as the separate one does"
-        return "FAILS" if self.expected else "misses both"
+            return "borderline" if self.expected else "misses, as expected"
+        return "FAILS" if self.expected else "misses, and has moved"
 
 
 @frozen
@@ -90,9 +91,9 @@ def table_a() -> Iterator[Entry]:
         "hysteretic": ({"use": "hysteretic"}, (99.5, 99.7), (99.8, 100.0)),
     }
     for label, (learner, *figures) in rows.items():
-        for game, (published, independent) in zip(("climbing", "penalty"), figures, strict=True):
+        for game, (published, reference) in zip(("climbing", "penalty"), figures, strict=True):
             warm = learner | {"temperature": "5000 * 0.99 ** trial", "floor": 1}
-            yield Entry(game, label, game, warm, {}, 3000, published, independent, 3000)
+            yield Entry(game, label, game, warm, {}, 3000, published, reference, 3000)
 
 
 def table_b() -> Iterator[Entry]:
@@ -140,21 +141,21 @@ def table_b() -> Iterator[Entry]:
         },
     }
     for game, row in games.items():
-        trials, independent_runs = (10_000, 1000) if game == "boutilier" else (15_000, 4000)
+        trials, reference_runs = (10_000, 1000) if game == "boutilier" else (15_000, 4000)
         settings = then_greedy(trials) | ({"k": -10} if game == "penalty" else {})
-        for use, (changes, published, independent) in row.items():
+        for use, (changes, published, reference) in row.items():
             by_temperature = use in ("lenient", "fmq") or changes is cooled
             learner = {"use": use} | ({} if by_temperature else {"epsilon": 0.1}) | changes
-            yield Entry(game, use, game, learner, settings, 10_000, published, independent, independent_runs)
+            yield Entry(game, use, game, learner, settings, 10_000, published, reference, reference_runs)
 
 
 def table_c() -> Iterator[Entry]:
     """Barrett (2006): runs of a million plays in which the share of successes stays below a cut."""
-    for n, published, independent in ((2, 0, 0.4), (3, 9.6, 10.9), (4, 21.9, 22.7), (8, 59.4, 60.1)):
+    for n, published, reference in ((2, 0, 0.4), (3, 9.6, 10.9), (4, 21.9, 22.7), (8, 59.4, 60.1)):
         settings, cut = {"n": n, "experiment.trials": 10**6, "experiment.final": 10**6}, max(0.8, 1 - 1 / n)
         game, learner = f"lewis, n = {n}", {"use": "roth-erev"}
         yield Entry(
-            game, "roth-erev", "lewis", learner, settings, 1000, published, independent, 1000, "return", cut, True
+            game, "roth-erev", "lewis", learner, settings, 1000, published, reference, 1000, "return", cut, True
         )
 
 
@@ -168,14 +169,14 @@ def table_d() -> Iterator[Entry]:
         ("climbing-partly-stochastic", "climbing-partly-stochastic", {}, 100, 98.0),
         ("their fully stochastic game", "climbing-fully-stochastic", theirs, 58, 61.2),
     )
-    for game, scenario, parameters, published, independent in games:
+    for game, scenario, parameters, published, reference in games:
         learner, settings = {"use": "recursive-fmq", "epsilon": 0.1}, then_greedy(5000) | parameters
-        yield Entry(game, "recursive-fmq", scenario, learner, settings, 2000, published, independent, 2000)
+        yield Entry(game, "recursive-fmq", scenario, learner, settings, 2000, published, reference, 2000)
     coolings = (0.9, 0, 0.1), (0.99, 61.7, 59.8), (0.995, 84, 88.2), (0.997, 96.6, 96.1), (0.998, 73.39, 98.7)
-    for cooling, published, independent in coolings:
+    for cooling, published, reference in coolings:
         learner = {"use": "q", "temperature": f"5000 * {cooling} ** trial"}
         label = f"q, cooled by {cooling}"
-        yield Entry("penalty", label, "penalty", learner, then_greedy(5000), 2000, published, independent, 2000)
+        yield Entry("penalty", label, "penalty", learner, then_greedy(5000), 2000, published, reference, 2000)
 
 
 def table_e() -> Iterator[Entry]:
@@ -187,9 +188,9 @@ def table_e() -> Iterator[Entry]:
         "centralised": ({"epsilon": 0.1}, (100.0, 100.0, 99.6)),
     }
     for use, (exploration, figures) in rows.items():
-        for game, independent in zip(("climbing", "penalty", "boutilier"), figures, strict=True):
+        for game, reference in zip(("climbing", "penalty", "boutilier"), figures, strict=True):
             settings = then_greedy(2500 if game == "boutilier" else 7500)
-            yield Entry(game, use, game, {"use": use} | exploration, settings, 1000, None, independent, 1000)
+            yield Entry(game, use, game, {"use": use} | exploration, settings, 1000, None, reference, 1000)
 
 
 def then_greedy(trials: int) -> dict[str, Any]:
@@ -212,13 +213,13 @@ def main() -> int:
     verdicts = []
     for name in options.tables or "ABC":
         print(f"\n{name}. {TABLES[name].__doc__}\n")
-        print("| game | learner | runs | published | separate | obtained | verdict |\n|---|---|--:|--:|--:|--:|---|")
+        print("| game | learner | runs | published | obtained | verdict |\n|---|---|--:|--:|--:|---|")
         for entry in TABLES[name]():
             runs = max(1, round(entry.runs * options.fraction))
             obtained = entry.obtain(runs, options.workers)
             verdicts.append(entry.verdict(obtained, runs))
             published = "" if entry.published is None else f"{entry.published:g}"
-            figures = f"{runs:,} | {published} | {entry.independent:.1f} | {obtained:.1f}"
+            figures = f"{runs:,} | {published} | {obtained:.1f}"
             print(f"| {entry.game} | {entry.label} | {figures} | {verdicts[-1]} |", flush=True)
     return int("FAILS" in verdicts)
 

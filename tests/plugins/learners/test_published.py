@@ -32,13 +32,13 @@ def test_table_b(entry):
     ("entry", "shortened"), list(zip(tables.table_c(), (1.2, 12.8, 25.2, 67.7), strict=True)), ids=list("2348")
 )
 def test_table_c_at_a_tenth_of_the_length(entry, shortened):
-    """Shorter runs fail more often; `shortened` is the separate implementation's figure for them."""
+    """Shorter runs fail more often; `shortened` is the reference figure for them."""
     settings = entry.settings | {"experiment.trials": 10**5, "experiment.final": 10**5}
-    entry = evolve(entry, settings=settings, independent=shortened)
+    entry = evolve(entry, settings=settings, reference=shortened)
     assert entry.agrees(entry.obtain(150), 150)
 
 
 def test_a_cell_is_judged_by_the_published_figure_and_then_by_sampling_error():
-    entry = tables.Entry("", "", "", {}, {}, 3000, published=64, independent=61.1, independent_runs=3000)
+    entry = tables.Entry("", "", "", {}, {}, 3000, published=64, reference=61.1, reference_runs=3000)
     assert [entry.verdict(x, 3000) for x in (66.9, 60.0, 57.0)] == ["reproduces", "borderline", "FAILS"]
-    assert evolve(entry, published=90).verdict(60.0, 3000) == "misses, as the separate one does"
+    assert evolve(entry, published=90).verdict(60.0, 3000) == "misses, as expected"
