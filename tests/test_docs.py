@@ -14,6 +14,8 @@ from pathlib import Path
 
 import pytest
 
+from coordtui.tui.app.live.reference import sections_of
+
 ROOT = Path(os.environ.get("COORDTUI_MANUAL") or Path(__file__).parents[1])
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 DRIVER = """
@@ -56,3 +58,14 @@ def test_every_link_leads_somewhere(page):
         re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.S),
     )
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_to_a_section_finds_its_heading(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)\)", page.read_text(encoding="utf-8"))
+    missing = [
+        f"{file}#{anchor}"
+        for file, anchor in links
+        if anchor not in [section.anchor for section in sections_of(Path(file).name or page.name)]
+    ]
+    assert missing == []
