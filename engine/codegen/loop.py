@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from ..runtime.draws import mix
 
 if TYPE_CHECKING:
+    draw_pairs: Any = None
     reset: Any = None
     renew: Any = None
     act: Any = None
@@ -12,6 +13,15 @@ if TYPE_CHECKING:
     observe: Any = None
     learn: Any = None
     measure: Any = None
+
+
+def prepare_trials(w: Any, data: Any, first: int) -> None:
+    """Works out the keys and the pairs of a batch of trials. Vector instructions do them all at once."""
+    w.prepared_for = w.run_key ^ first
+    for place in range(len(w.trial_keys)):
+        w.trial_keys[place] = mix(w.run_key, first + place)
+        w.first_step_keys[place] = mix(w.trial_keys[place], 1)
+    draw_pairs(w, data)
 
 
 def advance(w: Any, data: Any, tables: Any, curve: Any, log: Any, ticks: int, trials: int) -> None:
@@ -30,8 +40,11 @@ def advance(w: Any, data: Any, tables: Any, curve: Any, log: Any, ticks: int, tr
             w.over = w.done = w.truncated = False
             w.reporting = w.evaluate_every <= 1 or (w.trial + 1) % w.evaluate_every == 0
             w.learning = w.evaluate_every == 0 or not w.reporting
-            w.trial_key = mix(w.run_key, w.trial)
-            w.step_key = w.trial_key
+            w.place_in_batch = w.trial % len(w.trial_keys)
+            if w.prepared_for != w.run_key ^ (w.trial - w.place_in_batch):  # either may have been set from outside
+                prepare_trials(w, data, w.trial - w.place_in_batch)
+            w.trial_key = w.step_key = w.trial_keys[w.place_in_batch]
+            w.next_step_key = w.first_step_keys[w.place_in_batch]
             reset(w, data)
             w.begun = w.kept_started = True  # the states with `keep` are started only once
         else:
@@ -40,10 +53,10 @@ def advance(w: Any, data: Any, tables: Any, curve: Any, log: Any, ticks: int, tr
             w.step += 1
             w.all_steps += 1
             w.step_key = w.next_step_key
+            w.next_step_key = mix(w.trial_key, w.step + 2)
             act(w, data, tables)
             transition(w, data)
             w.over = w.done | w.truncated | (w.step + 1 >= w.max_steps)
-        w.next_step_key = mix(w.trial_key, w.step + 2)
         observe(w, data)
         if w.step < 0:
             renew(w, data, tables)

@@ -18,7 +18,8 @@ from ..expressions.scope import Scope
 from ..expressions.syntax import Expression, parse
 from ..expressions.values import ExpressionError, Value, cast, numeric, scalar
 from ..expressions.writer import PluginMethod, Writer, tidy
-from ..scenario.resolved import ENDING_METRICS
+from ..scenario.dependencies import dependencies_of
+from ..scenario.resolved import ENDING_METRICS, ResolvedScenario
 from .scenario_translator import ScenarioTranslator
 from .schedules import tuple_with
 from .variables import Context, Time
@@ -36,6 +37,14 @@ class LogColumns:
     @property
     def width(self) -> int:
         return len(self.words)
+
+
+def names_measured(scenario: ResolvedScenario) -> frozenset[str]:
+    """Returns every name that `measure` may read."""
+    rules = [scenario.until] if scenario.until else []
+    for name, metric in scenario.metrics.items():
+        rules += [scope.expression for scopes in _streams(name, metric).values() for scope in scopes]
+    return frozenset(name for rule in rules for name in dependencies_of(rule.tree, scenario).names)
 
 
 def write_measure(context: Context, log: LogColumns) -> str:

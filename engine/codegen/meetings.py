@@ -9,7 +9,24 @@ from ..expressions.positions import value_at
 from ..expressions.values import Scalar, Value, number
 from ..runtime.draws import stream
 from ..scenario.resolved import Agent
-from .variables import VariableTranslator
+from .variables import Context, Time, VariableTranslator
+from .world import BATCH
+
+
+def write_draw_pairs(context: Context) -> str:
+    """Returns the source of `draw_pairs`, which draws for a whole batch of trials where each has just one pair."""
+    translator = VariableTranslator(context, Time.START)
+    for name, fields in context.world.matching.items():
+        if fields.upcoming:
+            agent, pair = context.scenario.agents[name], f"{fields.upcoming}[0, place], {fields.upcoming}[1, place]"
+            with translator.out.inside(f"for place in range({BATCH}):"):
+                translator.out.assign(pair, f"draw_two({_key('w.trial_keys[place]', agent)}, {agent.members})")
+    return translator.source("draw_pairs(w, data)")
+
+
+def _key(trial_key: str, agent: Agent) -> str:
+    """Returns code for the key of an agent's matching in one trial."""
+    return f"mix({trial_key}, {stream('match', agent.name):#x})"
 
 
 def write_matching(translator: VariableTranslator, agent: Agent) -> None:
@@ -22,12 +39,17 @@ def write_matching(translator: VariableTranslator, agent: Agent) -> None:
             out.assign(partner.at(me.index.code), str(agent.members))
             if agent.reward:
                 out.assign(world.reward[agent.name].at(me.index.code), "0.0")
-    key = f"mix({translator.step_key()}, {stream('match', agent.name):#x})"
-    arguments = f"{key}, {fields.order}, {fields.paired}, {partner}, {agent.match.pairs}"
+    key, pairs = _key("w.trial_key", agent), agent.match.pairs
     if network := world.networks.get(agent.name):
+        arguments = f"{key}, {fields.order}, {fields.paired}, {partner}, {pairs}"
         out.assign(fields.count, f"pair_neighbours({arguments}, {network.first}, {network.neighbours})")
     else:
-        out.assign(fields.count, f"pair_at_random({arguments})")
+        if fields.upcoming:
+            for side in (0, 1):
+                out.assign(fields.paired.at(side), fields.upcoming.at(side, "w.place_in_batch"))
+        else:
+            out.line(f"draw_distinct({key}, {fields.order}, {agent.members}, {fields.paired}, {2 * pairs})")
+        out.assign(fields.count, f"pair_in_order({fields.paired}, {partner})")
     if agent.match.roles:
         k = out.names.fresh("k")
         with out.inside(f"for {k} in range({translator.matched_count(agent).code}):"):

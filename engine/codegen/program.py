@@ -23,7 +23,8 @@ from . import loop
 from .dynamics import write_reset, write_transition
 from .learner_layout import LearnerGroup, learner_groups
 from .learning import write_act, write_learn, write_observe
-from .measuring import LogColumns, write_measure
+from .measuring import LogColumns, names_measured, write_measure
+from .meetings import write_draw_pairs
 from .plugin_calls import plugin_calls
 from .renewal import write_renew
 from .structure import as_key, structure_of
@@ -106,12 +107,13 @@ def _programs_with(structure: Hashable, in_overlay: bool) -> list[Program]:
 def generate(scenario: ResolvedScenario, in_overlay: bool = False) -> Program:
     """Writes the functions that `loop.advance` calls, and then that loop."""
     world, module = World(scenario), Module()
-    context = Context(scenario, world, module)
+    context = Context(scenario, world, module, names_measured(scenario))
     for domain in scenario.domains:  # first, so that a domain's words have consecutive numbers
         for word in domain.values if domain.words else ():
             module.word(str(word))
     groups, log = learner_groups(scenario, world), LogColumns()
     functions = [
+        write_draw_pairs(context),
         write_reset(context),
         write_observe(context, groups),
         write_act(context, groups),
@@ -150,7 +152,7 @@ def imports(module: Module, scenario: ResolvedScenario) -> dict[str, Any]:
 
 @cache
 def _loop_source() -> str:
-    return inspect.getsource(loop.advance)
+    return "\n\n".join(map(inspect.getsource, (loop.prepare_trials, loop.advance)))
 
 
 @lru_cache(maxsize=64)

@@ -216,7 +216,8 @@ class ScenarioTranslator(VariableTranslator):
         if not (supposed or scope.fixed or scope.rare or sits_out):
             may_be_unread = out.may_be_unread or not out.certain
             if member is None or self.scenario.agents[member.agent].members == 1:
-                value, failure = self.once(definition, label, partial(self._compute_once, own, label, may_be_unread))
+                compute = partial(self._compute_once, definition, own, label, may_be_unread)
+                value, failure = self.once(definition, label, compute)
                 if failure:
                     failure.write_check(out)
                 return value
@@ -235,11 +236,25 @@ class ScenarioTranslator(VariableTranslator):
         again = evolve(own, hypothesis=supposed, fixed=scope.fixed, rare=scope.rare, calling=(*scope.calling, label))
         return out.keep(self.value(definition.body.tree, again), label)
 
-    def _compute_once(self, scope: Scope, label: str, may_be_unread: bool) -> tuple[Value, Failure | None]:
+    def _compute_once(
+        self, definition: Definition, scope: Scope, label: str, may_be_unread: bool
+    ) -> tuple[Value, Failure | None]:
         out, self.out.may_be_unread = self.out, may_be_unread
+        if self.time is Time.AFTER and definition in out.module.for_metrics:
+            return out.hold(out.module.for_metrics[definition], label), None
         with out.into(Block(), certain=True) as block:
             value = self.rule(scope, partial(out.keep, name_hint=label))
-        return value, postponing.place(out, block, label, may_be_unread)
+        failure = postponing.place(out, block, label, may_be_unread)
+        if self.time is Time.TRANSITION and definition.name in self.measured and not failure:
+            self._store_for_metrics(definition, value, label)
+        return value, failure
+
+    def _store_for_metrics(self, definition: Definition, x: Value, label: str) -> None:
+        """Stores a single value, unless its keys or its place in a domain would be lost."""
+        if isinstance(x, Scalar) and x.keys is None and not (x.known or x.place):
+            field = self.out.module.data.add(label, _dtype_of(x))
+            self.out.assign(field, x.code)
+            self.out.module.for_metrics[definition] = evolve(x, code=str(field))
 
     def _store_for_all(
         self, definition: Definition, agent: str, label: str, may_be_unread: bool
@@ -263,8 +278,7 @@ class ScenarioTranslator(VariableTranslator):
 
     def _store_for_member(self, x: Scalar, me: Member, label: str) -> Callable[[Scalar], Scalar]:
         """Writes the line that stores one member's value. Returns a function that reads any member's by its index."""
-        dtype = {"float": "float64", "bool": "bool"}.get(x.kind, "int64")
-        field = self.out.module.data.add(label, dtype, (self.scenario.agents[me.agent].members,))
+        field = self.out.module.data.add(label, _dtype_of(x), (self.scenario.agents[me.agent].members,))
         self.out.assign(f"{field}[{me.index.code}]", x.code)
         outer = frozenset(key for key in x.keys or () if key.code != me.index.code)
         has_keys = x.keys is not None and not any(key.depth for key in outer)
@@ -294,6 +308,10 @@ class ScenarioTranslator(VariableTranslator):
                 is_frozen = self.rule(Scope.of(assignment.where or parse(True, ()), member), partial(truth, self.out))
                 code = f"({code} & (not {is_frozen.code}))"
         return Scalar(code, "bool", 0, 1)
+
+
+def _dtype_of(x: Scalar) -> str:
+    return {"float": "float64", "bool": "bool"}.get(x.kind, "int64")
 
 
 def _storable_parts(value: Value) -> list[Scalar]:

@@ -46,6 +46,8 @@ class Context:
     scenario: ResolvedScenario
     world: World
     module: Module
+    measured: frozenset[str] = frozenset()
+    """The names that the metrics and `until` read."""
 
 
 class VariableTranslator(Translator):
@@ -54,6 +56,7 @@ class VariableTranslator(Translator):
     def __init__(self, context: Context, time: Time, ahead: bool = False, out: Writer | None = None) -> None:
         super().__init__(out or Writer(context.module))
         self.scenario, self.world, self.time, self.ahead = context.scenario, context.world, time, ahead
+        self.measured = context.measured
         self._written: dict[Any, Any] = {}
         self._open: list[str] = []
         self._started_so_far: dict[Variable, str] = {}

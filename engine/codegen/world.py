@@ -19,6 +19,8 @@ _KEYS = ("run_key", "trial_key", "step_key", "next_step_key")
 _EXPERIMENT = ("max_steps", "evaluate_every", "record", "final_from", "last_reported")
 _FLAGS = ("done", "truncated", "learning", "reporting", "actions_given", "begun", "kept_started", "may_end", "ended")
 _COPIED_WHOLE = 64
+BATCH = 16
+"""How many trials have their keys worked out together."""
 
 
 @frozen
@@ -45,6 +47,8 @@ class MatchFields:
     order: Field
     paired: Field
     count: Field
+    upcoming: Field | None
+    """If each trial has one pair, drawn from everyone: the pair of each trial of the batch."""
 
 
 class World:
@@ -59,6 +63,10 @@ class World:
             add(name, "int64")
         for name in _FLAGS:
             add(name, "bool")
+        add("place_in_batch", "int64")
+        add("prepared_for", "int64", start=-1)
+        add("trial_keys", "int64", (BATCH,))
+        add("first_step_keys", "int64", (BATCH,))
         add("bad_value", "float64")
         add("failed_check", "int64")
         add("trial_return", "float64")
@@ -118,7 +126,9 @@ class World:
         size = prod(self._shapes[label])
         shape, dtype = (size,) if self._shapes[label] else (), "float64"
         if domain:
-            dtype = "int8" if variable.shape and domain.size < 128 else "int32" if shape else "int64"
+            dtype = "int32" if shape else "int64"
+            if variable.shape and domain.size < 2**15:
+                dtype = "int8" if domain.size < 2**7 else "int16"
         unmatched = len(domain.values) if domain and domain.optional and variable.kind is VariableKind.MATCH else None
         self._before[label] = self.layout.add(label, dtype, shape, unmatched)
         self._after[label] = self.layout.add(f"next_{label}", dtype, shape) if variable.next else self._before[label]
@@ -138,7 +148,10 @@ class World:
             self.networks[agent.name] = NetworkFields(first, neighbours)
         if agent.match:
             order, paired = add("order", agent.members, np.arange(agent.members)), add("paired", 2 * agent.match.pairs)
-            self.matching[agent.name] = MatchFields(order, paired, self.layout.add(f"{agent.name}_matched", "int64"))
+            count, upcoming = self.layout.add(f"{agent.name}_matched", "int64"), None
+            if agent.match.pairs == 1 and not agent.network:
+                upcoming = self.layout.add(f"{agent.name}_upcoming", "int32", (2, BATCH))
+            self.matching[agent.name] = MatchFields(order, paired, count, upcoming)
 
     def _add_readout(self, agent: Agent, name: str) -> Field:
         if name == "probability":

@@ -122,6 +122,8 @@ class Module:
     """The most turns that one loop may take in one step."""
     read: set[Definition] = Factory(set)
     """The definitions and functions that some rule has used."""
+    for_metrics: dict[Definition, Scalar] = Factory(dict)
+    """The definitions that `transition` stores, so that `measure` need not work them out again."""
     rules: dict[str, list[KeyPath]] = Factory(dict)
     """For each function, the rule that each of its lines comes from."""
 

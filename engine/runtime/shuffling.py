@@ -8,9 +8,14 @@ from typing import Any
 from .draws import below, split
 
 
+def _swapped_with(key: int, drawn: int, size: int) -> int:
+    """Returns the position that a shuffle swaps with position `drawn`."""
+    return drawn + below(split(key, drawn), size - drawn)
+
+
 def draw_next(key: int, order: Any, drawn: int, size: int) -> int:
     """Moves one of the numbers below `size` that are not yet drawn to position `drawn`, and returns it."""
-    other = drawn + below(split(key, drawn), size - drawn)
+    other = _swapped_with(key, drawn, size)
     chosen: int = order[other]
     order[other] = order[drawn]
     order[drawn] = chosen
@@ -32,16 +37,21 @@ def draw_distinct(key: int, order: Any, size: int, chosen: Any, count: int) -> N
     unshuffle(order, count)
 
 
-def pair_at_random(key: int, order: Any, paired: Any, partner: Any, pairs: int) -> int:
-    """Matches that many pairs, each as likely as any other. `paired` lists them pair by pair; it returns how many."""
-    draw_distinct(key, order, len(order), paired, 2 * pairs)
-    for i in range(2 * pairs):
+def draw_two(key: int, size: int) -> tuple[int, int]:
+    """Returns the two numbers that `draw_distinct` would draw first. It needs no `order`, so many can go at once."""
+    first, second = _swapped_with(key, 0, size), _swapped_with(key, 1, size)
+    return first, 0 if second == first else second
+
+
+def pair_in_order(paired: Any, partner: Any) -> int:
+    """Matches the first of `paired` with the second, and so on. Returns how many members that is."""
+    for i in range(len(paired)):
         partner[paired[i]] = paired[i ^ 1]
-    return 2 * pairs
+    return len(paired)
 
 
 def pair_neighbours(key: int, order: Any, paired: Any, partner: Any, pairs: int, first: Any, neighbours: Any) -> int:
-    """The same along a network's edges. In random order, each member that is free picks a neighbour that is free.
+    """Matches along a network's edges. In random order, each member that is free picks a neighbour that is free.
 
     A member is free while its `partner` is the size of the population. There may be fewer pairs than were asked for.
     """

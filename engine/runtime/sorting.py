@@ -25,8 +25,10 @@ def _sink(items: Any, root: int, end: int) -> None:
 
 def drop_repeats(items: Any, count: int) -> int:
     """Keeps each of the first `count` items once, at the front, and returns how many that leaves."""
+    if count < 2:
+        return count
     sort_front(items, count)
-    kept = min(count, 1)
+    kept = 1
     for i in range(1, count):
         if items[i] != items[kept - 1]:
             items[kept] = items[i]

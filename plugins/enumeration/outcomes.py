@@ -77,6 +77,7 @@ class Outcomes:
         def reset() -> Outcome:
             self._run.world.bytes[:] = self._fresh
             self._run.w.step = -1
+            self._call("draw_pairs")
             self._call("reset")
             for variable, view in zip(self._carried, self._after, strict=False):
                 if variable.keep and kept.setdefault(variable.label, bytes(view)) != bytes(view):
