@@ -38,6 +38,7 @@ from .resolved import STANDARD_METRICS as STANDARD_METRICS
 from .resolved import Channel as Channel
 from .resolved import LearnerAssignment as LearnerAssignment
 from .settings import DEFAULT_LEARNER as DEFAULT_LEARNER
+from .settings import KEYS_OF_ANY_LEARNER as KEYS_OF_ANY_LEARNER
 from .settings import make_plugin as make_plugin
 from .study import label as label
 from .study import located as located

@@ -11,6 +11,7 @@ from .reading import Reader, keys_of
 from .resolved import LearnerAssignment
 
 DEFAULT_LEARNER = "q"
+KEYS_OF_ANY_LEARNER = ("learns", "reset", "shared")
 
 
 def plugin_class(kind: str, name: object, path: KeyPath) -> type[Any]:
@@ -71,7 +72,7 @@ def learner(tables: list[tuple[KeyPath, Document]], layers: Layers, reader: Read
             raise
         reason = error.reason
         if key not in keys_of(cls):
-            reason = f'unknown key "{key}".{suggest(str(key), [*keys_of(cls), "learns", "reset", "shared"])}'
+            reason = f'unknown key "{key}".{suggest(str(key), [*keys_of(cls), *KEYS_OF_ANY_LEARNER])}'
         raise ScenarioError((*stated[key][0], *rest), reason, error.near) from None
     return LearnerAssignment(use, made, use_path, paths, **for_any)
 

@@ -15,6 +15,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from coordtui.engine import Cell, InputError, KeyPath, Study
 from coordtui.engine.scenario import (
+    KEYS_OF_ANY_LEARNER,
     Document,
     Fixed,
     Layer,
@@ -173,7 +174,8 @@ def _learner_settings(cell: Cell) -> Iterator[tuple[KeyPath, bool]]:
     """Yields where each setting of each learner is stated, and whether that learner has such a setting."""
     for agent in cell.scenario.agents.values():
         for assignment in agent.learners:
-            yield from ((path, key in keys_of(type(assignment.learner))) for key, path in assignment.paths.items())
+            known = {*keys_of(type(assignment.learner)), *KEYS_OF_ANY_LEARNER}
+            yield from ((path, key in known) for key, path in assignment.paths.items())
 
 
 def _states(layer: Layer, path: KeyPath) -> bool:
