@@ -8,33 +8,18 @@ To try the examples of an earlier release, set COORDTUI_MANUAL to a folder that 
 
 import os
 import re
-import subprocess
+import shlex
 import sys
 from pathlib import Path
 
 import pytest
 
+from coordtui.engine import registry
 from coordtui.tui.app.live.reference import sections_of
+from coordtui.tui.cli import main
 
 ROOT = Path(os.environ.get("COORDTUI_MANUAL") or Path(__file__).parents[1])
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-DRIVER = """
-import shlex, sys
-from pathlib import Path
-from coordtui.tui.cli import main
-
-page = {"__name__": "__main__"}
-for number, (language, name, text) in enumerate(BLOCKS):
-    if name:
-        Path(name).write_text(text, encoding="utf-8")
-    elif language == "python":
-        Path(f"block{number}.py").write_text(text, encoding="utf-8")
-        exec(compile(text, f"block{number}.py", "exec"), page)
-    else:
-        for line in text.replace("\\\\\\n", " ").splitlines():
-            if line.startswith("coordtui ") and main(shlex.split(line, comments=True)[1:]):
-                sys.exit(f"failed: {line}")
-"""
 
 
 def examples(page):
@@ -44,11 +29,33 @@ def examples(page):
             yield language, named and named[1], text
 
 
+@pytest.fixture
+def fresh_start(tmp_path, monkeypatch):
+    """An empty folder and no added plugins. The pages share this process, since starting Numba takes seconds."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delenv("COORDTUI_COMPILE")
+    monkeypatch.setattr(registry, "_added", {})
+    monkeypatch.setattr(registry, "_files", {})
+    yield
+    for saved in tmp_path.glob("*.py"):
+        if getattr(sys.modules.get(saved.stem), "__file__", None) == str(saved):
+            del sys.modules[saved.stem]
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name)
-def test_the_examples_run(page, tmp_path):
-    script, environment = f"BLOCKS = {list(examples(page))!r}{DRIVER}", os.environ | {"COORDTUI_COMPILE": ""}
-    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+def test_the_examples_run(page, fresh_start):
+    names = {"__name__": "__main__"}
+    for number, (language, name, text) in enumerate(examples(page)):
+        if name:
+            Path(name).write_text(text, encoding="utf-8")
+        elif language == "python":
+            Path(f"block{number}.py").write_text(text, encoding="utf-8")
+            exec(compile(text, f"block{number}.py", "exec"), names)
+        else:
+            for line in text.replace("\\\n", " ").splitlines():
+                if line.startswith("coordtui "):
+                    assert main(shlex.split(line, comments=True)[1:]) == 0, line
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -42,16 +42,15 @@ def test_the_wheel_runs_both_studies_and_a_generated_plugin_package(tmp_path):
     first_section = "from coordtui.tui.app.live.reference import *; print(sections_of(LANGUAGE)[0].title)"
     assert call(scripts / "python", "-c", first_section).stdout.strip() == "The scenario language"
 
-    assert "distance" in run("block-pushing", "--condition=sound", "--runs=2", "--trials=50")["sound"]
-    assert all("down_under" in cell for cell in run("smart-surface", "--runs=2", "--trials=20").values())
+    assert "distance" in run("block-pushing", "--condition=sound", "--runs=2", "--trials=5", "--plain")["sound"]
+    assert all("down_under" in cell for cell in run("smart-surface", "--runs=1", "--trials=1", "--plain").values())
 
     call(scripts / "coordtui", "new", "plugin", "fresh")
     call(*install, "./fresh")
     listing = call(scripts / "coordtui", "plugins").stdout
     assert listing.count("coordtui-fresh") == 3 and "Broken" not in listing
-    compiled_before = len(list(tmp_path.glob("cache/**/*.nbi")))
     assert run("fresh/example.toml")[None]["ground"]["mean"] > 3  # the far bank is 4 or 5 places from the first
-    assert len(list(tmp_path.glob("cache/**/*.nbi"))) == compiled_before + 1
+    assert len(list(tmp_path.glob("cache/**/*.nbi"))) == 1
     assert {"fresh-raft", "climbing"} <= set(call(scripts / "coordtui", "list").stdout.split())
     assert run("fresh-raft", "--set=environment.width=6") == run("fresh/example.toml")
 

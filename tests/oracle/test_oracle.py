@@ -4,7 +4,7 @@ import math
 import re
 import tomllib
 from collections import Counter
-from itertools import count, islice
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -73,17 +73,17 @@ def test_the_engine_agrees_with_the_interpreter(first):
 
 
 @pytest.mark.parametrize(
-    "wanted",
+    ("first", "wanted"),
     [
-        ("writes to over 64 entries", "at_start", "sample", "map", "forced"),
-        ("matching on a network", "legal", "random", "until"),
+        (1399, ("writes to over 64 entries", "at_start", "sample", "map", "forced")),
+        (361, ("matching on a network", "legal", "random", "until")),
     ],
 )
-def test_compiled_code_agrees_with_the_interpreter(wanted):
-    documents = map(random_scenario, count())
+def test_compiled_code_agrees_with_the_interpreter(first, wanted):
+    """Such scenarios are rare, so the search begins at the seed of a short one. It goes on if the generator changes."""
+    documents = map(random_scenario, count(first))
     texts = (toml_of(it) for it in documents if all(map(abilities_of(it).get, wanted)))
-    shortest = sorted(islice(texts, 6), key=len)  # which compile in a few seconds
-    finishing = next(text for text in shortest if compare(text).outcome is Outcome.SAME)
+    finishing = next(text for text in texts if compare(text).outcome is Outcome.SAME)
     assert compare(finishing, compiled=True) == (Outcome.SAME, "")
 
 

@@ -110,8 +110,10 @@ def test_an_expression_means_what_it_does_in_python(scenario, text):
     assert values(scenario, [text], plain=True)[0] == pytest.approx(float(eval(text, dict(PYTHON))), rel=1e-12)
 
 
-def test_compiled_they_give_the_very_same_bits(scenario):
-    assert values(scenario, EXPRESSIONS, notify=pytest.fail) == values(scenario, EXPRESSIONS, plain=True)
+@pytest.mark.parametrize("first", range(0, len(EXPRESSIONS), 30))
+def test_compiled_they_give_the_very_same_bits(scenario, first):
+    some = EXPRESSIONS[first : first + 30]  # one function with them all takes twice as long to compile
+    assert values(scenario, some, notify=pytest.fail) == values(scenario, some, plain=True)
 
 
 def test_sums_add_from_left_to_right(scenario):

@@ -25,7 +25,7 @@ conditions.two.reward.all = "prize - a.x + %s"
 
 
 @pytest.fixture(autouse=True)
-def empty_cache(monkeypatch, tmp_path):
+def empty_cache(monkeypatch, tmp_path, compiler_processes):
     monkeypatch.setenv("COORDTUI_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(threads, "cores", lambda: 2)
 

@@ -1,7 +1,9 @@
 import asyncio
+from functools import partial
 from pathlib import Path
 
 import pytest
+import textual.app
 
 from coordtui.tui.app.live.request import Request
 from coordtui.tui.app.live.session import Session
@@ -124,6 +126,12 @@ def data(tmp_path_factory, monkeypatch):
     """The data folder, which is empty."""
     monkeypatch.setenv("COORDTUI_DATA", str(made := tmp_path_factory.mktemp("data")))
     return made
+
+
+@pytest.fixture(autouse=True)
+def brisk_keys(monkeypatch):
+    """After a key, Textual waits up to two seconds for the process to be idle, which it never is while runs go on."""
+    monkeypatch.setattr(textual.app, "wait_for_idle", partial(textual.app.wait_for_idle, max_sleep=0.05))
 
 
 @pytest.fixture

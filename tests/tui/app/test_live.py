@@ -36,6 +36,7 @@ def wind(session, run, trial):
         session.tick(0)
 
 
+@pytest.mark.usefixtures("compiler_processes")
 def test_compiled_in_another_process_and_on_two_workers_the_digest_is_that_of_run(session, monkeypatch, tmp_path):
     monkeypatch.setenv("COORDTUI_CACHE", str(tmp_path / "cold"))
     Path("game.toml").write_text(Path("game.toml").read_text().replace("3 if", "3.25 if"))
