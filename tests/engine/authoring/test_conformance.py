@@ -468,9 +468,16 @@ def _needs_no_help(entry):
 @pytest.mark.parametrize(
     "entry", list(filter(_needs_no_help, catalogue.all_plugins())), ids=lambda entry: entry.plugin.use
 )
-def test_the_built_in_plugins_conform_plainly(entry):
+def test_the_built_in_plugins_conform_plainly_and_every_learner_suits_a_mask(entry):
     settings = {"shares": {"values": [0, 1]}, "erdos_renyi": {"k": 4}}.get(entry.plugin.use)
-    assert not failures(entry.plugin.use, kind=entry.plugin.kind, set=settings, compiling=False)
+    found = verdicts(entry.plugin.use, kind=entry.plugin.kind, set=settings, compiling=False)
+    assert not {name: verdict.detail for name, verdict in found.items() if verdict.status == "failed"}
+    if entry.plugin.kind == "learner":
+        assert "a game with illegal actions" in found["runs"].detail.partition("does not suit")[0]
+
+
+def test_no_built_in_learner_is_left_out_of_that():
+    assert all(_needs_no_help(entry) for entry in catalogue.all_plugins() if entry.plugin.kind == "learner")
 
 
 @frozen
@@ -497,12 +504,6 @@ def test_an_illegal_action_fails_only_a_learner_that_says_it_knows_masks():
     assert "does not suit" not in verdicts(KeepsItsWord, compiling=False)["runs"].detail
     for unaware in (Tally, FirstOfTheBest):
         assert verdicts(unaware, compiling=False)["runs"].detail.endswith("does not suit a game with illegal actions.")
-
-
-@pytest.mark.parametrize("name", [plugin.name for plugin in registry.plugins("learner")])
-def test_every_built_in_learner_suits_a_mask(name):
-    (runs,) = (check for check in checks(name, kind="learner") if check.name == "runs")
-    assert "a game with illegal actions" in runs.verdict().detail.partition("does not suit")[0]
 
 
 @frozen

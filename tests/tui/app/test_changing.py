@@ -9,7 +9,7 @@ from coordtui.engine import InputError
 from coordtui.engine.scenario import files
 from coordtui.tui.app.live.editing import Draft, FileWatcher
 from coordtui.tui.app.live.form import Form
-from coordtui.tui.app.live.library import entries
+from coordtui.tui.app.live.library import sections
 from coordtui.tui.app.live.request import Request
 from coordtui.tui.app.live.rewriting import with_settings
 
@@ -173,5 +173,11 @@ def test_the_library_lists_scenarios_and_results_but_not_other_toml():
     Path("pyproject.toml").write_text("[project]")
     Path("broken.toml").write_text("[")
     coordtui.run("game.toml", out="out", plain=True)
-    own = [entry.name for entry in entries(Path()) if entry.kind != "built in"]
-    assert own == ["broken.toml", "crowd.toml", "game.toml", "walk.toml", "out"]
+    (own,) = (heading for heading in sections(Path()) if heading.label == "In this folder")
+    assert [entry.name for entry in own.and_inside() if entry.name] == [
+        "broken.toml",
+        "crowd.toml",
+        "game.toml",
+        "walk.toml",
+        "out",
+    ]
