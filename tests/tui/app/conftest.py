@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 import textual.app
+from textual.pilot import Pilot
 
 from coordtui.tui.app.live.request import Request
 from coordtui.tui.app.live.session import Session
@@ -130,8 +131,20 @@ def data(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def brisk_keys(monkeypatch):
-    """After a key, Textual waits up to two seconds for the process to be idle, which it never is while runs go on."""
-    monkeypatch.setattr(textual.app, "wait_for_idle", partial(textual.app.wait_for_idle, max_sleep=0.05))
+    """Presses each key once the app has dealt with the last.
+
+    Textual would instead wait for the process to use no CPU. That takes two seconds while runs go on, and on a busy
+    machine it comes too soon.
+    """
+    press = Pilot.press
+
+    async def one_by_one(pilot, *keys):
+        for key in keys:
+            await press(pilot, key)
+            await pilot.pause(0)
+
+    monkeypatch.setattr(textual.app, "wait_for_idle", partial(textual.app.wait_for_idle, max_sleep=0))
+    monkeypatch.setattr(Pilot, "press", one_by_one)
 
 
 @pytest.fixture
