@@ -94,7 +94,9 @@ class Compare(Page):
             yield Static("\n".join(self.findings.key), classes="dim", markup=False)
         with TabbedContent():
             for i, (name, inside) in enumerate(zip(self.tabs, contents, strict=False)):
-                yield TabPane(f"{i + 1} {name}", *inside, id=f"tab{i}")
+                pane = TabPane(f"{i + 1} {name}", *inside, id=f"tab{i}")
+                pane.disable_messages(TabPane.Focused)  # one that came late would undo the next change of tab
+                yield pane
         yield Static(id="notes", classes="dim", markup=False)
         yield Footer(compact=True)
 
