@@ -118,6 +118,7 @@ def test_the_run_on_screen_is_the_run_that_was_recorded(session, speed):
 @pytest.mark.parametrize("name", list(files.built_in()))
 def test_a_run_that_is_shown_step_by_step_has_the_recorded_curves(name):
     short = {"experiment.trials": 10, "experiment.max_steps": 3, "experiment.evaluate_every": 2, "experiment.final": 2}
+    short |= {"size": 12} if name == "spatial-dilemma" else {}
     cell = Request(name, settings=short).load().cells[-1].line[0]
     player, whole = Player(experiment.Progress(cell)), Run(cell)
     while not (player.run.finished or player.error):

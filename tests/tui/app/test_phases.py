@@ -343,7 +343,8 @@ def test_the_library_previews_phases_and_opens_their_stored_results(drive):
 
     @drive("", size=(160, 48))
     async def _(user):
-        await user.press("down")
+        await user.until("doors.toml")
+        await user.press("slash", *"doors.t")
         await user.until("strangers: 4 trials after train")
         user.app.open(Request("out"))
         await user.until("median")
