@@ -159,11 +159,16 @@ class _StateSearch:
         """
         ways: dict[tuple[int, int], dict[object, int]] = defaultdict(dict)
         copies = {(number, 0): number for number in range(len(self.states))}
+        firsts: dict[tuple[int, int], ObservationChances] = {}
         arrivals = {}
         for (joint, number), moves in self.moves.items():
             for arrival, chances in moves.items():
                 known, total = ways[joint, arrival], sum(chances.values())
-                way_seen = frozenset((seen, f"{p / total:.12e}") for seen, p in chances.items())
+                shares = {seen: p / total for seen, p in chances.items()}
+                first = firsts.setdefault((joint, arrival), shares)
+                if first.keys() == shares.keys() and all(isclose(first[k], shares[k], rel_tol=1e-13) for k in first):
+                    shares = first  # or two numbers that differ in their last bit could be rounded apart
+                way_seen = frozenset((seen, f"{p:.12e}") for seen, p in shares.items())
                 way = known.setdefault(way_seen, len(known))
                 arrivals[joint, number, arrival] = copies.setdefault((arrival, way), len(copies))
         return [number for number, _ in copies], arrivals
