@@ -152,7 +152,8 @@ def imports(module: Module, scenario: ResolvedScenario) -> dict[str, Any]:
 
 @cache
 def _loop_source() -> str:
-    return "\n\n".join(map(inspect.getsource, (loop.prepare_trials, loop.advance)))
+    functions = (loop.advance, loop.start_trial, loop.take_step, loop.record_trial)
+    return "\n\n".join(map(inspect.getsource, functions))
 
 
 @lru_cache(maxsize=64)

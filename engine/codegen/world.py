@@ -159,7 +159,8 @@ class World:
         return self.layout.add(f"{agent.name}_{name}", "int64", (agent.members,))
 
     def _add_action(self, agent: Agent, name: str, start: int | None = None) -> Field:
-        dtype = "int8" if agent.actions < 128 else "int32"
+        """Bytes suit a loop over many members. A lone byte may be loaded as a wider number, which stalls."""
+        dtype = "int8" if agent.actions < 128 and agent.members > 1 else "int32"
         return self.layout.add(f"{agent.name}_{name}", dtype, (agent.members,), start)
 
     def before(self, variable: Variable) -> Field:

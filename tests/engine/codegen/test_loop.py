@@ -211,3 +211,12 @@ def test_a_learner_is_told_how_far_its_target_was_discounted(scenario):
     run.functions["one_learn_"] = lambda tables, experience, rates: told.append(experience.discount)
     run.run_until()
     assert told == [0.5**3, 0]
+
+
+def test_a_trial_draws_the_same_wherever_the_run_began(scenario):
+    (noisy,) = scenario(ONE, set={"reward.all": "normal(0, 1)", "experiment.trials": 40}).cells
+    whole, late = Run(noisy), Run(noisy, first_trial=21)
+    whole.run_until()
+    late.run_until()
+    assert len(set(whole.curves()["return"])) == 40
+    assert late.curves()["return"][:19].tolist() == whole.curves()["return"][21:].tolist()

@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from coordtui.engine.runtime.draws import below, mix, normal, split, stream, uniform
+from coordtui.engine.runtime.shuffling import draw_distinct, draw_two
 
 KEYS = [mix(mix(stream("seed", 0), trial), stream("rule")) for trial in range(20_000)]
 
@@ -30,3 +31,11 @@ def test_neighbouring_keys_give_independent_draws(pair):
         first, second = pair(k, key)
         counts[below(first, 16), below(second, 16)] += 1
     assert stats.chisquare(counts.ravel()).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("size", [2, 3, 1000])
+def test_one_pair_is_the_front_of_a_shuffle(size):
+    order, chosen = list(range(size)), [0, 0]
+    for key in KEYS[:100]:
+        draw_distinct(key, order, size, chosen, 2)
+        assert list(draw_two(key, size)) == chosen
