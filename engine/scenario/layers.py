@@ -36,6 +36,8 @@ class Source:
             node: Any = toml_rs.load_with_metadata(text, toml_version="1.1.0").meta["nodes"]
         except toml_rs.TOMLDecodeError:
             return 0, 0
+        if not near and (heading := _heading(text, path)):
+            return text.count("\n", 0, heading.end()) + 1, len(heading[0]) + 1
         row = None
         for key in path:
             inside: Any = node["value"] if _is_placed(node) else node
@@ -52,6 +54,13 @@ class Source:
         before = text.split("\n")[line - 1].encode()[: column - 1].decode(errors="ignore")
         before += node["value_raw"][: _offset(node["value_raw"], near, row)]
         return line + before.count("\n"), len(before.rpartition("\n")[2]) + 1
+
+
+def _heading(text: str, path: KeyPath) -> re.Match[str] | None:
+    """Returns the start of the line, up to its last key, that is the heading of a table."""
+    keys = [re.escape(str(key)) for key in path]
+    outer = "".join(rf"{key}\." for key in keys[:-1])
+    return re.search(rf"^[ \t]*\[{outer}(?={keys[-1]}\])", text, re.MULTILINE) if keys else None
 
 
 def _offset(written: str, near: str, row: int | None) -> int:
