@@ -63,10 +63,11 @@ def main_metric(results: Results, among: Iterable[str] = ()) -> str | None:
     return None
 
 
-def who_leads(results: Results, metric: str | None = None, phase: str | None = None) -> str:
+def who_leads(results: Results, metric: str | None = None, phase: str | None = None, whole: str = "the sweep") -> str:
     """Returns the sentence, or nothing if there are no cells to compare. By default it is about the last phase.
 
     The leader is picked after the fact, so the intervals hold for all pairs of cells at once (Bonferroni).
+    `whole` names what the points belong to, if the conditions are compared at several.
     """
     if len(results.cells) < 2 or not (metric := metric or main_metric(results)):
         return ""
@@ -82,7 +83,7 @@ def who_leads(results: Results, metric: str | None = None, phase: str | None = N
     if not (rankings := [ranking for ranking in ranked if ranking]):
         return ""
     wording = _Wording(metadata, metric, comparisons)
-    sentence = wording.of_one(rankings[0]) if len(rankings) == 1 else wording.of_a_sweep(rankings)
+    sentence = wording.of_one(rankings[0]) if len(rankings) == 1 else wording.of_a_sweep(rankings, whole)
     openings = ["so far"] if any(cell.runs < cell.experiment.runs for cell in results.cells) else []
     if phase:
         openings.append(f'in the phase "{metadata.phase(phase).label}"')
@@ -123,11 +124,11 @@ class _Wording:
         leader = self._names(tied, "and") + self._also(tied[0].condition)
         return f"{leader} {self._leads} ({figure}), {self._clearness(ranking)}"
 
-    def of_a_sweep(self, rankings: list[Ranking]) -> str:
+    def of_a_sweep(self, rankings: list[Ranking], whole: str) -> str:
         """Conditions are compared at each point of the sweep."""
         won = [ranking for ranking in rankings if len(ranking.tied) == 1]
         if not won:
-            return f"no one condition {self._leads} at any of the sweep's {len(rankings):,} points"
+            return f"no one condition {self._leads} at any of {whole}'s {len(rankings):,} points"
         counts = Counter(ranking.cells[0].condition for ranking in won)
         condition, count = counts.most_common(1)[0]
         where = f"all {count:,} points" if count == len(rankings) else f"{count:,} of the {len(rankings):,} points"
@@ -142,7 +143,7 @@ class _Wording:
         others = [f'"{self.metadata.condition(name).label}" at {n:,}' for name, n in counts.most_common(3)[1:]]
         rest = f"; next comes {', then '.join(others)}" if others else ""
         leader = f'"{self.metadata.condition(condition).label}"{self._also(condition)}'
-        return f"{leader} {self._leads} at {where} of the sweep, {clearness}{rest}"
+        return f"{leader} {self._leads} at {where} of {whole}, {clearness}{rest}"
 
     @property
     def _leads(self) -> str:

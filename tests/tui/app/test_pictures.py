@@ -264,7 +264,7 @@ def test_a_member_without_actions_can_be_inspected(drive):
         await user.press("i")
         await user.until("person[10] holds")
         assert "word rum" in user.screen
-        await user.press("p", "a", "v", "x")
+        await user.press("p", "tab", "v", "x")
         await user.until("word tea")
         assert not user.app.screen.fault
 

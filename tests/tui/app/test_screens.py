@@ -232,7 +232,14 @@ def test_the_report_is_exported_and_the_palette_runs_commands(drive):
 
 @pytest.mark.parametrize(
     ("keys", "wanted"),
-    [("", "says"), ("ian", "target"), ("iap", "You are"), ("f", "$ coordtui"), ("te", "No errors"), ("r", "median")],
+    [
+        ("", "says"),
+        ("i tab n", "target"),
+        ("i tab p", "You are"),
+        ("f", "$ coordtui"),
+        ("t e", "No errors"),
+        ("r", "median"),
+    ],
     ids=["watch", "inspect", "play", "change", "edit_in_the_light", "compare"],
 )
 def test_snapshot(snap_compare, monkeypatch, user, keys, wanted):
@@ -242,7 +249,7 @@ def test_snapshot(snap_compare, monkeypatch, user, keys, wanted):
         await user(pilot).until("✓ done")
         await pilot.press("c")
         await user(pilot).at(0, 20, steps=3)
-        await pilot.press(*keys)
+        await pilot.press(*keys.split())
         await user(pilot).until(wanted)
         for widget in pilot.app.screen.query("Input, TextArea"):
             widget.cursor_blink = False

@@ -134,7 +134,7 @@ def test_a_user_drags_a_slider_uses_the_keys_types_a_bad_value_and_picks_a_curve
         await user.until(lambda: any("pay" in each.message for each in user.app._notifications))
         user.app.clear_notifications()
         await user.press("escape")
-        await user.until("●─ 3.8   tab +5")
+        await user.until("●─ 3.8   tab: more")
         assert user.app.session is running
         await user.pilot.click(offset=place("Pay=1.0"))
         await user.until("○▸Pay=1.0")

@@ -43,7 +43,10 @@ class Plot(NamedTuple):
             return about.label + scale
         if cell_len(words := f"{about.label} · {about.better} is better{scale}") <= width:
             return words
-        ending = f" {'↑' if about.better == 'higher' else '↓'} better{' · log' if self.log else ''}"
+        arrow, scale = "↑" if about.better == "higher" else "↓", " · log" if self.log else ""
+        ending = f" {arrow} better{scale}"
+        if cell_len(about.label + ending) > width:
+            ending = f" {arrow}{scale}"
         return clipped(about.label, max(width - len(ending), 8)) + ending
 
     def curve_at(self, x: int, y: int) -> Series | None:

@@ -26,12 +26,12 @@ def draw_choices(canvas: Canvas, history: History, run: Run) -> None:
     """Draws each member's action and reward, or for many members their vote and their mean reward."""
     members = first_members(run.scenario, MOST_LINES + 1)
     if len(members) > MOST_LINES:
-        _draw_lines(canvas, [_summary(canvas, history, run)], [number(history.steps[-1].reward)])
+        _draw_lines(canvas, [_summary(canvas, history, run)], [_short(history.steps[-1].reward)])
         return
     speakers = {channel.speaker for channel in run.scenario.channels}
     members.sort(key=lambda member: member.agent not in speakers)
     names = [member_name(run.scenario.agents[member.agent], member.number) for member in members]
-    rewards = [number(float(run.rewards(run.scenario.agents[member.agent])[member.number])) for member in members]
+    rewards = [_short(float(run.rewards(run.scenario.agents[member.agent])[member.number])) for member in members]
     for brief in (False, True):
         lines = [
             [
@@ -43,6 +43,11 @@ def draw_choices(canvas: Canvas, history: History, run: Run) -> None:
         if max(map(_width, lines)) + len(" → -0.123") <= canvas.width:
             break
     _draw_lines(canvas, lines, rewards)
+
+
+def _short(reward: float) -> str:
+    """Returns a reward with fewer figures if that keeps it to six characters."""
+    return next((text for figures in (3, 2, 1) if len(text := number(reward, figures)) <= 6), number(reward))
 
 
 def _colour(canvas: Canvas, history: History, member: MemberId) -> str:
@@ -89,7 +94,8 @@ def _width(line: list[Phrase]) -> int:
 def _draw_lines(canvas: Canvas, lines: list[list[Phrase]], rewards: list[str]) -> None:
     """Draws lines in a block of a fixed width, so that they stand still, with each reward at the right."""
     block = canvas.part(max(canvas.width - 54, 0) // 2, 0, 54)
-    arrow = "→ reward" if max(map(_width, lines)) + len("→ reward -0.123") <= block.width else "→"
+    spare = block.width - max(map(_width, lines)) - len(" -0.123")
+    arrow = next((words for words in ("→ reward", "→ r") if len(words) <= spare), "→")
     for y, (line, reward) in enumerate(zip(lines, rewards, strict=True)):
         x = 0
         for text, colour in line:

@@ -51,19 +51,33 @@ def _matrix(
         0, f"{member_name(first, members[0].number)} ↓   {member_name(second, members[1].number)} →", bold=True
     )
     caption = f"share of the last {total}"
-    canvas.centre(2 + tall * first.actions, f"{caption} · reward" if tall > 1 else caption, palette.dim)
+    if tall > 1:
+        caption += " · reward of each" if _are_paid_apart(scenario) else " · reward"
+    canvas.centre(2 + tall * first.actions, caption, palette.dim)
     for col, name in enumerate(names[1]):
         canvas.part(left + col * wide, 1, wide - 1, 1).centre(0, name, palette.dim)
     for row, name in enumerate(names[0]):
         y, inner = 2 + row * tall, tall - (tall > 2)
         canvas.put(left - margin, y + (inner - 1) // 2, clipped(name, margin - 1).rjust(margin - 1), palette.dim)
         for col in range(second.actions):
-            rewards, square = played.get((row, col), []), canvas.part(left + col * wide, y, wide - 1, inner)
-            ink, paper = palette.heat(len(rewards) / most)
+            its, square = played.get((row, col), []), canvas.part(left + col * wide, y, wide - 1, inner)
+            ink, paper = palette.heat(len(its) / most)
             square.fill(0, 0, wide, inner, paper)
-            share, middle = f"{len(rewards) / total:.0%}" if rewards else "·", max(inner - 2, 0) // 2
+            share, middle = f"{len(its) / total:.0%}" if its else "·", max(inner - 2, 0) // 2
             square.centre(middle, f"▸{share}◂" if (row, col) == latest and wide > 6 else share, ink, bold=True)
-            square.centre(middle + 1, number(fmean(rewards)) if rewards else "", ink)
+            square.centre(middle + 1, _payoffs(scenario, members, its) if its else "", ink)
+
+
+def _are_paid_apart(scenario: ResolvedScenario) -> bool:
+    """Returns whether the members' rewards may differ."""
+    return any(agent.reward for agent in scenario.agents.values())
+
+
+def _payoffs(scenario: ResolvedScenario, members: list[MemberId], steps: list[ShownStep]) -> str:
+    """Returns the mean reward in some steps: that of each of two members, unless they share one."""
+    if not _are_paid_apart(scenario):
+        return number(fmean(step.reward for step in steps))
+    return ", ".join(number(fmean(map(member.reward_in, steps))) for member in members)
 
 
 def _timeline_rows(
@@ -87,7 +101,13 @@ def _timeline_rows(
             for step, action in zip(steps, actions, strict=True)
         ]
         rows.append((name, words))
-    return [*rows, ("→ reward", [(number(float(step.reward)), None) for step in steps])]
+    if len(members) == 2 and _are_paid_apart(scenario):
+        for member in members:
+            name = member_name(scenario.agents[member.agent], member.number)
+            rows.append((f"→ {name} earns", [(number(member.reward_in(step)), None) for step in steps]))
+        return rows
+    name = "→ mean reward" if len(members) > 2 and _are_paid_apart(scenario) else "→ reward"
+    return [*rows, (name, [(number(step.reward), None) for step in steps])]
 
 
 def _values(variable: Variable, entry: int, steps: list[ShownStep]) -> list[tuple[str, int | None]]:

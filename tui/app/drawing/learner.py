@@ -122,7 +122,8 @@ def draw_update(canvas: Canvas, inspection: Inspection, table: str | None) -> No
         if rate := update.rate_behind(name):
             lines.append((name, f"{old} + {rate} {number(update.rates[rate])} × ({target} − {_term(old)})", new))
         elif old != new or name == table:
-            lines.append((name, f"{old} → {new}" if old != new else f"stays at {old}", ""))
+            why = ", which is the learner's cap" if update.change(name)[1] == update.rates.get("cap") else ""
+            lines.append((name, (f"{old} → {new}" if old != new else f"stays at {old}") + why, ""))
     if experience.team_size > 1:
         total, mean = number(float(experience.team_total), 4), number(float(experience.team_reward), 4)
         lines.append(("team", f"{experience.team_size:,} members contribute {total}, with mean reward {mean}", ""))

@@ -1,5 +1,7 @@
 """The rows of the library, and what its preview says of one. Long text wraps, and is never cut off."""
 
+import os
+
 from rich.console import Group, RenderableType
 from rich.filesize import decimal
 from rich.table import Column, Table
@@ -41,7 +43,8 @@ def with_particulars(preview: RenderableType, entry: LibraryEntry, palette: Pale
     facts = {"name": entry.name}
     if note := entry.note:
         facts = {"last run": note.when, "changed": note.changes or "nothing", "size": decimal(entry.size)}
-        facts |= {"scenario": note.scenario or "not recorded", "folder": note.folder}
+        parent, name = os.path.split(note.folder)  # on two lines, or a narrow preview would break the name
+        facts |= {"scenario": note.scenario or "not recorded", "folder": f"{os.path.join(parent, '')}\n{name}"}
     elif entry.inside:
         facts["folded"] = f"{summary_of(entry)}: → shows and ← hides"
     grid = Table.grid(Column(style=palette.dim, no_wrap=True), Column(overflow="fold"), padding=(0, 2))

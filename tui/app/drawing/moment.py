@@ -49,7 +49,7 @@ def draw_moment(
     scene, after = history.scene, after and _changes(history)
     if scene and not history.population:
         return _draw_scene(canvas, history, scene, run, after, selected, around)
-    canvas = _above_policies(canvas, history, canvas.height - LEAST_FOR_THE_REST)
+    canvas = _above_policies(canvas, history, room_for_policies(history, run, canvas.height))
     if history.population:
         return draw_population(canvas, history, run, selected, around, after)
     draw_game(canvas, run.scenario, history.steps)
@@ -73,6 +73,22 @@ def _changes(history: History) -> bool:
     return bool(scene and (scene.moving or any(mark.grid for mark in scene.marks.values())))
 
 
+def room_for_policies(history: History, run: Run, height: int) -> int:
+    """Returns how many lines a picture of some height can spare for codes or trees."""
+    if history.scene and not history.population:
+        return height - sum(_scene_lines(history.scene, run, height))
+    return height - LEAST_FOR_THE_REST
+
+
+def _scene_lines(scene: Scene, run: Run, height: int) -> tuple[int, int, int]:
+    """Returns the fewest lines for the grid, and the lines for its key and for the choices."""
+    least = scene.view.rows + label_lines(scene.view)
+    if least > height:  # it has to shrink anyway
+        least = height - height // 5
+    key, choices = int(height > least), choices_height(run.scenario)
+    return least, key, choices if height - key - choices >= least else 0
+
+
 def _above_policies(canvas: Canvas, history: History, room: int) -> Canvas:
     """Draws the codes or trees at the foot of a canvas if they fit in `room` lines, and returns the rest of it."""
     top = canvas.height - policies_height(history.policies, room)
@@ -92,12 +108,8 @@ def _draw_scene(
 ) -> Locator:
     """Draws the grid, and below it as many as fit of its key, the choices, the policies and the timeline."""
     view, scenario = scene.view, run.scenario
-    least = view.rows + label_lines(view)
-    if least > canvas.height:  # it has to shrink anyway
-        least = canvas.height - canvas.height // 5
-    key = int(canvas.height > least)
-    choices = choices_height(scenario) if canvas.height - key - choices_height(scenario) >= least else 0
-    canvas = _above_policies(canvas, history, canvas.height - least - key - choices)
+    _, key, choices = _scene_lines(scene, run, canvas.height)
+    canvas = _above_policies(canvas, history, room_for_policies(history, run, canvas.height))
     room = canvas.height - key - choices
     filled = Frame.fitting(view, canvas.width, max(room, 1)).height + label_lines(view) + 1
     timeline = timeline_height(scenario) + 1

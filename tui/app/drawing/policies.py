@@ -37,11 +37,23 @@ def policies_height(policies: Policies, room: int) -> int:
     return 0
 
 
+def policies_title(policies: Policies) -> str:
+    return f"greedy {'code' if policies.codes else 'policy'} after {counted(policies.trial or 0, 'trial')}"
+
+
+def draw_brief_code(canvas: Canvas, policies: Policies) -> None:
+    """Draws the first code, with a line for each state."""
+    _draw_code(canvas, policies.codes[0], 1)
+
+
+def brief_code_height(policies: Policies) -> int:
+    return len({meaning.state for meaning in policies.codes[0].meanings}) + 1 if policies.codes else 0
+
+
 def draw_policies(canvas: Canvas, policies: Policies) -> None:
     """Draws the codes one below the other, or the trees side by side, under a line that says when they were found."""
-    trials = counted(policies.trial or 0, "trial")
     canvas.put(0, 0, "─" * canvas.width, canvas.palette.line)
-    canvas.centre(0, f" greedy {'code' if policies.codes else 'policy'} after {trials} ", canvas.palette.dim)
+    canvas.centre(0, f" {policies_title(policies)} ", canvas.palette.dim)
     y, states = 1, [len({meaning.state for meaning in code.meanings}) for code in policies.codes]
     for code, count in zip(policies.codes, states, strict=True):
         each = max((canvas.height - 1 - len(states)) // sum(states), 1)

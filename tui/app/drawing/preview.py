@@ -1,7 +1,8 @@
 """A scenario at a glance: who sees what, how large the tables are, and what the experiment asks for."""
 
+from attrs import frozen
 from rich import box
-from rich.console import Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.filesize import decimal
 from rich.table import Column, Table
 from rich.text import Text
@@ -37,7 +38,7 @@ def preview(study: Study, palette: Palette) -> RenderableType:
             dict.fromkeys(each.use for a in scenario.agents.values() for each in a.learners if a.parts)
         )
         or "none",
-        "metrics": ", ".join(
+        "metrics": " · ".join(
             _metric(term) for term in Glossary.of(phases or [first]).metrics if term.name != "truncated"
         ),
         **({"sweep": " × ".join(swept)} if swept else {}),
@@ -104,24 +105,41 @@ def _state(state: Variable) -> str:
     return f"{state.label}{shape} ({state.domain.size:,})" if state.domain else f"{state.label}{shape} (real)"
 
 
-def _who_sees(study: Study, palette: Palette) -> Table:
-    """Returns a table of what each agent observes. After the first condition, it has only what differs from that."""
+@frozen
+class _TableOrLines:
+    """A table if it fits without wrapping, or else the same as lines. A squeezed table breaks its words."""
+
+    table: Table
+    lines: list[Text]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        unwrapped = console.measure(self.table, options=options.update_width(2 * options.max_width)).maximum
+        yield self.table if unwrapped <= options.max_width else Group(*self.lines)
+
+
+def _who_sees(study: Study, palette: Palette) -> RenderableType:
+    """Returns what each agent observes. After the first condition, it has only what differs from that."""
     cells = list({cell.condition: cell for cell in reversed(study.cells)}.values())
     cells.sort(key=study.cells.index)
     many = len(cells) > 1
-    size = Column("table", justify="right", no_wrap=True)
-    table = _table(palette, *(["condition"] if many else []), "agent", "observes", size)
+    sizes = Column("table", justify="right", no_wrap=True)
+    table = _table(palette, *(["condition"] if many else []), "agent", "observes", sizes)
     first: list[tuple[str, str, str]] = []
+    lines = [Text("\nwho observes what, and its table's size", palette.dim)]
     for cell in cells[:MOST_CELLS]:
         groups = learner_groups(cell.scenario, World(cell.scenario))
         rows = [
             (a.name, ", ".join(v.name for v in a.sees) or "nothing", table_size(a, groups))
             for a in cell.scenario.agents.values()
         ]
-        for i, row in enumerate([row for row in rows if row not in first] or [("", "the same", "")]):
-            condition = [Text(cell.metadata.condition(cell.condition).label if i == 0 else "", "bold")] if many else []
-            table.add_row(*condition, *map(Text, row))
+        label = [Text(cell.metadata.condition(cell.condition).label, "bold")] if many else []
+        lines += label
+        for agent, seen, size in [row for row in rows if row not in first] or [("", "the same", "")]:
+            table.add_row(*label, Text(agent), Text(seen), Text(size))
+            lines.append(Text.assemble(f"  {agent}: " if agent else "  ", seen, (f"  {size}", palette.dim)))
+            label = [Text() for _ in label]
         first = first or rows
     if len(cells) > MOST_CELLS:
-        table.add_row(f"{len(cells) - MOST_CELLS:,} more")
-    return table
+        lines.append(Text(f"{len(cells) - MOST_CELLS:,} more"))
+        table.add_row(lines[-1])
+    return _TableOrLines(table, lines)

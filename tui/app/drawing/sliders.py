@@ -47,7 +47,7 @@ def draw_sliders(
         if slider.is_switch:
             track = _draw_switch(row, slider, value, slider is chosen)
         else:
-            track = _draw_slider(row, slider, value, slider is chosen, min(longest, width * 2 // 5))
+            track = _draw_slider(row, slider, value, slider is chosen, min(longest, width * 5 // 9))
         places.append(Place(slider, y, range(left, left + width), range(left + track.start, left + track.stop)))
     return places
 

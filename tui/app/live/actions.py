@@ -27,6 +27,10 @@ class MemberId(NamedTuple):
         """Returns the number of its action in a step, or of its last one if it had no turn."""
         return int(step.action_numbers[self.agent][self.number])
 
+    def reward_in(self, step: ShownStep) -> float:
+        """Returns its own reward in a step. It must be one of its agent's first two members."""
+        return float(step.rewards[self.agent][self.number])
+
 
 def numbered(positions: Sequence[int], sizes: Sequence[int]) -> int:
     """Returns the number of an action or observation, given the position of each part. The last varies fastest."""
@@ -62,13 +66,13 @@ def shares(agent: Agent, steps: Sequence[ShownStep]) -> dict[str, Floats]:
     }
 
 
-def joint_play(steps: Sequence[ShownStep], first: MemberId, second: MemberId) -> dict[tuple[int, int], list[float]]:
-    """Returns the rewards that each pair of actions brought, once both members had had a turn in the trial."""
-    found: dict[tuple[int, int], list[float]] = {}
+def joint_play(steps: Sequence[ShownStep], first: MemberId, second: MemberId) -> dict[tuple[int, int], list[ShownStep]]:
+    """Returns the steps that had each pair of actions, once both members had had a turn in the trial."""
+    found: dict[tuple[int, int], list[ShownStep]] = {}
     for _, trial in groupby(steps, lambda step: step.trial):
         waiting = {first, second}
         for step in trial:
             waiting = {member for member in waiting if not member.acted_in(step)}
             if not waiting:
-                found.setdefault((first.action_in(step), second.action_in(step)), []).append(step.reward)
+                found.setdefault((first.action_in(step), second.action_in(step)), []).append(step)
     return found

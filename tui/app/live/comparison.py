@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from coordtui.engine import CellResult, ScenarioError, Summary, paired_differences, verdicts
+from coordtui.engine import About, CellResult, ScenarioError, Summary, paired_differences, verdicts
 from coordtui.engine.evidence import Difference, Verdict, stated_with
-from coordtui.tui.explaining.glossary import Term
+from coordtui.engine.running import number
+from coordtui.tui.explaining.glossary import Term, cell_title
+from coordtui.tui.explaining.lead import ENOUGH_RUNS
 from coordtui.tui.plots.traces import is_trace, trace_of
 
 from .charts import name_of
@@ -32,6 +34,7 @@ class View:
 class Comparison:
     """The contents of each tab."""
 
+    metric: str
     headings: list[str]
     rows: list[tuple[CellResult, list[Any]]]
     """Each ends with the mean, the median and the ends of the interval."""
@@ -63,6 +66,29 @@ def subtraction(first: CellResult, second: CellResult) -> str:
     return f"{first.phase} − {second.phase}"
 
 
+def reading(difference: Difference, first: CellResult, second: CellResult, about: About) -> str:
+    """Returns a sentence that says what the difference between two cells amounts to."""
+    names = [cell_title(cell) or cell.label for cell in (first, second)]
+    if names[0] == names[1]:  # they are two phases
+        names = [first.label, second.label]
+    if not math.isfinite(difference.mean):
+        return f'"{names[0]}" and "{names[1]}" cannot be compared on {about.label}.'
+    if difference.mean == 0:
+        return f'"{names[0]}" and "{names[1]}" are level on {about.label}.'
+    way = "higher" if difference.mean > 0 else "lower"
+    if about.better:
+        way = "better" if way == about.better else "worse"
+    if difference.runs < ENOUGH_RUNS:
+        clearness = "but the runs are too few to be sure"
+    elif difference.low > 0 or difference.high < 0:
+        clearness = "and the difference is clear"
+    else:
+        clearness = "but the difference is not clear"
+    return (
+        f'"{names[0]}" is {way} than "{names[1]}" on {about.label} by {number(abs(difference.mean), 3)}, {clearness}.'
+    )
+
+
 def _rows(findings: Findings, metric: str) -> tuple[list[str], list[tuple[CellResult, list[Any]]]]:
     """Returns the table's headings, and a row for each cell. A trace has one for each stream and step."""
     axes, cells, rows = findings.axes, findings.having(metric), []
@@ -92,6 +118,7 @@ def work_out(findings: Findings, metric: str, view: View | None = None) -> Compa
     term = Term(metric, results.metadata.metric(metric))
     meaning = [f"{term.title}: {term.meaning}"] if term.meaning else []
     return Comparison(
+        metric,
         *_rows(findings, metric),
         findings.chart(metric, view.front, view.phase, view.along_steps),
         findings.sheet(metric, view.turn, view.phase),

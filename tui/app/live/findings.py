@@ -63,13 +63,16 @@ class Findings:
     notices: list[str] = Factory(list)
     key: list[str] = Factory(list)
     """If it joins two experiments, a line that says which each is."""
+    changes: str = ""
+    """How the experiment departs from its scenario's file, if that is known."""
 
     @classmethod
     def of(cls, session: Session) -> "Findings":
         commands = {"The experiment": session.request.command}
         if folder := session.experiment.store.folder:
             commands["The report on its stored results"] = f"coordtui report {folder_argument(folder)}"
-        return cls(session.study.name, session.experiment.results(), commands, session.study.cells, session.metrics)
+        study, results = session.study, session.experiment.results()
+        return cls(study.name, results, commands, study.cells, session.metrics, changes=session.request.summary)
 
     @classmethod
     def stored(cls, folder: str) -> "Findings":
@@ -154,7 +157,8 @@ class Findings:
 
     def conclusions(self, metric: str | None, phase: str | None) -> list[str]:
         """Returns who leads on a metric, or on the main one, and the advice to explore, where there is either."""
-        return list(filter(None, [who_leads(self.results, metric, phase), self._advice]))
+        lead = who_leads(self.results, metric, phase, "the comparison" if self.key else "the sweep")
+        return list(filter(None, [lead, self._advice]))
 
     @cached_property
     def _advice(self) -> str:

@@ -64,7 +64,7 @@ def sections(folder: Path) -> list[LibraryEntry]:
     listed = [file for file in own if (file.title, file.listing) not in originals]  # a copy is not listed twice
     steps = enumerate([*first_steps(listed), *first_steps(packaged)], 1)
     start = (evolve(_scenario(file, f"{number}. {file.title}"), key=f"start {file.name}") for number, file in steps)
-    headings = [_heading("Start here", start), _recent(), _in_folder(folder, own, found)]
+    headings = [_heading("Start here", start), recent_section(), _in_folder(folder, own, found)]
     for topic, its in topics([*packaged, *(file for file in listed if file.listing.topic)]).items():
         headings.append(_heading(topic, _families(its, topic)))
     return [heading for heading in headings if heading.inside]
@@ -132,7 +132,8 @@ def _families(found: Families, topic: str) -> Iterator[LibraryEntry]:
         yield evolve(_scenario(head, head.title, topic), inside=inside)
 
 
-def _recent() -> LibraryEntry:
+def recent_section() -> LibraryEntry:
+    """Returns the heading Recent, which holds the stored experiments."""
     notes = recent()
     if not notes:
         return _heading("Recent", ())

@@ -1,11 +1,13 @@
 """Two stored experiments as one set of results, so that they can be compared like two conditions."""
 
+from pathlib import Path
+
 from attrs import evolve
 
-from coordtui.engine import CellResult, Results
+from coordtui.engine import CellResult, InputError, Results
 
 from .findings import Findings
-from .library import LibraryEntry
+from .library import LibraryEntry, recent_section
 
 LONGEST_NAME = 22
 CELL = "of"
@@ -22,6 +24,8 @@ def paired(first: LibraryEntry, second: LibraryEntry) -> Findings:
     cells, key = [], []
     for letter, entry in entries.items():
         own = ", ".join(change for change in changes[letter] if not all(change in each for each in changes.values()))
+        if entry.note and not changes[letter] and any(changes.values()):
+            own = "unchanged"
         name = f"{letter} ({own})" if 0 < len(own) <= LONGEST_NAME else letter
         for cell in stored[letter].results.cells:
             cells.append(_as_condition(cell, name, names_own=len(conditions) > 1 and not has_one_each))
@@ -38,6 +42,15 @@ def paired(first: LibraryEntry, second: LibraryEntry) -> Findings:
         notices=[notice for each in both for notice in each.notices],
         key=key,
     )
+
+
+def before_and_after(before: Path | None, after: Path | None) -> Findings:
+    """Returns the experiments of Recent that are stored in two folders, as A and B."""
+    entries = {Path(entry.name): entry for entry in recent_section().experiments}
+    found = [entries.get(folder.absolute()) if folder else None for folder in (before, after)]
+    if not (found[0] and found[1]):
+        raise InputError("The two are not both stored yet. Try again when some runs are done.")
+    return paired(found[0], found[1])
 
 
 def _as_condition(cell: CellResult, name: str, names_own: bool) -> CellResult:

@@ -18,11 +18,10 @@ from coordtui.plugins.storage.identity import COSMETIC, experiment_hash
 
 from .overrides import differences
 from .preferences import data_folder, read_record, write_record
-from .request import Request, listed, typed
+from .request import LONGEST_VALUE, Request, listed, typed
 
 RESULTS, NOTES = "results", "recent"
 """The folders inside the data folder."""
-LONGEST_VALUE = 24
 MOST_EDITS = 4
 
 
@@ -46,6 +45,8 @@ class Note:
     """How that differs from the version of the files that was run before."""
     experiment_hash: str = ""
     finished: bool = False
+    computed: float = 0.0
+    """When its last runs were computed, if it has only been looked at since."""
 
     @classmethod
     def of(cls, request: Request, study: Study, folder: Path, data: Path) -> "Note":
@@ -68,6 +69,11 @@ class Note:
             edits,
             experiment_hash(study),
         )
+
+    def only_looked_at(self, data: Path) -> "Note":
+        """Returns it with the date of the folder's last note, for when no run is added to the folder."""
+        last = next((note for note in _notes(data) if note.folder == self.folder), self)
+        return evolve(self, computed=last.computed or last.time)
 
     def write(self, data: Path) -> None:
         write_record(self, _note_path(self.folder, data))
@@ -106,7 +112,7 @@ class Note:
 
     @property
     def when(self) -> str:
-        moment = datetime.fromtimestamp(self.time)
+        moment = datetime.fromtimestamp(self.computed or self.time)
         if moment.date() == date.today():
             return f"today {moment:%H:%M}"
         return f"{moment.day} {moment:%b %H:%M}" if moment.year == date.today().year else f"{moment.day} {moment:%b %Y}"

@@ -1,16 +1,19 @@
 """What the user has asked to run: enough to load it, and to say it again on the command line."""
 
 import json
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
 from attrs import Factory, evolve, frozen
 
 from coordtui.engine import Cell, InputError, Study, load, shell_quote
-from coordtui.engine.scenario import Spelt, built_in, find_scenario, parse_value
+from coordtui.engine.scenario import Spelt, built_in, find_scenario, key_path, parse_value
 from coordtui.plugins.storage.folder import is_results
 
 FLAGS = {"experiment.runs": "--runs", "experiment.trials": "--trials", "experiment.seed": "--seed"}
+LONGEST_VALUE = 24
+"""A longer value is left out where a change is said in brief."""
 
 
 @frozen
@@ -55,8 +58,16 @@ class Request:
     @property
     def overrides(self) -> list[str]:
         """A few words for each way in which it departs from the scenario's file."""
-        words = [f"{key.removeprefix('experiment.')}={typed(value)}" for key, value in self.settings.items()]
-        words += [f"sweep {key}={listed(values)}" for key, values in self.sweep.items()]
+        return [*starmap(_setting, self.settings.items()), *self._choices]
+
+    @property
+    def summary(self) -> str:
+        """The overrides in brief, for a line of the screen. It is empty if there are none."""
+        return " · ".join([*starmap(_brief_setting, self.settings.items()), *self._choices])
+
+    @property
+    def _choices(self) -> list[str]:
+        words = [f"sweep {key}={listed(values)}" for key, values in self.sweep.items()]
         return words + [f"only {', '.join(names)}" for names in (self.conditions, self.phases) if names]
 
     @property
@@ -84,6 +95,18 @@ class Request:
         for file in self.plugins:
             words += ["--plugin", _file_name(file)]
         return " ".join(map(shell_quote, words))
+
+
+def _setting(key: str, value: Any) -> str:
+    return f"{key.removeprefix('experiment.')}={typed(value)}"
+
+
+def _brief_setting(key: str, value: Any) -> str:
+    """Returns a setting without a long value. An agent's goal, sound or belief is just on or off."""
+    match key_path(key):
+        case ("observations", agent, "goal" | "sound" | "belief" as addition):
+            return f"{agent} {addition} {'off' if value is False else 'on'}"
+    return _setting(key, value) if len(typed(value)) <= LONGEST_VALUE else f"{key} changed"
 
 
 def _file_name(name: str) -> str | Path:

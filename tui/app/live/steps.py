@@ -23,6 +23,8 @@ class ShownStep:
     number: int
     reward: float
     """The mean over the members that took part."""
+    rewards: dict[str, NDArray[Any]]
+    """By agent: the rewards of its first two members."""
     seen: dict[str, NDArray[Any]]
     """By label: each variable's first few positions, which are the first member's, when the actions were chosen."""
     acted: dict[str, NDArray[np.bool_]]
@@ -47,6 +49,7 @@ def advance(run: Run, actions: Mapping[str, NDArray[Any]] | None = None) -> Show
         run.trial,
         run.step_number,
         float(sum(each.sum() for each in rewards) / max(sum(map(len, rewards)), 1)),
+        rewards={agent.name: run.rewards(agent)[:2].copy() for agent in scenario.agents.values()},
         seen={each.label: run.position(each, before=before).flat[:MOST_ENTRIES] for each in scenario.variables},
         acted=acted,
         action_numbers={name: run.actions(agent).copy() for name, agent in scenario.agents.items()},

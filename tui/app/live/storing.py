@@ -151,10 +151,11 @@ class LiveStore:
             if reasons:
                 self._notify(f"{reasons[0]}. This experiment is stored in {folder} instead.")
             note = Note.of(self._request, self._study, folder, self._data)
+            if _is_whole(writer):
+                note = note.only_looked_at(self._data)
             note.write(self._data)
             self._write_until_ended(writer)
-        is_whole = (len(_numbers(parts)) == cell.scenario.experiment.runs for cell, parts in writer.kept.items())
-        evolve(note, finished=all(is_whole)).write(self._data)
+        evolve(note, finished=_is_whole(writer)).write(self._data)
 
     def _hand_over(self, earlier: dict[Cell, list[Runs]]) -> None:
         self.is_resuming = False
@@ -189,6 +190,11 @@ class LiveStore:
                     writer.keep(cell, runs)
             if monotonic() - last_news > QUIET_SECONDS:
                 writer.flush()
+
+
+def _is_whole(writer: "Writer") -> bool:
+    """Returns whether a folder has every run of every cell."""
+    return all(len(_numbers(parts)) == cell.scenario.experiment.runs for cell, parts in writer.kept.items())
 
 
 def _numbers(parts: list[Runs]) -> set[int]:

@@ -84,7 +84,9 @@ class Caption(Static):
             lines = [Text(conclusions[-1])]
         else:
             lines = [meanings]
-        key = Text.assemble(("a", f"bold {self._page.palette.accent}"), "\N{NO-BREAK SPACE}about")
+        key = Text.assemble(
+            ("a", f"bold {self._page.palette.accent}"), "\N{BRAILLE PATTERN BLANK}about"
+        )  # it cannot wrap
         self.update(Text("  ").join(filter(None, [Text("\n").join(filter(None, lines)), key])))
 
 

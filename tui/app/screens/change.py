@@ -66,8 +66,12 @@ def _panel(title: str, *rows: Widget, id: str | None = None) -> Vertical:
     return panel
 
 
+class Fields(VerticalScroll, can_focus=False, inherit_bindings=False):
+    """Scrolls with the focus. It leaves the arrows to the screen, where they go from field to field."""
+
+
 class Change(Page):
-    HELP = "Tab moves from field to field, and space flips a switch. A value may be an expression."
+    HELP = "Tab, ↑ and ↓ move from field to field, and space flips a switch. A value may be an expression."
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,ctrl+r", "run", "run again", key_display="enter", tooltip="Run with the old curves kept"),
@@ -92,7 +96,7 @@ class Change(Page):
         form = self.form
         note = " · ".join(filter(None, [form.study.title, form.cell.phase]))
         yield Picture(lambda canvas: draw_heading(canvas, "Change", note), "top", "")
-        with VerticalScroll(can_focus=False):
+        with Fields():
             with Container(id="columns"):
                 with Vertical():
                     if parameters := form.parameters():

@@ -22,7 +22,7 @@ from ..drawing.cross_play import draw_matrices
 from ..drawing.evidence import claims, draw_sheet, interval_bar
 from ..drawing.world import draw_heading
 from ..live.charts import name_of
-from ..live.comparison import Comparison, View, subtraction, work_out
+from ..live.comparison import Comparison, View, reading, subtraction, work_out
 from ..live.curves import Chart, CurveKey, Series
 from ..live.findings import Findings, unused
 from ..live.session import Session
@@ -86,10 +86,16 @@ class Compare(Page):
             [DataTable(id="table", cursor_type="row", zebra_stripes=True)],
             [Picture(self._draw_curves, "curves")],
             [Picture(self._draw_sheet, "sheet")],
-            [DataTable(id="differences", cursor_type="none"), Static(note, classes="dim")],
+            [
+                DataTable(id="differences", cursor_type="row"),
+                Static(id="reading", markup=False),
+                Static(note, classes="dim"),
+            ],
             [VerticalScroll(Static(id="claims"))],
             [Picture(self._draw_cross_play, "matrices")],
         )
+        if self.findings.changes:
+            yield Static(f"overrides: {self.findings.changes}", id="overrides", markup=False)
         if self.findings.key:
             yield Static("\n".join(self.findings.key), classes="dim", markup=False)
         with TabbedContent():
@@ -125,7 +131,9 @@ class Compare(Page):
         self.comparison = comparison
         self._fill_table(comparison)
         self._show_notes()
-        table = self.query_one("#differences", DataTable).clear(columns=True)
+        table = self.query_one("#differences", DataTable)
+        cursor = table.cursor_row
+        table.clear(columns=True)
         table.add_columns("difference", "mean", "interval", "", "d", "p")
         cells = {cell.label: cell for cell, _ in comparison.rows}
         for d in comparison.differences:
@@ -135,14 +143,31 @@ class Compare(Page):
             table.add_row(
                 Text(subtraction(cells[d.first], cells[d.second])), number(d.mean), ends, picture, f"{d.effect:.2f}", p
             )
+        table.move_cursor(row=cursor)
+        self._show_reading()
         self.query_one("#claims", Static).update(claims(comparison.verdicts, comparison.claims_note, self.palette))
         self.redraw()
 
+    def _show_reading(self) -> None:
+        """Puts the difference under the cursor into words."""
+        words, at = "No two cells here have runs to compare.", self.query_one("#differences", DataTable).cursor_row
+        if self.comparison and 0 <= at < len(self.comparison.differences):
+            difference, cells = self.comparison.differences[at], {cell.label: cell for cell, _ in self.comparison.rows}
+            about = self.findings.results.metadata.metric(self.comparison.metric)
+            words = reading(difference, cells[difference.first], cells[difference.second], about)
+        self.query_one("#reading", Static).update(words)
+
+    def on_data_table_row_highlighted(self) -> None:
+        self._show_reading()
+
     def _show_notes(self) -> None:
-        """They are about the metric's means and intervals. The other two tabs need their room."""
-        notes = self.comparison.notes if self.comparison and self.tab not in ("claims", "cross-play") else []
+        """They are about the metric's means and intervals. Some tabs need their room."""
+        crowded = ("claims", "cross-play", *(["differences"] if self.has_class("-short") else []))
+        notes = self.comparison.notes if self.comparison and self.tab not in crowded else []
         if self.comparison and self.tab == "table":
             notes = [*self.comparison.meaning, *notes]
+            if len(self.comparison.differences) > 1:
+                notes.append("To compare any two, press 4.")
         self.query_one("#notes", Static).update("\n".join(notes))
         self.query_one("#notes").display = bool(notes)
 
@@ -226,7 +251,7 @@ class Compare(Page):
 
     def on_data_table_row_selected(self, event: DataTable.RowSelected) -> None:
         """Watches that cell, or shows its curve."""
-        if not self.comparison:
+        if not self.comparison or event.data_table.id != "table":
             return
         chosen, _ = self.comparison.rows[int(event.row_key.value or 0)]
         if self.session:
@@ -296,22 +321,23 @@ class Compare(Page):
             self.redraw()
 
     def action_report(self) -> None:
-        self._export("Folder for the report", "-report", self.findings.write_report)
+        note = "It gets report.html, and each figure as SVG, PDF and PNG."
+        self._export("Folder for the report", "-report", self.findings.write_report, note)
 
     def action_data(self, table: str) -> None:
         self._export("File for the data", f"-{table}.csv", partial(self.findings.write_data, table=table))
 
-    def _export(self, question: str, suffix: str, write: Callable[[Path], Path]) -> None:
+    def _export(self, question: str, suffix: str, write: Callable[[Path], Path], note: str = "") -> None:
         def start(name: str) -> None:
             job = partial(write, unused(name))
-            self.notify(f"Writing {name}…", markup=False, timeout=2)
+            self.notify(f"Writing {name}. A notice will say when it is done.", markup=False)
             library = self.workbench.library  # it outlives this screen
             library.in_background(
                 name, job, lambda path: library.notify(f"Wrote {path}", markup=False), library.complain
             )
 
-        partly = self.session and self.runs < self.session.experiment.total
-        note = f"Only {self.runs:,} runs are finished so far." if partly else ""
+        if self.session and self.runs < self.session.experiment.total:
+            note = f"Only {self.runs:,} runs are finished so far. {note}"
         self.app.push_screen(Ask(question, self.findings.free_name(suffix), start, note))
 
     def action_about(self) -> None:

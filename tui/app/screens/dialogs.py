@@ -97,7 +97,7 @@ class Help(Dialog):
         table = Table.grid(key, Column(), padding=(0, 2))
         for row in self._keys:
             table.add_row(*map(Text, row))
-        yield self.box(self._heading, "esc closes", Label(self._about, classes="dim"), Static(table))
+        yield self.box(self._heading, "↑ ↓ scroll · esc closes", Label(self._about, classes="dim"), Static(table))
 
 
 class GoTo(Dialog):

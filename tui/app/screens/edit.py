@@ -90,9 +90,13 @@ class Source(TextArea):
         lines, (row, column) = self.document.lines, self.cursor_location
         return "\n".join([*lines[:row], lines[row][:column]]), "\n".join([lines[row][column:], *lines[row + 1 :]])
 
+    @property
+    def _wrong_start(self) -> tuple[int, int]:
+        return min(self.wrong_line, self.document.line_count) - 1, 0
+
     def render_line(self, y: int) -> Strip:
         strip, row = super().render_line(y), y + self.scroll_offset.y
-        if self.wrong_line != row + 1:
+        if not self.wrong_line or self.wrapped_document.location_to_offset(self._wrong_start).y != row:
             return strip
         palette = DARK if self.app.current_theme.dark else LIGHT
         style = Style(color=palette.background, bgcolor=palette.hues["red"], bold=True)
@@ -120,7 +124,6 @@ class Edit(Page):
         self.source = Source(
             draft.text if text is None else text,
             language="toml",
-            soft_wrap=False,
             show_line_numbers=True,
             tab_behavior="indent",
             compact=True,
@@ -281,7 +284,14 @@ class Edit(Page):
         if self.unsaved:
             self.action_save(self.action_run)
         else:
-            self.workbench.rerun(self.request, self.complain)
+            self.workbench.rerun(self.request, self._not_run)
+
+    def _not_run(self, error: Exception) -> None:
+        """Goes to an error in this text. A notice would only cover the line that says the same."""
+        if isinstance(self._outcome, Exception) and self._error_at[0]:
+            self.action_to_error()
+        else:
+            self.complain(error)
 
     def action_own_editor(self) -> None:
         if self.unsaved or self.draft.needs_name:

@@ -21,7 +21,6 @@ from ..live.inspection import Inspection, held, observed, standing
 from ..live.player import Player
 from ..live.session import Session
 from ..picture import Picture
-from .play import Play
 from .playing import Playing
 
 KEPT = "what it keeps"
@@ -38,7 +37,7 @@ class Inspect(Playing):
     ROOMY_KEYS = ("g", "right", "v", "x", "b")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("n", "step", "step"),
-        Binding("a,tab", "agent", "agent", key_display="a", tooltip="Select the next agent. A click selects too"),
+        Binding("tab", "agent", "agent", tooltip="Select the next agent. A click selects too"),
         Binding("right", "member(0, 1)", "member", show=False, key_display="←↑↓→", tooltip="Select another member"),
         Binding("left", "member(0, -1)", show=False),
         Binding("up", "member(-1, 0)", show=False),
@@ -169,7 +168,11 @@ class Inspect(Playing):
     def _draw_values(self, canvas: Canvas) -> None:
         inspection, page, here = self.inspection, self.page, self.answers.here
         rows = len(inspection.kept) if page == KEPT else inspection.learner.group.task.actions
-        self.query_one("#values").styles.height = rows + 2
+        heading = int(page != KEPT and len(inspection.does) > 1)  # or an action would be a row of bare numbers
+        self.query_one("#values").styles.height = heading + rows + 2
+        if heading:
+            canvas.put(2, 0, " ".join(inspection.does), canvas.palette.dim)
+            canvas = canvas.part(0, 1)
         figures = [page] if page else []
         if here and here.chances is not None:
             figures.append("chances")
@@ -219,12 +222,7 @@ class Inspect(Playing):
         self.redraw()
 
     def action_play(self) -> None:
-        if not self.inspection.agent.parts:
-            self.notify("This agent has no actions to play.")
-        elif self.player.waiting:
-            self.notify(f"This cannot be played yet ({self.player.waiting}).", markup=False)
-        else:
-            self.app.push_screen(Play(self.player, self.inspection.member))
+        self.play_as(self.inspection.member)
 
     def on_picture_clicked(self, click: Picture.Clicked) -> None:
         if click.picture.id == "world" and self._locator and (member := self._locator(click.x, click.y)):

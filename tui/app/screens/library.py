@@ -51,10 +51,11 @@ class Library(Page):
         Binding("left", "fold", "fold", show=False, tooltip="Fold them away"),
         Binding("e", "edit", "edit", tooltip="Edit the scenario's TOML"),
         Binding("n", "new", "new", tooltip="Start a scenario of your own from a template"),
+        Binding("r", "results", "results", tooltip="Show stored results at once, without running anything"),
         Binding("c", "compare", "compare", tooltip="Mark stored results. On others, compare the two"),
         Binding("d,delete", "delete", "delete", key_display="d", tooltip="Delete an experiment from Recent"),
-        Binding("w", "watch", "last run", tooltip="Go back to the experiment that was last run"),
-        Binding("r", "list", "refresh", show=False, tooltip="Look in this folder again"),
+        Binding("w", "watch", "last", tooltip="Go back to the experiment that was last run"),
+        Binding("ctrl+r", "list", "refresh", show=False, tooltip="Look in this folder again"),
         Binding("escape", "clear", "clear", tooltip="End the search, and drop the mark"),
         Binding("down", "move(True)", show=False),
         Binding("up", "move(False)", show=False),
@@ -89,6 +90,7 @@ class Library(Page):
         self.query_one("#about").border_title = "Preview"
         self.set_interval(1 / SAMPLE_STEPS_A_SECOND, self._step_sample)
         self.set_interval(0.5, self._follow_storing)
+        self.watch(self.options, "highlighted", self._note_place, init=False)
         self.app.theme_changed_signal.subscribe(self, lambda _: self._fill())
 
     def on_screen_resume(self) -> None:
@@ -105,6 +107,7 @@ class Library(Page):
         kind = self.entry.kind if self.entry else None
         return {
             "edit": kind == "scenario",
+            "results": kind in STORED,
             "compare": kind in STORED,
             "delete": bool(self.entry and self.entry.experiments),
             "watch": bool(self.workbench.session or self._latest),
@@ -133,6 +136,7 @@ class Library(Page):
         preferences, near, palette = self.workbench.preferences, self.options.highlighted or 0, self.palette
         if not self.query_box.value:
             preferences.unfolded = sorted({*preferences.unfolded, *folds_around(preferences.place, self.headings)})
+        self.options.highlighted = None
         self.rows = rows(self.headings, preferences.unfolded, self.query_box.value)
         marked = self.marked.name if self.marked else None
         self.options.set_options(
@@ -146,10 +150,14 @@ class Library(Page):
             self._show((Text("Nothing has all of these words. esc ends the search."), None))
         self.refresh_bindings()
 
+    def _note_place(self) -> None:
+        """Is called as the cursor moves. The list's own message comes later, perhaps after the next key."""
+        if self.is_active and (entry := self.entry):
+            self.workbench.preferences.place = entry.key
+
     def on_option_list_option_highlighted(self) -> None:
         if not (self.is_active and (entry := self.entry)):
             return
-        self.workbench.preferences.place = entry.key
         self.refresh_bindings()
         if self.options.highlighted == 1:
             self.options.scroll_home(animate=False)  # or its heading would stay out of sight
@@ -287,6 +295,18 @@ class Library(Page):
 
         self.in_background("load", partial(note.resumed, self.workbench.request), loaded, self.complain)
 
+    def action_results(self) -> None:
+        from .compare import Compare  # here, so that the app starts sooner
+
+        if not (entry := self.entry):
+            return
+        changes = entry.note.request(Request()).summary if entry.note else ""
+
+        def read() -> Findings:
+            return evolve(Findings.stored(entry.name), changes=changes)
+
+        self.in_background("load", read, lambda found: self.app.push_screen(Compare(found)), self.complain)
+
     def action_compare(self) -> None:
         from .compare import Compare  # here, so that the app starts sooner
 
@@ -294,9 +314,9 @@ class Library(Page):
             return
         first, self.marked = self.marked, None if self.marked else entry
         if not first:
-            self.notify("Marked A. Press c on another to compare them, or c again for its results alone.")
+            self.notify("Marked A. Press c on another to compare them.")
         elif first.name == entry.name:
-            self.workbench.open(self.workbench.request.of(entry.name))
+            self.action_results()
         else:
             job = partial(paired, first, entry)
             self.in_background("load", job, lambda found: self.app.push_screen(Compare(found)), self.complain)

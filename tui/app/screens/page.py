@@ -7,7 +7,7 @@ from functools import partial
 from threading import Lock
 from typing import ClassVar, Protocol, TypeVar, cast
 
-from textual.binding import ActiveBinding
+from textual.binding import ActiveBinding, Binding
 from textual.events import Callback
 from textual.screen import Screen
 
@@ -53,7 +53,7 @@ class Page(Screen[None]):
     VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
 
     ROOMY_KEYS: ClassVar[tuple[str, ...]] = ()
-    """Those that the footer shows only on a wide screen."""
+    """Those that the footer adds, in this order, for as long as it has room."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -74,9 +74,17 @@ class Page(Screen[None]):
         found = super().active_bindings
         if "question_mark" in found:  # f1 is for when ? would be typed
             found.pop("f1", None)
-        for key in found.keys() & self.ROOMY_KEYS if self.size.width >= 150 else ():
-            found[key] = found[key]._replace(binding=replace(found[key].binding, show=True))
+        shown = {each.binding.action: each.binding for each in reversed(found.values()) if each.binding.show}
+        spare = self.size.width - sum(map(self._footer_width, shown.values()))
+        spare -= len(" ▏^p palette ") if self.has_class("-wide") else 0
+        for key in (key for key in self.ROOMY_KEYS if key in found):
+            if (spare := spare - self._footer_width(found[key].binding)) >= 0:
+                found[key] = found[key]._replace(binding=replace(found[key].binding, show=True))
         return found
+
+    def _footer_width(self, binding: Binding) -> int:
+        gap = 2 if self.has_class("-wide") else 1
+        return len(f"{self.app.get_key_display(binding)} {binding.description}") + gap
 
     @property
     def unsaved(self) -> bool:

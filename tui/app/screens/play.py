@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.events import Key
-from textual.widgets import Footer
+from textual.widgets import Footer, Static
 
 from coordtui.engine.running import member_name, shown
 
@@ -56,6 +56,8 @@ class Play(Page):
         if phase := self.game.run.cell.phase:
             note = f"partners as at trial {self.game.trials_trained:,} of {phase}"
         yield Picture(lambda canvas: draw_heading(canvas, f"You are {name}", note), "top", "")
+        if task := self.game.run.scenario.description:
+            yield Static(task, id="task", markup=False)
         with Horizontal():
             yield Picture(self._draw_sight, "sight")
             with Vertical():
@@ -127,12 +129,14 @@ class Play(Page):
 
     def _draw_moves(self, canvas: Canvas) -> None:
         self.entitle("moves", "step: saw → played", "reward")
-        for y, move in enumerate(list(self.game.moves)[::-1][: canvas.height]):
+        moves = list(self.game.moves)[::-1][: canvas.height]
+        room = canvas.width - max((len(number(move.reward)) for move in moves), default=0) - 1
+        for y, move in enumerate(moves):
             colour = "" if move.trial == self.game.run.trial else canvas.palette.dim
-            seen = clipped(" ".join(move.seen.values()) or "nothing", max(canvas.width - 16 - cell_len(move.action), 8))
+            seen = clipped(" ".join(move.seen.values()) or "nothing", max(room - 7 - cell_len(move.action), 8))
             text = f"{move.step:>2}: {seen} → {move.action}"
-            canvas.put(0, y, clipped(text, canvas.width - 9), colour)
-            canvas.put(canvas.width - 8, y, number(move.reward).rjust(8), colour, bold=not y)
+            canvas.put(0, y, clipped(text, room), colour)
+            canvas.put(room, y, number(move.reward).rjust(canvas.width - room), colour, bold=not y)
 
     def _draw_choice(self, canvas: Canvas) -> None:
         palette, margin, self._buttons = canvas.palette, max(map(cell_len, self.words)) + 3, []

@@ -6,11 +6,15 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
+from ..live.actions import MemberId
+from ..live.findings import Findings
 from ..live.request import explain
 from ..live.session import Session
 from ..picture import Picture
+from .about import About
 from .dialogs import GoTo
 from .page import Page
+from .play import Play
 
 FRAMES_A_SECOND = 18
 SLOW_SECONDS = 0.7
@@ -24,7 +28,8 @@ class Playing(Page):
         Binding(
             "space", "pause", "pause", key_display="spc", tooltip="Pause or go on. The experiment carries on meanwhile"
         ),
-        Binding("n", "step", "step", show=False, tooltip="Take one step"),
+        Binding("a", "about", "about", show=False, tooltip="Say what the task is, and what each name means"),
+        Binding("n", "step", "step", show=False, tooltip="Take one step. After a run's last, start the next run"),
         Binding("plus,equals_sign", "shift(1)", "speed", key_display="+/-", tooltip="Faster, up to flat out"),
         Binding("minus", "shift(-1)", "slower", show=False, tooltip="Slower, down to one step a second"),
         Binding("full_stop", "trial(1)", "next trial", show=False, tooltip="Skip to the next trial"),
@@ -73,6 +78,18 @@ class Playing(Page):
 
     def on_picture_failed(self, message: Picture.Failed) -> None:
         self.fault = message.reason
+
+    def action_about(self) -> None:
+        self.app.push_screen(About(Findings.of(self.session), self.session.player.cell, self.palette))
+
+    def play_as(self, member: MemberId) -> None:
+        player = self.session.player
+        if not player.cell.scenario.agents[member.agent].parts:
+            self.notify("This agent has no actions to play.")
+        elif player.waiting:
+            self.notify(f"This cannot be played yet ({player.waiting}).", markup=False)
+        else:
+            self.app.push_screen(Play(player, member))
 
     def action_go_to(self) -> None:
         self.app.push_screen(GoTo(self.session))

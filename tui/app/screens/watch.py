@@ -13,17 +13,21 @@ from coordtui.engine import Cell
 
 from ..drawing.canvas import Canvas
 from ..drawing.chart import Plot, draw_chart
+from ..drawing.legend import marker
+from ..drawing.moment import room_for_policies
+from ..drawing.policies import brief_code_height, draw_brief_code, policies_height, policies_title
 from ..drawing.population import Locator
 from ..drawing.signals import draw_rows, signal_rows
 from ..drawing.world import draw_status, draw_world, moment
-from ..live.actions import MemberId
+from ..live.actions import MemberId, first_members
 from ..live.curves import Chart, Series
 from ..live.findings import Findings, best_return
+from ..live.pairing import before_and_after
 from ..live.request import explain
 from ..live.scene import Spot
 from ..live.session import Session
 from ..picture import Picture
-from .about import About, Caption
+from .about import Caption
 from .contrast import BeforeAndAfter
 from .dialogs import Command
 from .inspect import Inspect, inspectable
@@ -32,14 +36,16 @@ from .slider_panel import SliderPanel
 
 LEAST_CHART_ROWS = 13
 """The panel called "now" shows less, before the chart gets fewer rows than this."""
+LEAST_CODE_ROWS = 3
 
 
 class Watch(Playing):
     HELP = "The grid shows one run, and the curves all of them. Click on a curve's name, or on a trial."
     AUTO_FOCUS = ""
-    ROOMY_KEYS = ("n", "g", "s", "u", "h", "e")
+    ROOMY_KEYS = ("p", "u", "n", "g", "s", "h", "e")
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("a", "about", "about", show=False, tooltip="Say what the task is, and what each name means"),
+        Binding("u", "contrast", "untrained", show=False, tooltip="Show this run untrained beside trained"),
+        Binding("p", "play", "play", show=False, tooltip="Play the first agent yourself. For another, inspect it"),
         Binding("c", "cell(0, 1)", "cell", tooltip="Show the next condition, or cell of the sweep"),
         Binding("C", "cell(0, -1)", "previous cell", show=False, tooltip="Show the one before"),
         Binding("s", "pair", "pair", show=False, tooltip="Show two cells side by side, or one"),
@@ -51,7 +57,6 @@ class Watch(Playing):
         Binding("y", "scale", "log scale", show=False, tooltip="Switch the chart between a linear and a log scale"),
         Binding("x", "axis", "steps", show=False, tooltip="Switch the chart between trials and steps"),
         Binding("h", "heat", "heat", show=False, tooltip="Show the next heat map: visits, taking part, none"),
-        Binding("u", "contrast", "untrained", show=False, tooltip="Show this run untrained beside trained"),
         Binding("z", "zoom", "zoom", show=False, tooltip="Show a large grid at full size. The arrows scroll it"),
         Binding("up", "scroll_grid(-1, 0)", show=False),
         Binding("down", "scroll_grid(1, 0)", show=False),
@@ -63,6 +68,7 @@ class Watch(Playing):
         Binding("f", "change", "change", tooltip="Change parameters, the learner, goal, sound or belief in a form"),
         Binding("e", "edit", "edit", show=False, tooltip="Edit the scenario's TOML"),
         Binding("r", "compare", "results", tooltip="Compare the cells, and export the report or the data"),
+        Binding("b", "before", "before", show=False, tooltip="Compare the results before and after the last change"),
         Binding("k", "forget", "clear", show=False, tooltip="Clear the curves kept from before each change"),
         Binding("G", "gif", "GIF", show=False, tooltip="Export the trial on screen as an animated GIF"),
         Binding("dollar_sign", "command", "command", show=False, tooltip="Show the commands that repeat this"),
@@ -137,8 +143,9 @@ class Watch(Playing):
         super().redraw(everything)
 
     def _show_overrides(self) -> None:
-        overrides, line = self.session.request.overrides, self.query_one("#overrides", Static)
-        if (words := f"overrides: {' · '.join(overrides)}") != line.content:
+        overrides, line = self.session.request.summary, self.query_one("#overrides", Static)
+        hint = "  (b: before and after)" if self.session.earlier else ""
+        if (words := f"overrides: {overrides}{hint}") != line.content:
             line.update(words)
             line.display = bool(overrides)
 
@@ -161,8 +168,11 @@ class Watch(Playing):
             waiting="compiling…" if session.experiment.compiling else "…" if panel in self.jobs else "no runs yet",
         )
         caption = "mean and 95% interval over runs" if canvas.width >= 40 else "mean, 95% interval"
-        if any(each.earlier for each in chart.series):
-            caption = "k clears earlier curves" if canvas.width < 60 else f"{caption} · k clears earlier curves"
+        if earlier := {f"{marker(each)} {each.title}" for each in chart.series if each.earlier}:
+            choices = [f"{caption} · k clears earlier curves", "hollow: earlier · k clears"]
+            if len(earlier) == 1:  # a narrow legend has only its value
+                choices.insert(1, f"{earlier.pop()} · k clears")
+            caption = next((words for words in choices if len(words) <= canvas.width - 2), "k clears earlier curves")
         self.entitle(
             panel,
             plot.title(player.cell.metadata.metric(metric), canvas.width - 2),
@@ -200,10 +210,16 @@ class Watch(Playing):
     def _draw_signals(self, canvas: Canvas) -> None:
         players, picture = self.session.players, self.query_one("#signals", Picture)
         choosing = any(agent.parts for agent in self.session.player.cell.scenario.agents.values())
-        picture.entitle("now", "shares of the steps shown" if choosing else "")
         spare = self.query_one("#side").size.height - self.panel.size.height - LEAST_CHART_ROWS - 2
         most, y = max(min(self.size.height // 3 - 2, spare), 2 * len(players)), 0
-        for player in players:
+        code, policies = self._code_height(most), self.session.player.history.policies
+        if code:
+            picture.entitle(policies_title(policies).removeprefix("greedy "), "when greedy")
+            draw_brief_code(canvas.part(0, 0, height=code), policies)
+            most, y = most - code, code
+        else:
+            picture.entitle("now", "shares of the steps shown" if choosing else "")
+        for player in players if most else ():
             room = most // len(players)
             rows = signal_rows(player, roomy=True) if self.size.height >= 36 else []
             rows = (rows if 0 < len(rows) <= room else signal_rows(player, roomy=False))[:room]
@@ -214,6 +230,21 @@ class Watch(Playing):
             y += max(len(rows), 1)
         if y != canvas.height and all(player.history.steps for player in players):
             picture.styles.height = y + 2
+
+    def _code_height(self, room: int) -> int:
+        """Returns how many lines of the panel "now" go to a code for which the world's picture has no room."""
+        player, world = self.session.player, self.query_one("#world0").size.height - 2
+        policies = player.history.policies
+        if len(self.session.players) > 1 or policies_height(
+            policies, room_for_policies(player.history, player.run, world)
+        ):
+            return 0
+        return min(brief_code_height(policies), room) if room >= LEAST_CODE_ROWS else 0
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "cell":
+            return len(self.session.study.cells) > 1
+        return super().check_action(action, parameters)
 
     def action_cell(self, side: int, by: int) -> None:
         cells = [player.cell for player in self.session.players]
@@ -285,8 +316,11 @@ class Watch(Playing):
         if agents:
             self.app.push_screen(Inspect(self.session, member or MemberId(agents[0].name, agents[0].members // 2)))
 
-    def action_about(self) -> None:
-        self.app.push_screen(About(Findings.of(self.session), self.session.player.cell, self.palette))
+    def action_play(self) -> None:
+        if members := first_members(self.session.player.cell.scenario, 1):
+            self.play_as(members[0])
+        else:
+            self.notify("No agent here has a choice to make.")
 
     def action_sliders(self) -> None:
         if not self.panel.display:
@@ -309,6 +343,16 @@ class Watch(Playing):
         from .compare import Compare  # here, so that the app starts sooner
 
         self.app.push_screen(Compare(Findings.of(self.session), self.session))
+
+    def action_before(self) -> None:
+        from .compare import Compare  # here, so that the app starts sooner
+
+        if not self.session.earlier:
+            self.notify("Nothing has been changed yet. Move a slider (tab), or use the form (f).")
+            return
+        folders = (each.experiment.store.folder for each in (self.session.earlier[-1], self.session))
+        job = partial(before_and_after, *folders)
+        self.in_background("before", job, lambda found: self.app.push_screen(Compare(found)), self.complain)
 
     def action_gif(self) -> None:
         from .gif import ask_for_gif  # here, so that the app starts sooner

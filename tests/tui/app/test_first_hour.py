@@ -1,0 +1,93 @@
+"""What a newcomer must be able to read off the screen."""
+
+from pathlib import Path
+
+import pytest
+from attrs import evolve
+from rich.console import Console
+
+import coordtui
+from coordtui.engine import ScenarioError
+from coordtui.tui.app.drawing.canvas import Canvas
+from coordtui.tui.app.drawing.game import draw_game
+from coordtui.tui.app.drawing.palette import DARK
+from coordtui.tui.app.drawing.preview import preview
+from coordtui.tui.app.live.comparison import reading, work_out
+from coordtui.tui.app.live.findings import Findings
+from coordtui.tui.app.live.recent import recent
+from coordtui.tui.app.live.request import Request
+from coordtui.tui.app.live.storing import wait_until_stored
+
+
+def test_members_that_are_paid_apart_each_show_their_own_reward(session):
+    made = session("game.toml", settings={"reward": {"all": False, "first": "7", "second": "2"}})
+    for _ in range(4):
+        made.step()
+    canvas = Canvas(42, 18, DARK)
+    draw_game(canvas, made.player.cell.scenario, made.player.history.steps)
+    lines = [" ".join("".join(text for text, _ in canvas.runs(y)).split()) for y in range(18)]
+    assert any("7, 2" in line for line in lines)
+    assert any(line.startswith("→ first earns 7") for line in lines)
+    assert any(line.startswith("→ second earns 2") for line in lines)
+    assert not any("4.5" in line for line in lines)
+
+
+def test_looking_at_a_finished_experiment_keeps_its_date_and_adding_runs_does_not(session, data):
+    def date_after_running(runs):
+        session("game.toml", settings={"experiment.runs": runs}).experiment.stop()
+        wait_until_stored()
+        return recent()[0].when
+
+    date_after_running(2)
+    evolve(recent()[0], time=1_000_000_000).write(data)
+    assert date_after_running(2).endswith("Sep 2001")
+    assert date_after_running(3).startswith("today")
+
+
+def test_overrides_are_brief_on_the_screen():
+    settings = {
+        "observations.walker.sound": {"speaker": "guide", "symbols": 2, "start": 0},
+        "observations.guide.goal": False,
+        "reward.all": "prize if next.x == goal else -2",
+        "experiment.runs": 5,
+    }
+    summary = Request("walk.toml", ("alone",), settings).summary
+    assert summary == "walker sound on · guide goal off · reward.all changed · runs=5 · only alone"
+
+
+def test_a_narrow_preview_breaks_no_name():
+    console = Console(width=44)
+    with console.capture() as printed:
+        console.print(preview(coordtui.load("block-pushing"), DARK))
+    assert {"belief_bin_1,", "communication"} <= set(printed.get().split())
+
+
+@pytest.mark.parametrize(("runs", "ending"), [(6, "and the difference is clear."), (3, "too few to be sure.")])
+def test_a_difference_is_put_into_words(runs, ending):
+    options = {"set": {"experiment.runs": runs, "experiment.trials": 2}, "sweep": {"reward.all": [1, 4]}}
+    results = coordtui.run("game.toml", plain=True, **options)
+    (difference,) = work_out(Findings("game", results, {}), "return").differences
+    cells = {cell.label: cell for cell in results.cells}
+    words = reading(difference, cells[difference.first], cells[difference.second], results.metadata.metric("return"))
+    assert words.startswith('"reward.all=4" is better than "reward.all=1" on return by 3, ')
+    assert words.endswith(ending)
+
+
+def test_a_misspelt_heading_is_marked_on_its_own_line():
+    text = Path("game.toml").read_text("utf-8").replace("[reward]", "[rewrad]")
+    with pytest.raises(ScenarioError) as caught:
+        coordtui.load("game.toml", text=text)
+    assert (caught.value.line, caught.value.column) == (8, 2)
+
+
+def test_a_code_that_the_grid_has_no_room_for_is_shown_beside_it_and_a_change_is_compared(drive):
+    @drive(settings={"view.rows": 30, "experiment.runs": 2, "experiment.trials": 4}, conditions=("told",))
+    async def _(user):
+        await user.at(trial=3)
+        await user.until("╭─ code after")
+        before = user.app.session
+        user.app.rerun(evolve(before.request, settings=before.request.settings | {"prize": 3}), user.app.page.complain)
+        await user.until(lambda: user.app.session is not before and user.app.session.experiment.finished)
+        wait_until_stored()
+        await user.press("b")
+        await user.until("B (prize=3)")
