@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from attrs import evolve
+from rich.cells import cell_len
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -32,6 +33,8 @@ from .dialogs import Ask, Command
 from .page import Page
 
 TABS = ("table", "curves", "heat map", "differences", "claims", "cross-play")
+BESIDE_BARS = 7
+"""The columns of the screen for the table's margins, its scroll bar and the arrow of a sorted heading."""
 
 
 def _rank(value: Any) -> tuple[int, float, str]:
@@ -182,7 +185,9 @@ class Compare(Page):
         if (by := self.sorted_by) is not None and by < len(comparison.headings):
             rows.sort(key=lambda row: _rank(row[1][by]), reverse=self.descending)
         means = [values[-4] for _, values in rows if math.isfinite(values[-4])]
-        low, high, room = min([*means, 0]), max([*means, 0]), max(self.size.width - 12 * len(comparison.headings), 6)
+        low, high = min([*means, 0]), max([*means, 0])
+        columns = zip(comparison.headings, *([number(x, 4) for x in values] for _, values in rows), strict=True)
+        room = max(self.size.width - sum(max(map(cell_len, column)) + 2 for column in columns) - BESIDE_BARS, 0)
         cursor, arrow = table.cursor_row, " ▼" if self.descending else " ▲"
         table.clear(columns=True)
         for i, name in enumerate(comparison.headings):

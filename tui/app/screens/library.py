@@ -44,6 +44,7 @@ STORED = ("recent", "results")
 class Library(Page):
     HELP = "Start at the top. Whatever you run is stored as it goes, and is listed under Recent until you delete it."
     AUTO_FOCUS = "#entries"
+    ROOMY_KEYS = ("d",)
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", "open", priority=True, tooltip="Run the scenario, go on with it, or open the results"),
         Binding("slash", "search", "search", tooltip="Search names, titles, descriptions and changes"),
@@ -53,8 +54,10 @@ class Library(Page):
         Binding("n", "new", "new", tooltip="Start a scenario of your own from a template"),
         Binding("r", "results", "results", tooltip="Show stored results at once, without running anything"),
         Binding("c", "compare", "compare", tooltip="Mark stored results. On others, compare the two"),
-        Binding("d,delete", "delete", "delete", key_display="d", tooltip="Delete an experiment from Recent"),
-        Binding("w", "watch", "last", tooltip="Go back to the experiment that was last run"),
+        Binding(
+            "d,delete", "delete", "delete", show=False, key_display="d", tooltip="Delete an experiment from Recent"
+        ),
+        Binding("w", "watch", "last run", tooltip="Go back to the experiment that was last run"),
         Binding("ctrl+r", "list", "refresh", show=False, tooltip="Look in this folder again"),
         Binding("escape", "clear", "clear", tooltip="End the search, and drop the mark"),
         Binding("down", "move(True)", show=False),

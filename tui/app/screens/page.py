@@ -82,6 +82,9 @@ class Page(Screen[None]):
                 found[key] = found[key]._replace(binding=replace(found[key].binding, show=True))
         return found
 
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.refresh_bindings)  # the footer has room for more keys, or fewer
+
     def _footer_width(self, binding: Binding) -> int:
         gap = 2 if self.has_class("-wide") else 1
         return len(f"{self.app.get_key_display(binding)} {binding.description}") + gap

@@ -42,7 +42,7 @@ LEAST_CODE_ROWS = 3
 class Watch(Playing):
     HELP = "The grid shows one run, and the curves all of them. Click on a curve's name, or on a trial."
     AUTO_FOCUS = ""
-    ROOMY_KEYS = ("p", "u", "n", "g", "s", "h", "e")
+    ROOMY_KEYS = ("u", "p", "n", "g", "s", "h", "e")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("u", "contrast", "untrained", show=False, tooltip="Show this run untrained beside trained"),
         Binding("p", "play", "play", show=False, tooltip="Play the first agent yourself. For another, inspect it"),
