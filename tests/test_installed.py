@@ -43,7 +43,8 @@ def test_the_wheel_runs_both_studies_and_a_generated_plugin_package(tmp_path):
     assert call(scripts / "python", "-c", first_section).stdout.strip() == "The scenario language"
 
     assert "distance" in run("block-pushing", "--condition=sound", "--runs=2", "--trials=5", "--plain")["sound"]
-    assert all("down_under" in cell for cell in run("smart-surface", "--runs=1", "--trials=1", "--plain").values())
+    surface = run("smart-surface", "--runs=1", "--trials=2", "--set=experiment.max_steps=5", "--plain")
+    assert all("down_under" in cell for cell in surface.values())
 
     call(scripts / "coordtui", "new", "plugin", "fresh")
     call(*install, "./fresh")

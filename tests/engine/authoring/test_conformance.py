@@ -460,6 +460,13 @@ def test_an_environment_that_keeps_state_says_so_and_is_not_asked_to_compile():
     assert list(verdicts(Wrapper)) == ["loads", "runs", "in-range", "annotations", "repeatable"]
 
 
+REPEATED_ELSEWHERE = (
+    *("centralised", "distributed", "fmq", "hysteretic", "joint-action", "lenient", "q", "q-lambda"),
+    *("recursive-fmq", "roth-erev", "sarsa", "vdn", "wolf-phc", "actor-critic"),
+)
+"""The learners for which tests/plugins/learners compares a plain run with a compiled one, bit for bit."""
+
+
 def _needs_no_help(entry):
     needed = [setting for setting in entry.settings if setting.required and setting.kind is None]
     return entry.plugin.distribution == "coordtui" and not needed
@@ -470,7 +477,11 @@ def _needs_no_help(entry):
 )
 def test_the_built_in_plugins_conform_plainly_and_every_learner_suits_a_mask(entry):
     settings = {"shares": {"values": [0, 1]}, "erdos_renyi": {"k": 4}}.get(entry.plugin.use)
-    found = verdicts(entry.plugin.use, kind=entry.plugin.kind, set=settings, compiling=False)
+    left_out = ["compiles", "plain-equals-compiled"]
+    if entry.plugin.use in REPEATED_ELSEWHERE:
+        left_out.append("repeatable")
+    offered = checks(entry.plugin.use, kind=entry.plugin.kind, set=settings)
+    found = {check.name: check.verdict() for check in offered if check.name not in left_out}
     assert not {name: verdict.detail for name, verdict in found.items() if verdict.status == "failed"}
     if entry.plugin.kind == "learner":
         assert "a game with illegal actions" in found["runs"].detail.partition("does not suit")[0]

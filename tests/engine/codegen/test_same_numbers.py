@@ -1,5 +1,6 @@
 """Results depend on the scenario and the seed, and on nothing else."""
 
+import json
 import os
 import random
 import subprocess
@@ -66,8 +67,16 @@ def test_only_a_number_that_sizes_something_recompiles():
     assert key("smart-surface") != key("smart-surface", size=7)
 
 
+COIN = """
+agents.a.actions.x = [0, 1]
+reward.all = "a.x + chance(0.5)"
+learner.use = "random"
+experiment = { runs = 2, trials = 20, max_steps = 1 }
+"""
+
+
 def run_elsewhere(folder):
-    command = [sys.executable, "-m", "coordtui", "run", "dec-tiger", "--runs", "2", "--trials", "20"]
+    command = [sys.executable, "-m", "coordtui", "run", "coin.toml", "--json"]
     return subprocess.Popen(
         command, env=os.environ | {"COORDTUI_CACHE": str(folder)}, stdout=subprocess.PIPE, text=True
     )
@@ -76,11 +85,13 @@ def run_elsewhere(folder):
 def digest_of(process):
     output = process.communicate()[0]
     assert process.returncode == 0
-    return output.split()[-1].rstrip(".")
+    return json.loads(output)["digest"]
 
 
-def test_the_cache_is_shared_safely_survives_damage_and_is_not_needed(tmp_path):
-    expected = coordtui.run("dec-tiger", runs=2, trials=20, plain=True).digest
+def test_the_cache_is_shared_safely_survives_damage_and_is_not_needed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "coin.toml").write_text(COIN)
+    expected = coordtui.run("coin.toml", plain=True).digest
     assert [digest_of(process) for process in [run_elsewhere(tmp_path), run_elsewhere(tmp_path)]] == [expected] * 2
     (machine_code,) = tmp_path.rglob("*.nbc")
     written = machine_code.stat().st_mtime_ns

@@ -122,10 +122,12 @@ def test_a_learner_that_does_not_suit_says_why(scenario, settings, reason):
 
 
 @pytest.mark.parametrize(
-    ("uses", "count"), [([*EVERY, "fixed"], "false"), (INDEPENDENT, 3)], ids=["alone", "in populations"]
+    ("uses", "count"),
+    [(["q", "centralised", "joint-action", "fixed"], "false"), (INDEPENDENT, 3)],
+    ids=["alone", "in populations"],
 )
 def test_every_learner_compiles_and_gives_the_plain_numbers(scenario, uses, count):
-    """One program holds them all, since compiling is most of the cost."""
+    """One program holds them all, since compiling is most of the cost. test_under_masks.py compiles each one alone."""
     text = """
     states.x = { from = 0, to = 2 }
     transition = { x = "choice(x.values)", done = "chance(0.3)" }
