@@ -152,7 +152,7 @@ def imports(module: Module, scenario: ResolvedScenario) -> dict[str, Any]:
 
 @cache
 def _loop_source() -> str:
-    functions = (loop.advance, loop.start_trial, loop.take_step, loop.record_trial)
+    functions: list[Any] = [loop.advance, loop.start_trial, loop.take_step, loop.record_trial]
     return "\n\n".join(map(inspect.getsource, functions))
 
 
