@@ -26,6 +26,12 @@ def cache_of_its_own(request, tmp_path_factory):
     os.environ["COORDTUI_COMPILE"] = "always"  # or small jobs would run plainly, and compare plain with plain
 
 
+@pytest.fixture
+def small_jobs_plainly(monkeypatch):
+    """For tests that are not about compiled code. As for a user, only a long job is compiled."""
+    monkeypatch.delenv("COORDTUI_COMPILE")
+
+
 @pytest.fixture(autouse=True)
 def no_compiler_processes(monkeypatch):
     """Each would spend seconds on starting Numba, on a core that other tests need."""

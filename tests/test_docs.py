@@ -30,11 +30,10 @@ def examples(page):
 
 
 @pytest.fixture
-def fresh_start(tmp_path, monkeypatch):
+def fresh_start(tmp_path, monkeypatch, small_jobs_plainly):
     """An empty folder and no added plugins. The pages share this process, since starting Numba takes seconds."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.delenv("COORDTUI_COMPILE")
     monkeypatch.setattr(registry, "_added", {})
     monkeypatch.setattr(registry, "_files", {})
     yield

@@ -9,6 +9,8 @@ from scipy import stats
 import coordtui
 from coordtui.tui.cli import main
 
+pytestmark = pytest.mark.usefixtures("small_jobs_plainly")
+
 OPTIONS = ["--sweep", "n=2,3", "--runs", "5", "--trials", "60", "--seed", "3"]
 
 

@@ -14,6 +14,8 @@ from coordtui.engine.scenario.comparisons import near_miss
 from coordtui.tui.cli import main
 from coordtui.tui.commands import options, run
 
+pytestmark = pytest.mark.usefixtures("small_jobs_plainly")
+
 VALUES = """
 [parameters]
 x = 1.0
