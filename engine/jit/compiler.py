@@ -64,7 +64,7 @@ _built: dict[str, _Built] = {}
 def _toolchain() -> tuple[str, ...]:
     """Returns the versions of all that turns source into machine code, including this package's own part."""
     here = Path(__file__).parent
-    files = ("arithmetic", "compiler", "inlining", "jitted", "lowering", "records", "shortcuts")
+    files = ("arithmetic", "compiler", "inlining", "jitted", "lowering", "pruning", "records", "shortcuts")
     own = [sha256((here / f"{name}.py").read_bytes()).hexdigest() for name in files]
     return (sys.version, *own, *map(version, ("numba", "llvmlite", "numpy")))
 
@@ -184,19 +184,22 @@ class Compilation:
         from .inlining import make_inline
         from .lowering import LOWERED
         from .records import record_type
-        from .shortcuts import GeneratedCodeCompiler, load_quickly, shortcuts
+        from .shortcuts import BuiltInCodeCompiler, GeneratedCodeCompiler, load_quickly, shortcuts
 
         if self._code.jitted or not self.storable:
             jitted.renew(tuple(self._names.values()))
         module = sys.modules[f"coordtui_{self.key}"] = ModuleType(f"coordtui_{self.key}")
         vars(module).update(self._names)
         exec(compile(self._source, str(file or "<scenario>"), "exec"), vars(module))
+        only_ours = all(map(_is_built_in, self._specialiser.functions)) and not self._code.jitted
         for function in self._specialiser.functions:
             if not _is_built_in(function):
                 called_by_engine = any(function is thing for thing in self._names.values())
                 make_inline(function, pipeline=arithmetic.PIPELINES[called_by_engine])
             elif function not in LOWERED:
-                make_inline(function, version=CodeFingerprint(function).digest)
+                digest = CodeFingerprint(function).digest  # each program has its own copy of a method
+                version = digest if only_ours and self.storable else (function, digest)
+                make_inline(function, version=version, pipeline=BuiltInCodeCompiler)
         for function in vars(module).values():
             if getattr(function, "__globals__", None) is vars(module):
                 make_inline(function, generated=True, pipeline=GeneratedCodeCompiler)
@@ -208,7 +211,6 @@ class Compilation:
             signature = (numba.types.Array(w, 1, "C"), *signature[1:5], *map(numba.typeof, self._entry.examples))
             entry = vars(module)[self._entry.name]
         kernel: Any = numba.njit(nogil=True, cache=file is not None, _nrt=allocates, **_OPTIONS)(entry)
-        only_ours = all(map(_is_built_in, self._specialiser.functions)) and not self._code.jitted
         if file and only_ours and (loaded := load_quickly(kernel, signature)):
             return loaded
         with shortcuts():

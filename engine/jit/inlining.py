@@ -4,8 +4,7 @@ Numba's own way optimises and assembles every function by itself first. That is 
 spoils the loops over members: a short loop over actions is vectorised before it can be unrolled into them.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable
 from types import FunctionType
 from typing import Any
 
@@ -17,16 +16,10 @@ from numba.core.targetconfig import ConfigStack
 from numba.core.typing.templates import AbstractTemplate, fold_arguments, infer_global
 from numba.extending import lower_builtin
 
+from .shortcuts import replaced
+
 
 class _Unoptimised(JITCodeLibrary):  # type: ignore[misc]
-    def _optimize_functions(self, module: Any) -> None:
-        """Simplifies each function, as Numba does, but builds no passes for those that are only declared."""
-        module.data_layout = self._codegen._data_layout
-        for function in module.functions:
-            if not function.is_declaration:
-                passes, builder = self._codegen._function_pass_manager()
-                passes.run(function, builder)
-
     def _optimize_final_module(self) -> None:
         """Left to the outermost function."""
 
@@ -35,44 +28,32 @@ class _Unoptimised(JITCodeLibrary):  # type: ignore[misc]
 
 
 _compiled: dict[FunctionType, dict[Any, Any]] = {}
-_versions: dict[FunctionType, str | None] = {}
-
-
-@contextmanager
-def _checking_indexes(check: bool) -> Iterator[None]:
-    """Sets whether Numba checks the indexes of ordinary arrays. Its flag for this does not reach overloads."""
-    settings: Any = config
-    before, settings.BOUNDSCHECK = settings.BOUNDSCHECK, int(check)
-    try:
-        yield
-    finally:
-        settings.BOUNDSCHECK = before
+"""What has been compiled for each function, by the types of its arguments."""
+_versions: dict[Hashable, dict[Any, Any]] = {}
 
 
 def make_inline(
-    function: FunctionType, *, version: str | None = None, generated: bool = False, pipeline: Any = compiler.Compiler
+    function: FunctionType, *, version: Hashable = None, generated: bool = False, pipeline: Any = compiler.Compiler
 ) -> None:
-    """Lets compiled code call the function. What was compiled for it before is kept only if `version` is the same.
+    """Lets compiled code call the function. It shares what was compiled for any function of the same `version`.
 
     A `generated` function checks its own indexes, and no two of its arguments share memory.
     """
-    same = version is not None and _versions.get(function) == version
-    _versions[function] = version
-    if function in _compiled:
-        if not same:
-            _compiled[function].clear()
+    is_registered = function in _compiled
+    _compiled[function] = {} if version is None else _versions.setdefault(version, {})
+    if is_registered:
         return
-    python_signature, compiled = utils.pysignature(function), _compiled.setdefault(function, {})
+    python_signature = utils.pysignature(function)
 
     def compile_for(arguments: tuple[Any, ...]) -> Any:
-        allocates = ConfigStack().top().nrt
+        compiled, allocates = _compiled[function], ConfigStack().top().nrt
         if (arguments, allocates) not in compiled:
             flags, target = compiler.Flags(), cpu_target.target_context
             flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
             flags.forceinline, flags.nrt, flags.noalias = True, allocates, generated
             flags.error_model = "numpy"
             library = _Unoptimised(target.codegen(), function.__qualname__)
-            with _checking_indexes(not generated):
+            with replaced(config, "BOUNDSCHECK", int(not generated)):  # the flag for this does not reach overloads
                 compiled[arguments, allocates] = compiler.compile_extra(
                     cpu_target.typing_context, target, function, arguments, None, flags, {}, library, pipeline
                 )

@@ -4,6 +4,7 @@ They only save time. Whatever they cannot do, such as import a plugin that a scr
 the process that asks for the kernel. They start from this module, so they never run the user's script.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -109,6 +110,7 @@ def _compile_in(process: subprocess.Popen[bytes], key: str, cell: Cell) -> None:
 def _serve(plugin_files: list[str]) -> None:
     """Compiles each cell that arrives on standard input, and answers with an empty line."""
     answers, jobs = os.dup(1), SimpleQueue[tuple[str, bytes]]()
+    gc.set_threshold(10_000)  # most of what it imports lives to the end
     os.dup2(2, 1)  # a plugin's print is not an answer
     threading.Thread(target=_listen, args=(jobs,), daemon=True).start()
     for file in plugin_files:

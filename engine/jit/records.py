@@ -1,5 +1,6 @@
 """A `Layout` as Numba sees it: a record of arrays whose shapes and strides are constants."""
 
+import math
 import operator
 from typing import Any
 
@@ -7,8 +8,8 @@ import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
 from numba.core import cgutils
-from numba.core.datamodel.models import NestedArrayModel
-from numba.extending import lower_builtin, lower_getattr, register_model
+from numba.core.datamodel.models import NestedArrayModel, RecordModel
+from numba.extending import lower_builtin, lower_getattr, lower_getattr_generic, register_model
 from numba.np import arrayobj
 
 from ..expressions.layout import Field, Layout
@@ -29,12 +30,18 @@ class _Strided(types.NestedArray):  # type: ignore[misc]
     key = property(lambda self: self.name)
 
 
+class _Record(types.Record):  # type: ignore[misc]
+    def __repr__(self) -> str:
+        """Numba lists every field for a log, in each pass over each function."""
+        return "Record"
+
+
 def record_type(layout: Layout) -> Any:
     fields = [
         (name, {"type": _Strided(f) if f.shape else from_dtype(np.dtype(f.dtype)), "offset": f.offset})
         for name, f in layout.fields.items()
     ]
-    return types.Record(fields, layout.bytes, aligned=True)
+    return _Record(fields, layout.bytes, aligned=True)
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -44,7 +51,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kinds, indexes = (list(given), cgutils.unpack_tuple(builder, values[1])) if several else ([given], [values[1]])
     if len(kinds) != kind.ndim or not all(isinstance(each, types.Integer) for each in kinds):
         return None
-    address = context.make_array(kind)(context, builder, values[0]).data
+    address = context.data_model_manager[kind].get(builder, values[0], "data")
     for axis, (each, index) in enumerate(zip(kinds, indexes, strict=True)):
         index = context.cast(builder, index, each, types.int64)
         if kind.checked:
@@ -83,10 +90,24 @@ def _set(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return arrayobj.store_item(context, builder, kind, value, address)
 
 
+def _field(context: Any, builder: Any, record: _Record, value: Any, name: str) -> Any:
+    """Returns a field. An array is one constant and an address, where Numba would take thirty instructions."""
+    kind = record.typeof(name)
+    if not isinstance(kind, _Strided):
+        return arrayobj.record_getattr(context, builder, record, value, name)
+    model = context.data_model_manager[kind]
+    parts = {"nitems": math.prod(kind.shape), "itemsize": kind.size, "shape": kind.shape, "strides": kind.strides}
+    array = model.get_value_type()([parts.get(part) for part in model._fields])
+    address = cgutils.get_record_member(builder, value, record.offset(name), context.get_data_type(kind.dtype))
+    return model.set(builder, array, address, "data")
+
+
 def _shape(context: Any, builder: Any, kind: _Strided, value: Any) -> Any:
     return cgutils.pack_array(builder, [_INT64(length) for length in kind.shape])
 
 
+register_model(_Record)(RecordModel)
+lower_getattr_generic(_Record)(_field)
 register_model(_Strided)(NestedArrayModel)
 lower_getattr(_Strided, "shape")(_shape)
 for _index in (types.Integer, types.BaseTuple):

@@ -3,17 +3,22 @@
 import gc
 import operator
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
+from importlib import import_module
+from itertools import count
 from typing import Any
 
 from numba import types
-from numba.core import compiler, typed_passes, untyped_passes
+from numba.core import base, codegen, compiler, postproc, transforms, typed_passes, untyped_passes
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import PassManager
 from numba.core.runtime import rtsys
+from numba.core.targetconfig import ConfigStack
 from numba.cpython.builtins import do_minmax
 from numba.extending import lower_builtin
+
+from .pruning import PruneByShape
 
 _NEEDED_PASSES = (
     untyped_passes.TranslateByteCode,
@@ -28,6 +33,7 @@ _NEEDED_PASSES = (
     typed_passes.NoPythonBackend,
 )
 
+_compiles = count(1)
 _loaded: list[Any] = []
 """What `load_quickly` has loaded. The machine code must outlive its entry point."""
 
@@ -39,6 +45,16 @@ class GeneratedCodeCompiler(compiler.CompilerBase):  # type: ignore[misc]
         manager: Any = PassManager("generated")
         for step in _NEEDED_PASSES:
             manager.add_pass(step)
+        manager.finalize()
+        return [manager]
+
+
+class BuiltInCodeCompiler(compiler.CompilerBase):  # type: ignore[misc]
+    """Numba's usual compiler, which first drops the branches that cannot be taken."""
+
+    def define_pipelines(self) -> list[Any]:
+        manager = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        manager.add_pass_after(PruneByShape, untyped_passes.IRProcessing)
         manager.finalize()
         return [manager]
 
@@ -80,9 +96,60 @@ def load_quickly(dispatcher: Any, signature: Any) -> Callable[..., Any] | None:
     return result.entry_point  # type: ignore[no-any-return]
 
 
+_usual_postprocess = postproc.PostProcessor.run
+
+
+def _postprocess(processor: Any, emit_dels: bool = False, extend_lifetimes: bool = False) -> None:
+    """Tidies a function after a pass. Only generators and reference counting need to know where its variables die."""
+    function, flags = processor.func_ir, ConfigStack.top_or_none()
+    if function.is_generator or flags is None or (emit_dels and flags.nrt):
+        _usual_postprocess(processor, emit_dels, extend_lifetimes)
+    else:
+        function.blocks = transforms.canonicalize_cfg(function.blocks)
+        function.variable_lifetime, function.generator_info = postproc.VariableLifetime(function.blocks), None
+
+
+def _simplify_functions(library: Any, module: Any) -> None:
+    """Simplifies each function, as Numba does, but builds no passes for those that are only declared."""
+    module.data_layout = library._codegen._data_layout
+    for function in module.functions:
+        if not function.is_declaration:
+            passes, builder = library._codegen._function_pass_manager()
+            passes.run(function, builder)
+
+
+@contextmanager
+def _collector_resting() -> Iterator[None]:
+    """Stops the garbage collector. A compile leaves about 25 MB of garbage, so that of eight is collected at once."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        if next(_compiles) % 8:
+            gc.freeze()  # this pair moves every object to the oldest generation, without looking at any
+            gc.unfreeze()
+        else:
+            gc.collect()
+        gc.enable()
+
+
+@contextmanager
+def replaced(holder: Any, name: str, value: Any) -> Iterator[None]:
+    """Gives an attribute another value while it is open."""
+    before = getattr(holder, name)
+    setattr(holder, name, value)
+    try:
+        yield
+    finally:
+        setattr(holder, name, before)
+
+
 @contextmanager
 def shortcuts() -> Iterator[None]:
-    """While it is open, each built-in operation is typed once, and the garbage collector rests."""
+    """While it is open, each built-in operation is typed once, and Numba leaves out what nothing reads."""
     known: dict[Any, tuple[Any, Any]] = {}
 
     def call_type(function: Any, context: Any, given: Any, keywords: Any) -> Any:
@@ -103,14 +170,12 @@ def shortcuts() -> Iterator[None]:
             known[key] = signature, operation
         return signature
 
-    with global_compiler_lock:
-        function_type: Any = types.Function
-        usual, collecting = function_type.get_call_type, gc.isenabled()
-        function_type.get_call_type = call_type
-        gc.disable()
-        try:
-            yield
-        finally:
-            function_type.get_call_type = usual
-            if collecting:
-                gc.enable()
+    with global_compiler_lock, _collector_resting(), ExitStack() as stack:
+        with replaced(import_module("numba.np.linalg"), "ensure_blas", lambda: None):  # or it would import SciPy
+            import_module("numba.np.arraymath")
+        usual: Any = types.Function.get_call_type
+        stack.enter_context(replaced(types.Function, "get_call_type", call_type))
+        stack.enter_context(replaced(postproc.PostProcessor, "run", _postprocess))
+        stack.enter_context(replaced(codegen.CPUCodeLibrary, "_optimize_functions", _simplify_functions))
+        stack.enter_context(replaced(base, "_has_loc", cache(base._has_loc)))
+        yield

@@ -77,7 +77,7 @@ class ValueLearner(Learner):
 
     def act(self, tables: Tables, turn: Turn, rates: Rates) -> int:
         temperature = self._temperature_in_use(turn, rates)
-        if temperature > 0:
+        if self.warm and temperature > 0:  # `warm` is a constant, so the compiler can leave `boltzmann` out
             action = boltzmann(tables, turn.row, turn.lane, temperature, turn.key + 2)
         else:
             action = self.favourite(tables, turn)
