@@ -32,7 +32,7 @@ _WALK: Document = {
 _TURNS: Document = {
     "agents": {
         "crowd": {"count": 3, "actions": {"move": [0, 1]}, "acts": "(step + me.index) % 2 == 0"},
-        "piper": {"actions": {"move": {"from": 0, "to": 39}}},
+        "piper": {"actions": {"move": {"from": 0, "to": 17}}},
         "statue": {"actions": {"move": [0]}},
     },
     "states": {"mood": {"values": [0, 1, 2], "per": "crowd"}},
