@@ -15,7 +15,7 @@ from coordtui.tui.app.live.request import Request
 from coordtui.tui.app.workbench import Workbench
 
 SIZE, COLUMN = (120, 35), 10
-"""The terminal's columns and lines, and the pixels across a column. With 36 lines, two charts would share the room."""
+"""The terminal's columns and lines, and the pixels across a column."""
 TRIALS, MOST_STEPS = (0, 300, 4900), 22
 MOST_BYTES = 1_000_000
 

@@ -1,6 +1,7 @@
 """Charts, read back as text: where lines stand, and how curves are named and picked."""
 
 import math
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -202,3 +203,10 @@ def test_the_report_has_the_app_s_colours_and_its_bands_keep_to_the_limits(coins
     assert [line.get_color().lower() for line in share.lines] == [DARK.curve(0), LIGHT.curve(1)]
     assert tuple(share.dataLim.intervaly) == (0, 1)
     assert number.dataLim.intervaly[1] > 1
+
+
+def test_no_name_is_cut_and_no_numbers_run_together_at_any_width():
+    for width in range(24, 80, 3):
+        _, _, lines = drawn(curve("no sound", 1), curve("independent", 2, style=1), size=(width, 14), legend=False)
+        assert "…" not in "".join(lines)
+        assert not re.search(r"trial 0 \d", lines[-1])

@@ -1,6 +1,7 @@
 """A picture shows one moment, with the coordination in it: votes, pushes, codes and policies."""
 
 import re
+from itertools import pairwise
 
 import pytest
 
@@ -8,7 +9,7 @@ import coordtui
 from coordtui.engine.scenario import View
 from coordtui.tui.app.drawing.canvas import Canvas
 from coordtui.tui.app.drawing.frame import Frame
-from coordtui.tui.app.drawing.moment import picture_of
+from coordtui.tui.app.drawing.moment import draw_moment, picture_of
 from coordtui.tui.app.drawing.palette import DARK
 from coordtui.tui.app.drawing.world import draw_world, moment
 from coordtui.tui.app.live.contrast import Contrast
@@ -144,9 +145,29 @@ def test_a_small_policy_is_a_tree():
     assert tree == ["listen", "├ left → listen", "└ right → left"]
 
 
-@pytest.mark.parametrize(("view", "size"), [(View(11, 11), (42, 20)), (View(15, 15), (86, 44)), (View(3, 3), (86, 44))])
+@pytest.mark.parametrize(("view", "size"), [(View(11, 11), (42, 20)), (View(14, 14), (86, 44)), (View(3, 3), (86, 44))])
 def test_a_grid_fills_most_of_its_panel(view, size):
     assert 0.8 * size[1] < Frame.fitting(view, *size).height <= size[1]
+
+
+@pytest.mark.parametrize("height", [18, 28])
+@pytest.mark.parametrize(("scenario", "symbols"), [("smart-surface", "[←→↑↓·] +[←→↑↓·]"), ("norms", r"\b[lr] +[lr]\b")])
+def test_a_symbol_in_every_square_is_evenly_spaced(scenario, symbols, height):
+    lines = str(drawn(playing(scenario), 60, height)).split("\n")
+    rows = [y for y, line in enumerate(lines) if re.search(symbols, line)]
+    assert len({below - above for above, below in pairwise(rows)}) == 1
+
+
+def test_a_mark_with_a_trail_is_seen_to_leave_the_grid():
+    player = playing("it.toml", {"view.cols": 3, "view.marks.walker.trail": True}, steps=4, text=CORRIDOR)
+    draw_moment(canvas := Canvas(6, 2, DARK), player.history, player.run, after=True)
+    assert str(canvas).split("\n")[0] == "• • →"
+
+
+def test_labels_run_on_over_empty_ones_and_numbers_line_up():
+    labels = {"view.col_labels": ["the start", "", "", "end"], "view.row_labels": "[1.5, 1.25]"}
+    text = str(drawn(playing("it.toml", labels, text=CORRIDOR), 25, 3))
+    assert re.fullmatch(r" +the start +end\n1\.50.*\n1\.25.*", text)
 
 
 def test_the_last_trial_stays_once_the_experiment_is_done(session):

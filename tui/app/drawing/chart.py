@@ -90,7 +90,9 @@ def draw_chart(
         _across_axis(canvas.part(its.start, named + height, len(its)), span.length, "" if index else chart.unit)
         if span.phase:
             colour = "" if stands_out else palette.dim
-            canvas.put(its.start, 0, clipped(chart.phase_title(span.phase), len(its)), colour, bold=stands_out)
+            title = chart.phase_title(span.phase)
+            title = span.phase if cell_len(title) > len(its) else title
+            canvas.put(its.start, 0, clipped(title, len(its)), colour, bold=stands_out)
         for y in range(canvas.height) if index else ():
             canvas.put(its.start - 1, y, "┃", palette.line)
         own = [each for each in drawn if each.phase == span.phase and part.width]
@@ -189,9 +191,9 @@ def _across_axis(canvas: Canvas, length: float, unit: str) -> None:
     end = start = canvas.put(0, 0, f"╵{unit} 0" if unit and canvas.width >= 9 else "╵0", dim)
     for tick in round_numbers(length, max(2, canvas.width // 9)):
         label, x = words(tick), _column(tick, length, canvas.width)
-        if x - len(label) > end:
+        if x - len(label) > end + (2 if end == start else 0):  # no tick stands between 0 and the next number
             end = canvas.put(x - len(label), 0, f"{label}╵", dim)
-    if end == start and (x := canvas.width - 1 - len(words(length))) > start:
+    if end == start and (x := canvas.width - 1 - len(words(length))) > start + 1:
         canvas.put(x, 0, f"{words(length)}╵", dim)
 
 

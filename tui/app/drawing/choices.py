@@ -5,7 +5,7 @@ from rich.cells import cell_len
 from coordtui.engine import ResolvedScenario, Run
 from coordtui.engine.running import action_parts, member_name
 
-from ..live.actions import MemberId, first_members, sound_of
+from ..live.actions import MemberId, first_members, sound_of, speakers_first
 from ..live.history import History
 from .canvas import Canvas, number
 
@@ -28,8 +28,7 @@ def draw_choices(canvas: Canvas, history: History, run: Run) -> None:
     if len(members) > MOST_LINES:
         _draw_lines(canvas, [_summary(canvas, history, run)], [_short(history.steps[-1].reward)])
         return
-    speakers = {channel.speaker for channel in run.scenario.channels}
-    members.sort(key=lambda member: member.agent not in speakers)
+    members = speakers_first(run.scenario, members)
     names = [member_name(run.scenario.agents[member.agent], member.number) for member in members]
     rewards = [_short(float(run.rewards(run.scenario.agents[member.agent])[member.number])) for member in members]
     for brief in (False, True):

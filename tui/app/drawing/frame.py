@@ -29,12 +29,20 @@ class Frame:
     tall: float
 
     @classmethod
-    def fitting(cls, view: View, width: int, height: int, around: Spot | None = None, dots: bool = False) -> "Frame":
-        """With `dots`, a grid that is too large for text keeps its proportions, in half characters."""
+    def fitting(
+        cls, view: View, width: int, height: int, around: Spot | None = None, dots: bool = False, dense: bool = False
+    ) -> "Frame":
+        """Returns the frame with the largest squares.
+
+        With `dots`, a grid that is too large for text keeps its proportions, in half characters. Squares are whole
+        lines tall, so that symbols are evenly spaced. Only a grid that is not `dense` may have a line and a half.
+        """
         tall: float = min(2 * height // view.rows, width // view.cols + (width // view.cols > 3)) / 2
         if tall < 1.5:
             tall = min(height // view.rows, (width // view.cols + 1) // 2, 1)
         widest = 2 * tall + (tall % 2 == 1 and tall > 1)
+        if tall > 2 or dense:
+            tall = math.floor(tall)
         if view.row_labels or view.col_labels:  # it is a table, and no map
             widest = max(widest, WIDEST_ENTRY)
         wide: float = min(width // view.cols, widest)

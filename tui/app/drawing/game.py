@@ -9,7 +9,7 @@ from coordtui.engine import ResolvedScenario, Variable, VariableKind
 from coordtui.engine.expressions import NOTHING
 from coordtui.engine.running import member_name
 
-from ..live.actions import MemberId, action_name, first_members, joint_play
+from ..live.actions import MemberId, action_name, first_members, joint_play, speakers_first
 from ..live.default_view import MOST_LISTED
 from ..live.steps import ShownStep
 from .canvas import Canvas, clipped, number
@@ -91,6 +91,7 @@ def _timeline_rows(
         (state, i) for state in scenario.states.values() if state.entries <= MOST_STATES for i in range(state.entries)
     ]
     rows += [(state.entry_names[i], _values(state, i, steps)) for state, i in entries[:MOST_STATES]]
+    members = speakers_first(scenario, members)
     for member in members:
         agent, actions = scenario.agents[member.agent], [member.action_in(step) for step in steps]
         name, sensors = member_name(agent, member.number), [v for v in agent.sees if v.kind is VariableKind.SENSOR]

@@ -80,6 +80,8 @@ def _draw_marks(canvas: Canvas, frame: Frame, history: History, run: Run, names:
     for name, its in spots.items():
         faint = _left_out(history, run, name, len(its)) if choice else set()
         taken |= _write(canvas, frame, scene.marks[name], its, faint)
+    for name in filter(history.trails.get, spots) if after and run.step_number >= 0 else ():
+        _draw_exits(canvas, frame, scene.marks[name], history.trails[name][-1], scene.placements[name].outcome(run))
     for name, its in spots.items() if choice else ():
         _draw_outcome(canvas, frame, scene.marks[name], its, scene.placements[name].outcome(run), taken)
         _draw_sounds(canvas, frame, history, name, its, run, taken)
@@ -129,7 +131,7 @@ def _draw_arrow(canvas: Canvas, frame: Frame, start: Spot, reach: Spot, colour: 
     length = max(abs(across), abs(up))
     along = np.linspace(0, 1, int(4 * length) + 2)
     draw_dots(canvas, (2 * (x + 0.5 + along * across)).astype(int), (4 * (y + 0.5 - along * up)).astype(int), colour)
-    head = ARROWHEADS[round(4 * math.atan2(2 * up, across) / math.pi) % 8]
+    head = _arrowhead(2 * up, across)
     right, above = round(across), round(up)
     if not above and abs(across) <= 2 * frame.wide:  # the head of a short arrow must not hide under a mark
         right, above = right or round(across / length), int(np.sign(round(up, 6)))
@@ -146,6 +148,23 @@ def _draw_outcome(
         if free := [x for x in range(middle, first + frame.size[0]) if (x, y) not in taken]:
             x = middle if free[0] == middle else free[:2][-1]
             canvas.put(x, y, NEXT, _colour(canvas.palette, mark), bold=True)
+
+
+def _draw_exits(canvas: Canvas, frame: Frame, mark: Mark, spots: list[Spot], outcome: list[Spot]) -> None:
+    """Marks where the step took a mark off the grid: an arrow that points outwards, in the nearest square."""
+    view = frame.view
+    for before, now in zip(spots, outcome, strict=True) if len(spots) == len(outcome) else ():
+        if frame.holds(before) and not frame.holds(now):
+            row, col = now.square
+            edge = Spot(min(max(row, 0), view.rows - 1), min(max(col, 0), view.cols - 1))
+            up = (row - edge.row) * (1 if view.origin == "bottom" else -1)
+            head = _arrowhead(up, col - edge.col)
+            frame.paint(canvas, edge, _colour(canvas.palette, mark))
+            canvas.put(*frame.middle(edge), head, canvas.palette.background, bold=True)
+
+
+def _arrowhead(up: float, across: float) -> str:
+    return ARROWHEADS[round(4 * math.atan2(up, across) / math.pi) % 8]
 
 
 def _draw_sounds(
@@ -288,7 +307,7 @@ def _swatch(mark: Mark) -> str:
     if mark.grid:
         return "██" if mark.colour else "▦"
     if not mark.fill:
-        return ""
+        return "██" if mark.colour else ""
     return "██" if mark.layer else "░░"
 
 
@@ -299,12 +318,11 @@ def draw_key(canvas: Canvas, history: History, run: Run) -> None:
     if is_hot(history):
         _draw_scale(canvas, history)
         return
-    entries = [(_swatch(mark), name, _colour(palette, mark)) for name, mark in reversed(scene.marks.items())]
+    names = scene.topmost_first
+    entries = [(_swatch(scene.marks[name]), name, _colour(palette, scene.marks[name])) for name in names]
     if scene.moving and anyone_chooses(run.scenario):
-        entries.insert(
-            len(entries) - list(scene.marks).index(scene.moving[-1]),
-            (NEXT, "next", _colour(palette, scene.marks[scene.moving[-1]])),
-        )
+        mover = scene.moving[-1]
+        entries.insert(names.index(mover) + 1, (NEXT, "next", _colour(palette, scene.marks[mover])))
     words = [(glyph, clipped(name.replace("_", " "), 16), colour) for glyph, name, colour in entries]
     widths = [cell_len(f"{glyph} {name}".strip()) for glyph, name, _ in words]
     gap = 3 if sum(widths) + 3 * (len(widths) - 1) <= canvas.width else 2

@@ -78,13 +78,16 @@ def _foremost(chart: Chart, series: Sequence[Series], most: int) -> list[Series]
 
 
 def end_label_width(series: Sequence[Series], chart_width: int) -> int:
-    """Returns how many columns the labels at the lines' ends take. A curve that is alone needs none."""
+    """Returns how many columns the labels at the lines' ends take. A curve that is alone needs none.
+
+    If a name would have to be cut, there is room for the markers only, which the legend explains.
+    """
     if len(series) < 2 or chart_width < 24:
         return 0
-    most = chart_width // 4 + 1
-    if (full := max(cell_len(each.title) for each in series) + 3) <= most:
+    if (full := max(cell_len(each.title) for each in series) + 3) <= chart_width // 4 + 1:
         return full
-    return min(max(cell_len(each.short_title) for each in series) + 3, most)
+    short = max(cell_len(each.short_title) for each in series) + 3
+    return short if short <= chart_width // 3 + 1 else 2
 
 
 def draw_end_labels(canvas: Canvas, chart: Chart, ends: dict[Series, float]) -> dict[Series, int]:

@@ -111,12 +111,12 @@ def _draw_scene(
     _, key, choices = _scene_lines(scene, run, canvas.height)
     canvas = _above_policies(canvas, history, room_for_policies(history, run, canvas.height))
     room = canvas.height - key - choices
-    filled = Frame.fitting(view, canvas.width, max(room, 1)).height + label_lines(view) + 1
+    filled = Frame.fitting(view, canvas.width, max(room, 1), dense=scene.is_dense).height + label_lines(view) + 1
     timeline = timeline_height(scenario) + 1
     if anyone_chooses(scenario) and room - timeline >= min(filled, AMPLE * view.rows + label_lines(view)):
         room -= timeline
         if history.steps:
-            draw_game(canvas.part(0, canvas.height - timeline), scenario, history.steps, matrix=False)
+            draw_game(canvas.part(0, canvas.height - timeline + 1), scenario, history.steps, matrix=False)
     place = scene.place_of(selected, run, after) if selected else None
     frame = draw_grid(canvas.part(0, 0, height=room), history, run, selected=place, around=around, after=after)
     below = min(frame.top + frame.height + 1, room) if frame.top >= 0 else room

@@ -94,7 +94,8 @@ def _draw_code(canvas: Canvas, code: Code, lines_each: int) -> None:
         right(end, y, number(meaning.earned), palette.dim)
 
     right(first - 1, 0, clipped(code.state_name, state_wide), palette.dim)
-    canvas.part(first, 0, last - first - 1, 1).centre(0, f"{channel.speaker} says", palette.dim)
+    heading, says = canvas.part(first, 0, last - first - 1, 1), f"{channel.speaker} says"
+    heading.centre(0, says if cell_len(says) + 2 <= heading.width else "says", palette.dim)
     canvas.put(last, 0, clipped(code.act_name, act_wide), palette.dim)
     right(end, 0, "return", palette.dim)
     for i, (state, meanings) in enumerate(groupby(code.meanings, lambda meaning: meaning.state)):

@@ -22,6 +22,8 @@ from .frame import Frame
 from .grid import draw_grid, draw_key, draw_selection, is_hot
 
 MOST_PAIRS_MARKED = 12
+SQUARE_SIZES = ((12, 6), (10, 5), (8, 4), (6, 3), (4, 2), (3, 2), (3, 1), (2, 1))
+"""The columns and lines that a member may get, when members are drawn in rows."""
 
 Locator = Callable[[int, int], MemberId | None]
 """Gives the member that was drawn at a column and line."""
@@ -111,13 +113,12 @@ def _draw_squares(
 def _in_rows(members: int, width: int, height: int) -> Frame:
     """Returns the frame in which so many squares, row after row, are largest."""
     width, height = max(width, 1), max(height, 1)
-    for tall in (6, 5, 4, 3, 2, 1.5, 1):
-        wide = int(2 * tall)
-        most_cols, most_rows = width // wide, int(height / tall)
+    for wide, tall in SQUARE_SIZES:
+        most_cols, most_rows = width // wide, height // tall
         if most_cols * most_rows >= members:
             cols = min(most_cols, max(math.ceil(math.sqrt(members)), math.ceil(members / most_rows)))
             rows = math.ceil(members / cols)
-            return Frame(View(rows, cols), (width - wide * cols) // 2, int(height - tall * rows) // 2, wide, tall)
+            return Frame(View(rows, cols), (width - wide * cols) // 2, (height - tall * rows) // 2, wide, tall)
     cols = math.ceil(math.sqrt(members * width / (2 * height)))
     cols = min(max(cols, math.ceil(members / (2 * height))), width) if members <= 2 * width * height else cols
     return Frame.fitting(View(math.ceil(members / cols), cols), width, height, dots=True)

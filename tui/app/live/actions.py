@@ -76,3 +76,9 @@ def joint_play(steps: Sequence[ShownStep], first: MemberId, second: MemberId) ->
             if not waiting:
                 found.setdefault((first.action_in(step), second.action_in(step)), []).append(step)
     return found
+
+
+def speakers_first(scenario: ResolvedScenario, members: list[MemberId]) -> list[MemberId]:
+    """Returns the members with those that make a sound before the others."""
+    speakers = {channel.speaker for channel in scenario.channels}
+    return sorted(members, key=lambda member: member.agent not in speakers)

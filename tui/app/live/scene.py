@@ -1,6 +1,8 @@
 """What stands where on the grid of a view, and the votes and beliefs that are shown beside it."""
 
 import ast
+import re
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +32,8 @@ class Scene:
         self.trailing = [name for name, mark in self.marks.items() if mark.trail]
         self.moving = [name for name, its in self.placements.items() if its.moves]
         self.glyphs = {word: glyph for mark in self.marks.values() for word, glyph in mark.symbols.items()}
+        self.is_dense = any(map(self._fills_grid, cell.scenario.agents))
+        """Whether a member stands in every square."""
         grids = grids_of(cell.scenario)
         named = {name: grids[mark.grid] for name, mark in self.marks.items() if mark.grid}
         self._grids = {name: it if isinstance(it, Variable) else values.of_map(it) for name, it in named.items()}
@@ -49,6 +53,13 @@ class Scene:
         drawn = [code for code, word in words.items() if word in mark.symbols or not (listed_only or word in EMPTY)]
         return found.only(np.isin(found.codes, drawn))
 
+    @cached_property
+    def topmost_first(self) -> list[str]:
+        """The names of the marks, layer by layer from the top, and within a layer in the order of the file."""
+        stated = (self._cell.layers.merged().get("view") or {}).get("marks") or {}
+        names = [name for name in dict.fromkeys([*stated, *self.marks]) if name in self.marks]
+        return sorted(names, key=lambda name: -self.marks[name].layer)
+
     def labels(self, key: str, run: Run) -> list[str] | None:
         """Returns the view's `row_labels` or `col_labels`, if it states them."""
         stated: str | list[str] | None = getattr(self.view, key)
@@ -58,7 +69,11 @@ class Scene:
         if not isinstance(found, list):
             error = ScenarioError(("view", key), 'give a list, such as ["low", "high"], or an expression for one.')
             raise self._cell.layers.locate(error)
-        return [number(each, 3) if isinstance(each, float) else shown(each) for each in found]
+        words = [number(each, 3) if isinstance(each, float) else shown(each) for each in found]
+        if words and all(re.fullmatch(r"-?\d+(\.\d+)?", word) for word in words):  # so that their points line up
+            places = max(len(word.partition(".")[2]) for word in words)
+            return [f"{float(each):.{places}f}" for each in found] if places else words
+        return words
 
     def place_of(self, member: MemberId, run: Run, after: bool = False) -> Spot | None:
         """Returns where a member stands: in its place in a lattice, or on a mark that has one spot for each."""

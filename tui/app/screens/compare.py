@@ -235,7 +235,8 @@ class Compare(Page):
         if sheet := self.comparison and self.comparison.sheet:
             axes = [f"{sheet.across} →" if sheet.across else "", f"{sheet.down} ↓  x turns" if sheet.down else ""]
             phase = f" in {sheet.phase}" if sheet.phase else ""
-            self.entitle("sheet", f"mean {self.metric}{phase}", "  ".join(filter(None, axes)))
+            title = Plot().title(self.findings.results.metadata.metric(self.metric), canvas.width - 2 - len(phase))
+            self.entitle("sheet", title + phase, "  ".join(filter(None, ["means", *axes])))
             if self.comparison and self.comparison.chart.is_trace:
                 canvas.say("a trace is drawn with the curves")
             else:

@@ -86,7 +86,8 @@ class SliderPanel(Picture, can_focus=True):
     def _draw_sliders(self, canvas: Canvas) -> None:
         """Draws as many as a screen of this height can spare room for, and makes the panel that high."""
         if self._is_strip:
-            self.styles.height, hint = 1, "tab: more" if len(self._all) > 1 else "tab"
+            is_roomy = len(self._all) > 1 and not self._all[self._chosen].is_switch  # a switch has a long name
+            self.styles.height, hint = 1, "tab: more" if is_roomy else "tab"
             canvas.put(canvas.width - len(hint) - 1, 0, hint, canvas.palette.dim)
             self._draw_some(canvas.part(1, 0, canvas.width - len(hint) - 3), 1)
             return

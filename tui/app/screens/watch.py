@@ -36,6 +36,7 @@ from .slider_panel import SliderPanel
 
 LEAST_CHART_ROWS = 13
 """The panel called "now" shows less, before the chart gets fewer rows than this."""
+LEAST_ROWS_FOR_TWO_CHARTS = 21
 LEAST_CODE_ROWS = 3
 
 
@@ -134,7 +135,9 @@ class Watch(Playing):
 
     def redraw(self, everything: bool = True) -> None:
         if everything and self.has_class("-tall"):
-            self._second = self.session.companion
+            taken = self.panel.size.height + self.query_one("#signals").size.height
+            fits = self.query_one("#side").size.height - taken >= LEAST_ROWS_FOR_TWO_CHARTS
+            self._second = self.session.companion if fits else ""
             self.query_one("#second").set_class(bool(self._second), "wanted")
         if everything:
             self._show_overrides()
@@ -228,7 +231,7 @@ class Watch(Playing):
                 y, rows = y + 1, rows[: room - 1]
             draw_rows(canvas.part(0, y, height=max(len(rows), 1)), rows)
             y += max(len(rows), 1)
-        if y != canvas.height and all(player.history.steps for player in players):
+        if y != canvas.height and (canvas.height > code + most or all(player.history.steps for player in players)):
             picture.styles.height = y + 2
 
     def _code_height(self, room: int) -> int:
