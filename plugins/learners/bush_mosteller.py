@@ -5,7 +5,21 @@ from typing import Annotated
 
 from attrs import frozen
 
-from coordtui.engine import Between, Experience, Learner, Rates, Schedule, Table, Tables, Task, Turn, is_legal
+from coordtui.engine import (
+    Between,
+    Experience,
+    Learner,
+    Rates,
+    Schedule,
+    Table,
+    Tables,
+    Task,
+    Turn,
+    is_legal,
+    pick,
+    read,
+    write,
+)
 
 from .q import Rate
 from .weights import LEAST_WEIGHT, by_weight, by_weight_probability, legal_count
@@ -60,10 +74,12 @@ class BushMosteller(Learner):
 
     def learn(self, tables: Tables, experience: Experience, rates: Rates) -> None:
         row, chosen, lane, policy = experience.row, experience.action, experience.lane, tables.policy
-        step, before = rates.alpha * self.stimulus(tables, experience, rates), policy[row, chosen, lane]
+        step, of_chosen = rates.alpha * self.stimulus(tables, experience, rates), read(policy, row, chosen, lane)
+        share_each = of_chosen / max(legal_count(tables) - 1, 1)
         for other in range(policy.shape[1]):
-            if other != chosen and is_legal(tables, other):
-                # In all, p += step * (1 - p) if it is pleased, and p += step * p if it is not.
-                moved = step * (policy[row, other, lane] if step >= 0 else before / (legal_count(tables) - 1))
-                policy[row, other, lane] = max(policy[row, other, lane] - moved, LEAST_WEIGHT)
-                policy[row, chosen, lane] = max(policy[row, chosen, lane] + moved, LEAST_WEIGHT)
+            # In all, p += step * (1 - p) if it is pleased, and p += step * p if it is not.
+            of_other, is_rival = policy[row, other, lane], other != chosen and is_legal(tables, other)
+            moved = step * pick(step >= 0, of_other, share_each)
+            policy[row, other, lane] = pick(is_rival, max(of_other - moved, LEAST_WEIGHT), of_other)
+            of_chosen = pick(is_rival, max(of_chosen + moved, LEAST_WEIGHT), of_chosen)
+        write(policy, row, chosen, lane, of_chosen)

@@ -18,6 +18,8 @@ from coordtui.engine import (
     Turn,
     chance,
     has_mask,
+    read,
+    write,
 )
 
 from .q import Rate
@@ -38,6 +40,14 @@ from .weights import legal_count, legal_total
 def mean_temperature(tables: Tables, row: int, lane: int) -> float:
     """The mean temperature of the legal actions. An action that is never legal would never cool."""
     return float(legal_total(tables, tables.temperatures, row, lane) / legal_count(tables))
+
+
+def notes_ahead(tables: Tables) -> bool:
+    """Whether `worth` leaves the next observation's mean temperature in `ahead`, for `learn` to use.
+
+    `learn` is not told that observation's mask. And members in lanes learn side by side only if they touch one row.
+    """
+    return has_mask(tables) or bool(tables.temperatures.shape[2] > 1)
 
 
 def temperature_in_use(tables: Tables, turn: Turn, rates: Rates) -> float:
@@ -68,7 +78,6 @@ class Lenient(Learner):
     knows_masks: ClassVar[bool] = True
 
     def tables(self, task: Task) -> dict[str, Any]:
-        # `learn` is not told the next observation's mask, so `worth` leaves its mean temperature in `ahead`.
         own = {"temperatures": Table(task.actions, self.max_temperature), "ahead": Array(per="member", kept=False)}
         return value_tables(task, self.initial) | own
 
@@ -88,7 +97,7 @@ class Lenient(Learner):
         return greedy_probability(tables, turn.row, turn.lane, action)
 
     def worth(self, tables: Tables, turn: Turn, rates: Rates) -> float:
-        if has_mask(tables):
+        if notes_ahead(tables):
             tables.ahead[turn.member] = mean_temperature(tables, turn.row, turn.lane)
         return best_value(tables, turn.row, turn.lane)
 
@@ -101,13 +110,13 @@ class Lenient(Learner):
 
     def learn(self, tables: Tables, experience: Experience, rates: Rates) -> None:
         row, action, lane = experience.row, experience.action, experience.lane
-        temperature = float(tables.temperatures[row, action, lane])
+        temperature = float(read(tables.temperatures, row, action, lane))
         value = self.update(get_value(tables, row, action, lane), experience.target, temperature, experience.key, rates)
         set_value(tables, row, action, lane, value)
         if not experience.done:
-            if has_mask(tables):
+            if notes_ahead(tables):
                 ahead = tables.ahead[experience.member]
             else:
                 ahead = mean_temperature(tables, experience.next_row, lane)
             temperature += rates.tau * (ahead - temperature)
-        tables.temperatures[row, action, lane] = rates.delta * temperature
+        write(tables.temperatures, row, action, lane, rates.delta * temperature)
