@@ -11,7 +11,7 @@ from attrs.validators import deep_iterable, deep_mapping, instance_of
 from numpy.typing import NDArray
 
 from ..codegen.learner_layout import ENGINE_TABLES, LearnerGroup
-from ..expressions.domain import Domain, Value
+from ..expressions.domain import MAX_VALUES, Domain, Value
 from ..scenario.resolved import ResolvedScenario
 from .naming import digits, member_name, phrase
 
@@ -40,14 +40,17 @@ def meaning_of(group: LearnerGroup, scenario: ResolvedScenario) -> Meaning:
     """Returns what the rows and columns of a learner's tables stand for."""
 
     def values(domain: Domain) -> list[Value]:
+        if len(domain.values) > MAX_VALUES and not group.tables:  # a memory's may have 2 ** 31, and here name no rows
+            return [str(domain)]
         return [domain[position] for position in range(domain.size)]
 
     agent, sees = scenario.agents[group.agents[0]], {}
     for variable, member in group.sees:
         whose = "" if member is None else f"{member_name(scenario.agents[variable.owner or ''], member)}."
+        its_values = values(variable.domain) if variable.domain else []
         for entry in variable.entry_names:
             name = f"{variable.owner}.{entry}" if whose + entry in sees and variable.owner else whose + entry
-            sees[name] = values(variable.domain) if variable.domain else []
+            sees[name] = its_values
     if group.team:
         members, everyone = [group.name], group.members(scenario)
         does = {f"{member_name(a, m)}.{part}": values(d) for a, m in everyone for part, d in a.parts.items()}

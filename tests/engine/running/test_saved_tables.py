@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 import coordtui
+from coordtui.engine import Run
 from coordtui.engine.replaying import after, each_after
-from coordtui.engine.running import saved_tables
+from coordtui.engine.running import meaning_of, saved_tables
 
 # Each member is paid for naming the colour, shifted by its own index.
 NAMING = """
@@ -135,3 +136,16 @@ def test_a_save_that_fails_or_aims_at_another_file_loses_nothing(scenario, file,
     with pytest.raises(coordtui.InputError, match="left as it is"):
         saved_tables.save([run], notes)
     assert (file.read_bytes(), notes.read_text(), sorted(tmp_path.iterdir())) == (before, "mine", [notes, file])
+
+
+def test_a_learner_without_tables_is_described_without_listing_all_that_it_could_remember(scenario):
+    text = """
+    agents.reader.actions.pick = [0, 1]
+    states.digits = { shape = [7], from = 0, to = 7 }
+    observations.reader = { states = ["digits"], memory = 2 }
+    learner.use = "random"
+    """
+    run = Run(scenario(text).cells[0], 0)
+    sees = meaning_of(run.learners[0].group, run.scenario).sees
+    assert sees["observation_1_ago"] == [f"0, 1, 2, …, {8**7}"]
+    assert sees["action_1_ago"] == [0, 1, 2]
