@@ -96,6 +96,110 @@ def guess(seed, n, trials):
 
 
 @njit
+def auction(seed, n, trials):
+    np.random.seed(seed)
+    q, value, bid = np.zeros((n, 10, 10)), np.zeros(n, np.int64), np.zeros(n, np.int64)
+    returns, revenue, efficient = np.zeros(trials), np.zeros(trials), np.zeros(trials)
+    for trial in range(trials):
+        for i in range(n):
+            value[i] = np.random.randint(10)
+            bid[i] = act(q[i, value[i]], 0.1)
+        winner = best(bid)
+        for i in range(n):
+            reward = value[i] - bid[i] if i == winner else 0
+            q[i, value[i], bid[i]] += ALPHA * (reward - q[i, value[i], bid[i]])
+            returns[trial] += reward / n
+        revenue[trial], efficient[trial] = bid[winner], value[winner] == value.max()
+    return n * trials, returns
+
+
+@njit
+def random_network(n, mean_degree):
+    """Returns each member's neighbours, and how many it has."""
+    neighbours, degree = np.zeros((n, 8 * mean_degree), np.int64), np.zeros(n, np.int64)
+    for _ in range(n * mean_degree // 2):
+        a, b = np.random.randint(n), np.random.randint(n)
+        if a != b and b not in neighbours[a, : degree[a]]:
+            neighbours[a, degree[a]], neighbours[b, degree[b]] = b, a
+            degree[a] += 1
+            degree[b] += 1
+    return neighbours, degree
+
+
+@njit
+def epidemic(seed, n, trials):
+    np.random.seed(seed)
+    well, ill, immune = 0, 1, 2
+    (neighbours, degree), q = random_network(n, 6), np.zeros((n, 12, 2))
+    health, after, out, seen = np.zeros((4, n), np.int64)
+    returns, prevalence = np.zeros(trials), np.zeros(trials)
+    for trial in range(trials):
+        for i in range(n):
+            health[i] = ill if np.random.random() < 0.1 else well
+            seen[i] = 4 * health[i]
+        for _ in range(50):
+            for i in range(n):
+                out[i] = act(q[i, seen[i]], 0.1)
+            for i in range(n):
+                if health[i] == well:
+                    contacts = 0
+                    for k in range(degree[i] if out[i] else 0):
+                        contacts += health[neighbours[i, k]] == ill and out[neighbours[i, k]] == 1
+                    after[i] = ill if np.random.random() < 1 - 0.8**contacts else well
+                elif health[i] == ill:
+                    after[i] = immune if np.random.random() < 0.1 else ill
+                else:
+                    after[i] = well if np.random.random() < 0.05 else immune
+            for i in range(n):
+                cases = 0
+                for k in range(degree[i]):
+                    cases += after[neighbours[i, k]] == ill
+                reward, now = out[i] - 3 * (after[i] == ill), 4 * after[i] + min(cases, 3)
+                q[i, seen[i], out[i]] += ALPHA * (reward + GAMMA * q[i, now].max() - q[i, seen[i], out[i]])
+                returns[trial] += reward / n
+                prevalence[trial] += (health[i] == ill) / (50 * n)
+                seen[i], health[i] = now, after[i]
+    return 50 * n * trials, returns
+
+
+@njit
+def look(at, seen, speeds):
+    """Fills in what each car observes, and how many speeds are legal for it."""
+    n, length = at.size, 2 * at.size
+    for i in range(n):
+        gap, rival = length, False
+        for j in range(n):
+            if j % 2 != i % 2:
+                rival |= length - at[j] <= 2
+            elif j != i:
+                gap = min(gap, (at[j] - at[i]) % length)
+        seen[i], speeds[i] = 2 * (min(length - at[i], 4) - 1) + rival, min(gap, 3)
+
+
+@njit
+def crossing(seed, n, trials):
+    np.random.seed(seed)
+    q, crosses, returns, flow = np.zeros((n, 8, 3)), np.zeros(n, np.bool_), np.zeros(trials), np.zeros(trials)
+    speed, before, seen, speeds = np.zeros((4, n), np.int64)
+    for trial in range(trials):
+        at = 2 * np.arange(n)
+        look(at, seen, speeds)
+        for _ in range(50):
+            for i in range(n):
+                speed[i], before[i] = act(q[i, seen[i], : speeds[i]], 0.1), seen[i]
+                crosses[i] = at[i] + speed[i] >= 2 * n
+                at[i] = (at[i] + speed[i]) % (2 * n)
+            look(at, seen, speeds)
+            for i in range(n):
+                reward = -10 if crosses[i] and crosses[1 - i % 2 :: 2].any() else speed[i]
+                target = reward + GAMMA * q[i, seen[i], : speeds[i]].max()
+                q[i, before[i], speed[i]] += ALPHA * (target - q[i, before[i], speed[i]])
+                returns[trial] += reward / n
+                flow[trial] += speed[i] / (50 * n)
+    return 50 * n * trials, returns
+
+
+@njit
 def boltzmann(values, temperature, weights):
     top, total = values.max(), 0.0
     for a in range(values.size):
