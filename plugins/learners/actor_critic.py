@@ -18,7 +18,7 @@ VALUE_WEIGHT = 5.0
 
 @frozen
 class ActorCritic(BatchLearner):
-    """Follows the gradient of its policy, against a critic's values. It is a table, linear, or a small network.
+    """Follows the gradient of its policy, against a critic's values. It is a table, linear, or a neural network.
 
     The outputs are a preference for each action, and the value. Values are measured in `scale`, the largest discounted
     sum of rewards so far, so the size of the rewards does not matter.

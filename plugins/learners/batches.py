@@ -24,7 +24,7 @@ class BatchLearner(Learner):
     """Network 0 reads the observation. If the learner `sees_state`, network 1 reads that as well."""
 
     hidden: list[Annotated[int, Kind.SIZE, Between(1, 1024)]] | None = None
-    """The sizes of the hidden layers. With [] it is linear in the observation's parts, and by default it is a table."""
+    """A neural network's hidden layers, as [64, 64]. With [] it is linear in the observation, by default a table."""
     rate: Annotated[Schedule, Between(0)] | None = None
     """Adam's step. By default 0.003 for a network, 0.1 for a table, and that shared among the parts if linear."""
     batch: Annotated[int, Kind.SIZE, Between(1, MOST_SAMPLES)] = 256
