@@ -20,6 +20,7 @@ from coordtui.plugins.storage.outputs import open_output
 from .drawing.palette import DARK, LIGHT, Palette, blend
 from .live import background
 from .live.editing import Draft, free_path
+from .live.exports import Exports
 from .live.failed_runs import FailedRuns
 from .live.findings import Findings, unused
 from .live.overrides import latest
@@ -32,6 +33,9 @@ from .screens.library import Library
 from .screens.page import Page
 from .screens.watch import Watch
 from .terminal import Terminal
+
+EXPORT_PATIENCE = 3.0
+"""How many seconds an export that was called off gets to remove its draft."""
 
 
 def _theme(palette: Palette) -> Theme:
@@ -80,6 +84,7 @@ class Workbench(App[None]):
         self.session: Session | None = None
         self.parting_words: list[str] = []
         """What is printed once the app has given the terminal back."""
+        self.exports = Exports()
         self._failed_runs = FailedRuns()
         self._muting = Muting()
         self._terminal = Terminal()
@@ -126,6 +131,7 @@ class Workbench(App[None]):
     def on_unmount(self) -> None:
         self.stop()
         self.preferences.write()
+        self.exports.call_off(EXPORT_PATIENCE)
 
     @property
     def page(self) -> Page:
@@ -142,6 +148,16 @@ class Workbench(App[None]):
         if self.session:
             self.failed_runs()
             self.session.experiment.stop(replaced)
+
+    def end_session(self) -> None:
+        """Stops the experiment and leaves it. It can be resumed from Recent."""
+
+        def end() -> None:
+            self.stop()
+            self.session = None
+            self.library.action_list()
+
+        self._unless_results_are_lost("Stop", end)
 
     def open(self, request: Request) -> None:
         """Runs a scenario, or shows stored results. A scenario with an error is opened in the editor."""
@@ -220,6 +236,13 @@ class Workbench(App[None]):
     async def action_quit(self) -> None:
         if isinstance(self.screen, Confirm):
             return
+        if unfinished := self.exports.unfinished:
+            question = f"Still writing {', '.join(unfinished)}. Quit before that is done?"
+            self.push_screen(Confirm(question, self._quit_unless_work_is_lost, "Export unfinished"))
+        else:
+            self._quit_unless_work_is_lost()
+
+    def _quit_unless_work_is_lost(self) -> None:
         if any(isinstance(screen, Page) and screen.unsaved for screen in self.screen_stack):
             self.push_screen(Confirm("Quit, and lose the edits?", self._quit_without_saving))
         else:

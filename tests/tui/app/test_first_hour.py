@@ -1,6 +1,8 @@
 """What a newcomer must be able to read off the screen."""
 
+from concurrent.futures import CancelledError
 from pathlib import Path
+from threading import Event
 
 import pytest
 from attrs import evolve
@@ -13,8 +15,12 @@ from coordtui.tui.app.drawing.game import draw_game
 from coordtui.tui.app.drawing.palette import DARK
 from coordtui.tui.app.drawing.preview import preview
 from coordtui.tui.app.live.comparison import reading, work_out
+from coordtui.tui.app.live.exports import TABLES, Exports, count_rows
 from coordtui.tui.app.live.findings import Findings
-from coordtui.tui.app.live.recent import recent
+from coordtui.tui.app.live.form import Form
+from coordtui.tui.app.live.library import rows, sections
+from coordtui.tui.app.live.overrides import against_conditions
+from coordtui.tui.app.live.recent import Note, recent
 from coordtui.tui.app.live.request import Request
 from coordtui.tui.app.live.storing import wait_until_stored
 
@@ -91,3 +97,76 @@ def test_a_code_that_the_grid_has_no_room_for_is_shown_beside_it_and_a_change_is
         wait_until_stored()
         await user.press("b")
         await user.until("B (prize=3)")
+
+
+def test_a_field_is_swept_by_its_label():
+    parameters = '[parameters]\nprize = { value = 1, label = "Big prize" }\ngamma = 1'
+    Path("own.toml").write_text(f'extends = "walk.toml"\n{parameters}\n[reward]\nall = "prize * gamma"')
+    request = Request("own.toml")
+    study = request.load()
+    form = Form(request, study, study.cells[0])
+    fields = {field: (field.text, None) for field in [*form.parameters(), *form.settings("q")]}
+    asked = form.filled(fields, "q", False, "big prize=1,2; alpha=0,1; gamma=3,4; use=q,sarsa")
+    assert asked.sweep == {"prize": [1, 2], "learner.alpha": [0, 1], "gamma": [3, 4], "learner.use": ["q", "sarsa"]}
+
+
+def test_a_change_to_what_sets_conditions_apart_is_named_and_recent_is_brief():
+    request = Request("walk.toml", ("alone",), {"observations.walker.sound": {"speaker": "guide"}, "prize": 3})
+    assert against_conditions(request, request.load()) == "walker sound on"
+    note = Note("folder", "Walk", 0, settings=['observations.walker.sound={speaker = "guide"}'])
+    assert note.changes == "walker sound on"
+
+
+def test_a_scenario_is_found_by_what_its_conditions_say():
+    Path("own.toml").write_text('extends = "game.toml"\n[conditions.a]\ndescription = "They drink absinthe."')
+    assert [row.entry.name for row in rows(sections(Path()), (), "absinthe")] == ["", "own.toml"]
+
+
+def test_the_table_gives_the_gap_to_the_optimum():
+    fixed = {"learner.use": "fixed", "reward.all": "3 if first.pick == 'rum' else 1"}
+    results = coordtui.run("game.toml", plain=True, set=fixed | {"learner.action": "'tea'"})
+    assert work_out(Findings("game", results, {}), "return").meaning[-1].endswith("is 3, so the gap is 2.")
+
+
+def test_stored_results_open_on_the_metric_that_says_who_leads():
+    metrics = {"metrics.always.last": "1", "metrics.met": {"last": "first.pick == second.pick", "better": "higher"}}
+    coordtui.run("game.toml", plain=True, out="out", set=metrics | {"learner.epsilon": 1})
+    assert Findings.stored("out").metrics[0] == "met"
+
+
+def test_the_rows_of_an_export_are_known_beforehand_and_one_that_is_called_off_leaves_nothing(folder):
+    results, exports = coordtui.run("game.toml", plain=True), Exports()
+    for table in TABLES:
+        written = exports.write_data(results, table, Path(f"{table}.csv"))
+        assert count_rows(results, table) == len(written.read_text().splitlines()) - 1
+    before = set(folder.iterdir())
+    exports.call_off(0)
+    with pytest.raises(CancelledError):
+        exports.write_data(results, "curves", Path("late.csv"))
+    assert set(folder.iterdir()) == before
+
+
+def test_the_library_stops_what_still_runs_and_quitting_asks_about_an_export(drive):
+    @drive("game.toml", settings={"experiment.runs": 100_000})
+    async def _(user):
+        await user.until("Meeting  ▶")
+        experiment = user.app.session.experiment
+        await user.press("escape")
+        await user.until("still running: Meeting")
+        await user.press("x")
+        await user.until("agents that learn to coordinate")
+        assert not experiment.running
+        user.app.exports.start("slow.gif", (written := Event()).wait)
+        await user.press("q")
+        await user.until("Still writing slow.gif")
+        written.set()
+
+
+def test_the_form_has_no_learner_if_nobody_acts(drive):
+    @drive("naming-game", settings={"n": 4, "experiment.runs": 1, "experiment.trials": 2}, conditions=("mixed",))
+    async def _(user):
+        await user.until("✓ done")
+        await user.press("f")
+        await user.until("$ coordtui run")
+        assert "learner" not in user.screen
+        assert user.app.screen.asked == user.app.session.request

@@ -18,6 +18,7 @@ from coordtui.tui.app.drawing.palette import DARK
 from coordtui.tui.app.live.comparison import View, work_out
 from coordtui.tui.app.live.curves import Chart, Series
 from coordtui.tui.app.live.editing import Draft
+from coordtui.tui.app.live.exports import Exports
 from coordtui.tui.app.live.findings import Findings, Matrix, Sheet
 from coordtui.tui.app.live.form import Form
 from coordtui.tui.app.live.phases import same_run
@@ -231,7 +232,9 @@ def test_phases_and_matrices_can_be_drawn_at_any_size(lengths, runs, width, heig
 def test_a_session_exports_its_report_and_its_data(session):
     findings = Findings.of(session("doors.toml", conditions=("poor",), phases=("strangers",)))
     assert "strangers" in findings.write_report(Path("report")).read_text(encoding="utf-8")
-    heading, *rows = findings.write_data(Path("final.csv"), "final").read_text(encoding="utf-8").splitlines()
+    heading, *rows = (
+        Exports().write_data(findings.results, "final", Path("final.csv")).read_text(encoding="utf-8").splitlines()
+    )
     assert '"phase"' in heading
     assert all("strangers" in row for row in rows)
 

@@ -46,7 +46,7 @@ class Comparison:
     notes: list[str]
     """Who leads, and why figures or intervals are missing."""
     meaning: list[str]
-    """What the metric means, if that is said."""
+    """What the metric means, if that is said, and for the return its gap to the optimum."""
     claims_note: str
     """What the scenario says must be known in reading its verdicts."""
 
@@ -117,6 +117,8 @@ def work_out(findings: Findings, metric: str, view: View | None = None) -> Compa
         judged, claims_note = [Verdict("", "The claims cannot be judged.", (), reason=str(error))], ""
     term = Term(metric, results.metadata.metric(metric))
     meaning = [f"{term.title}: {term.meaning}"] if term.meaning else []
+    if metric == "return" and (gap := findings.gap()):
+        meaning.append(gap)
     return Comparison(
         metric,
         *_rows(findings, metric),

@@ -27,6 +27,8 @@ class ScenarioFile:
     listing: Listing = Factory(Listing)
     """Its own, and not one that it inherits."""
     error: str = ""
+    conditions: str = ""
+    """The labels and descriptions of its conditions, for a search."""
 
     @classmethod
     def read(cls, name: str, path: Path) -> "ScenarioFile":
@@ -34,13 +36,22 @@ class ScenarioFile:
         try:
             layers = with_ancestors(read_layer(path))
             own, description = layers.layers[-1].document, str(layers.table("description") or "")
+            conditions = " ".join(_in_words(layer.document.get("conditions")) for layer in layers.layers)
         except InputError as error:
             return cls(name, (path.absolute(),), name, error=str(error))
         line = tuple((layer.source.folder / Path(layer.source.name).name).resolve() for layer in layers.layers)
         listing = Listing()
         with suppress(InputError, ValueError):  # the preview says what is wrong
             listing = Reader(lambda text, *_: int(text), lambda _: path).value(Listing, own.get("library", {}), ())
-        return cls(name, line, str(own.get("title") or name), description, listing)
+        return cls(name, line, str(own.get("title") or name), description, listing, conditions=conditions)
+
+
+def _in_words(conditions: object) -> str:
+    """Returns what a table of conditions says of them. It has not been checked yet, so it may be anything."""
+    tables = conditions.values() if isinstance(conditions, dict) else ()
+    return " ".join(
+        str(each.get(key, "")) for each in tables if isinstance(each, dict) for key in ("label", "description")
+    )
 
 
 Families = dict[ScenarioFile, list[ScenarioFile]]

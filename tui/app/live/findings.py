@@ -4,7 +4,7 @@ import math
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import Factory, evolve, frozen
 
@@ -13,7 +13,7 @@ from coordtui.engine.running import number
 from coordtui.plugins.storage.folder import open_results
 from coordtui.plugins.storage.layout import folder_argument
 from coordtui.plugins.storage.outputs import check_report_folder
-from coordtui.tui.explaining.lead import who_leads
+from coordtui.tui.explaining.lead import main_metric, who_leads
 from coordtui.tui.plots.cross_play import CrossPlay, cross_play, is_cross_play
 from coordtui.tui.plots.heat_maps import SweptAxis
 from coordtui.tui.plots.traces import trace_names
@@ -23,6 +23,9 @@ from .curves import Chart, in_order
 from .editing import free_path
 from .request import typed
 from .session import Session
+
+if TYPE_CHECKING:
+    from coordtui.tui.optima import Optima
 
 
 @frozen
@@ -59,7 +62,7 @@ class Findings:
     commands: dict[str, str]
     cells: tuple[Cell, ...] = ()
     stated: list[str] = Factory(list)
-    """The scenario's own metrics, in its order."""
+    """The metrics that come first: the scenario's own, and in stored results the main one before those."""
     notices: list[str] = Factory(list)
     key: list[str] = Factory(list)
     """If it joins two experiments, a line that says which each is."""
@@ -81,7 +84,7 @@ class Findings:
         results = open_results(path, notify=notices.append)
         commands = {f"The {verb}": f"coordtui {verb} {shell_quote(path)}" for verb in ("report", "export")}
         stated = [name for cell in results.cells for name in cell.document.get("metrics") or ()]
-        stated = list(dict.fromkeys(stated))
+        stated = list(dict.fromkeys(filter(None, [main_metric(results), *stated])))
         return cls(path.resolve().name, results, commands, (), stated, notices)
 
     @property
@@ -117,10 +120,15 @@ class Findings:
 
     @property
     def axes(self) -> list[str]:
-        """What differs from cell to cell."""
-        places = [place(cell) for cell in self.results.cells]
+        """What differs from cell to cell, whether or not they have runs yet."""
+        places = [place(cell) for cell in self.cells or self.results.cells]
         keys = dict.fromkeys(key for each in places for key in each)
         return [key for key in keys if len({repr(each.get(key)) for each in places}) > 1]
+
+    @property
+    def is_swept(self) -> bool:
+        """Whether the cells differ in more than their condition and phase."""
+        return any(axis not in ("condition", "phase") for axis in self.axes)
 
     def sheet(self, metric: str, turn: int, phase: str | None = None) -> Sheet:
         """Returns the cells' means with one axis across, which `turn` chooses, and all the others down.
@@ -163,16 +171,30 @@ class Findings:
     @cached_property
     def _advice(self) -> str:
         from coordtui.tui.explaining.exploration import exploration_advice  # here, so that the app starts sooner
-        from coordtui.tui.optima import Optima
 
         finished = (cell for cell in self.results.cells if cell.runs >= cell.experiment.runs)
-        return exploration_advice(finished, Optima(self.cells, seconds=1.0), option="")
+        return exploration_advice(finished, self._optima, option="")
+
+    def gap(self) -> str:
+        """Returns how far the best mean return is from the optimum, if all cells have one and the same."""
+        cells = [cell for cell in self.having("return") if cell.phase == self.results.cells[-1].phase]
+        optima = {self._optima(cell) for cell in cells}
+        means = [mean for cell in cells if math.isfinite(mean := cell.summary("return").mean)]
+        if len(optima) != 1 or not (best := optima.pop()) or not means:
+            return ""
+        whose = "the best cell's" if len(means) > 1 else "the"
+        gap = round(best.value - max(means), 9) + 0.0
+        return f"The {best.label} of return is {number(best.value, 3)}, so {whose} gap is {number(gap, 3)}."
+
+    @cached_property
+    def _optima(self) -> "Optima":
+        from coordtui.tui.optima import Optima  # here, so that the app starts sooner
+
+        return Optima(self.cells, seconds=1.0)
 
     def first_cell(self) -> Cell | None:
         """Returns the first cell, rebuilt if the results were stored, or None if it cannot be."""
-        from coordtui.tui.optima import Optima
-
-        return self.cells[0] if self.cells else Optima().cell_of(self.results.cells[0])
+        return self.cells[0] if self.cells else self._optima.cell_of(self.results.cells[0])
 
     def free_name(self, suffix: str) -> str:
         return str(free_path(Path(), self.name, suffix))
@@ -182,12 +204,6 @@ class Findings:
 
         check_report_folder(folder)
         return write_report(self.results, folder, cells=self.cells)
-
-    def write_data(self, path: Path, table: str) -> Path:
-        from coordtui.plugins.storage.export import write_csv
-
-        write_csv(self.results, path, table)
-        return path
 
 
 def _words_for(values: list[Any]) -> dict[str, str]:
@@ -208,7 +224,7 @@ def unused(name: str) -> Path:
     return path
 
 
-def place(cell: CellResult) -> dict[str, Any]:
+def place(cell: Cell | CellResult) -> dict[str, Any]:
     """Returns a cell's value on each axis of the study."""
     return ({"condition": cell.condition} if cell.condition else {}) | cell.settings
 

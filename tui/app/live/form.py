@@ -1,15 +1,24 @@
 """The settings of a scenario as a form. What is changed in it becomes `--set` options, so it can be repeated."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from attrs import evolve, frozen
 
 from coordtui.engine import Cell, InputError, KeyPath, Study, registry
-from coordtui.engine.scenario import DEFAULT_LEARNER, Resolver, key_path, overlay_names, parse_sweep, parse_value
-from coordtui.tui.authoring.catalogue import settings_of
+from coordtui.engine.scenario import (
+    DEFAULT_LEARNER,
+    Resolver,
+    axis_keys,
+    key_path,
+    overlay_names,
+    parse_sweep,
+    parse_value,
+)
+from coordtui.tui.authoring.catalogue import describe, settings_of
 from coordtui.tui.explaining.glossary import Term
 
+from .overrides import against_conditions
 from .request import Request, listed, toml_key, typed
 
 LONGEST_VALUE = 400
@@ -21,6 +30,8 @@ EXPERIMENT = {
     "seed": "Decides every random draw. The same seed gives the same numbers.",
 }
 SHARED = "Whether the members of an agent use one set of tables, so that each learns from what all meet."
+SWEEP = "Runs each value of a field, as in alpha=0.1,0.5 or use=q,lenient. For two fields, put ; between them."
+ONLY = "Runs only this condition. Otherwise every change applies to all of them."
 ADDITIONS = {
     "goal": "Whether the agent sees the goal.",
     "sound": "Whether it hears a sound that another agent chooses. What the sounds mean must be learned.",
@@ -77,6 +88,20 @@ class Form:
             FormField(f"experiment.{key}", key, str(getattr(experiment, key)), meaning=meaning)
             for key, meaning in EXPERIMENT.items()
         ]
+
+    @property
+    def has_learner(self) -> bool:
+        """Whether any agent has actions to learn."""
+        return any(agent.parts for agent in self.cell.scenario.agents.values())
+
+    @property
+    def conditions_choose_learners(self) -> bool:
+        return bool(against_conditions(Request(settings={"learner.use": self.learner}), self.study))
+
+    def about_learner(self, learner: str) -> str:
+        """Returns what a learner does, or else why it cannot be used."""
+        described = describe(registry.find("learner", learner))
+        return described.summary or described.fault
 
     def settings(self, learner: str) -> list[FormField]:
         """Those that the scenario states come first."""
@@ -179,7 +204,19 @@ class Form:
         conditions = self.request.conditions if len(self.request.conditions) > 1 else ()
         conditions = (self.cell.condition,) if only and self.cell.condition else conditions
         axes = [axis for axis in sweep.split(";") if axis.strip()]
-        return evolve(self.request, settings=settings, conditions=conditions, sweep=parse_sweep(axes, "the sweep"))
+        return evolve(self.request, settings=settings, conditions=conditions, sweep=self._by_keys(axes, fields))
+
+    def _by_keys(self, axes: list[str], fields: Iterable[FormField]) -> dict[str, list[Any]]:
+        """Returns a sweep in which a field may go by its label. A parameter's own name comes before any label."""
+        keys = {field.label.casefold(): field.key for field in fields if field.on is None} | {"use": "learner.use"}
+        sweep: dict[str, list[Any]] = {}
+        for axis, values in parse_sweep(axes, "the sweep").items():
+            names = axis_keys(axis)
+            found = [
+                name if name in self.cell.scenario.parameters else keys.get(name.casefold(), name) for name in names
+            ]
+            sweep.setdefault(axis if found == names else ",".join(found), []).extend(values)
+        return sweep
 
     def _value(self, field: FormField, text: str) -> Any:
         """An empty field removes a setting, but a parameter must have a value."""

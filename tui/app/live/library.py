@@ -122,7 +122,7 @@ def _folded(entries: Sequence[LibraryEntry], shown: int, key: str, word: str) ->
 
 
 def _scenario(file: ScenarioFile, label: str, section: str = "") -> LibraryEntry:
-    keywords = f"{file.name} {file.title} {file.description} {section}"
+    keywords = f"{file.name} {file.title} {file.description} {file.conditions} {section}"
     return LibraryEntry("scenario", f"{section} {file.name}", label, file.name, keywords=keywords)
 
 

@@ -47,6 +47,15 @@ def latest(request: Request, earlier: Request, study: Study) -> Request:
     return evolve(request, conditions=conditions, settings=settings, sweep=sweep)
 
 
+def against_conditions(request: Request, study: Study) -> str:
+    """Returns in brief the settings that change what sets the conditions apart, which outdates their descriptions."""
+    parameters = {name for cell in study.cells for name in cell.scenario.parameters}
+    stated = differences({}, {"conditions": _table(study.files.merged(), "conditions")})
+    theirs = [key for path in stated for key in _keys_decided(path, (), parameters)]
+    settings = {key: value for key, value in request.settings.items() if _overlaps([_path(key, parameters)], theirs)}
+    return Request(settings=settings).summary
+
+
 def differences(old: Any, new: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
     """Yields the path of each value in which two documents differ."""
     if isinstance(old, dict | None) and isinstance(new, dict | None):

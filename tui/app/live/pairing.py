@@ -20,10 +20,12 @@ def paired(first: LibraryEntry, second: LibraryEntry) -> Findings:
     stored = {letter: Findings.stored(entry.name) for letter, entry in entries.items()}
     conditions = {cell.condition for findings in stored.values() for cell in findings.results.cells}
     has_one_each = all(len({cell.condition for cell in each.results.cells}) == 1 for each in stored.values())
-    changes = {letter: entry.note.each_change if entry.note else [] for letter, entry in entries.items()}
+    changes = {letter: entry.note.each_change() if entry.note else {} for letter, entry in entries.items()}
     cells, key = [], []
     for letter, entry in entries.items():
-        own = ", ".join(change for change in changes[letter] if not all(change in each for each in changes.values()))
+        own = ", ".join(
+            brief for full, brief in changes[letter].items() if not all(full in each for each in changes.values())
+        )
         if entry.note and not changes[letter] and any(changes.values()):
             own = "unchanged"
         name = f"{letter} ({own})" if 0 < len(own) <= LONGEST_NAME else letter

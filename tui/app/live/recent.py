@@ -100,15 +100,15 @@ class Note:
                 return evolve(request, out=None) if self.is_in_data_folder else request, study
         return None
 
-    @property
-    def each_change(self) -> list[str]:
-        edited = [f"edited {', '.join(self.edits)}"] if self.edits else []
-        return [*self.request(Request()).overrides, *edited]
+    def each_change(self) -> dict[str, str]:
+        """Returns each change in brief, by its words in full."""
+        request, edited = self.request(Request()), [f"edited {', '.join(self.edits)}"] if self.edits else []
+        return dict(zip([*request.overrides, *edited], [*request.brief_overrides, *edited], strict=True))
 
     @property
     def changes(self) -> str:
         """What was changed, in a few words. It is empty if nothing was."""
-        return " · ".join(self.each_change)
+        return " · ".join(self.each_change().values())
 
     @property
     def when(self) -> str:

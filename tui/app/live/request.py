@@ -61,9 +61,14 @@ class Request:
         return [*starmap(_setting, self.settings.items()), *self._choices]
 
     @property
+    def brief_overrides(self) -> list[str]:
+        """The same, without long values."""
+        return [*starmap(_brief_setting, self.settings.items()), *self._choices]
+
+    @property
     def summary(self) -> str:
         """The overrides in brief, for a line of the screen. It is empty if there are none."""
-        return " · ".join([*starmap(_brief_setting, self.settings.items()), *self._choices])
+        return " · ".join(self.brief_overrides)
 
     @property
     def _choices(self) -> list[str]:

@@ -134,7 +134,7 @@ def _namings(cells: list[Cell]) -> list[Naming]:
         if said.count(said[i]) > 1:
             ago = said[i:].count(said[i])
             before = "before" if ago == 1 else f"{ago} before"
-            namings[i] = Naming(*(f"{words} {before}".strip() for words in namings[i]))
+            namings[i] = Naming(*(f"{words} ({before})" if words else before for words in namings[i]))
     return namings
 
 

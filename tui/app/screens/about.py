@@ -16,6 +16,7 @@ from coordtui.tui.explaining.lead import who_leads
 from ..drawing.about import about
 from ..drawing.palette import Palette
 from ..live.findings import Findings
+from ..live.overrides import against_conditions
 from ..live.session import Session
 from .dialogs import Dialog
 from .page import Page
@@ -77,7 +78,8 @@ class Caption(Static):
     def _show(self, cell: Cell, metric: str, conclusions: list[str]) -> None:
         if conclusions and self._concluded[0] != metric:
             self._concluded = metric, cell.condition
-        meanings = _meanings(cell, metric, in_full=self._is_tall)
+        changes = against_conditions(self._session.request, self._session.study)
+        meanings = _meanings(cell, metric, changes, in_full=self._is_tall)
         if self._is_tall:
             lines = [meanings, *map(Text, conclusions)]
         elif conclusions and self._concluded[1] == cell.condition:
@@ -90,9 +92,14 @@ class Caption(Static):
         self.update(Text("  ").join(filter(None, [Text("\n").join(filter(None, lines)), key])))
 
 
-def _meanings(cell: Cell, metric: str, in_full: bool) -> Text:
-    """Returns what a metric and a cell's condition, or else its phase, mean. In brief, the metric has less."""
+def _meanings(cell: Cell, metric: str, changes: str, in_full: bool) -> Text:
+    """Returns what a metric and a cell's condition, or else its phase, mean. In brief, the metric has less.
+
+    Any `changes` to the condition take the place of its description.
+    """
     where = cell.metadata.condition(cell.condition) if cell.condition else cell.metadata.phase(cell.phase)
+    if changes:
+        where = evolve(where, description=f"Changed, with {changes}")
     measure = cell.metadata.metric(metric)
     if where.description and not in_full:
         measure = evolve(measure, description="")

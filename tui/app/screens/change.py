@@ -12,13 +12,13 @@ from textual.containers import Container, Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.events import DescendantFocus
 from textual.widget import Widget
-from textual.widgets import Checkbox, Footer, Input, Label, Select, Static
+from textual.widgets import Checkbox, Footer, Input, Label, OptionList, Select, Static
 
 from coordtui.engine import InputError
 
 from ..drawing.world import draw_heading
 from ..live.editing import Draft
-from ..live.form import Form, FormField
+from ..live.form import ONLY, SWEEP, Form, FormField
 from ..live.request import Request, explain
 from ..live.session import Session
 from ..picture import Picture
@@ -38,6 +38,13 @@ class Switch(Checkbox):
         return Content(f"{'[x]' if self.value else '[ ]'} {self.label.plain}")
 
 
+class Value(Input):
+    """Shows the start of a long value whenever it is not being typed in."""
+
+    def on_blur(self) -> None:
+        self.cursor_position = 0
+
+
 class FieldRow(Horizontal):
     def __init__(self, field: FormField, of_phase: bool) -> None:
         self.field, label = field, Content(f"{OF_PHASE} {field.label}" if of_phase else field.label)
@@ -45,7 +52,7 @@ class FieldRow(Horizontal):
         if field.choices:
             self.input = _select(field.choices, field.text)
         else:
-            self.input = Input(field.text, field.hint, compact=True, select_on_focus=True, disabled=field.on is False)
+            self.input = Value(field.text, field.hint, compact=True, select_on_focus=True, disabled=field.on is False)
         self.input.display = not field.is_switch
         self.switch = None if field.on is None else Switch(label, field.on, compact=True)
         super().__init__(self.switch or Label(label), self.input, classes="row")
@@ -55,9 +62,18 @@ class FieldRow(Horizontal):
         return str(self.input.value)
 
 
+class Choice(Select[str]):
+    """A list that opens with enter or space. While it is closed, the arrows go on to the next field."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down", "app.focus_next", show=False),
+        Binding("up", "app.focus_previous", show=False),
+    ]
+
+
 def _select(choices: Sequence[str], chosen: str) -> Select[str]:
     options = [(Text(choice), choice) for choice in choices]  # typing finds a Text, but not a Content
-    return Select(options, value=chosen, allow_blank=False, compact=True)
+    return Choice(options, value=chosen, allow_blank=False, compact=True)
 
 
 def _panel(title: str, *rows: Widget, id: str | None = None) -> Vertical:
@@ -71,7 +87,7 @@ class Fields(VerticalScroll, can_focus=False, inherit_bindings=False):
 
 
 class Change(Page):
-    HELP = "Tab, ↑ and ↓ move from field to field, and space flips a switch. A value may be an expression."
+    HELP = "Tab, ↑ and ↓ go from field to field. Space flips a switch or opens a list. A value may be an expression."
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,ctrl+r", "run", "run again", key_display="enter", tooltip="Run with the old curves kept"),
@@ -106,12 +122,21 @@ class Change(Page):
                     only += [self.only_phase] if form.cell.phase else []
                     yield _panel("experiment", *self._rows(form.experiment()), sweep, *only)
                 use = Horizontal(Label("use"), self.learner, classes="row")
-                yield _panel("learner", use, *self._rows(form.settings(form.learner)), id="learner")
-            for agent in form.cell.scenario.agents:
+                if form.has_learner:
+                    yield _panel("learner", use, *self._rows(form.settings(form.learner)), id="learner")
+            for agent in (name for name, agent in form.cell.scenario.agents.items() if agent.parts):
                 yield _panel(f"{agent} also observes", *self._rows(form.additions(agent)))
         yield Static(id="meaning", markup=False)
         yield Static(id="verdict", markup=False)
         yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        for options in self.learner.query(OptionList):
+            self.watch(options, "highlighted", self._follow_list, init=False)
+
+    def _follow_list(self) -> None:
+        if self.learner.expanded:
+            self._explain_learner()
 
     def _rows(self, fields: list[FormField]) -> list[FieldRow]:
         return [FieldRow(field, self.form.is_of_phase(field.key)) for field in fields]
@@ -119,9 +144,8 @@ class Change(Page):
     @property
     def asked(self) -> Request:
         fields = {row.field: (row.text, row.switch.value if row.switch else None) for row in self.query(FieldRow)}
-        return self.form.filled(
-            fields, str(self.learner.value), self.only.value, self.sweep.value, self.only_phase.value
-        )
+        learner = str(self.learner.value) if self.form.has_learner else self.form.learner
+        return self.form.filled(fields, learner, self.only.value, self.sweep.value, self.only_phase.value)
 
     def tell(self, news: str | Exception) -> None:
         verdict = self.query_one("#verdict", Static).set_class(isinstance(news, Exception), "wrong")
@@ -130,8 +154,21 @@ class Change(Page):
     def on_descendant_focus(self, event: DescendantFocus) -> None:
         """Says what the field with the focus means, after the key that `--set` knows it by."""
         field = next((each.field for each in event.widget.ancestors if isinstance(each, FieldRow)), None)
-        meaning = Text.assemble((f"{field.key}  ", "bold"), field.meaning) if field and field.meaning else ""
-        self.query_one("#meaning", Static).update(meaning)
+        if field:
+            self._explain(field.key, field.meaning)
+        elif self.learner in event.widget.ancestors_with_self:
+            self._explain_learner()
+        else:
+            self._explain(*{self.sweep: ("sweep", SWEEP), self.only: ("only", ONLY)}.get(event.widget, ("", "")))
+
+    def _explain(self, key: str, meaning: str) -> None:
+        self.query_one("#meaning", Static).update(Text.assemble((f"{key}  ", "bold"), meaning) if meaning else "")
+
+    def _explain_learner(self) -> None:
+        """Says what the learner does that is chosen, or under the cursor while the list is open."""
+        at = self.learner.query_one(OptionList).highlighted
+        name = self.form.learners[at] if self.learner.expanded and at is not None else str(self.learner.value)
+        self._explain(name, self.form.about_learner(name))
 
     @on(Input.Changed)
     def show_command(self) -> None:
@@ -147,12 +184,14 @@ class Change(Page):
         self.show_command()
 
     async def on_select_changed(self) -> None:
-        if (learner := str(self.learner.value)) != self._shown:
+        if self.form.has_learner and (learner := str(self.learner.value)) != self._shown:
             try:
                 rows = self._rows(self.form.settings(learner))
             except InputError as error:
                 self.tell(error)
                 return
+            if self.form.conditions_choose_learners:
+                self.only.value = True  # or they would all become the same
             self._shown, panel = learner, self.query_one("#learner")
             entered = {row.field.key: row.text for row in panel.query(FieldRow)}
             switched = {row.field.key: row.switch.value for row in panel.query(FieldRow) if row.switch}

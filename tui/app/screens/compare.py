@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -15,7 +16,8 @@ from textual.containers import VerticalScroll
 from textual.widget import Widget
 from textual.widgets import DataTable, Footer, Static, TabbedContent, TabPane
 
-from coordtui.engine.running import interval
+from coordtui.engine.evidence import Difference
+from coordtui.engine.running import counted, interval
 
 from ..drawing.canvas import Canvas, number
 from ..drawing.chart import Plot, draw_chart
@@ -25,20 +27,33 @@ from ..drawing.world import draw_heading
 from ..live.charts import name_of
 from ..live.comparison import Comparison, View, reading, subtraction, work_out
 from ..live.curves import Chart, CurveKey, Series
+from ..live.exports import TABLES, count_rows
 from ..live.findings import Findings, unused
+from ..live.request import explain
 from ..live.session import Session
 from ..picture import Picture
 from .about import About
-from .dialogs import Ask, Command
+from .dialogs import Ask, Choose, Command
 from .page import Page
 
 TABS = ("table", "curves", "heat map", "differences", "claims", "cross-play")
 BESIDE_BARS = 7
 """The columns of the screen for the table's margins, its scroll bar and the arrow of a sorted heading."""
+NARROWEST_INTERVAL = 7
+"""With fewer columns to spare, the picture of a difference is left out."""
+NO_SWEEP = "Nothing is swept. To map a value, fill in the form's sweep (f on the Watch screen), or start with --sweep."
 
 
 def _rank(value: Any) -> tuple[int, float, str]:
     return (0, value, "") if isinstance(value, int | float) and not math.isnan(value) else (1, 0, str(value))
+
+
+def _figures(difference: Difference) -> list[str]:
+    """Returns the mean, the interval, the effect size and p, as text."""
+    ends = interval(difference.low, difference.high, 2, missing="–")
+    p = "–" if difference.runs < 2 else "<0.001" if difference.p < 0.001 else f"{difference.p:.3f}"
+    effect = "–" if math.isnan(difference.effect) else f"{difference.effect:.2f}"
+    return [number(difference.mean), ends, effect, p]
 
 
 class Compare(Page):
@@ -59,7 +74,7 @@ class Compare(Page):
         Binding("right_square_bracket", "phase(1)", "phase", tooltip="Draw the next phase"),
         Binding("left_square_bracket", "phase(-1)", show=False, tooltip="Draw the one before"),
         Binding("R", "report", "report", tooltip="Export the report, as HTML with SVG, PDF and PNG figures"),
-        Binding("d", "data('curves')", "data", tooltip="Export every run's curves as CSV"),
+        Binding("d", "choose_data", "data", tooltip="Export the final numbers, their summary or the curves as CSV"),
         Binding("D", "data('final')", show=False, tooltip="Export every run's final numbers as CSV"),
         Binding("a", "about", "about", show=False, tooltip="Say what the task is, and what each name means"),
         Binding("dollar_sign", "command", "command", tooltip="Show the command that repeats this"),
@@ -106,7 +121,7 @@ class Compare(Page):
                 pane = TabPane(f"{i + 1} {name}", *inside, id=f"tab{i}")
                 pane.disable_messages(TabPane.Focused)  # one that came late would undo the next change of tab
                 yield pane
-        yield Static(id="notes", classes="dim", markup=False)
+        yield Static("Working out the figures…", id="notes", classes="dim", markup=False)
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
@@ -137,19 +152,25 @@ class Compare(Page):
         table = self.query_one("#differences", DataTable)
         cursor = table.cursor_row
         table.clear(columns=True)
-        table.add_columns("difference", "mean", "interval", "", "d", "p")
-        cells = {cell.label: cell for cell, _ in comparison.rows}
-        for d in comparison.differences:
-            picture = interval_bar(d, comparison.differences, max(self.size.width // 2 - 22, 12), self.palette)
-            ends = interval(d.low, d.high, 2, missing="–")
-            p = "–" if d.runs < 2 else "<0.001" if d.p < 0.001 else f"{d.p:.3f}"
-            table.add_row(
-                Text(subtraction(cells[d.first], cells[d.second])), number(d.mean), ends, picture, f"{d.effect:.2f}", p
-            )
+        cells, headings = (
+            {cell.label: cell for cell, _ in comparison.rows},
+            ["difference", "mean", "interval", "d", "p"],
+        )
+        rows = [[subtraction(cells[d.first], cells[d.second]), *_figures(d)] for d in comparison.differences]
+        room = min(self._room_beside([headings, *rows]), self.size.width // 2 - 22)
+        table.add_columns(*headings, "")
+        for d, row in zip(comparison.differences, rows, strict=True):
+            picture = interval_bar(d, comparison.differences, room, self.palette) if room >= NARROWEST_INTERVAL else ""
+            table.add_row(*map(Text, row), picture)
         table.move_cursor(row=cursor)
         self._show_reading()
         self.query_one("#claims", Static).update(claims(comparison.verdicts, comparison.claims_note, self.palette))
         self.redraw()
+
+    def _room_beside(self, rows: list[list[str]]) -> int:
+        """Returns how many columns of the screen a table of these texts leaves for its bars."""
+        widths = (max(map(cell_len, column)) + 2 for column in zip(*rows, strict=True))
+        return max(self.size.width - sum(widths) - BESIDE_BARS, 0)
 
     def _show_reading(self) -> None:
         """Puts the difference under the cursor into words."""
@@ -165,9 +186,15 @@ class Compare(Page):
 
     def _show_notes(self) -> None:
         """They are about the metric's means and intervals. Some tabs need their room."""
+        if not self.comparison:
+            return
         crowded = ("claims", "cross-play", *(["differences"] if self.has_class("-short") else []))
-        notes = self.comparison.notes if self.comparison and self.tab not in crowded else []
-        if self.comparison and self.tab == "table":
+        notes = self.comparison.notes if self.tab not in crowded else []
+        if not self.runs:
+            notes = ["No run has finished yet. The figures come in as runs do."]
+        elif self.tab == "heat map" and not self.findings.is_swept:
+            notes = [NO_SWEEP]
+        elif self.tab == "table":
             notes = [*self.comparison.meaning, *notes]
             if len(self.comparison.differences) > 1:
                 notes.append("To compare any two, press 4.")
@@ -186,8 +213,7 @@ class Compare(Page):
             rows.sort(key=lambda row: _rank(row[1][by]), reverse=self.descending)
         means = [values[-4] for _, values in rows if math.isfinite(values[-4])]
         low, high = min([*means, 0]), max([*means, 0])
-        columns = zip(comparison.headings, *([number(x, 4) for x in values] for _, values in rows), strict=True)
-        room = max(self.size.width - sum(max(map(cell_len, column)) + 2 for column in columns) - BESIDE_BARS, 0)
+        room = self._room_beside([comparison.headings, *([number(x, 4) for x in values] for _, values in rows)])
         cursor, arrow = table.cursor_row, " ▼" if self.descending else " ▲"
         table.clear(columns=True)
         for i, name in enumerate(comparison.headings):
@@ -330,17 +356,28 @@ class Compare(Page):
         note = "It gets report.html, and each figure as SVG, PDF and PNG."
         self._export("Folder for the report", "-report", self.findings.write_report, note)
 
+    def action_choose_data(self) -> None:
+        rows = {table: counted(count_rows(self.findings.results, table), "row") for table in TABLES}
+        options = {table: f"{table:8} {holds:42}{rows[table]:>18}" for table, holds in TABLES.items()}
+        self.app.push_screen(Choose("Data as CSV, for R or pandas", options, self.action_data))
+
     def action_data(self, table: str) -> None:
-        self._export("File for the data", f"-{table}.csv", partial(self.findings.write_data, table=table))
+        write = partial(self.workbench.exports.write_data, self.findings.results, table)
+        self._export("File for the data", f"-{table}.csv", write, f"It gets {TABLES[table]}.")
 
     def _export(self, question: str, suffix: str, write: Callable[[Path], Path], note: str = "") -> None:
+        app, exports = self.app, self.workbench.exports  # they outlive this screen
+
+        def report(done: Future[Path]) -> None:
+            if error := done.exception():
+                app.notify(explain(error), severity="error", markup=False, timeout=12)
+            else:
+                app.notify(f"Wrote {done.result()}", markup=False)
+
         def start(name: str) -> None:
             job = partial(write, unused(name))
             self.notify(f"Writing {name}. A notice will say when it is done.", markup=False)
-            library = self.workbench.library  # it outlives this screen
-            library.in_background(
-                name, job, lambda path: library.notify(f"Wrote {path}", markup=False), library.complain
-            )
+            exports.start(name, job).add_done_callback(report)
 
         if self.session and self.runs < self.session.experiment.total:
             note = f"Only {self.runs:,} runs are finished so far. {note}"

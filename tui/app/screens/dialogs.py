@@ -11,7 +11,7 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
-from textual.widgets import Button, Input, Label, Static
+from textual.widgets import Button, Input, Label, OptionList, Static
 
 from coordtui.engine import InputError
 
@@ -49,6 +49,24 @@ class Ask(Dialog):
     def on_input_submitted(self, event: Input.Submitted) -> None:
         if event.value.strip():
             self.attempt(lambda: self._act(event.value.strip()))
+
+
+class Choose(Dialog):
+    """Offers some options, each by its key and its line of text. The key that is chosen goes to `act`."""
+
+    AUTO_FOCUS = "OptionList"
+
+    def __init__(self, question: str, options: dict[str, str], act: Callable[[str], object]) -> None:
+        super().__init__()
+        self._question, self._options, self._act = question, options, act
+
+    def compose(self) -> ComposeResult:
+        options = OptionList(*self._options.values(), compact=True, markup=False)
+        yield self.box(self._question, "↑ ↓ choose · enter agrees · esc cancels", options)
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.dismiss(True)
+        self._act(list(self._options)[event.option_index])
 
 
 class Confirm(Dialog):

@@ -8,7 +8,6 @@ from pathlib import Path
 from coordtui.engine import InputError, Run, user_path
 
 from ..animation.export import check_path, make_gif, write_gif
-from ..live import background
 from ..live.editing import free_path
 from ..live.findings import unused
 from ..live.request import explain
@@ -24,6 +23,7 @@ def ask_for_gif(screen: Playing) -> None:
     if player.awaited:
         screen.notify("There is no trial on screen yet: the phases before this one come first.")
         return
+    exports = screen.workbench.exports
     cell, number, inherits = player.cell, player.run.number, player.run.inherits
     trial = max(player.run.trial, 0) if player.target is None else player.target
 
@@ -48,7 +48,7 @@ def ask_for_gif(screen: Playing) -> None:
             name += ".gif"
         check_path(unused(name))
         app.notify(f"Making {name}…", markup=False)
-        background.start(partial(export, name)).add_done_callback(report)  # not the screen's job: it may be left
+        exports.start(name, partial(export, name)).add_done_callback(report)  # not the screen's job: it may be left
 
     suggestion = free_path(Path(), f"{Path(study.name).stem}-trial-{trial}", ".gif")
     app.push_screen(Ask(f"File for a GIF of run {number}, trial {trial:,}", str(suggestion), begin, NOTE))

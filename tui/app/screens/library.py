@@ -29,6 +29,7 @@ from ..live.pairing import paired
 from ..live.player import Player
 from ..live.recent import Note, delete
 from ..live.request import Request, explain, first_sentence
+from ..live.session import Session
 from ..picture import Picture
 from .dialogs import Confirm
 from .page import Page
@@ -47,7 +48,7 @@ class Library(Page):
     ROOMY_KEYS = ("d",)
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", "open", priority=True, tooltip="Run the scenario, go on with it, or open the results"),
-        Binding("slash", "search", "search", tooltip="Search names, titles, descriptions and changes"),
+        Binding("slash", "search", "search", tooltip="Search names, titles, descriptions, conditions and changes"),
         Binding("right", "unfold", "unfold", show=False, tooltip="Show a scenario's variants, or what a folder holds"),
         Binding("left", "fold", "fold", show=False, tooltip="Fold them away"),
         Binding("e", "edit", "edit", tooltip="Edit the scenario's TOML"),
@@ -58,6 +59,7 @@ class Library(Page):
             "d,delete", "delete", "delete", show=False, key_display="d", tooltip="Delete an experiment from Recent"
         ),
         Binding("w", "watch", "last run", tooltip="Go back to the experiment that was last run"),
+        Binding("x", "stop", "stop", tooltip="Stop the experiment that is still running. Its finished runs are kept"),
         Binding("ctrl+r", "list", "refresh", show=False, tooltip="Look in this folder again"),
         Binding("escape", "clear", "clear", tooltip="End the search, and drop the mark"),
         Binding("down", "move(True)", show=False),
@@ -77,7 +79,7 @@ class Library(Page):
         self._storing: object = None
 
     def compose(self) -> ComposeResult:
-        yield Picture(lambda canvas: draw_heading(canvas, "Library", "agents that learn to coordinate"), "top", "")
+        yield Picture(self._draw_heading, "top", "")
         with Horizontal():
             with Vertical(id="shelf"):
                 yield self.query_box
@@ -96,12 +98,29 @@ class Library(Page):
         self.watch(self.options, "highlighted", self._note_place, init=False)
         self.app.theme_changed_signal.subscribe(self, lambda _: self._fill())
 
+    @property
+    def _unfinished(self) -> Session | None:
+        session = self.workbench.session
+        return session if session and session.experiment.running else None
+
+    def _draw_heading(self, canvas: Canvas) -> None:
+        note = "agents that learn to coordinate"
+        if session := self._unfinished:
+            note = (
+                f"still running: {session.study.title}, {session.experiment.done:,}/{session.experiment.total:,} runs"
+            )
+        draw_heading(canvas, "Library", note)
+
+    def action_stop(self) -> None:
+        self.workbench.end_session()
+
     def on_screen_resume(self) -> None:
         self.action_list()
 
     def _follow_storing(self) -> None:
         """Lists again when the experiment that goes on behind the library gets its folder, or ends."""
         if self.is_active and (session := self.workbench.session):
+            self.query_one("#top", Picture).redraw()
             before, self._storing = self._storing, (session.experiment.store.folder, session.experiment.wait(0))
             if before != self._storing:
                 self.action_list()
@@ -114,6 +133,7 @@ class Library(Page):
             "compare": kind in STORED,
             "delete": bool(self.entry and self.entry.experiments),
             "watch": bool(self.workbench.session or self._latest),
+            "stop": bool(self._unfinished),
             "clear": bool(self.marked) or self.has_class("searching"),
             "move": self.query_box.has_focus,
         }.get(action, True)
@@ -130,6 +150,7 @@ class Library(Page):
     def action_list(self) -> None:
         def listed(headings: list[LibraryEntry]) -> None:
             self.headings = headings
+            self.query_one("#top", Picture).redraw()
             self._fill()
 
         self.in_background("list", partial(sections, Path()), listed, self.complain)
@@ -273,6 +294,7 @@ class Library(Page):
         if not (entry := self.entry):
             return
         background.start(self.workbench.preferences.write)
+        self.options.focus()  # or on the way back the keys would be typed into the search
         if entry.kind == "fold":
             self._toggle(entry)
         elif entry.note:
@@ -328,10 +350,9 @@ class Library(Page):
     def action_delete(self) -> None:
         """Deletes one experiment, or all those in a fold."""
         doomed = self.entry.experiments if self.entry else []
-        session = self.workbench.session
-        running = session.experiment.store.folder if session and session.experiment.running else None
+        running = self._unfinished.experiment.store.folder if self._unfinished else None
         if running and running.absolute() in [Path(entry.name) for entry in doomed]:
-            self.notify("It is still running. Let it finish, or open another scenario first.", severity="warning")
+            self.notify("It is still running. Press x to stop it first.", severity="warning")
             return
 
         def delete_all() -> None:

@@ -15,6 +15,7 @@ from coordtui.engine import Study
 
 from ..drawing.palette import DARK, LIGHT, Palette
 from ..live import background
+from ..live.exports import Exports
 from ..live.failed_runs import FailedRuns
 from ..live.preferences import Preferences
 from ..live.request import Request, explain
@@ -31,6 +32,7 @@ class Navigation(Protocol):
     session: Session | None
     parting_words: list[str]
     preferences: Preferences
+    exports: Exports
 
     @property
     def library(self) -> "Page": ...
@@ -40,6 +42,8 @@ class Navigation(Protocol):
     def switch_to(self, request: Request, study: Study) -> None: ...
 
     def rerun(self, request: Request, failed: Callable[[Exception], object]) -> None: ...
+
+    def end_session(self) -> None: ...
 
     def edit(self, request: Request) -> None: ...
 
