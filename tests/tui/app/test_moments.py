@@ -164,6 +164,12 @@ def test_a_mark_with_a_trail_is_seen_to_leave_the_grid():
     assert str(canvas).split("\n")[0] == "• • →"
 
 
+def test_a_reward_is_whole_or_left_out():
+    player = playing("it.toml", {"reward.all": 46.7}, text=CORRIDOR)
+    shown = {reward for width in range(10, 30) for reward in re.findall("→.*", str(drawn(player, width, 5)))}
+    assert {reward.split()[-1] for reward in shown} == {"46.7"}
+
+
 def test_labels_run_on_over_empty_ones_and_numbers_line_up():
     labels = {"view.col_labels": ["the start", "", "", "end"], "view.row_labels": "[1.5, 1.25]"}
     text = str(drawn(playing("it.toml", labels, text=CORRIDOR), 25, 3))

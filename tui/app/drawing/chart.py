@@ -188,12 +188,13 @@ def _across_axis(canvas: Canvas, length: float, unit: str) -> None:
         return f"{x / 1e6:.4g}M" if length >= 2e6 else f"{x / 1e3:.4g}k" if length >= 1e4 else f"{x:,.0f}"
 
     dim = canvas.palette.dim
-    end = start = canvas.put(0, 0, f"╵{unit} 0" if unit and canvas.width >= 9 else "╵0", dim)
+    has_room = canvas.width >= len(f"╵{unit} 0  {words(length)}╵")
+    end = start = canvas.put(0, 0, f"╵{unit} 0" if unit and has_room else "╵0", dim)
     for tick in round_numbers(length, max(2, canvas.width // 9)):
         label, x = words(tick), _column(tick, length, canvas.width)
         if x - len(label) > end + (2 if end == start else 0):  # no tick stands between 0 and the next number
             end = canvas.put(x - len(label), 0, f"{label}╵", dim)
-    if end == start and (x := canvas.width - 1 - len(words(length))) > start + 1:
+    if end == start and (x := canvas.width - 1 - len(words(length))) >= start + 2:
         canvas.put(x, 0, f"{words(length)}╵", dim)
 
 

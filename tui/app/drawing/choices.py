@@ -99,5 +99,6 @@ def _draw_lines(canvas: Canvas, lines: list[list[Phrase]], rewards: list[str]) -
         x = 0
         for text, colour in line:
             x = block.put(x, y, text, colour, bold=colour != canvas.palette.dim) + 1
-        x = block.put(max(x, block.width - len(arrow) - 1 - max(6, *map(len, rewards))), y, arrow, canvas.palette.dim)
-        block.put(x + 1, y, reward, bold=True)
+        x = max(x, block.width - len(arrow) - 1 - max(6, *map(len, rewards)))
+        if x + len(f"{arrow} {reward}") <= block.width:  # a cut number would read as another
+            block.put(block.put(x, y, arrow, canvas.palette.dim) + 1, y, reward, bold=True)

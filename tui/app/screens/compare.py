@@ -262,7 +262,7 @@ class Compare(Page):
             axes = [f"{sheet.across} →" if sheet.across else "", f"{sheet.down} ↓  x turns" if sheet.down else ""]
             phase = f" in {sheet.phase}" if sheet.phase else ""
             title = Plot().title(self.findings.results.metadata.metric(self.metric), canvas.width - 2 - len(phase))
-            self.entitle("sheet", title + phase, "  ".join(filter(None, ["means", *axes])))
+            self.entitle("sheet", title + phase, " · ".join(filter(None, ["mean over runs", *axes])))
             if self.comparison and self.comparison.chart.is_trace:
                 canvas.say("a trace is drawn with the curves")
             else:
