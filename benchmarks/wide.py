@@ -6,6 +6,7 @@ Everything is timed on one worker, by processor time, with compiling and the sta
 """
 
 import contextlib
+import gc
 import io
 import json
 import os
@@ -80,6 +81,7 @@ METRICS = {
 
 def timed(work):
     """Returns the agent-steps a second of a job that returns its agent-steps, and its seconds."""
+    gc.freeze()  # or a collection may search all that the compiler left, in the middle of a short job
     began = process_time()
     steps = work()
     seconds = process_time() - began
