@@ -34,7 +34,9 @@ def _pick(builder: Any, test: Any, then: Any, otherwise: Any) -> Any:
 
 
 def _within(builder: Any, index: Any, length: Any) -> Any:
-    return _call(builder, "llvm.umin.i64", index, builder.sub(length, _INT64(1)))
+    """LLVM turns min(index, 1) into a choice between two addresses, and then uses no vectors. So that is a mask."""
+    clamped = _call(builder, "llvm.umin.i64", index, builder.sub(length, _INT64(1)))
+    return builder.select(builder.icmp_unsigned("==", length, _INT64(2)), builder.and_(index, _INT64(1)), clamped)
 
 
 def _add_rows(context: Any, builder: Any, signature: Any, values: Any) -> Any:
