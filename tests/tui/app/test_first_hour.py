@@ -18,7 +18,7 @@ from coordtui.tui.app.live.comparison import reading, work_out
 from coordtui.tui.app.live.exports import TABLES, Exports, count_rows
 from coordtui.tui.app.live.findings import Findings
 from coordtui.tui.app.live.form import Form
-from coordtui.tui.app.live.library import rows, sections
+from coordtui.tui.app.live.library import recent_section, rows, sections
 from coordtui.tui.app.live.overrides import against_conditions
 from coordtui.tui.app.live.recent import Note, recent
 from coordtui.tui.app.live.request import Request
@@ -92,8 +92,10 @@ def test_a_code_that_the_grid_has_no_room_for_is_shown_beside_it_and_a_change_is
         await user.at(trial=3)
         await user.until("╭─ code after")
         before = user.app.session
+        await user.until(lambda: len(recent_section().experiments) == 1 and before.experiment.finished)
         user.app.rerun(evolve(before.request, settings=before.request.settings | {"prize": 3}), user.app.page.complain)
         await user.until(lambda: user.app.session is not before and user.app.session.experiment.finished)
+        await user.until(lambda: len(recent_section().experiments) == 2)
         wait_until_stored()
         await user.press("b")
         await user.until("B (prize=3)")
