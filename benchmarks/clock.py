@@ -17,8 +17,8 @@ from time import perf_counter
 HERE = Path(__file__).parent
 BY_HAND = HERE / "shapes" / "by_hand.py"
 JOBS = {
-    "pricing": ("pricing --phase train --runs 100", "pricing_numba.py plain 100"),
-    "pricing, tuned": ("pricing --phase train --runs 100", "pricing_numba.py tuned 100"),
+    "pricing": ("pricing --phase train --runs 40", "pricing_numba.py plain 40"),
+    "pricing, tuned": ("pricing --phase train --runs 40", "pricing_numba.py tuned 40"),
     "norms": ("norms --runs 1000", "norms_numba.py 200 1000 1000"),
     "norms, 10,000 agents": ("norms --set n=10000 --runs 20", "norms_numba.py 10000 20 1000"),
     "naming-game": ("naming-game --condition mixed --set n=1000 --runs 2000", "naming_numba.py 1000 2000"),
