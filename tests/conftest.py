@@ -17,6 +17,14 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+@pytest.fixture(scope="module", autouse=True)
+def survivors_frozen():
+    """What a module leaves behind, such as compiled programs, is not looked through again."""
+    yield
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture(scope="session", autouse=True)
 def cache_of_its_own(request, tmp_path_factory):
     """Compiled programs go beside pytest's cache, not into the user's. Nor is the user's data folder touched."""

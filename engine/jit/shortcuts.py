@@ -120,7 +120,7 @@ def _simplify_functions(library: Any, module: Any) -> None:
 
 @contextmanager
 def _collector_resting() -> Iterator[None]:
-    """Stops the garbage collector. A compile leaves about 25 MB of garbage, so that of eight is collected at once."""
+    """Stops the garbage collector. The first few compiles leave their garbage, 25 MB each, for a full collection."""
     if not gc.isenabled():
         yield
         return
@@ -128,11 +128,9 @@ def _collector_resting() -> Iterator[None]:
     try:
         yield
     finally:
-        if next(_compiles) % 8:
+        if next(_compiles) <= 4:
             gc.freeze()  # this pair moves every object to the oldest generation, without looking at any
             gc.unfreeze()
-        else:
-            gc.collect()
         gc.enable()
 
 
