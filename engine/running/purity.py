@@ -36,9 +36,9 @@ class PurityGuard:
 
     def before_plain_code(self) -> None:
         """Notes the arrays that plugins hold or read as globals. Compiled code cannot write to them, but plain can."""
-        if self._calls:
-            jitted.renew(tuple(call.function for call in self._calls))
-        pure = filter(_claims_to_be_pure, self._calls)
+        pure = list(filter(_claims_to_be_pure, self._calls))  # the others may reach all of a large library
+        if pure:
+            jitted.renew(tuple(call.function for call in pure))
         holders = {id(array): (array, call) for call in pure for array in CodeFingerprint(call.function).arrays}
         self._arrays = [(array, array_digest(array), call) for array, call in holders.values()]
 
