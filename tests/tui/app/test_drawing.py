@@ -12,6 +12,7 @@ from coordtui.engine.scenario.views import View
 from coordtui.tui.app.drawing import learner
 from coordtui.tui.app.drawing.canvas import Canvas
 from coordtui.tui.app.drawing.frame import Frame
+from coordtui.tui.app.drawing.grid import shortened
 from coordtui.tui.app.drawing.palette import DARK
 from coordtui.tui.app.drawing.policy_map import draw_policy, policy_axes
 from coordtui.tui.app.drawing.signals import draw_rows, signal_rows
@@ -113,3 +114,11 @@ def test_every_built_in_can_be_drawn_at_any_size(name):
             draw_world(canvas := Canvas(*size, DARK), player)
         assert str(canvas).strip()
     assert not player.error
+
+
+@pytest.mark.parametrize(
+    ("word", "width", "shown"),
+    [("11", 2, "11"), ("-30", 2, "…"), ("-30", 5, "-30"), ("12.75", 4, "12"), ("1e-09", 3, "…"), ("tiger", 3, "ti")],
+)
+def test_a_narrow_square_never_shows_another_number(word, width, shown):
+    assert shortened(word, width) == shown

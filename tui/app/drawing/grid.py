@@ -1,6 +1,7 @@
 """The grid of a view: its maps and arrays, then its members' colours, and its other marks on top."""
 
 import math
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -297,7 +298,16 @@ def _glyph(mark: Mark, value: object, width: int) -> str:
     if value is None:
         return mark.symbol or ("" if mark.fill else "●")
     word = number(value).lower() if isinstance(value, bool) else number(value)
-    return mark.symbols.get(word) or mark.symbol or word[: max(width - 1, 1)]
+    return mark.symbols.get(word) or mark.symbol or shortened(word, width)
+
+
+def shortened(word: str, width: int) -> str:
+    """Fits a word into a square. A number may lose decimals, but never a digit that would change its size."""
+    short = word[: max(width - 1, 1)]
+    if not re.fullmatch(r"-?[\d.,]+(e[-+]?\d+)?", word):
+        return short
+    whole = word if "e" in word else word.partition(".")[0]
+    return short.rstrip(".") if len(whole) <= len(short) else whole if len(whole) <= width else "…"
 
 
 def _swatch(mark: Mark) -> str:
