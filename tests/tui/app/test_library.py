@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from textual.events import Key
 
 import coordtui
 from coordtui.engine.scenario import built_in
@@ -103,3 +104,16 @@ def test_an_experiment_is_found_resumed_compared_and_deleted_after_a_restart(dri
         await user.until("cannot be undone")
         await user.press("y")
         await user.until(lambda: [note.title for note in recent()] == ["Meeting"])
+
+
+def test_letters_typed_at_once_after_a_slash_go_into_the_search(drive, monkeypatch):
+    monkeypatch.setattr(library, "shipped", list)
+
+    @drive("")
+    async def _(user):
+        await user.until("walk.toml")
+        page = user.app.screen
+        for key, character in [("slash", "/"), *zip("nerd", "nerd", strict=True)]:
+            user.app.post_message(Key(key, character))
+        await user.until(lambda: page.query_box.value == "nerd")
+        assert user.app.screen is page

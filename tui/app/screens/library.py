@@ -48,7 +48,13 @@ class Library(Page):
     ROOMY_KEYS = ("d",)
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", "open", priority=True, tooltip="Run the scenario, go on with it, or open the results"),
-        Binding("slash", "search", "search", tooltip="Search names, titles, descriptions, conditions and changes"),
+        Binding(  # with priority, or the letters of a quick typist would be taken for commands
+            "slash",
+            "search",
+            "search",
+            priority=True,
+            tooltip="Search names, titles, descriptions, conditions and changes",
+        ),
         Binding("right", "unfold", "unfold", show=False, tooltip="Show a scenario's variants, or what a folder holds"),
         Binding("left", "fold", "fold", show=False, tooltip="Fold them away"),
         Binding("e", "edit", "edit", tooltip="Edit the scenario's TOML"),
@@ -259,7 +265,7 @@ class Library(Page):
 
     def action_search(self) -> None:
         self.add_class("searching")
-        self.query_box.focus()
+        self.set_focus(self.query_box)
 
     def on_input_changed(self) -> None:
         if self.query_box.value:
