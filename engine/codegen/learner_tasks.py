@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..contracts.learner import Learner, Task
 from ..errors import ScenarioError
-from ..scenario.resolved import MAX_OBSERVED_ENTRIES, Agent, LearnerAssignment, ResolvedScenario, Variable, VariableKind
+from ..scenario.resolved import MAX_OBSERVED_ENTRIES, Agent, LearnerAssignment, ResolvedScenario, Variable
 
 
 class Seen(NamedTuple):
@@ -70,7 +70,7 @@ def task_of(
 
 def _state(scenario: ResolvedScenario, assignment: LearnerAssignment, name: str) -> list[Seen]:
     """Returns every state, partner and role, of every member."""
-    variables = [v for v in scenario.variables if v.is_state or v.kind is VariableKind.MATCH]
+    variables = scenario.state_variables
     members = {v: range(scenario.agents[v.owner].members) if v.owner else [None] for v in variables}
     if sum(len(members[v]) * v.entries for v in variables) > MAX_OBSERVED_ENTRIES:
         raise unsuitable(assignment, name, f"it asks for the state, which has over {MAX_OBSERVED_ENTRIES:,} entries.")

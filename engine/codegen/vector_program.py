@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..scenario.resolved import Agent, ResolvedScenario, VariableKind
+from ..scenario.resolved import Agent, ResolvedScenario
 from . import vector_loop
 from .encodings import Encoding
 from .world import World
@@ -47,8 +47,7 @@ class VectorProgram:
         self.world, self.agents = world, scenario.participants
         self.encodings = [Encoding(form, agent) for agent in self.agents]
         self.masked = any(agent.legal for agent in self.agents)
-        in_state = (v for v in scenario.variables if v.is_state or v.kind is VariableKind.MATCH)
-        self.state_entries = {variable: prod(world.shape_of(variable)) for variable in in_state}
+        self.state_entries = {variable: prod(world.shape_of(variable)) for variable in scenario.state_variables}
         """How many numbers each variable adds to the state that a central critic sees."""
         self._state_size = max(sum(self.state_entries.values()), 1)
         self._observations = [((e.agent.members, *e.shape), e.dtype, e.writes_every_entry) for e in self.encodings]

@@ -261,6 +261,11 @@ class ResolvedScenario:
         return [*(variable.domain for variable in self.variables if variable.domain), *parts]
 
     @property
+    def state_variables(self) -> list[Variable]:
+        """What a central critic sees: every state, partner and role, in name order."""
+        return [v for v in self.variables if v.is_state or v.kind is VariableKind.MATCH]
+
+    @property
     def variables(self) -> list[Variable]:
         owned = [variable for agent in self.agents.values() for variable in agent.variables.values()]
         return sorted([*self.states.values(), *owned], key=lambda variable: variable.label)
