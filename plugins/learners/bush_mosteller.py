@@ -81,5 +81,5 @@ class BushMosteller(Learner):
             of_other, is_rival = policy[row, other, lane], other != chosen and is_legal(tables, other)
             moved = step * pick(step >= 0, of_other, share_each)
             policy[row, other, lane] = pick(is_rival, max(of_other - moved, LEAST_WEIGHT), of_other)
-            of_chosen = pick(is_rival, max(of_chosen + moved, LEAST_WEIGHT), of_chosen)
-        write(policy, row, chosen, lane, of_chosen)
+            of_chosen += pick(is_rival, moved, 0.0)
+        write(policy, row, chosen, lane, max(of_chosen, LEAST_WEIGHT))

@@ -7,7 +7,7 @@ from attrs import frozen
 from coordtui.engine import Experience, Rates, Table, Tables, Task, Unsuitable
 
 from .q import QLearning
-from .values import set_value
+from .values import rescan
 
 
 @frozen
@@ -35,9 +35,12 @@ class JointAction(QLearning):
         at = row, experience.action * others + experience.others, lane
         tables.joint[at] = min(self.update(tables.joint[at], experience.target, rates), rates.cap)
         tables.seen[row, experience.others, lane] += 1
+        plays = 0.0
+        for theirs in range(others):
+            plays += tables.seen[row, theirs, lane]
         for action in range(tables.values.shape[1]):
-            total, plays = 0.0, 0.0
+            total = 0.0
             for theirs in range(others):
                 total += tables.joint[row, action * others + theirs, lane] * tables.seen[row, theirs, lane]
-                plays += tables.seen[row, theirs, lane]
-            set_value(tables, row, action, lane, total / plays)
+            tables.values[row, action, lane] = total / plays
+        rescan(tables, row, lane)

@@ -1,5 +1,6 @@
 """Choosing among the legal actions by a table whose rows are weights or probabilities."""
 
+import math
 from typing import Any
 
 from coordtui.engine import Rates, Tables, Turn, below, is_legal, uniform
@@ -55,14 +56,11 @@ def in_proportion_probability(tables: Tables, table: Any, row: int, lane: int, a
 
 def heaviest(tables: Tables, table: Any, row: int, lane: int, key: int) -> int:
     """One of the legal actions with the most weight, at random. It uses a key for each action."""
-    pick, ties = 0, 0
+    pick, most, ties = 0, -math.inf, 0
     for action in range(table.shape[1]):
-        if not is_legal(tables, action):
-            continue
-        if ties == 0 or table[row, action, lane] > table[row, pick, lane]:
-            pick, ties = action, 1
-        elif table[row, action, lane] == table[row, pick, lane]:
-            ties += 1
+        weight = float(table[row, action, lane])
+        if is_legal(tables, action) and weight >= most:
+            most, ties = weight, ties + 1 if weight == most else 1
             pick = action if below(key + action, ties) == 0 else pick
     return pick
 

@@ -17,7 +17,10 @@ from coordtui.engine import (
     chance,
     has_mask,
     is_legal,
+    pick,
     random_action,
+    read,
+    write,
 )
 
 from .q import Rate
@@ -86,16 +89,18 @@ class WolfPhc(Learner):
         value = get_value(tables, row, experience.action, lane)
         set_value(tables, row, experience.action, lane, value + rates.alpha * (experience.target - value))
 
-        tables.updates[row, 0, lane] += 1
+        tables.updates[row, 0, lane] = updates = tables.updates[row, 0, lane] + 1
         for action in range(policy.shape[1]):
             at = row, action, lane
-            average[at] += (policy[at] - average[at]) / tables.updates[row, 0, lane]
+            average[at] += (policy[at] - average[at]) / updates
 
         step = rates.delta_win if is_winning(tables, row, lane) else rates.delta_lose
         step *= legal_share(tables, policy, row, lane)
-        best, rivals = greedy(tables, row, lane, experience.key), legal_count(tables) - 1
+        best, rivals = greedy(tables, row, lane, experience.key), max(legal_count(tables) - 1, 1)
+        of_best = read(policy, row, best, lane)
         for action in range(policy.shape[1]):
-            if action != best and is_legal(tables, action):
-                moved = min(policy[row, action, lane], step / rivals)
-                policy[row, action, lane] -= moved
-                policy[row, best, lane] += moved
+            is_rival = action != best and is_legal(tables, action)
+            moved = pick(is_rival, min(policy[row, action, lane], step / rivals), 0.0)
+            policy[row, action, lane] -= moved
+            of_best += moved
+        write(policy, row, best, lane, of_best)
