@@ -27,7 +27,8 @@ class LinearQ(ValueLearner):
 
     @property
     def sees_features(self) -> bool:  # type: ignore[override]
-        return self.features != "table"
+        """A table needs only the observation's row. Whether the weights are one may depend on the task."""
+        return not self.tabular if hasattr(self, "task") else self.features != "table"
 
     @property
     def features_in_use(self) -> str:

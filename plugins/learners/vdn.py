@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from attrs import frozen
 
-from coordtui.engine import Experience, Rates, Tables, Task, Unsuitable
+from coordtui.engine import Array, Experience, Rates, Tables, Task, Unsuitable
 
 from .features import END, blocks_of
 from .linear_q import LinearQ
@@ -45,17 +45,23 @@ class Vdn(LinearQ):
                 "it adds up the values of choices that are made at the same step, and this agent takes turns. "
                 'Use "q" or "linear-q", or replace acts with a legal rule that leaves one action out of turn.'
             )
-        return super().tables(task)
+        note = Array(per="member", kept=False)
+        return super().tables(task) | {"last_reward": note, "last_error": note}
 
     def contribute(self, tables: Tables, experience: Experience, rates: Rates) -> float:
-        """Returns the member's gamma * max Q(s', a') - Q(s, a)."""
+        """Returns the member's gamma * max Q(s', a') - Q(s, a).
+
+        It looks for divergence in the last update, since a check in `learn` would make members learn one at a time.
+        """
+        reward, error = tables.last_reward[experience.member], tables.last_error[experience.member]
+        if error != 0 and self.diverged(tables, experience, reward, error):
+            raise Unsuitable(
+                '"vdn" has diverged: its values grow without limit. Lower gamma or alpha, or explore less.'
+            )
         return experience.target - experience.reward - self.value_of_choice(tables, experience)
 
     def learn(self, tables: Tables, experience: Experience, rates: Rates) -> None:
         error = experience.team_reward + experience.team_total
         own_share = error / experience.team_size  # so the sum moves by alpha * error, however large the team is
-        if self.diverged(tables, experience, experience.team_reward, own_share):
-            raise Unsuitable(
-                '"vdn" has diverged: its values grow without limit. Lower gamma or alpha, or explore less.'
-            )
+        tables.last_reward[experience.member], tables.last_error[experience.member] = experience.team_reward, own_share
         self.move_value(tables, experience, rates.alpha * own_share / self.sharers)
