@@ -214,7 +214,7 @@ def _group(scenario: ResolvedScenario, world: World, agents: list[Agent], slot: 
         observation=add("observation", "int64", *observers),
         next_observation=add("next_observation", "int64", *observers),
         worth=add("worth", "float64", task.members),
-        features=inputs("features", sees, len(task.features)) if learner.sees_features else None,
+        features=inputs("features", sees, len(task.features)) if learner.with_task(task).sees_features else None,
         state=inputs("state", state, len(task.state)) if learner.sees_state else None,
     )
     if agent.acts:
