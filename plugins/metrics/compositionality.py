@@ -10,10 +10,11 @@ from attrs import field, frozen
 
 from coordtui.engine import Floats, Stream, Unsuitable, Window, WindowMetric
 
-from .counting import Codes, Sample, coded, columns_of, joined
+from .codes import Codes, coded, columns_of, joined, narrowed
+from .counting import Sample
 
 SHUFFLES = 16
-PAIRS_AT_ONCE = 1 << 14
+PAIRS_AT_ONCE = 1 << 15
 """Few enough that their distances stay in the processor's cache."""
 
 
@@ -70,15 +71,18 @@ class TopographicSimilarity(Compositionality):
     """Between two messages: the positions that differ, or the fewest symbols to insert, delete or replace."""
 
     def score(self, meanings: Codes, messages: Codes) -> float:
-        _, first, counts = np.unique(joined(*meanings.T, *messages.T), return_index=True, return_counts=True)
-        meanings, messages = meanings[first], messages[first]
+        codes = narrowed(joined(*meanings.T, *messages.T))
+        _, first, counts = np.unique(codes, return_index=True, return_counts=True)
+        meanings, messages = (np.asfortranarray(narrowed(each[first])) for each in (meanings, messages))  # by column
         between_messages = hamming_distances if self.distance == "hamming" else edit_distances
         pairs = np.zeros((meanings.shape[1] + 1, messages.shape[1] + 1))  # how many lie at each two distances
         height = max(PAIRS_AT_ONCE // len(counts), 1)
         for top in range(0, len(counts), height):
-            rows = slice(top, top + height)
-            apart = hamming_distances(meanings[rows], meanings), between_messages(messages[rows], messages)
-            cells, weights = np.ravel_multi_index(apart, pairs.shape), np.outer(counts[rows], counts)
+            rows, onward = slice(top, top + height), slice(top, None)
+            cells = hamming_distances(meanings[rows], meanings[onward]).astype(np.min_scalar_type(pairs.size))
+            cells = cells * pairs.shape[1] + between_messages(messages[rows], messages[onward])
+            weights = np.outer(counts[rows].astype(float), counts[onward].astype(float))
+            weights[:, height:] *= 2  # the later rows will not look back at these
             pairs += np.bincount(cells.ravel(), weights.ravel(), pairs.size).reshape(pairs.shape)
         pairs[0, 0] -= counts.sum()  # a sample is not paired with itself
         return rank_correlation(pairs)
@@ -86,7 +90,7 @@ class TopographicSimilarity(Compositionality):
 
 def hamming_distances(first: Codes, second: Codes) -> Codes:
     """Returns, for each row of the first and each of the second, in how many columns they differ."""
-    distances = np.zeros((len(first), len(second)), np.int64)
+    distances = np.zeros((len(first), len(second)), np.min_scalar_type(first.shape[1]))
     for ours, theirs in zip(first.T, second.T, strict=True):
         distances += ours[:, None] != theirs
     return distances

@@ -14,60 +14,15 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from coordtui.engine import Floats, Unsuitable, Window
+from coordtui.engine import Floats
 
+from .codes import Codes, changes, joined, narrowed, trial_numbers
 from .coverage import Coverage
-
-Codes = NDArray[np.int64]
-"""A small whole number for each step, which is equal where the stream's values are."""
 
 BLOCKS = 16
 COPIES = 2
 _ROUNDING = 1e-12
-_DENSE = 512
-"""Up to this many codes, it is cheaper to count those that never occur than to renumber."""
-
-
-def trial_numbers(trial: Codes) -> Codes:
-    """Each step's trial, renumbered 0, 1, 2 and so on."""
-    return np.cumsum(np.diff(trial, prepend=trial[0]) != 0)
-
-
-def columns_of(window: Window, setting: str) -> Floats:
-    if not window.streams[setting].shape[1]:
-        raise Unsuitable(f"{setting} needs at least one expression.")
-    return window.streams[setting]
-
-
-def coded(columns: Floats) -> Codes:
-    """One code for each row of `[step, column]`."""
-    codes = np.zeros(len(columns), np.int64)
-    for column in columns.T:
-        codes = joined(codes, _coded(column))
-    return codes
-
-
-def _coded(values: Floats) -> Codes:
-    """NaN, which a sensor holds before its first reading, is one more value."""
-    low, whole = values.min(), not (values > np.floor(values)).any()
-    if whole and abs(low) < 2**52 and values.max() < low + _DENSE:
-        return np.asarray(values - low, np.int64)
-    distinct, codes = np.unique(values, return_inverse=True)
-    if not whole and len(distinct) > max(64, 0.9 * len(values)):
-        raise Unsuitable("a stream hardly ever repeats a value. Put real numbers in bins, as in floor(x * 10).")
-    return codes
-
-
-def joined(first: Codes, *others: Codes) -> Codes:
-    for other in others:
-        first = first * (other.max() + 1) + other
-        if (top := first.max()) > 8 * len(first) + _DENSE:
-            first = np.unique(first, return_inverse=True)[1]
-        elif top >= _DENSE:
-            first = (np.cumsum(np.bincount(first) > 0) - 1)[first]
-    return first
 
 
 class Sample:
@@ -79,10 +34,9 @@ class Sample:
 
     def entropy(self, codes: Codes) -> float:
         """The entropy of a stream. It is exactly 0 if `given` determines the stream, as it does a constant."""
-        both = joined(self._given, codes)
-        if np.count_nonzero(np.bincount(both)) == self._values_given:
-            return 0.0
-        return max(self._entropy(both) - self._entropy_given, 0.0)
+        values, bits = self._counted(joined(self._given, codes))
+        values_given, bits_given = self._given_counted
+        return 0.0 if values == values_given else max(bits - bits_given, 0.0)
 
     def dependence(self, parts: Sequence[Codes]) -> float:
         """The sum of the parts' entropies less their joint entropy. For two parts this is their mutual information.
@@ -113,22 +67,21 @@ class Sample:
         return Coverage.of(self._unit, joined(self._given, *parts))
 
     @cached_property
-    def _values_given(self) -> int:
-        return int(np.count_nonzero(np.bincount(self._given)))
+    def _given_counted(self) -> tuple[int, float]:
+        return self._counted(self._given) if self._given.any() else (1, 0.0)
 
-    @cached_property
-    def _entropy_given(self) -> float:
-        return self._entropy(self._given) if self._given.any() else 0.0
-
-    def _entropy(self, codes: Codes) -> float:
+    def _counted(self, codes: Codes) -> tuple[int, float]:
+        """Returns how many values a stream takes, and its entropy."""
         if not self._corrected:
-            return float(_bits(np.bincount(codes)))
+            counts = np.bincount(codes)
+            return int(np.count_nonzero(counts)), float(_bits(counts))
         size, blocks = int(codes.max()) + 1, int(self._block[-1]) + 1
         by_block = np.bincount(self._block * size + codes, minlength=blocks * size).reshape(blocks, size)
         counts = by_block.sum(axis=0)
         without = counts[counts > 0] - by_block[:, counts > 0]
         # The jackknife for blocks of unequal size (Busing, Meijer and van der Leeden, 1999).
-        return float(blocks * _bits(counts) - (without.sum(axis=1) * _bits(without)).sum() / len(codes))
+        bits = blocks * _bits(counts) - (without.sum(axis=1) * _bits(without)).sum() / len(codes)
+        return int(np.count_nonzero(counts)), float(bits)
 
     @cached_property
     def _unit(self) -> Codes:
@@ -163,14 +116,13 @@ class _Pieces:
     """A piece is the steps of one trial at which `given` has one value."""
 
     def __init__(self, trial: Codes, given: Codes) -> None:
-        self._order = np.argsort(given, kind="stable")
+        self._order = np.argsort(narrowed(given), kind="stable")
         trial, given = trial[self._order], given[self._order]
-        begins = (np.diff(trial, prepend=-1) != 0) | (np.diff(given, prepend=-1) != 0)
-        self._start = np.flatnonzero(begins)
+        self._start = np.flatnonzero(changes(trial) | changes(given))
         self._length = np.diff(self._start, append=len(trial))
         self._given = given[self._start]
         self._next = np.arange(len(self._start)) + 1
-        firsts = np.flatnonzero(np.diff(self._given, prepend=-1))
+        firsts = np.flatnonzero(changes(self._given))
         self._next[np.append(firsts[1:], len(self._start)) - 1] = firsts
 
     def swapped(self, random: np.random.Generator) -> Codes:

@@ -18,6 +18,8 @@ from numpy.typing import NDArray
 
 from coordtui.engine import Floats
 
+from .codes import Codes, changes, narrowed
+
 TOLERANCE = 0.005
 """The bits that may be out of reach in any sample. A small one may miss as much as one more observation would add."""
 AMPLE = 20
@@ -33,13 +35,12 @@ class Coverage:
     unseen_share: float
 
     @classmethod
-    def of(cls, trial: NDArray[np.int64], codes: NDArray[np.int64]) -> "Coverage":
+    def of(cls, trial: Codes, codes: Codes) -> "Coverage":
         """`trial` and `codes` have a small whole number for each step."""
-        size = int(codes.max()) + 1
-        observations = np.sort(trial * size + codes)
-        observations = observations[np.diff(observations, prepend=-1) != 0]
-        trials_of = np.bincount(observations % size, minlength=size)
-        return cls(trials_of, float((trials_of[codes] == 1).mean()))
+        trials = trial.max() + 1
+        observations = np.sort(narrowed(codes * trials + trial))
+        trials_of = np.bincount(observations[changes(observations)] // trials)
+        return cls(trials_of, int(np.count_nonzero(trials_of[codes] == 1)) / len(codes))
 
     @property
     def observations(self) -> int:

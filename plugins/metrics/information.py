@@ -9,7 +9,8 @@ from attrs import field, frozen
 
 from coordtui.engine import Between, Floats, Stream, Unsuitable, Window, WindowMetric, Withheld
 
-from .counting import Codes, Sample, coded, columns_of, trial_numbers
+from .codes import Codes, coded, columns_of, trial_numbers
+from .counting import Sample
 
 Streams = Stream | list[Stream]
 LEAST_ADVISED = 100

@@ -7,7 +7,7 @@ from attrs import frozen
 
 from coordtui.engine import Between, Stream, Unsuitable, Window, WindowMetric
 
-from .counting import columns_of, trial_numbers
+from .codes import columns_of, trial_numbers
 
 
 @frozen

@@ -8,7 +8,7 @@ from attrs import frozen
 
 from coordtui.engine import Floats, Stream, Unsuitable, Window, WindowMetric
 
-from .counting import Codes, columns_of, trial_numbers
+from .codes import Codes, columns_of, trial_numbers
 
 
 @frozen

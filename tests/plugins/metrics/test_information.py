@@ -189,6 +189,11 @@ values = st.sampled_from([-1e300, -1, 0, 0.5, 3, 700, 1e300])
 trials = st.lists(st.lists(st.tuples(values, values, values), min_size=1, max_size=6), min_size=1, max_size=20)
 
 
+@pytest.mark.parametrize("values", [11, 12, 181, 182, 70_000])
+def test_values_that_come_in_one_trial_each_are_withheld_at_every_size_of_integer(values):
+    assert isinstance(Entropy("x").measure(window([1] * values, of=[range(values)])), Withheld)
+
+
 @given(trials)
 def test_counted_figures_equal_the_textbook_and_corrected_ones_are_finite_or_withheld(trials):
     lengths, (x, y, z) = [len(trial) for trial in trials], zip(*(s for trial in trials for s in trial), strict=True)
