@@ -17,13 +17,13 @@ from ..jit.compiler import Kernel
 from ..runtime.draws import run_key
 from ..scenario.model import Experiment
 from ..scenario.study import Cell, located
-from . import saved_tables
 from .checkpoints import Checkpoint, inherit
 from .failures import explained, plain_arithmetic, raise_explained
 from .long_curves import new_curves, release
 from .naming import member_name
 from .probe import probe_of
 from .purity import PurityGuard
+from .starting_from import start_from
 from .state import RunState
 from .step import Step
 from .windows import Windows
@@ -86,7 +86,7 @@ class Run(RunState):
                 raise ValueError(f'"{self.cell.phase}" follows another phase. Start its runs with Threads.start().')
             inherit(self, inherits)
         elif self.experiment.start_from:
-            saved_tables.start_from(self, self.experiment.start_from, self.tick)
+            start_from(self, self.experiment.start_from, self.tick)
         else:
             self.draw_networks(self.w.run_key)
 

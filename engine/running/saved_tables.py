@@ -1,4 +1,4 @@
-"""What runs have learned: as a file, as something to read, and as a start for other runs.
+"""The file of what runs have learned: how it is written and read.
 
 The file is NumPy's `.npz`, without pickles. `header` is JSON that says what every observation and action means.
 `RUN/LEARNER/TABLE` is an array `[member, observation, column]`. `RUN/LEARNER/ARRAY` has the shape that the learner
@@ -10,7 +10,7 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from hashlib import sha256
 from math import prod
@@ -18,24 +18,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from attrs import Factory, asdict, evolve, field, frozen
+from attrs import Factory, asdict, field, frozen
 from attrs.validators import ge, instance_of, lt
 from numpy.typing import NDArray
 
 from ..codegen.learner_layout import LearnerGroup
 from ..codegen.program import program_of
-from ..contracts.optional_methods import has_own
-from ..errors import InputError, ScenarioError, suggest
+from ..errors import InputError, suggest
 from ..expressions.layout import MAX_BYTES
 from ..files import atomically, user_path
 from ..runtime.draws import mix, stream
-from ..scenario.resolved import Variable
 from ..scenario.study import Cell
 from .descent import first_run_of, first_runs
-from .first_tables import initialise_tables, initialises_working_memory
-from .learned_tables import Learned, Meaning, meaning_of, misfit
-from .saved_objects import arrays_of_objects, restore_objects
-from .state import RunningLearner, RunState
+from .first_tables import initialise_tables
+from .learned_tables import Learned, Meaning, meaning_of
+from .saved_objects import arrays_of_objects
+from .state import RunState
 
 FORMATS = ("coordtui tables 1", "coordtui tables 2")
 """The second is for a file with arrays or shared tables, which a reader of the first would get wrong."""
@@ -149,7 +147,7 @@ def save(runs: Iterable[RunState], path: str | Path, agents: Collection[str] = (
             learners, key = learned(run, agents), str(run.number)
             digests[key] = _digest(learners)
             trials[key], descents[key] = run.trials_over, _descent(run)
-            groups[key] = _groups(run) if run.w.kept_started else {}
+            groups[key] = members_by_learner(run) if run.w.kept_started else {}
             for learner in learners:
                 for name, table in (learner.tables | learner.numbers).items():
                     _write(archive, f"{key}/{learner.name}/{name}", table)
@@ -198,7 +196,7 @@ def _descent(run: RunState) -> _Descent:
     return _Descent(ancestor, {agent: its for agent, its in agents.items() if its != ancestor}, sorted(related), parent)
 
 
-def _groups(run: RunState) -> dict[str, list[int]]:
+def members_by_learner(run: RunState) -> dict[str, list[int]]:
     """Returns the members that each learner decides for, for agents that have groups."""
     grouped = [learner for learner in run.learners if learner.assignment.where]
     return {learner.group.name: np.flatnonzero(run.decides_for(learner)).tolist() for learner in grouped}
@@ -321,96 +319,3 @@ def ancestors_in(path: str | Path) -> list[int] | list[list[int]]:
     if (most := max(map(len, relatives))) == 1:
         return [its[0] for its in relatives]
     return [its + its[-1:] * (most - len(its)) for its in relatives]
-
-
-def start_from(run: RunState, path: str | Path, start_trial: Callable[[], None]) -> None:
-    """Fills a new run's tables. Run k takes the file's k-th run, round and round; an agent not in it starts afresh.
-
-    The file becomes part of the run's key. So the run meets none of the trials that trained its tables, and it is
-    still paired with run k of every cell that starts from the same file.
-    """
-    try:
-        with opened(path) as file:
-            number = file.header.saved_run(run.number)
-            saved = file.learned(number)
-        run.w.run_key = stream("start_from", int(run.w.run_key), file.fingerprint)
-        run.draw_networks(file.header.ancestor(number, run.experiment.seed).key)
-        kept = {v: file.header.ancestor(number, run.experiment.seed, v.owner) for v in run.scenario.variables if v.keep}
-        if kept:
-            _inherit_kept_states(run, kept, start_trial)
-        here = {learner.group.name: learner for learner in run.learners}
-        if any(initialises_working_memory(learner) or _has_objects(learner) for learner in run.learners):
-            initialise_tables(run)
-        recorded = file.header.groups.get(str(number))
-        for each in saved:
-            if each.name not in here:
-                raise InputError(f'{path} has tables for "{each.name}", but no such agent learns here. {_ADVICE}')
-            learner = here[each.name]
-            if not learner.group.keeps_something and each.meaning.learner == learner.assignment.use:
-                continue  # what an earlier version of it kept
-            if reason := misfit(
-                _without_working_memory(each.meaning, learner.group), meaning_of(learner.group, run.scenario)
-            ):
-                raise InputError(f"{path} does not fit {each.name}: {reason} {_ADVICE}")
-            _hand_on(run, learner, each, (recorded or {}).get(each.name))
-        if kept:
-            _check_groups(_groups(run), recorded, saved, path)
-    except InputError as error:
-        raise run.cell.layers.locate(ScenarioError(("experiment", "start_from"), str(error))) from error
-
-
-_ADVICE = "To leave an agent out, save only the others, with --agent."
-
-
-def _without_working_memory(saved: Meaning, group: LearnerGroup) -> Meaning:
-    """Returns what a file holds, less any table of a name that the learner does not keep."""
-    unkept = {name for name, (_, array) in group.arrays.items() if not array.kept}
-    return evolve(saved, columns={name: n for name, n in saved.columns.items() if name not in unkept})
-
-
-def _has_objects(learner: RunningLearner) -> bool:
-    return any(array.dtype == object for array in learner.arrays.values())
-
-
-def _hand_on(run: RunState, learner: RunningLearner, saved: Learned, trained: list[int] | None) -> None:
-    """`trained` lists the members of a group. Only their tables were ever given to `initialise`."""
-    members = np.ones(learner.group.task.members, bool)
-    if trained is not None and learner.initialises:
-        if not trained:
-            return
-        if not saved.meaning.shared:
-            members = np.isin(np.arange(len(members)), trained)
-    numbers = {name: array for name, array in saved.arrays.items() if name not in saved.meaning.objects}
-    for name in saved.meaning.objects:
-        restore_objects(run, learner, name, saved.arrays[name])
-    run.inherit_tables(learner, saved.tables | numbers, members)
-
-
-def _inherit_kept_states(run: RunState, ancestors: dict[Variable, Ancestor], start_trial: Callable[[], None]) -> None:
-    """Starts a new run's groups and `keep` states with the ancestors' draws, which its tables were trained with."""
-    kept: dict[Variable, NDArray[Any]] = {}
-    for ancestor in dict.fromkeys(ancestors.values()):
-        with run.undone_afterwards():
-            run.w.run_key = ancestor.key
-            start_trial()
-            kept |= {variable: run.position(variable).copy() for variable, its in ancestors.items() if its == ancestor}
-    for learner in run.learners:
-        if learner.initialises or has_own(learner.assignment.learner, "begin_trial"):
-            learner.memory.reset()
-    for variable, values in kept.items():
-        run.inherit_state(variable, values)
-    run.w.kept_started = True
-
-
-def _check_groups(
-    groups: dict[str, list[int]], recorded: dict[str, list[int]] | None, saved: list[Learned], path: str | Path
-) -> None:
-    """Each group has tables for every member, so one that changed groups would silently start untrained."""
-    for each in (each for each in saved if each.name in groups and not each.meaning.shared):
-        trained = each.trained_members() if recorded is None else recorded.get(each.name)
-        if trained and (strangers := sorted(set(groups[each.name]) - set(trained))):
-            member = each.meaning.members[strangers[0]]
-            raise InputError(
-                f'{path} does not fit {each.name}: {member} uses the tables of "{each.name}" here, but was trained in '
-                "another group. Choose the groups as they were chosen there, and try the seed that was used there."
-            )
