@@ -15,6 +15,7 @@ from ..jit.compiler import Compilation, EntryPoint, Kernel
 from ..results.places import some_of
 from ..running.failures import plain_arithmetic, raise_explained, when
 from ..running.run import Run
+from ..running.state import dropped_trial
 from ..runtime.draws import run_key
 from ..scenario.model import Experiment
 from ..scenario.resolved import Agent
@@ -77,10 +78,8 @@ class Copies:
         self.under_way = False
         if seed is not None or not self.seeded:
             self._start_runs(secrets.randbits(63) if seed is None else seed)
-        world = self.program.world
-        self._worlds.column(world.layout.fields["over"])[...] = True
-        for memory in world.metric_memory.values():
-            self._worlds.column(memory)[...] = 0
+        for field, value in dropped_trial(self._run.program).items():
+            self._worlds.column(field)[...] = value
         view = self._only_view(ticks=1, state=self._with_state)
         self.under_way = True
         return view

@@ -24,7 +24,7 @@ from .naming import member_name
 from .probe import probe_of
 from .purity import PurityGuard
 from .starting_from import start_from
-from .state import RunState
+from .state import RunState, dropped_trial
 from .step import Step
 from .windows import Windows
 
@@ -247,13 +247,8 @@ class Run(RunState):
         return self.experiment.trials if trials is None else min(trials, self.experiment.trials)
 
     def _drop_trial(self) -> None:
-        """Ends a trial early, and forgets what its metrics have gathered and its choices that wait to be learned."""
-        self.w.over = True
-        for field in self.program.world.metric_memory.values():
-            self.world[field][:] = 0
-        for group in self.program.groups:
-            if group.pending:
-                self.world[group.pending.waiting][:] = False
+        for field, value in dropped_trial(self.program).items():
+            self.world[field][...] = value
 
     def _advance(self, ticks: int, trials: int | None = None) -> None:
         """Calls the generated loop once."""

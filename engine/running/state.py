@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 
 from .. import tracebacks
 from ..codegen.learner_layout import LearnerGroup
-from ..codegen.program import program_of
+from ..codegen.program import Program, program_of
 from ..contracts.optional_methods import has_own
 from ..errors import ScenarioError
-from ..expressions.layout import Memory
+from ..expressions.layout import Field, Memory
 from ..scenario.model import Experiment
 from ..scenario.networks import Adjacency
 from ..scenario.resolved import Agent, LearnerAssignment, Variable
@@ -65,6 +65,16 @@ class RunningLearner:
         """What each array, and a row of each table, held before anything was learned."""
         fields, starts = self.group.layout.fields, self.memory.starts
         return {name: np.ravel(starts.get(fields[name], 0)).astype(fields[name].dtype) for name in self.kept}
+
+
+def dropped_trial(program: Program) -> dict[Field, int]:
+    """Returns what to write into a world's fields to end its trial early.
+
+    That forgets what its metrics have gathered, and its choices that wait to be learned.
+    """
+    waiting = [group.pending.waiting for group in program.groups if group.pending]
+    cleared = dict.fromkeys([*program.world.metric_memory.values(), *waiting], 0)
+    return cleared | {program.world.layout.fields["over"]: True}
 
 
 class RunState:
