@@ -67,8 +67,8 @@ class VectorEnv:
         try:
             self._copies.kernel = None if plain else self._copies.compilation.kernel()
         except Uncompilable as error:
-            message = f"This runs as plain Python, which is far slower, because it cannot be compiled: {error}"
-            warnings.warn(message, stacklevel=3)
+            if error.notice:
+                warnings.warn(error.notice, stacklevel=3)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return pickled(VectorEnv, self._cell, *self._options)

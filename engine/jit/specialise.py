@@ -26,6 +26,19 @@ _PLAIN_ONLY = {
 class Uncompilable(Exception):
     """Says why a program has to run plainly."""
 
+    @property
+    def notice(self) -> str:
+        """What the user is told. It is empty if there is nothing to mend."""
+        return f"This runs as plain Python, which is far slower, because it cannot be compiled: {self}"
+
+
+class PlainOnPurpose(Uncompilable):
+    """A plugin has `compiled = False`."""
+
+    @property
+    def notice(self) -> str:
+        return ""
+
 
 class Specialiser:
     """Collects in `functions` every plain function that the things which it is given can reach."""
@@ -65,7 +78,7 @@ class Specialiser:
         """Returns a method as a function without `self`, whose attributes have become constants."""
         owner, function = method.__self__, method.__func__
         if not getattr(owner, "compiled", True):
-            raise Uncompilable(f"{type(owner).__name__} says that it must run as plain Python")
+            raise PlainOnPurpose(f"{type(owner).__name__} says that it must run as plain Python")
         if not isinstance(function, FunctionType) or is_library(module_of(function)):
             raise Uncompilable(f"{method.__name__} is not a method that a plugin defines")
         for known_owner, known, specialised in self._methods:

@@ -92,9 +92,9 @@ class Threads:
                 self._compile_side_by_side(cell)
             return compilation.kernel()
         except Uncompilable as error:
-            if self._notify and str(error) not in self._told:
-                self._told.add(str(error))
-                self._notify(f"This runs as plain Python, which is far slower, because it cannot be compiled: {error}")
+            if self._notify and error.notice and error.notice not in self._told:
+                self._told.add(error.notice)
+                self._notify(error.notice)
             return None
         finally:
             self._report_compiling()

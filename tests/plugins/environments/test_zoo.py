@@ -100,13 +100,11 @@ def test_an_agent_that_leaves_is_absent_and_earns_nothing_more(lamps):
 
 
 def test_runs_repeat_whatever_the_workers_and_differ_by_seed(lamps):
-    told = []
     one, many, other = (
-        coordtui.run(lamps(runs=6, trials=40, seed=seed), workers=workers, notify=told.append).digest
+        coordtui.run(lamps(runs=6, trials=40, seed=seed), workers=workers, notify=pytest.fail).digest
         for seed, workers in ((0, 1), (0, 4), (1, 1))
     )
     assert one == many != other
-    assert all("plain Python" in text for text in told)
 
 
 def interleaved(study):
