@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from attrs import evolve
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.filter import LineFilter
 from textual.screen import Screen
@@ -18,6 +18,7 @@ from coordtui.engine.scenario import built_in
 from coordtui.plugins.storage.outputs import open_output
 
 from .drawing.palette import DARK, LIGHT, Palette, blend
+from .key_order import KeysInOrder
 from .live import background
 from .live.editing import Draft, free_path
 from .live.exports import Exports
@@ -65,7 +66,7 @@ def _theme(palette: Palette) -> Theme:
     )
 
 
-class Workbench(App[None]):
+class Workbench(KeysInOrder):
     TITLE = "coordtui"
     CSS_PATH = "workbench.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -106,14 +106,21 @@ def test_an_experiment_is_found_resumed_compared_and_deleted_after_a_restart(dri
         await user.until(lambda: [note.title for note in recent()] == ["Meeting"])
 
 
-def test_letters_typed_at_once_after_a_slash_go_into_the_search(drive, monkeypatch):
+def test_keys_typed_in_one_burst_take_effect_in_order(drive, monkeypatch):
     monkeypatch.setattr(library, "shipped", list)
+
+    def type_at_once(app, *keys):
+        for key in keys:
+            app.post_message(Key(key, key if len(key) == 1 else None))
 
     @drive("")
     async def _(user):
         await user.until("walk.toml")
-        page = user.app.screen
-        for key, character in [("slash", "/"), *zip("nerd", "nerd", strict=True)]:
-            user.app.post_message(Key(key, character))
-        await user.until(lambda: page.query_box.value == "nerd")
-        assert user.app.screen is page
+        type_at_once(user.app, "slash", *"nerd", "ctrl+u", *"meex", "backspace", "t", "enter")
+        await user.until("✓ done")
+        assert (user.app.library.query_box.value, user.app.session.study.title) == ("meet", "Meeting")
+        await user.press("g")
+        await user.until("╭─ Go to")
+        dialog = user.app.screen
+        type_at_once(user.app, "ctrl+u", "2", "tab", "3", "7")
+        await user.until(lambda: (dialog.run_number.value, dialog.trial.value) == ("2", "37"))

@@ -59,7 +59,7 @@ class Source(TextArea):
     is_typing = False
     """Whether the latest key typed or deleted a character, as opposed to moving the cursor or pasting."""
 
-    async def on_key(self, event: Key) -> None:
+    def on_key(self, event: Key) -> None:
         suggestion, self.suggestion = self.suggestion, ""
         if event.key == "tab" and suggestion:
             event.stop()
@@ -67,10 +67,6 @@ class Source(TextArea):
             self.insert(suggestion)
         if event.key != "ctrl+n":
             self.is_typing = event.is_printable or event.key == "backspace"
-        # Textual would run its binding later, so that in a burst of keys a letter could overtake a backspace.
-        bound = None if event.is_printable else self.screen.active_bindings.get(event.key)
-        if bound and bound.node is self and await self.app.run_action(bound.binding.action, self):
-            event.stop()
 
     def on_paste(self) -> None:
         self.is_typing = False

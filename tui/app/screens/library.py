@@ -48,13 +48,7 @@ class Library(Page):
     ROOMY_KEYS = ("d",)
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", "open", priority=True, tooltip="Run the scenario, go on with it, or open the results"),
-        Binding(  # with priority, or the letters of a quick typist would be taken for commands
-            "slash",
-            "search",
-            "search",
-            priority=True,
-            tooltip="Search names, titles, descriptions, conditions and changes",
-        ),
+        Binding("slash", "search", "search", tooltip="Search names, titles, descriptions, conditions and changes"),
         Binding("right", "unfold", "unfold", show=False, tooltip="Show a scenario's variants, or what a folder holds"),
         Binding("left", "fold", "fold", show=False, tooltip="Fold them away"),
         Binding("e", "edit", "edit", tooltip="Edit the scenario's TOML"),
