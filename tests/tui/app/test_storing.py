@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 
 import coordtui
-from coordtui.engine import InputError
-from coordtui.plugins.storage import writing
+from coordtui.engine import InputError, registry
+from coordtui.plugins.learners.q import QLearning
+from coordtui.plugins.storage import identity, writing
 from coordtui.plugins.storage.folder import open_results
 from coordtui.plugins.storage.locking import locked
+from coordtui.plugins.storage.verification import Verifier
 from coordtui.tui.app.live import storing
 from coordtui.tui.app.live.experiment import LiveExperiment
 from coordtui.tui.app.live.recent import delete, recent
@@ -52,6 +54,21 @@ def test_an_experiment_resumes_after_damage_and_with_more_runs(data):
     assert mended.results().cells[0].finished.read_curves("return").shape == (5, 40)
 
 
+@pytest.mark.parametrize(
+    ("learner", "version", "verified"), [("q", None, False), ("q", "0.0.1", True), ("own", None, True)]
+)
+def test_finished_runs_are_verified_only_if_they_could_differ(learner, version, verified, monkeypatch):
+    monkeypatch.setattr(registry, "_added", {})
+    coordtui.register(QLearning, "own")
+    first, checked = finish(settings={"learner.use": learner}, out=Path("out")), []
+    monkeypatch.setattr(Verifier, "verify", lambda *given: checked.append(given))
+    if version:
+        monkeypatch.setattr(identity, "product_version", lambda: version)
+    again = finish(settings={"learner.use": learner}, out=Path("out"))
+    assert (again.reused, again.store.folder, again.results().digest) == (3, first.store.folder, digest())
+    assert bool(checked) == verified and [note.finished for note in recent()] == [True]
+
+
 def test_recent_says_what_was_changed_and_resumes_only_what_the_file_still_states():
     finish(settings={"learner.alpha": 0.5}, sweep={"learner.gamma": [0, 1]})
     assert recent()[0].resumed(Request())[0].command.endswith("--set learner.alpha=0.5 --sweep learner.gamma=0,1")
@@ -71,8 +88,8 @@ def test_a_folder_that_is_damaged_or_in_use_is_left_as_it_is(trouble, data):
         next((data / "recent").iterdir()).write_text("[]")
     before = {path: path.read_bytes() for path in first.rglob("*.*")}
     with locked(first if trouble == "lock" else data):
-        second = finish()
-    assert open_results(second.store.folder).digest == digest() and "instead" in second.notices[0]
+        second = finish(settings={"experiment.runs": 4})
+    assert open_results(second.store.folder).digest == digest(runs=4) and "instead" in second.notices[0]
     assert before == {path: path.read_bytes() for path in first.rglob("*.*")}
     assert [note.folder for note in recent()] == [str(second.store.folder), str(first)]
 

@@ -79,8 +79,13 @@ class LiveStore:
         return self._job
 
     def earlier_runs(self) -> dict[Cell, list[Runs]]:
-        """Waits until the runs that were stored before have been read and verified, and returns them."""
+        """Waits until the runs that were stored before have been read, and verified if need be. Returns them."""
         return self._earlier.result()
+
+    def wait(self) -> None:
+        """Waits until the experiment has ended and its runs are stored."""
+        if self._job:
+            wait([self._job])
 
     def keep(self, cell: Cell, runs: Runs) -> None:
         self._batches.append((cell, runs))
@@ -140,22 +145,33 @@ class LiveStore:
                 return
         from coordtui.plugins.storage.writing import writing  # PyArrow is slow to import
 
+        from .finished import finished_runs
+
         if is_results(folder):
             self.is_resuming = not self._earlier.done()
+            if finished := finished_runs(folder, self._study):
+                self._hand_over(finished)
+                note = self._adopt(folder, reasons).only_looked_at(self._data)
+                evolve(note, finished=True).write(self._data)
+                return
             self._wait_for_compiler(folder)
         # Threads of its own, since a folder that fails to verify stops them.
         verifying = Threads(self._request.workers, plain=self._request.plain, watch=self._threads.check)
         with verifying, writing(folder, self._study, verifying, self._notify) as writer:
             self._hand_over({cell: parts[:] for cell, parts in writer.kept.items()})
-            self.folder = folder
-            if reasons:
-                self._notify(f"{reasons[0]}. This experiment is stored in {folder} instead.")
-            note = Note.of(self._request, self._study, folder, self._data)
+            note = self._adopt(folder, reasons)
             if _is_whole(writer):
                 note = note.only_looked_at(self._data)
             note.write(self._data)
             self._write_until_ended(writer)
         evolve(note, finished=_is_whole(writer)).write(self._data)
+
+    def _adopt(self, folder: Path, reasons: list[str]) -> Note:
+        """Makes a folder this experiment's, and returns its note for Recent."""
+        self.folder = folder
+        if reasons:
+            self._notify(f"{reasons[0]}. This experiment is stored in {folder} instead.")
+        return Note.of(self._request, self._study, folder, self._data)
 
     def _hand_over(self, earlier: dict[Cell, list[Runs]]) -> None:
         self.is_resuming = False
