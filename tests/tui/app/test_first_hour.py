@@ -10,15 +10,17 @@ from rich.console import Console
 
 import coordtui
 from coordtui.engine import ScenarioError
+from coordtui.plugins.storage.writing import Writer
 from coordtui.tui.app.drawing.canvas import Canvas
 from coordtui.tui.app.drawing.game import draw_game
 from coordtui.tui.app.drawing.palette import DARK
 from coordtui.tui.app.drawing.preview import preview
+from coordtui.tui.app.live import policies
 from coordtui.tui.app.live.comparison import reading, work_out
 from coordtui.tui.app.live.exports import TABLES, Exports, count_rows
 from coordtui.tui.app.live.findings import Findings
 from coordtui.tui.app.live.form import Form
-from coordtui.tui.app.live.library import recent_section, rows, sections
+from coordtui.tui.app.live.library import rows, sections
 from coordtui.tui.app.live.overrides import against_conditions
 from coordtui.tui.app.live.recent import Note, recent
 from coordtui.tui.app.live.request import Request
@@ -86,18 +88,20 @@ def test_a_misspelt_heading_is_marked_on_its_own_line():
     assert (caught.value.line, caught.value.column) == (8, 2)
 
 
-def test_a_code_that_the_grid_has_no_room_for_is_shown_beside_it_and_a_change_is_compared(drive):
+def test_a_code_that_the_grid_has_no_room_for_is_shown_beside_it_and_a_change_is_compared(drive, monkeypatch):
+    monkeypatch.setattr(policies, "MOST_SECONDS", 0)  # as if the garbage collector had paused it
+    writable, keep = Event(), Writer.keep
+    monkeypatch.setattr(Writer, "keep", lambda *given: writable.wait(60) and keep(*given))  # a slow disk
+
     @drive(settings={"view.rows": 30, "experiment.runs": 2, "experiment.trials": 4}, conditions=("told",))
     async def _(user):
         await user.at(trial=3)
         await user.until("╭─ code after")
         before = user.app.session
-        await user.until(lambda: len(recent_section().experiments) == 1 and before.experiment.finished)
         user.app.rerun(evolve(before.request, settings=before.request.settings | {"prize": 3}), user.app.page.complain)
         await user.until(lambda: user.app.session is not before and user.app.session.experiment.finished)
-        await user.until(lambda: len(recent_section().experiments) == 2)
-        wait_until_stored()
         await user.press("b")
+        writable.set()
         await user.until("B (prize=3)")
 
 

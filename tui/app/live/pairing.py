@@ -6,6 +6,7 @@ from attrs import evolve
 
 from coordtui.engine import CellResult, InputError, Results
 
+from .experiment import LiveExperiment
 from .findings import Findings
 from .library import LibraryEntry, recent_section
 
@@ -46,10 +47,14 @@ def paired(first: LibraryEntry, second: LibraryEntry) -> Findings:
     )
 
 
-def before_and_after(before: Path | None, after: Path | None) -> Findings:
-    """Returns the experiments of Recent that are stored in two folders, as A and B."""
+def before_and_after(before: LiveExperiment, after: LiveExperiment) -> Findings:
+    """Returns two experiments as A and B, from their stored runs. One that has ended is first stored in full."""
+    for experiment in (before, after):
+        if not experiment.running:
+            experiment.store.wait()
     entries = {Path(entry.name): entry for entry in recent_section().experiments}
-    found = [entries.get(folder.absolute()) if folder else None for folder in (before, after)]
+    folders = before.store.folder, after.store.folder
+    found = [entries.get(folder.absolute()) if folder else None for folder in folders]
     if not (found[0] and found[1]):
         raise InputError("The two are not both stored yet. Try again when some runs are done.")
     return paired(found[0], found[1])

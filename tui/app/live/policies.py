@@ -19,8 +19,8 @@ from .actions import MemberId, action_name, first_members, numbered
 
 STEPS = 240
 """A sample has about this many steps."""
-MOST_SECONDS = 0.15
-"""A sample ends early once it has taken this much of the processor."""
+MOST_SECONDS, LEAST_STEPS = 0.15, 8
+"""A sample ends early once it has taken this much of the processor, and has this many steps."""
 MOST_MEMBERS = 8
 """Only so many members of a population are followed."""
 MOST_CASES = 12
@@ -161,10 +161,15 @@ def _greedy_trials(source: Run, agents: list[str]) -> list[Trial]:
     followed = [(run.scenario.agents[name], _observed(run.scenario.agents[name])) for name in agents]
     views = {each: run.position(each) for _, variables in followed for each in variables}
     deadline = thread_time() + MOST_SECONDS
-    while run.steps_taken < STEPS and not run.finished and thread_time() < deadline:
+
+    def may_go_on(most_steps: int) -> bool:
+        """A pause of the garbage collector can use up the time, and must not leave the sample empty."""
+        return run.steps_taken < (most_steps if thread_time() < deadline else LEAST_STEPS)
+
+    while not run.finished and may_go_on(STEPS):
         run.tick()
         turns: list[Turn] = []
-        while not run.over and run.steps_taken < 2 * STEPS and thread_time() < deadline:
+        while not run.over and may_go_on(2 * STEPS):
             choosing = [
                 (agent, member, tuple(_position(each, views[each], member) for each in variables))
                 for agent, variables in followed

@@ -353,8 +353,7 @@ class Watch(Playing):
         if not self.session.earlier:
             self.notify("Nothing has been changed yet. Move a slider (tab), or use the form (f).")
             return
-        folders = (each.experiment.store.folder for each in (self.session.earlier[-1], self.session))
-        job = partial(before_and_after, *folders)
+        job = partial(before_and_after, self.session.earlier[-1].experiment, self.session.experiment)
         self.in_background("before", job, lambda found: self.app.push_screen(Compare(found)), self.complain)
 
     def action_gif(self) -> None:
