@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -11,7 +12,7 @@ from attrs import evolve
 from rich.cells import cell_len
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import ActiveBinding, Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widget import Widget
 from textual.widgets import DataTable, Footer, Static, TabbedContent, TabPane
@@ -60,9 +61,7 @@ class Compare(Page):
     HELP = "Each run counts once, averaged over its final trials. Click on a heading to sort by it."
     ROOMY_KEYS = ("a",)
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
-            "1", "tab(0)", "tab", key_display="1-5", tooltip="Show the table; the other digits show the other tabs"
-        ),
+        Binding("1", "tab(0)", "tab", key_display=f"1-{len(TABS)}", tooltip="Show the tab with that number"),
         *(Binding(str(i + 1), f"tab({i})", show=False) for i in range(1, len(TABS))),
         Binding("m", "metric(1)", "metric", tooltip="Show the next metric"),
         Binding("M", "metric(-1)", show=False, tooltip="Show the one before"),
@@ -131,6 +130,14 @@ class Compare(Page):
         self.set_interval(1.5, self._follow)
         self.action_tab(0)
         self.rework()
+
+    @property
+    def active_bindings(self) -> dict[str, ActiveBinding]:
+        """The footer gives the digits of the tabs that these results have."""
+        found = super().active_bindings
+        if first := found.get("1"):
+            found["1"] = first._replace(binding=replace(first.binding, key_display=f"1-{len(self.tabs)}"))
+        return found
 
     @property
     def runs(self) -> int:
