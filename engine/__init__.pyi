@@ -80,6 +80,7 @@ from .runtime.machine import popcount as popcount
 from .runtime.masks import has_mask as has_mask
 from .runtime.masks import is_legal as is_legal
 from .runtime.masks import random_action as random_action
+from .runtime.products import add_outer as add_outer
 from .runtime.products import add_product as add_product
 from .scenario.metadata import Metadata as Metadata
 from .scenario.model import About as About

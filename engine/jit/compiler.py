@@ -64,7 +64,7 @@ _built: dict[str, _Built] = {}
 def _toolchain() -> tuple[str, ...]:
     """Returns the versions of all that turns source into machine code, including this package's own part."""
     here = Path(__file__).parent
-    files = ("arithmetic", "compiler", "inlining", "jitted", "lowering", "pruning", "records", "shortcuts")
+    files = ("arithmetic", "compiler", "inlining", "jitted", "lowering", "products", "pruning", "records", "shortcuts")
     own = [sha256((here / f"{name}.py").read_bytes()).hexdigest() for name in files]
     return (sys.version, *own, *map(version, ("numba", "llvmlite", "numpy")))
 

@@ -1,4 +1,4 @@
-"""The LLVM instructions for the operations in `runtime/machine.py` and `runtime/products.py`."""
+"""The LLVM instructions for the operations in `runtime/machine.py`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,8 +8,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin
 
-from ..runtime import machine, products
+from ..runtime import machine
 from .inlining import register_function
+from .products import PRODUCTS
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
@@ -37,47 +38,6 @@ def _within(builder: Any, index: Any, length: Any) -> Any:
     """LLVM turns min(index, 1) into a choice between two addresses, and then uses no vectors. So that is a mask."""
     clamped = _call(builder, "llvm.umin.i64", index, builder.sub(length, _INT64(1)))
     return builder.select(builder.icmp_unsigned("==", length, _INT64(2)), builder.and_(index, _INT64(1)), clamped)
-
-
-def _add_rows(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    """Takes the columns 64, 16 and then 1 at a time, and keeps their sums in registers until the last row."""
-    arrays = zip(signature.args, values, strict=True)
-    out, vector, matrix = (context.make_array(kind)(context, builder, value) for kind, value in arrays)
-    number, size = context.get_value_type(signature.args[0].dtype), signature.args[0].dtype.bitwidth // 8
-    rows, columns = cgutils.unpack_tuple(builder, matrix.shape)
-
-    def address(array: Any, indexes: list[Any], kind: Any) -> Any:
-        strides = cgutils.unpack_tuple(builder, array.strides)
-        start = builder.bitcast(array.data, ir.IntType(8).as_pointer())
-        for index, stride in zip(indexes, strides, strict=True):
-            start = builder.gep(start, [builder.mul(index, stride)], inbounds=True)
-        return builder.bitcast(start, kind.as_pointer())
-
-    steps = [builder.extract_value(out.strides, 0), builder.extract_value(matrix.strides, 1)]
-    contiguous, first = builder.and_(*(builder.icmp_signed("==", step, _INT64(size)) for step in steps)), _INT64(0)
-    for width in (64, 16, 1):
-        block, end = ir.VectorType(number, width), builder.and_(columns, _INT64(-width))
-        end = builder.select(contiguous, end, first) if width > 1 else end
-        sums, everywhere = cgutils.alloca_once(builder, block), ir.Constant(ir.VectorType(_INT32, width), None)
-        with cgutils.for_range_slice(builder, first, end, _INT64(width)) as (column, _):
-            builder.store(builder.load(address(out, [column], block), align=size), sums)
-            with cgutils.for_range(builder, rows) as row:
-                amount = builder.load(address(vector, [row.index], number))
-                amount = builder.insert_element(block(None), amount, _INT32(0))
-                entries = builder.load(address(matrix, [row.index, column], block), align=size)
-                product = builder.fmul(builder.shuffle_vector(amount, amount, everywhere), entries)
-                builder.store(builder.fadd(builder.load(sums), product), sums)
-            builder.store(builder.load(sums), address(out, [column], block), align=size)
-        first = end
-    return context.get_dummy_value()
-
-
-def _add_rows_signature(given: Any, keywords: Any) -> Any:
-    """Returns None, which refuses the call, unless these are a writable vector, a vector and a matrix of one type."""
-    is_array = all(isinstance(x, types.Array) and x.dtype == given[0].dtype for x in given)
-    if is_array and [x.ndim for x in given] == [1, 1, 2] and given[0].mutable and given[0].dtype in types.real_domain:
-        return types.none(*given)
-    return None
 
 
 def _integers(*given: Any) -> Any:
@@ -115,8 +75,7 @@ def _register(function: Callable[..., Any], signature: Callable[..., Any], emit:
 
 for _function, _definition in INTRINSICS.items():
     _register(_function, *_definition)
-register_function(products.add_rows, _add_rows_signature, _add_rows)
-LOWERED = {*INTRINSICS, products.add_rows}
+LOWERED = {*INTRINSICS, *PRODUCTS}
 
 
 @lower_builtin(float, types.Boolean)  # type: ignore[untyped-decorator]

@@ -78,7 +78,7 @@ class BatchLearner(Learner):
             "highest": Array(len(sizes), -math.inf),
             "inputs": Array((samples, len(sizes)), dtype="float32", kept=False),
             "units": Array((networks, samples, *units), dtype="float32", kept=False),
-            "slopes": Array((net.CHUNK, *units), dtype="float32", kept=False),
+            "slopes": Array(units, dtype="float32", per="population", kept=False),
             "batch_size": Array(dtype="int64", kept=False),
             "batch_endings": Array(dtype="int64", kept=False),
             "playing": Array(dtype="int64", kept=False),
@@ -112,7 +112,7 @@ class BatchLearner(Learner):
             tables.evaluated_at[turn.member] = tables.updates[owner]
             for number in range(len(self.parts)):
                 parts, units = tables.inputs[owner, sample, : self.parts[number]], tables.units[owner, number, sample]
-                net.forward(self.shape, tables.weights[owner, number], parts, units)
+                net.forward(self.shape, net.network_in(tables, owner, number), parts, units)
         return sample
 
     def _store_input(self, tables: Tables, owner: int, sample: int, first: int, values: Floats) -> bool:
@@ -165,18 +165,16 @@ class BatchLearner(Learner):
 
     def update(self, tables: Tables, owner: int, rates: Rates) -> None:
         """Moves each network up the gradient of the batch's objective, and empties the batch."""
-        size, slopes = tables.batch_size[owner], tables.slopes[owner]
+        size, slopes = tables.batch_size[owner], tables.slopes
         tables.updates[owner] += 1
         for number in range(len(self.parts)):
             network = net.network_in(tables, owner, number)
-            net.transpose(self.shape, network)
-            for first in range(0, size, net.CHUNK):
-                end = min(first + net.CHUNK, size)
-                for place in range(first, end):
-                    net.clear(slopes[place - first, -1])
-                    self.output_slopes(tables, owner, number, place, rates, slopes[place - first, -1])
-                inputs = tables.inputs[owner, first:end, : self.parts[number]]
-                net.add_gradient(self.shape, network, inputs, tables.units[owner, number, first:end], slopes)
+            net.begin_gradient(self.shape, network)
+            for place in range(size):
+                net.clear(slopes[-1])
+                self.output_slopes(tables, owner, number, place, rates, slopes[-1])
+                parts, units = tables.inputs[owner, place, : self.parts[number]], tables.units[owner, number, place]
+                net.add_gradient(self.shape, network, parts, units, slopes)
             net.ascend(network, rates.rate if self.has_rate else self.default_rate, tables.updates[owner])
         tables.batch_size[owner] = tables.batch_endings[owner] = 0
 

@@ -7,18 +7,16 @@ Arithmetic is in `np.float32` or `np.float64` by name, because Python and Numba 
 """
 
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from coordtui.engine import Array, Tables, add_product, normal
+from coordtui.engine import Array, Tables, add_outer, add_product, normal
 
 Floats = Any
 """An array of float32."""
-CHUNK = 32
-"""A gradient is summed over this many samples at a time, which fit the processor's fastest cache."""
 
 
 class Shape(NamedTuple):
@@ -46,6 +44,9 @@ class Network(NamedTuple):
     """How many rows have a gradient, and then which."""
     is_touched: Any
     transposed: Floats
+    input_rows: Any
+    input_amounts: Floats
+    """The rows of the first layer that the present input adds up, and what each is multiplied by."""
 
 
 @lru_cache(maxsize=64)
@@ -62,13 +63,16 @@ def shape_of(sizes: tuple[int, ...], hidden: tuple[int, ...] | None, outputs: in
 def network_arrays(shape: Shape, networks: int) -> dict[str, Array]:
     """Returns the arrays for some networks of one shape."""
     rows, columns, later_layers = shape.first_rows[-1], shape.columns, len(shape.widths) - 1
+    shared = partial(Array, per="population", kept=False)  # working memory, which the owners use in turn
     return {
         "weights": Array((networks, rows, columns), dtype="float32"),
         "moments": Array((networks, 2, rows, columns), dtype="float32"),
-        "gradient": Array((networks, rows, columns), dtype="float32", kept=False),
-        "touched": Array((networks, rows + 1), dtype="int32", kept=False),
-        "is_touched": Array((networks, rows), dtype="int8", kept=False),
-        "transposed": Array((networks, later_layers, columns, columns), dtype="float32", kept=False),
+        "gradient": shared((networks, rows, columns), dtype="float32"),
+        "touched": shared((networks, rows + 1), dtype="int32"),
+        "is_touched": shared((networks, rows), dtype="int8"),
+        "transposed": shared((networks, later_layers, columns, columns), dtype="float32"),
+        "input_rows": shared(len(shape.sizes), dtype="int32"),
+        "input_amounts": shared(len(shape.sizes), dtype="float32"),
     }
 
 
@@ -76,16 +80,23 @@ def network_in(tables: Tables, owner: int, number: int) -> Network:
     return Network(
         tables.weights[owner, number],
         tables.moments[owner, number],
-        tables.gradient[owner, number],
-        tables.touched[owner, number],
-        tables.is_touched[owner, number],
-        tables.transposed[owner, number],
+        tables.gradient[number],
+        tables.touched[number],
+        tables.is_touched[number],
+        tables.transposed[number],
+        tables.input_rows,
+        tables.input_amounts,
     )
 
 
 def _padded(width: int) -> int:
     """Rounds a width up to whole vectors. The weights of the extra units stay zero."""
     return (width + 15) // 16 * 16
+
+
+def _columns(shape: Shape, layer: int) -> int:
+    """Returns how many columns of the matrix a layer uses, with its padding."""
+    return min(_padded(shape.widths[layer]), shape.columns)
 
 
 def draw_weights(shape: Shape, weights: Floats, parts: int, key: int) -> None:
@@ -97,20 +108,18 @@ def draw_weights(shape: Shape, weights: Floats, parts: int, key: int) -> None:
                 weights[row, unit] = spread * normal(key + 2 * (row * shape.columns + unit))
 
 
-def _terms(shape: Shape, parts: Floats) -> int:
-    """Returns how many rows of the first layer an input adds up: the bias and one for each part, or a table's one."""
-    return 1 if shape.is_table else 1 + len(parts)
-
-
-def _term(shape: Shape, parts: Floats, term: int) -> tuple[int, Any]:
-    """Returns one of those rows, and what it is multiplied by."""
-    if term > 0:
-        first, part = int(shape.first_values[term - 1]), parts[term - 1]
-        return (first + int(part), np.float32(1)) if shape.sizes[term - 1] else (first, part)
-    row = 0
-    for at in range(len(parts) if shape.is_table else 0):
-        row = row * int(shape.sizes[at]) + int(parts[at])
-    return row, np.float32(1)
+def _encoded(shape: Shape, network: Network, parts: Floats) -> tuple[Any, Floats]:
+    """Returns an input's rows of the first layer, and their amounts: the bias and one a part, or a table's one row."""
+    rows, amounts, count = network.input_rows, network.input_amounts, 1 if shape.is_table else 1 + len(parts)
+    rows[0], amounts[0] = 0, 1
+    for at in range(len(parts)):
+        if shape.is_table:
+            rows[0] = rows[0] * shape.sizes[at] + int(parts[at])
+        elif shape.sizes[at]:
+            rows[1 + at], amounts[1 + at] = shape.first_values[at] + int(parts[at]), 1
+        else:
+            rows[1 + at], amounts[1 + at] = shape.first_values[at], parts[at]
+    return rows[:count], amounts[:count]
 
 
 def clear(out: Floats) -> None:
@@ -118,58 +127,51 @@ def clear(out: Floats) -> None:
         out[unit] = 0
 
 
-def _add_scaled(out: Floats, amount: Any, row: Floats) -> None:
-    for unit in range(len(out)):
-        out[unit] += amount * row[unit]
+def _keep_where_active(shape: Shape, out: Floats, units: Floats) -> None:
+    """Sets to 0 the entries whose unit is not above 0. It rectifies a layer, and is also that step's derivative."""
+    for unit in range(shape.columns):
+        out[unit] *= np.float32(units[unit] > 0)
 
 
-def forward(shape: Shape, weights: Floats, parts: Floats, units: Floats) -> None:
+def forward(shape: Shape, network: Network, parts: Floats, units: Floats) -> None:
     """Fills `units`, which is `[layer, unit]`. The last layer is the output."""
     for layer in range(len(shape.widths)):
         clear(units[layer])
-    for term in range(_terms(shape, parts)):
-        row, amount = _term(shape, parts, term)
-        _add_scaled(units[0], amount, weights[row])
+    rows, amounts = _encoded(shape, network, parts)
+    add_product(units[0, : _columns(shape, 0)], amounts, network.weights[:, : _columns(shape, 0)], rows)
     for layer in range(1, len(shape.widths)):
-        below, width = units[layer - 1], _padded(shape.widths[layer])
-        for unit in range(shape.columns):
-            below[unit] = below[unit] if below[unit] > 0 else np.float32(0)
+        below, width = units[layer - 1], _columns(shape, layer)
+        _keep_where_active(shape, below, below)
         first, end = shape.first_rows[layer], shape.first_rows[layer + 1]
-        add_product(units[layer, :width], below[: end - first], weights[first:end, :width])
+        add_product(units[layer, :width], below[: end - first], network.weights[first:end, :width])
 
 
-def transpose(shape: Shape, network: Network) -> None:
-    """Turns the later layers round for `add_gradient`. It is needed whenever the weights have changed."""
+def begin_gradient(shape: Shape, network: Network) -> None:
+    """Turns the later layers round for `add_gradient`, and notes that all their rows will have a gradient."""
     for layer in range(1, len(shape.widths)):
-        for unit in range(shape.widths[layer]):
-            for below in range(shape.widths[layer - 1]):
+        for below in range(shape.widths[layer - 1]):
+            _touch(network, shape.first_rows[layer] + below)
+            for unit in range(shape.widths[layer]):
                 network.transposed[layer - 1, unit, below] = network.weights[shape.first_rows[layer] + below, unit]
 
 
-def add_gradient(shape: Shape, network: Network, inputs: Floats, units: Floats, slopes: Floats) -> None:
-    """Backpropagates some samples, and adds their gradient to the network's.
+def add_gradient(shape: Shape, network: Network, parts: Floats, units: Floats, slopes: Floats) -> None:
+    """Backpropagates one sample, and adds its gradient to the network's.
 
-    `units` and `slopes` are `[sample, layer, unit]`. The last layer of `slopes` holds the objective's derivative by
-    each output, and the others are overwritten.
+    `units` and `slopes` are `[layer, unit]`. The last layer of `slopes` holds the objective's derivative by each
+    output, and the others are overwritten.
     """
-    samples = len(inputs)
     for layer in range(len(shape.widths) - 1, 0, -1):
-        first, height, width = shape.first_rows[layer], shape.widths[layer - 1], shape.widths[layer]
-        for below in range(height):
-            gradient = network.gradient[first + below, : _padded(width)]
-            add_product(gradient, units[:, layer - 1, below], slopes[:samples, layer, : len(gradient)])
-            _touch(network, first + below)
-        for sample in range(samples):
-            back, active = slopes[sample, layer - 1], units[sample, layer - 1]
-            clear(back)
-            add_product(back, slopes[sample, layer, :width], network.transposed[layer - 1, :width])
-            for unit in range(shape.columns):
-                back[unit] *= np.float32(active[unit] > 0)
-    for sample in range(samples):
-        for term in range(_terms(shape, inputs[sample])):
-            row, amount = _term(shape, inputs[sample], term)
-            _add_scaled(network.gradient[row], amount, slopes[sample, 0])
-            _touch(network, row)
+        first, end, width = shape.first_rows[layer], shape.first_rows[layer + 1], _columns(shape, layer)
+        below, back = units[layer - 1], slopes[layer - 1, : _columns(shape, layer - 1)]
+        add_outer(network.gradient[first:end, :width], below[: end - first], slopes[layer, :width])
+        clear(back)
+        add_product(back, slopes[layer, :width], network.transposed[layer - 1, :width, : len(back)])
+        _keep_where_active(shape, slopes[layer - 1], below)
+    rows, amounts = _encoded(shape, network, parts)
+    add_outer(network.gradient[:, : _columns(shape, 0)], amounts, slopes[0, : _columns(shape, 0)], rows)
+    for at in range(len(rows)):
+        _touch(network, rows[at])
 
 
 def _touch(network: Network, row: int) -> None:

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import coordtui
-from coordtui.engine import InputError, Run, Threads, add_product
+from coordtui.engine import InputError, Run, Threads, add_outer, add_product
 from coordtui.plugins.learners import network
 from coordtui.plugins.learners.actor_critic import VALUE_WEIGHT
 
@@ -186,9 +186,19 @@ def test_a_table_that_cannot_be_says_what_to_use():
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)
-@given(st.integers(0, 5), st.integers(1, 90), st.integers(0, 99))
-def test_add_product_is_numpys_product(rows, columns, seed):
-    out, vector, matrix = (np.random.default_rng(seed).normal(size=size) for size in (columns, rows, (rows, columns)))
-    expected = out + vector @ matrix
-    add_product(out, vector, matrix)
-    assert out == pytest.approx(expected)
+@given(st.integers(0, 5), st.integers(1, 90), st.integers(0, 99), st.booleans())
+def test_the_products_are_numpys(height, columns, seed, with_rows):
+    random = np.random.default_rng(seed)
+    out, vector, matrix = (random.normal(size=size) for size in (columns, height, (height, columns)))
+    vector[::2], rows = 0, random.permutation(height) if with_rows else None
+    order = rows if with_rows else slice(None)
+    product, outer = out + vector @ matrix[order], matrix[order] + np.outer(vector, out)
+    add_product(found := out.copy(), vector, matrix, rows)
+    add_outer(matrix, vector, out, rows)
+    assert (found, matrix[order]) == (pytest.approx(product), pytest.approx(outer))
+
+
+@pytest.mark.parametrize("row", [-1, 2])
+def test_a_product_refuses_a_row_that_its_matrix_lacks(row):
+    with pytest.raises(IndexError, match="does not have"):
+        add_outer(np.zeros((2, 3)), np.ones(1), np.ones(3), np.array([row]))
