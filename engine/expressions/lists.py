@@ -124,9 +124,9 @@ class Array(Listing):
             )
         row = (self, prefix[0]) if self.entries.ndim == 1 else None
         reachable = self.entries[tuple(x.constant if x.known else slice(None) for x in prefix)]
-        options = np.unique(reachable).tolist()
         if all(x.known for x in prefix):
-            return evolve(out.literal(options[0]), written=True, may_be_int=True, row=row)
+            return evolve(out.literal(np.asarray(reachable).item()), written=True, may_be_int=True, row=row)
+        options = np.unique(reachable).tolist()
         if isinstance(options[0], str):
             return Scalar(self._read(out, self.name, self.entries, prefix), "word", keys=keys, options=options, row=row)
         kind: Kind = "float" if isinstance(options[0], float) else "int"

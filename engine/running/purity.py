@@ -5,6 +5,7 @@ import random
 import sys
 import weakref
 from collections.abc import Iterator
+from math import isnan
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -61,7 +62,7 @@ def _claims_to_be_pure(call: PluginCall) -> bool:
 
 def _fault_in_tables(learner: RunningLearner) -> str | None:
     for name, table in learner.kept.items():
-        if table.dtype.kind == "f" and np.isnan(table.max(initial=0)) and not np.isnan(learner.starts[name]).any():
+        if table.dtype.kind == "f" and isnan(table.max(initial=0)) and not np.isnan(learner.starts[name]).any():
             return f'put NaN in its table "{name}".'
     tables = learner.tables
     built_in = type(learner.assignment.learner).__module__.startswith("coordtui.")

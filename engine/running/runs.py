@@ -15,7 +15,7 @@ from .long_curves import release
 from .run import Run
 
 DIGEST_BYTES = 16
-_HASHED_AT_ONCE = 1 << 15
+_HASHED_AT_ONCE = 1 << 13
 """So many numbers stay in the processor's cache, and a long curve is never copied whole."""
 
 

@@ -5,9 +5,11 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from functools import cache
 from time import perf_counter
 from typing import Any, Self, TypeVar
 
+import numpy as np
 from attrs import evolve
 
 from ..codegen.program import program_of
@@ -29,6 +31,15 @@ PATIENCE_IF_CACHED, PATIENCE = 0.25, 1.0
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Frees one large block, which makes glibc keep twice as much for reuse (mallopt(3), M_MMAP_THRESHOLD).
+
+    Otherwise each run's curves, and a metric's temporary arrays, go back to the system and are slow to fetch again.
+    """
+    np.empty(30 << 20, np.uint8)
 
 
 class Threads:
@@ -53,6 +64,7 @@ class Threads:
         compiling: Callable[[int, int], None] | None = None,
         responsive: bool = False,
     ) -> None:
+        _keep_freed_memory()
         self.slots, self.plain = 1 if plain else count or cores(), plain
         self.stop, self.batch_seconds, self.compiling_seconds = threading.Event(), 0.1, 0.0
         self._watch, self._notify = watch, notify

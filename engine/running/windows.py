@@ -1,7 +1,5 @@
 """Feeds window metrics. The loop logs their streams, and stops whenever a window ends or the log is full."""
 
-from functools import cache
-
 import numpy as np
 
 from ..contracts.metric import Floats, Window, WindowMetric, Withheld
@@ -63,7 +61,6 @@ class Windows:
         return (steps[:, 0] - self._first_trial) // (self._experiment.evaluate_every or 1)
 
     def _measure(self, name: str, steps: Floats) -> dict[str, float]:
-        _keep_freed_memory()
         if period := self._periods.get(name):
             steps = steps[self._reported(steps) % period == 0]
         streams = {key: steps[:, columns] for key, columns in self._columns[name].items()}
@@ -82,15 +79,6 @@ class Windows:
             for results in self._results.values()
             for label in {label for result in results for label in result}
         }
-
-
-@cache
-def _keep_freed_memory() -> None:
-    """Frees one large block, which makes glibc keep twice as much for reuse (mallopt(3), M_MMAP_THRESHOLD).
-
-    Otherwise a metric's temporary arrays go back to the system, and fetching them again takes half of its time.
-    """
-    np.empty(30 << 20, np.uint8)
 
 
 def window_ends(reported: int, window: int) -> range:
