@@ -81,11 +81,14 @@ class LearnerCalls(LearnerArguments):
             turn = self._turn_at(me, *self.place(me, "0"), "True", self._key(me, "initialise", self.owner(me)))
             self.out.line(f"{self._method('initialise')}({self.tables}, {turn})")
 
-    def _choose(self, me: Member, observation: Field, greedy: bool = False, key: str = "") -> str:
-        """Calls the learner's `act`, and returns the name of the action. The run stops if it is not a legal one."""
-        group, out = self.group, self.out
+    def _ask(self, me: Member, observation: Field, greedy: bool, key: str = "") -> str:
+        """Calls the learner's `act`, and returns the name of its answer."""
         turn, rates = self._turn(me, observation, ALL_KINDS, greedy, key)
-        action = out.let("action", f"{self._method('act')}({self.tables}, {turn}, {rates})")
+        return self.out.let("action", f"{self._method('act')}({self.tables}, {turn}, {rates})")
+
+    def _choose(self, me: Member, observation: Field, greedy: bool = False) -> str:
+        """Returns the name of the action that the learner chooses. The run stops if it is not a legal one."""
+        group, out, action = self.group, self.out, self._ask(me, observation, greedy)
         exists = out.let("is_action", f"(0 <= {action}) & ({action} < {group.task.actions}) & ({action} % 1 == 0)")
         self.checks.add(exists, None, "chose an action that does not exist.")
         action = out.let("action", f"int({action}) if {exists} else 0")
@@ -145,8 +148,8 @@ class LearnerCalls(LearnerArguments):
         self.write_shared_policy_changed()
 
     def _greedy_as_chosen(self, me: Member) -> str:
-        """Returns the name of the greedy action at the observation on which a member last chose."""
-        return self._choose(me, self._chosen_at, greedy=True, key=_SAME_TIES)
+        """Returns the name of the greedy action where a member last chose. It is only compared, and not checked."""
+        return self._ask(me, self._chosen_at, greedy=True, key=_SAME_TIES)
 
     def write_policy_changed(self, me: Member) -> None:
         """Sets a member's `unchanged` to 0. If all share one policy, `write_shared_policy_changed` must follow."""

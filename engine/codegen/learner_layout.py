@@ -77,7 +77,9 @@ class LearnerGroup:
     chosen_among: Field | None = None
     """The actions that were legal when each member last chose, if some may not be."""
     tables: dict[str, Field] = Factory(dict)
-    """Those that have a row for each observation."""
+    """Those that have a row for each observation, and are kept."""
+    notes: dict[str, Field] = Factory(dict)
+    """Those that have such rows, and are neither saved, inherited nor shown."""
     arrays: dict[str, tuple[Field, Array]] = Factory(dict)
     """The others. Their `start` is not to be read here, since it may depend on a setting."""
     rates: dict[str, Field] = Factory(dict)
@@ -148,9 +150,12 @@ class LearnerGroup:
     def fits(self, scenario: ResolvedScenario) -> bool:
         """Whether the learner, with the settings that it has in this scenario, asks for tables like these."""
         asked = _tables_of(self.assignment(scenario), self.name, self.task)
-        tables = [(name, each.dtype, each.columns) for name, each in asked.items() if isinstance(each, Table)]
+        tables = [
+            (name, each.dtype, each.columns, each.kept) for name, each in asked.items() if isinstance(each, Table)
+        ]
         arrays = [(name, _form(each)) for name, each in asked.items() if isinstance(each, Array)]
-        own = [(name, f.dtype, f.shape[1]) for name, f in self.tables.items() if f not in self.visits.values()]
+        fields = [f for f in self.layout.fields.values() if f.in_rows and f not in self.visits.values()]
+        own = [(f.name, f.dtype, f.shape[1], f.name in self.tables) for f in fields]
         return tables == own and arrays == [(name, _form(array)) for name, (_, array) in self.arrays.items()]
 
 
@@ -228,7 +233,8 @@ def _group(scenario: ResolvedScenario, world: World, agents: list[Agent], slot: 
     group.layout.add(LEGAL_ACTIONS, "int8", (task.actions, int(task.masked)), start=1, numpy=True)
     _add_tables(group, assignment, tables)
     if assignment.reset:
-        group.first_values = {key: add(f"first_{key}", f.dtype, f.shape[1]) for key, f in group.tables.items()}
+        in_rows = group.tables | group.notes
+        group.first_values = {key: add(f"first_{key}", f.dtype, f.shape[1]) for key, f in in_rows.items()}
         numbers = {key: f for key, (f, _) in group.arrays.items() if f.dtype != "object"}
         group.first_values |= {key: add(f"first_{key}", f.dtype) for key, f in numbers.items()}
     if assignment.initial or has_own(learner, "initialise"):
@@ -240,7 +246,8 @@ def _add_tables(group: LearnerGroup, assignment: LearnerAssignment, tables: dict
     task, layout = group.task, group.layout
     for key, table in tables.items():
         if isinstance(table, Table):
-            field = group.tables[key] = layout.add_to_rows(key, table.dtype, (table.columns, group.lanes), numpy=True)
+            field = layout.add_to_rows(key, table.dtype, (table.columns, group.lanes), numpy=True)
+            (group.tables if table.kept else group.notes)[key] = field
         else:
             first = {"owner": (task.owners,), "member": (task.members,), "population": ()}[table.per]
             field = layout.add(key, table.dtype, (*first, *table.shape) or (1,), numpy=True)

@@ -41,8 +41,10 @@ def start_trial(w: Any, data: Any, tables: Any) -> None:
     w.step = -1
     w.trial_return = 0.0
     w.over = w.done = w.truncated = False
-    w.reporting = w.evaluate_every <= 1 or (w.trial + 1) % w.evaluate_every == 0
-    w.learning = w.evaluate_every == 0 or not w.reporting
+    w.reporting = w.learning = True
+    if w.evaluate_every:
+        w.reporting = (w.trial + 1) % w.evaluate_every == 0
+        w.learning = not w.reporting
     w.place_in_batch = w.trial % len(w.trial_keys)
     first = w.trial - w.place_in_batch
     if w.prepared_for != w.run_key ^ first:  # a new batch, or a key or a trial that was set from outside

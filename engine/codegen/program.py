@@ -71,7 +71,8 @@ class Program:
     def bytes(self, scenario: ResolvedScenario) -> int:
         """Returns the memory that one run needs."""
         curve = 8 * len(self.world.columns) * scenario.experiment.points
-        return self.world.layout.bytes + self.module.data.bytes + sum(g.layout.bytes for g in self.groups) + curve
+        data = self.module.data.bytes - self.module.reserved_bytes
+        return self.world.layout.bytes + data + sum(group.layout.bytes for group in self.groups) + curve
 
     @property
     def slow_when_plain(self) -> bool:

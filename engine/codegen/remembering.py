@@ -1,7 +1,9 @@
 """Looks a number up in place of working it out again, if one whole number tells all that it depends on."""
 
+import re
 from collections.abc import Callable
-from math import prod
+from functools import partial
+from math import nan, prod
 
 from attrs import evolve
 
@@ -10,19 +12,24 @@ from ..expressions.sampling import DRAWS
 from ..expressions.scope import Scope
 from ..expressions.values import Scalar, number
 from ..expressions.writer import Block, Writer
+from ..runtime.machine import within
+from ..runtime.namespace import MATH
 from ..scenario.dependencies import Dependencies, dependencies_of
 from ..scenario.resolved import Agent, ResolvedScenario, Variable
 from .scenario_translator import ScenarioTranslator
 
 MOST_CASES = 2**14
+MOST_COUNTS = 2**22
+"""A rule of `trial` or of `total_steps` is remembered for this many of them."""
 CHEAP_LINES = 12
-"""A rule of up to this many lines is no slower than looking it up."""
+"""A rule of up to this many lines is no slower than looking it up, unless it calls a function such as `exp`."""
+_COSTLY_CALL = re.compile(rf"\b({'|'.join(MATH)})\(")
 
 
 def remembered(translator: ScenarioTranslator, scope: Scope, name: str, write: Callable[[Scope], Scalar]) -> Scalar:
     """Returns the float that `write` gives for a rule. Later steps, and later runs, look it up if that is quicker.
 
-    Beside parameters, the rule must read only the trial's number, or only a few actions and states.
+    Beside parameters, the rule must read only `trial`, or only `total_steps`, or only a few actions and states.
     """
     out, scenario = translator.out, translator.scenario
     reads = dependencies_of(scope.expression.tree, scenario)
@@ -32,27 +39,27 @@ def remembered(translator: ScenarioTranslator, scope: Scope, name: str, write: C
     variables = [(v, False) for v in scenario.variables if v.name in reads.before]
     variables += [(v, True) for v in scenario.variables if v.name in reads.names and reads.after]
     me = [(scope.me.index.code, scenario.agents[scope.me.agent].members)] if scope.me else []
-    rarely = evolve(scope, rare=True)
-    if "trial" in reads.names:
-        if agents or variables or me:
+    rarely = partial(write, evolve(scope, rare=True))
+    if counters := reads.names & {"trial", "total_steps"}:
+        if len(counters) > 1 or agents or variables or me or _is_cheap(out, rarely):
             return write(scope)
-        return _looked_up(out, name, translator.load("w.trial"), MOST_CASES, lambda: write(rarely))
+        return _by_count(out, name, translator.counter(*counters).code, rarely)
     cases = _count_cases(translator, agents, variables) * prod(size for _, size in me)
-    if cases > MOST_CASES or _is_cheap(out, lambda: write(rarely)):
+    if cases > MOST_CASES or _is_cheap(out, rarely):
         return write(scope)
     digits = me + [(translator.world.action[a.name].at(m), a.actions) for a in agents for m in range(a.members)]
     for variable, after in variables:
         assert variable.domain
         entries = range(prod(translator.world.shape_of(variable)))
         digits += [(translator.position(variable, number(at), after).code, variable.domain.size) for at in entries]
-    return _looked_up(out, name, f"{radix(digits)} + 0", int(cases), lambda: write(rarely))
+    return _by_case(out, name, f"{radix(digits)} + 0", int(cases), rarely)
 
 
 def _reads_only_the_scenario(reads: Dependencies, scenario: ResolvedScenario) -> bool:
-    """False if a rule may draw, count steps, or ask about pairs, networks, learners or anything else not listed."""
+    """False if a rule may draw, read `step`, or ask about pairs, networks, learners or anything else not listed."""
     attributes = {"index", "row", "col", "values", *scenario.agents, *(v.name for v in scenario.variables), "me"}
     attributes |= {name for agent in scenario.agents.values() for name in (*agent.parts, *agent.definitions)}
-    changing = {*DRAWS, *scenario.functions, "step", "total_steps", "visits", "_learning"}
+    changing = {*DRAWS, *scenario.functions, "step", "visits", "_learning"}
     in_pairs = any(agent.match for agent in scenario.agents.values())
     return reads.attributes <= attributes and not reads.names & changing and not (in_pairs and reads.attributes)
 
@@ -67,16 +74,29 @@ def _count_cases(translator: ScenarioTranslator, agents: list[Agent], variables:
 def _is_cheap(out: Writer, write: Callable[[], Scalar]) -> bool:
     with out.into(Block()) as block:
         write()
-    return len(block.render()) <= CHEAP_LINES
+    lines = block.render()
+    return len(lines) <= CHEAP_LINES and not any(_COSTLY_CALL.search(line) for line, _ in lines)
 
 
-def _looked_up(out: Writer, name: str, case: str, cases: int, write: Callable[[], Scalar]) -> Scalar:
-    """Each place of the table holds one more than the last case that it served, and the value for that case."""
-    known = out.module.data.add(f"known_{name}", "float64", (cases, 2))
-    case = out.let("case", case)
-    place = out.let("place", f"{case} & {MOST_CASES - 1}")
-    with out.inside(f"if {known.at(place, 0)} != {case} + 1:"):
+def _by_case(out: Writer, name: str, case: str, cases: int, write: Callable[[], Scalar]) -> Scalar:
+    """Looks the value up in a table that has NaN for each case that has not come yet."""
+    entry = out.module.data.add(f"known_{name}", "float64", (cases,), nan).at(out.let("case", case))
+    known = out.let(name, entry)
+    with out.inside(f"if {known} != {known}:"):
         value = write()
-        out.assign(known.at(place, 1), value.code)
-        out.assign(known.at(place, 0), f"{case} + 1")
-    return Scalar(out.let(name, known.at(place, 1)), "float", value.low, value.high)
+        out.assign(known, value.code)
+        out.assign(entry, known)
+    return Scalar(known, "float", value.low, value.high)
+
+
+def _by_count(out: Writer, name: str, count: str, write: Callable[[], Scalar]) -> Scalar:
+    """Looks the value up in a long table. It has 0 for what is not known, since untouched zeros take no memory."""
+    table = out.module.data.add(f"known_{name}", "float64", (MOST_COUNTS + 1,))
+    out.module.reserved_bytes += 8 * MOST_COUNTS
+    place = out.let("place", f"{out.module.use('within', within)}(min({count}, {MOST_COUNTS}), {MOST_COUNTS + 1})")
+    known = out.let(name, table.at(place))
+    with out.inside(f"if {known} == 0.0:"):
+        value = write()
+        out.assign(known, value.code)
+        out.assign(table.at(place), f"{known} if {place} < {MOST_COUNTS} else 0.0")
+    return Scalar(known, "float", value.low, value.high)

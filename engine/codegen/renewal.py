@@ -87,7 +87,7 @@ class _Renewal:
         out, group = self.out, self.group
 
         def empty_row(_: Scalar, row: str, lane: str) -> None:
-            for name, table in group.tables.items():
+            for name, table in (group.tables | group.notes).items():
                 column = out.names.fresh("column")
                 with out.inside(f"for {column} in range({table.shape[1]}):"):
                     out.assign(f"{self.tables}.{name}[{row}, {column}, {lane}]", group.first_values[name].at(column))

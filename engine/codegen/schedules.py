@@ -1,13 +1,12 @@
 """Works out a learner's `rates`: its settings that are expressions, such as `epsilon = "0.99 ** trial"`."""
 
 from collections import namedtuple
-from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
 from attrs import evolve
 
-from ..contracts.settings import Kind
+from ..contracts.settings import Between, Kind
 from ..errors import ScenarioError
 from ..expressions.lists import Member, branch
 from ..expressions.operators import radix, truth
@@ -77,34 +76,47 @@ class Schedules:
         if "visits" in reads.free and visits is None:
             return None
 
-        def write(scope: Scope) -> Scalar:
-            return self._out.hold(cast(translator.rule(scope, numeric), "float"), name)
-
         # Ahead of the loop it would be evaluated even in steps in which no member has a turn, where it may fail.
         if reads.member or reads.random or "visits" in reads.free or not self._out.certain:
-            x = write(evolve(Scope.of(rule, me), bound={"visits": visits} if visits else {}))
-        else:
-            x = translator.once(rule.tree, name, partial(self._for_all, name, Scope.of(rule), write))
-        limits = self._group.schedules[name][1]
-        if x.known and not limits.low <= x.constant <= limits.high:
-            raise rule.error(f"must be {limits}, not {x.constant:g}.")
-        if not (x.bounded and limits.low <= x.low and x.high <= limits.high):
-            self._checks.add(
-                f"({limits.low!r} <= {x.code}) & ({x.code} <= {limits.high!r})", name, f"must be {limits}."
-            )
-        return x.code
+            x = self._value(name, evolve(Scope.of(rule, me), bound={"visits": visits} if visits else {}))
+            if test := self._test_of_limits(name, x):
+                self._checks.add(test, name, f"must be {self._limits(name)}.")
+            return x.code
+        return translator.once((rule.tree, self._limits(name)), name, partial(self._for_all, name, Scope.of(rule)))
 
-    def _for_all(self, name: str, scope: Scope, write: Callable[[Scope], Scalar]) -> Scalar:
-        """Returns a schedule that is the same for every member. `learn` takes the value that `act` has worked out."""
+    def _limits(self, name: str) -> Between:
+        return self._group.schedules[name][1]
+
+    def _value(self, name: str, scope: Scope) -> Scalar:
+        x, limits = self._out.hold(cast(self._translator.rule(scope, numeric), "float"), name), self._limits(name)
+        if x.known and not limits.low <= x.constant <= limits.high:
+            raise scope.expression.error(f"must be {limits}, not {x.constant:g}.")
+        return x
+
+    def _test_of_limits(self, name: str, x: Scalar) -> str | None:
+        """Returns code that tests whether a schedule's value is within its limits, unless it must be."""
+        limits = self._limits(name)
+        if x.bounded and limits.low <= x.low and x.high <= limits.high:
+            return None
+        return f"({limits.low!r} <= {x.code}) & ({x.code} <= {limits.high!r})"
+
+    def _for_all(self, name: str, scope: Scope) -> str:
+        """Returns code for a schedule that is the same for every member. `learn` takes what `act` has worked out."""
         out, worked_out, ahead = self._out, self._group.worked_out, self._translator.ahead
         if name in worked_out and not ahead:
-            limits = self._group.schedules[name][1]
-            return Scalar(out.let(name, str(worked_out[name])), "float", limits.low, limits.high)
-        x = remembered(self._translator, scope, name, write)
+            return out.let(name, str(worked_out[name]))
+
+        def checked_value(scope: Scope) -> Scalar:
+            x = self._value(name, scope)
+            with out.blaming(self._assignment.path_of(name)):
+                out.require(self._test_of_limits(name, x) or True, f"must be {self._limits(name)}.")
+            return x
+
+        x = remembered(self._translator, scope, name, checked_value)
         if not (x.known or ahead):
             worked_out[name] = out.module.data.add(f"{self._group.name}_{name}", "float64")
             out.assign(worked_out[name], x.code)
-        return x
+        return x.code
 
     def _action(self, me: Member, name: str) -> str:
         """Returns code for the action that a setting gives: an expression for each part, by name or in name order."""

@@ -65,6 +65,8 @@ class Table:
     start: float | tuple[float, ...] = 0.0
     """The first value of every entry, or of each column."""
     dtype: str = "float64"
+    kept: bool = True
+    """False for notes on the other tables that only save time. Whenever those are replaced, it goes back to `start`."""
 
 
 def _as_shape(shape: Any) -> tuple[int, ...]:

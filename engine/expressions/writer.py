@@ -105,6 +105,8 @@ class Module:
 
     data: Layout = Factory(lambda: Layout("data"))
     """Lists, scratch space, and results worth remembering. Runs of one cell can share it in turn."""
+    reserved_bytes: int = 0
+    """How much of `data` takes memory only if a run is long enough to reach it."""
     checks: list[Check] = Factory(list)
     words: dict[str, int] = Factory(dict)
     imports: dict[str, Any] = Factory(dict)

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from ..codegen.program import plain_functions
 from ..contracts.metric import Floats
 from ..errors import InputError, KeyPath
+from ..expressions.layout import Memory
 from ..jit.compiler import Kernel
 from ..runtime.draws import run_key
 from ..scenario.model import Experiment
@@ -53,8 +54,6 @@ class Run(RunState):
     ) -> None:
         super().__init__(cell, number, experiment)
         self.kernel, self._guard = kernel, PurityGuard(self)
-        self._plain = (self.w, self.data.plain, tuple(learner.memory.plain for learner in self.learners))
-        self._compiled = (self.world.bytes, self.data.bytes, tuple(learner.memory.bytes for learner in self.learners))
         self._slice = {True: 1, False: 1}
         """How many ticks fill a slice of time: compiled, and plainly."""
         self._begin(number, inherits, first_trial)
@@ -71,9 +70,9 @@ class Run(RunState):
             values = list(self.program.values(cell.scenario))
         self.cell, self.scenario, self.experiment, self.inherits = cell, cell.scenario, cell.scenario.experiment, ()
         self.learners = [evolve(each, assignment=each.group.assignment(self.scenario)) for each in self.learners]
-        for memory in (self.world, self.data, *(learner.memory for learner in self.learners)):
+        for memory in (self.world, *(learner.memory for learner in self.learners)):
             memory.set_starts(values)
-        self.data.reset()
+        self.data = Memory(self.program.module.data, values)  # zeroing the old one would touch all that it reserves
         self._guard = PurityGuard(self)
         vars(self).pop("functions", None)
 
@@ -253,12 +252,14 @@ class Run(RunState):
     def _advance(self, ticks: int, trials: int | None = None) -> None:
         """Calls the generated loop once."""
         last = self._first_trial + min(self._at_most(trials), self._windows.next_stop)
+        others = self._totals, self._windows.log, ticks, last
         try:
             if self.kernel:
-                self.kernel(*self._compiled, self._totals, self._windows.log, ticks, last)
+                self.kernel(self.world.bytes, self.data.bytes, tuple(x.memory.bytes for x in self.learners), *others)
             else:
                 with plain_arithmetic():
-                    self.functions["advance"](*self._plain, self._totals, self._windows.log, ticks, last)
+                    tables = tuple(learner.memory.plain for learner in self.learners)
+                    self.functions["advance"](self.w, self.data.plain, tables, *others)
         except Exception as error:
             raise_explained(error, self, self.program.module, self.program.source, compiled=self.kernel is not None)
         self._windows.drain()

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,12 +37,12 @@ class RunningLearner:
     assignment: LearnerAssignment
     memory: Memory
 
-    @property
+    @cached_property
     def tables(self) -> dict[str, NDArray[Any]]:
         """Each `Table` as `[owner, observation, column]`. These are views, so writing to one changes the run."""
         return {name: self.group.by_owner(self.memory[field]) for name, field in self.group.tables.items()}
 
-    @property
+    @cached_property
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Views of each `Array` that is kept. The first axis is the owners' or the members', or else of length 1."""
         return {
@@ -228,6 +229,8 @@ class RunState:
             for owner in np.arange(len(own))[whose]:
                 with self.handling_objects(learner, "copied for a later phase"):
                     own[owner : owner + 1] = deepcopy(given[owner : owner + 1], memos[owner])
+        for field in learner.group.notes.values():
+            learner.memory[field][...] = learner.memory.starts.get(field, 0)
         if learner.group.filled:
             self.world[learner.group.filled][members if learner.group.task.owners > 1 else ...] = True
 

@@ -1,6 +1,7 @@
 """A table of action values that keeps each row's maximum and its ties up to date, so that choosing needs no scan."""
 
 import math
+from typing import Any
 
 from coordtui.engine import Table, Tables, Task, below, has_mask, is_legal, larger, pick, popcount, read, uniform, write
 
@@ -9,7 +10,7 @@ from .weights import heaviest_probability
 WORD = 63
 """Ties are bits, this many to a column of `ties`."""
 ALL = 2**WORD - 1
-SHORT_ROW = 12
+SHORT_ROW = 6
 """Up to this many actions, scanning a row is quicker than asking whether it needs a scan."""
 BLOCK = 32
 """A Boltzmann choice skips this many actions at a time, since their weights can be added up side by side."""
@@ -17,11 +18,14 @@ BLOCK = 32
 
 def value_tables(task: Task, initial: float) -> dict[str, Table]:
     tied = tuple((1 << min(WORD, task.actions - first)) - 1 for first in range(0, task.actions, WORD))
-    return {
+    tables = {
         "values": Table(task.actions, initial),
         "best": Table(1, initial),
         "ties": Table(len(tied), tied, "int64"),
     }
+    if task.actions > SHORT_ROW:  # apart from one best action, none has a value above the runner-up
+        tables["runner_up"] = Table(1, math.inf, kept=False)
+    return tables
 
 
 def get_value(tables: Tables, row: int, action: int, lane: int) -> float:
@@ -29,26 +33,40 @@ def get_value(tables: Tables, row: int, action: int, lane: int) -> float:
 
 
 def set_value(tables: Tables, row: int, action: int, lane: int, value: float) -> None:
-    write(tables.values, row, action, lane, value)
-    always_scans = tables.values.shape[1] <= SHORT_ROW or tables.values.shape[2] > 1  # a jump would hold up all lanes
-    if always_scans or not _amend(tables, row, action, lane, value):
+    if tables.values.shape[1] <= SHORT_ROW or tables.values.shape[2] > 1:  # a jump would hold up all lanes
+        write(tables.values, row, action, lane, value)
         rescan(tables, row, lane)
+    else:
+        old, tables.values[row, action, 0] = tables.values[row, action, 0], value
+        if not (_order_stands(tables, row, old, value) or old == value or _amend_ties(tables, row, action, value)):
+            rescan(tables, row, 0)
 
 
-def _amend(tables: Tables, row: int, action: int, lane: int, value: float) -> bool:
-    """Spares a long row its scan. False if the row's only best action has just fallen."""
-    ties, best, left = tables.ties, tables.best[row, 0, lane], 0
+def _order_stands(tables: Tables, row: int, old: float, new: float) -> bool:
+    """Notes a new value, if it is of the only best action and keeps the lead, or is of another and stays behind."""
+    best, runner_up = tables.best[row, 0, 0], tables.runner_up[row, 0, 0]
+    leads = old > runner_up
+    ahead, behind = pick(leads, new, best), pick(leads, runner_up, larger(old, new))
+    if behind < ahead:
+        tables.best[row, 0, 0], tables.runner_up[row, 0, 0] = ahead, larger(runner_up, behind)
+    return bool(behind < ahead)
+
+
+def _amend_ties(tables: Tables, row: int, action: int, value: float) -> bool:
+    """Notes a new value without a scan. False if the row's only best action has just fallen, so that one is needed."""
+    ties, best, left = tables.ties, tables.best[row, 0, 0], 0
     for word in range(ties.shape[1]):
         bit = int(word == action // WORD) << action % WORD
-        tied = (0 if value > best else ties[row, word, lane] & ~bit) | (bit if value >= best else 0)
-        ties[row, word, lane] = tied
+        tied = (0 if value > best else ties[row, word, 0] & ~bit) | (bit if value >= best else 0)
+        ties[row, word, 0] = tied
         left |= tied
-    tables.best[row, 0, lane] = larger(best, value)
+    tables.best[row, 0, 0] = larger(best, value)
+    tables.runner_up[row, 0, 0] = best
     return left != 0
 
 
 def rescan(tables: Tables, row: int, lane: int) -> None:
-    """Brings the maximum and the ties of a row up to date with its values."""
+    """Brings the maximum, the ties and the runner-up of a row up to date with its values."""
     values, best = tables.values, -math.inf
     for action in range(values.shape[1]):
         best = larger(best, values[row, action, lane])
@@ -59,7 +77,26 @@ def rescan(tables: Tables, row: int, lane: int) -> None:
         for bit in range(span):
             tied |= int(values[row, first + bit, lane] == best) << bit
         spare = max((word + 1) * WORD - values.shape[1], 0)
-        tables.ties[row, word, lane] = (tied >> (word * WORD - first)) & (ALL >> spare)
+        tied = (tied >> (word * WORD - first)) & (ALL >> spare)
+        if values.shape[2] > 1 or tied != tables.ties[row, word, lane]:  # so the next choice need not wait for this
+            tables.ties[row, word, lane] = tied
+    if values.shape[1] > SHORT_ROW and values.shape[2] == 1:
+        tables.runner_up[row, 0, 0] = best if _count_ties(tables, row, 0) > 1 else _largest_below(values, row, best)
+
+
+def _largest_below(values: Any, row: int, best: float) -> float:
+    largest = -math.inf
+    for action in range(values.shape[1]):
+        value = values[row, action, 0]
+        largest = larger(largest, value - 1e300 * (value == best))  # with an `if`, vector units would not be used
+    return largest
+
+
+def _count_ties(tables: Tables, row: int, lane: int) -> int:
+    count = 0
+    for word in range(tables.ties.shape[1]):
+        count += popcount(tables.ties[row, word, lane])
+    return count
 
 
 def best_value(tables: Tables, row: int, lane: int) -> float:
@@ -76,13 +113,15 @@ def greedy(tables: Tables, row: int, lane: int, key: int) -> int:
     """One of the best legal actions, at random."""
     if has_mask(tables):
         return _among_legal(tables, row, lane, key)
-    ties, count = tables.ties, 0
+    ties = tables.ties
     if ties.shape[2] > 1 and ties.shape[1] == 1:
         return _among_few(int(ties[row, 0, lane]), tables.values.shape[1], key)
-    for word in range(ties.shape[1]):
-        count += popcount(ties[row, word, lane])
-    if ties.shape[1] * ties.shape[2] == 1 and count == 1:
-        return popcount(ties[row, 0, 0] - 1)
+    count = _count_ties(tables, row, lane)
+    if ties.shape[2] == 1 and count == 1:
+        action = 0
+        for word in range(ties.shape[1]):
+            action += pick(ties[row, word, 0] != 0, word * WORD + popcount(ties[row, word, 0] - 1), 0)
+        return action
     skip, word = below(key, count), 0
     for later in range(1, ties.shape[1]):
         here = popcount(ties[row, later - 1, lane])

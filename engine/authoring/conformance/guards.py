@@ -170,7 +170,7 @@ def _guarded_tables(learner: RunningLearner, method: str, arguments: tuple[Any, 
     rows, lanes = range(first, first + group.rows_each), range(lane, lane + 1)
     views: dict[str, Any] = {
         key: GuardedArray.around(memory[field], f"tables.{key}", row=rows, column=range(field.shape[1]), lane=lanes)
-        for key, field in group.tables.items()
+        for key, field in (group.tables | group.notes).items()
     }
     for_all = group.task.shared and method in ("learn", "end_trial", "initialise", "set_initial")
     own = {
