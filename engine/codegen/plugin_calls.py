@@ -1,6 +1,7 @@
 """The calls that a program makes to plugins, so that an error in one can name the plugin and its key."""
 
 import re
+from bisect import bisect, bisect_left
 from collections.abc import Callable
 from typing import Any
 
@@ -57,10 +58,23 @@ def plugin_called_in(line: str, module: Module) -> str | None:
 
 
 def with_lines_noted(source: str, module: Module) -> str:
-    """Returns the source to compile. Compiled code has no traceback, so each call to a plugin notes its line first."""
+    """Returns the source to compile. Compiled code has no traceback, so each call to a plugin notes its line first.
+
+    A loop that has only one such call notes it before it starts, or its members could not be handled many at a time.
+    """
     lines = source.split("\n")
-    for number, line in enumerate(lines, 1):
-        if plugin_called_in(line, module):
-            statement = line.lstrip()
-            lines[number - 1] = line.removesuffix(statement) + f"w.plugin_line = {number}; {statement}"
+    calls = [at for at, line in enumerate(lines) if plugin_called_in(line, module)]
+    noted_at = {call: call for call in calls}
+    for at in reversed(range(len(lines))):
+        if lines[at].lstrip().startswith("for "):
+            after = (later for later in range(at + 1, len(lines)) if _indent(lines[later]) <= _indent(lines[at]))
+            inside = calls[bisect(calls, at) : bisect_left(calls, next(after, len(lines)))]
+            if len(inside) == 1:
+                noted_at[inside[0]] = at
+    for call, at in noted_at.items():
+        lines[at] = f"{' ' * _indent(lines[at])}w.plugin_line = {call + 1}\n{lines[at]}"
     return "\n".join(lines)
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())

@@ -203,7 +203,8 @@ class _Loop:
         keys = _outer_keys(weight.keys, name, out.depth)
         cases = math.prod(key.size for key in keys or ())
         trivial = filter_block.empty and operations_in(weight.code) <= 2
-        if keys is None or trivial or weight.optional or filter_block.can_fail or cases * length > MAX_MEMOISED:
+        might_fail_needlessly = filter_block.can_fail and self.guard
+        if keys is None or trivial or weight.optional or might_fail_needlessly or cases * length > MAX_MEMOISED:
             return None
         is_cheap = not pair and isinstance(self.source, Computed) and math.isfinite(filter_block.cost_if_unwanted)
         if is_cheap and cases > MAX_CASES_PER_ITEM * length:
@@ -224,11 +225,12 @@ class _Loop:
             and [getattr(visit.item, "kind", "") for visit in visits] in (["bool"], ["int"])
         ):
             passes, ungated = f"{data.add('passes', 'int8', (cases, length))}[{row}, {name}]", Block()
+            passed = out.names.fresh("passed")  # `count` is set last, so a check that fails leaves the case unknown
             fill = Block(
                 f"for {name} in range({length}):",
-                [filter_block, f"{passes} = {tidy(test.code)}", f"{count} += {passes}"],
+                [filter_block, f"{passes} = {tidy(test.code)}", f"{passed} += {passes}"],
             )
-            remember.lines += [f"{count} = 0", fill]
+            remember.lines += [f"{passed} = 0", fill, f"{count} = {passed}"]
             loop = Block(f"for {name} in range({length}):", [ungated, Block(f"if {passes}:", [body])])
             visits = [evolve(visits[0], count=count, ungated=(ungated, passes))]
         else:
