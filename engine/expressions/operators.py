@@ -19,6 +19,7 @@ from .values import (
     Truth,
     Value,
     cast,
+    index,
     keys_of,
     listing,
     number,
@@ -60,6 +61,8 @@ def arithmetic(out: Writer, symbol: str, left: Value, right: Value) -> Scalar:
         return a
     bounds = _bounds(symbol, a, b)
     whole = a.kind == b.kind == "int" and symbol != "/" and all(abs(bound) < EXACT for bound in bounds)
+    if whole and symbol == "%" and b.known and not a.known and -b.constant <= a.low <= a.high < 2 * b.constant:
+        return _wrapped(out, out.hold(a), b)
     if whole:
         return apply(out, f"({{}} {symbol} {{}})", (a, b), "int", *bounds)
     may_be_int, form = a.integral and b.integral and symbol != "/", f"({{}} {symbol} {{}})"
@@ -68,6 +71,16 @@ def arithmetic(out: Writer, symbol: str, left: Value, right: Value) -> Scalar:
     if may_be_int and symbol not in "+-" and min(a.low, b.low) < 0:
         form = f"({form} + 0.0)"  # which turns -0.0 into 0.0
     return evolve(apply(out, form, (cast(a, "float"), cast(b, "float")), "float", *bounds), may_be_int=may_be_int)
+
+
+def _wrapped(out: Writer, x: Scalar, length: Scalar) -> Scalar:
+    """Returns `x % length` with no division, for an `x` that is at most one lap out, as on a ring or a torus."""
+    form = "{0}"
+    if x.low < 0:
+        form += " + {1} * ({0} < 0)"
+    if x.high >= length.constant:
+        form += " - {1} * ({0} >= {1})"
+    return apply(out, f"({form})", (x, length), "int", 0, length.constant - 1)
 
 
 def require_exact(out: Writer, x: Scalar) -> Scalar:
@@ -108,26 +121,35 @@ def power(out: Writer, base: Scalar, exponent: Scalar) -> Scalar:
 def library_call(out: Writer, function: str, label: str, *operands: Scalar) -> Scalar:
     """Returns a checked call into the maths library. It is made only once for each case if the cases are few."""
     operands = tuple(out.present(x) for x in operands)
+    operands = tuple(out.hold(x) if x.kind == "int" and x.keys is None else x for x in operands)
     call = apply(out, f"{function}({', '.join(['{}'] * len(operands))})", [cast(x, "float") for x in operands], "float")
     reason = f"{label} has no finite result here: its argument is out of range, or it overflows."
     if call.known:
         out.require(math.isfinite(call.constant), reason)
         return call
-    name, cases = out.names.fresh(function), math.prod(key.size for key in call.keys or ())
+    keys = keys_of(map(_as_own_key, operands))
+    name, cases = out.names.fresh(function), math.prod(key.size for key in keys or ())
 
     def compute() -> None:
         out.assign(name, call.code)
         out.require(f"abs({name}) < inf", reason)
 
-    if call.keys is None or cases > MAX_REMEMBERED:
+    if keys is None or cases > MAX_REMEMBERED:
         compute()
     else:
-        entry = f"{out.module.data.add(f'known_{name}', 'float64', (cases,), math.nan)}[{case(call.keys)}]"
+        entry = f"{out.module.data.add(f'known_{name}', 'float64', (cases,), math.nan)}[{case(keys)}]"
         out.assign(name, entry)
         with out.inside(f"if {name} != {name}:"):
             compute()
             out.assign(entry, name)
     return call.named(name)
+
+
+def _as_own_key(x: Scalar) -> Scalar:
+    """Returns the number itself, or its place within its bounds if it is whole and has no keys, as with a count."""
+    if x.keys is None and x.kind == "int" and x.bounded:
+        return index(f"({x.code} - {int(x.low)})" if x.low else x.code, int(x.high - x.low) + 1)
+    return x
 
 
 def case(keys: frozenset[Key]) -> str:

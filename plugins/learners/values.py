@@ -12,7 +12,7 @@ WORD = 63
 ALL = 2**WORD - 1
 SHORT_ROW = 6
 """Up to this many actions, scanning a row is quicker than asking whether it needs a scan."""
-BLOCK = 32
+BLOCK = 16
 """A Boltzmann choice skips this many actions at a time, since their weights can be added up side by side."""
 
 

@@ -1,4 +1,4 @@
-"""What a run notes only to save time must never go stale."""
+"""What is remembered, or left out, only to save time must never change a number."""
 
 import math
 
@@ -55,3 +55,42 @@ def test_tables_that_are_replaced_forget_the_runner_up_of_the_old_ones(scenario)
     run.inherit_tables(learner, {"values": np.array([9.0, 8, 0, 0, 0, 0, 0, 0, 0]), "best": 9.0, "ties": 1})
     run.run_until(11)
     assert learner.tables["values"][0, 0, :2].tolist() == [4, 3.5]
+
+
+CROWD = """
+parameters.weights = [3, 0, 2, 0, 0, 1]
+agents.crowd = { count = 40, actions.go = [0] }
+states.x = { from = 0, to = 7, start = 0 }
+transition.x = "x + 1"
+reward.all = 0
+learner.use = "random"
+experiment = { runs = 1, trials = 2, max_steps = 5 }
+"""
+
+
+def measured(scenario, expression, **changes):
+    """Returns the expression's value for each x from 0 to 4. The second trial looks up what the first worked out."""
+    trace = {"use": "trace", "of": expression, "steps": 5}
+    (cell,) = coordtui.run(scenario(CROWD, set={"metrics.m": trace, **changes}), plain=True).cells
+    return [cell.final(f"m.0.{step}")[0] for step in range(5)]
+
+
+def test_a_filter_that_indexes_a_list_is_remembered_and_still_fails_past_its_end(scenario):
+    total = "sum(1 for c in crowd if weights[c.index % 2 + x] > 0)"
+    assert measured(scenario, total) == [20, 20, 20, 0, 20]
+    with pytest.raises(coordtui.InputError, match="step 5 of trial 0"):
+        measured(scenario, total, **{"experiment.max_steps": 6})
+
+
+def test_any_does_not_reach_a_filter_that_would_fail_after_its_answer(scenario):
+    assert measured(scenario, "any(c.index >= 0 for c in crowd if weights[c.index + x] > 0)") == [1] * 5
+
+
+def test_a_function_of_a_count_is_looked_up_by_the_count(scenario):
+    found = measured(scenario, "exp(sum(c.go + c.index < x for c in crowd) - 2)")
+    assert found == pytest.approx([math.exp(x - 2) for x in range(5)])
+
+
+@pytest.mark.parametrize("offset", [-9, -8, -3, 0, 5, 8, 9])
+def test_a_remainder_is_pythons_within_a_lap_and_beyond_it(scenario, offset):
+    assert measured(scenario, f"(x + {offset}) % 8") == [(x + offset) % 8 for x in range(5)]
