@@ -162,7 +162,10 @@ class Learner(_HasTask):
     """If false, it is ordinary Python, which may keep objects and use any library. The whole run is then plain."""
     sees_features: ClassVar[bool] = False
     sees_state: ClassVar[bool] = False
-    """Whether turns and experiences have the observation's parts, and the state's. Either may be a property."""
+    """Whether turns and experiences have the observation's parts, and the state's. Either may be a property.
+
+    `sees_features` is asked before there is a `self.task` and again after, when it may turn out to need none.
+    """
 
     def tables(self, task: Task) -> dict[str, Any]:
         """A `Table` or an `Array` for each name. Raises `Unsuitable` if the task is not for this learner."""

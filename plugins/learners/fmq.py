@@ -16,11 +16,11 @@ from coordtui.engine import (
     Task,
     Turn,
     Unsuitable,
-    is_legal,
 )
 
 from .q import QLearning
 from .values import set_value
+from .weights import legal_maximum
 
 
 def require_one_observation(task: Task) -> None:
@@ -55,11 +55,7 @@ class Fmq(QLearning):
         tables.q[row, action, lane] = value
 
     def worth(self, tables: Tables, turn: Turn, rates: Rates) -> float:
-        best = -math.inf
-        for action in range(tables.q.shape[1]):
-            if is_legal(tables, action):
-                best = max(best, tables.q[turn.row, action, turn.lane])
-        return best
+        return legal_maximum(tables, tables.q, turn.row, turn.lane)
 
     def learn(self, tables: Tables, experience: Experience, rates: Rates) -> None:
         at = experience.row, experience.action, experience.lane

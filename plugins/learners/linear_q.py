@@ -10,6 +10,7 @@ from .divergence import divergence_tables, values_diverged, weights_diverged
 from .features import END, START, Blocks, blocks_of, entry, is_one_hot
 from .q import Rate, ValueLearner
 from .values import get_value, rescan, set_value, value_tables
+from .weights import legal_maximum
 
 
 @frozen
@@ -68,10 +69,8 @@ class LinearQ(ValueLearner):
             raise Unsuitable("a sum of features cannot start at any values that you like. Give initial one number.")
         set_value(tables, row, action, lane, value)
 
-    def _with_values(self, tables: Tables, turn: Turn) -> Turn:
-        """Returns a turn whose row of `tables.values` holds Q(s, a) = w(a) · x(s) for every action."""
-        if self.tabular:
-            return Turn(turn.row, turn.lane, turn.learning, turn.key)
+    def _sum_values(self, tables: Tables, turn: Turn) -> None:
+        """Fills the one row of `tables.values` with Q(s, a) = w(a) · x(s) for every action."""
         blocks, values = self.blocks, tables.values
         for action in range(self.task.actions):
             values[0, action, 0] = 0.0
@@ -79,6 +78,12 @@ class LinearQ(ValueLearner):
             feature, x = entry(blocks, block, turn.features)
             for action in range(self.task.actions):
                 values[0, action, 0] += tables.weights[turn.owner, feature, action] * x
+
+    def _with_values(self, tables: Tables, turn: Turn) -> Turn:
+        """Returns a turn whose row of `tables.values` holds every action's value, ready to choose by."""
+        if self.tabular:
+            return Turn(turn.row, turn.lane, turn.learning, turn.key)
+        self._sum_values(tables, turn)
         rescan(tables, 0, 0)
         return Turn(0, 0, turn.learning, turn.key)
 
@@ -89,7 +94,10 @@ class LinearQ(ValueLearner):
         return super().probability(tables, self._with_values(tables, turn), rates, action)
 
     def worth(self, tables: Tables, turn: Turn, rates: Rates) -> float:
-        return super().worth(tables, self._with_values(tables, turn), rates)
+        if self.tabular:
+            return super().worth(tables, turn, rates)
+        self._sum_values(tables, turn)
+        return legal_maximum(tables, tables.values, 0, 0)
 
     def value_of_choice(self, tables: Tables, experience: Experience) -> float:
         """Returns Q(s, a) for the observation and the action of an experience."""

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from coordtui.engine import Rates, Tables, Turn, below, is_legal, uniform
+from coordtui.engine import Rates, Tables, Turn, below, is_legal, larger, uniform
 
 LEAST_WEIGHT = 1e-200
 """A weight that fades stops here, so that the legal actions always have some weight to choose by."""
@@ -24,6 +24,14 @@ def legal_total(tables: Tables, table: Any, row: int, lane: int) -> float:
         if is_legal(tables, action):
             result += table[row, action, lane]
     return result
+
+
+def legal_maximum(tables: Tables, table: Any, row: int, lane: int) -> float:
+    """Returns the largest of a row's entries for the legal actions."""
+    largest = -math.inf
+    for action in range(table.shape[1]):
+        largest = larger(largest, table[row, action, lane] if is_legal(tables, action) else -math.inf)
+    return largest
 
 
 def random_probability(tables: Tables, action: int) -> float:
