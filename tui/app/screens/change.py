@@ -12,11 +12,12 @@ from textual.containers import Container, Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.events import DescendantFocus
 from textual.widget import Widget
-from textual.widgets import Checkbox, Footer, Input, Label, OptionList, Select, Static
+from textual.widgets import Checkbox, Input, Label, OptionList, Select, Static
 
 from coordtui.engine import InputError
 
 from ..drawing.world import draw_heading
+from ..footer import SteadyFooter
 from ..live.editing import Draft
 from ..live.form import ONLY, SWEEP, Form, FormField
 from ..live.request import Request, explain
@@ -128,7 +129,7 @@ class Change(Page):
                 yield _panel(f"{agent} also observes", *self._rows(form.additions(agent)))
         yield Static(id="meaning", markup=False)
         yield Static(id="verdict", markup=False)
-        yield Footer(compact=True)
+        yield SteadyFooter()
 
     def on_mount(self) -> None:
         for options in self.learner.query(OptionList):

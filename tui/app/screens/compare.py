@@ -15,7 +15,7 @@ from textual.app import ComposeResult
 from textual.binding import ActiveBinding, Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widget import Widget
-from textual.widgets import DataTable, Footer, Static, TabbedContent, TabPane
+from textual.widgets import DataTable, Static, TabbedContent, TabPane
 
 from coordtui.engine.evidence import Difference
 from coordtui.engine.running import counted, interval
@@ -25,6 +25,7 @@ from ..drawing.chart import Plot, draw_chart
 from ..drawing.cross_play import draw_matrices
 from ..drawing.evidence import claims, draw_sheet, interval_bar
 from ..drawing.world import draw_heading
+from ..footer import SteadyFooter
 from ..live.charts import name_of
 from ..live.comparison import Comparison, View, reading, subtraction, work_out
 from ..live.curves import Chart, CurveKey, Series
@@ -121,7 +122,7 @@ class Compare(Page):
                 pane.disable_messages(TabPane.Focused)  # one that came late would undo the next change of tab
                 yield pane
         yield Static("Working out the figures…", id="notes", classes="dim", markup=False)
-        yield Footer(compact=True)
+        yield SteadyFooter()
 
     def on_mount(self) -> None:
         for notice in self.findings.notices:

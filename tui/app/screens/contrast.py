@@ -7,7 +7,6 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
-from textual.widgets import Footer
 
 from coordtui.engine import Cell
 from coordtui.engine.running import counted
@@ -15,6 +14,7 @@ from coordtui.engine.running import counted
 from ..drawing.canvas import Canvas, number
 from ..drawing.moment import draw_moment, step_name
 from ..drawing.world import draw_heading
+from ..footer import SteadyFooter
 from ..live.contrast import Contrast
 from ..live.experiment import Progress
 from ..live.phases import same_run
@@ -57,7 +57,7 @@ class BeforeAndAfter(Page):
         with Horizontal():
             for side in range(2):
                 yield Picture(partial(self._draw_side, side), f"world{side}", "framed world")
-        yield Footer(compact=True)
+        yield SteadyFooter()
 
     def on_mount(self) -> None:
         self.set_interval(1 / FRAMES_A_SECOND, self.frame)

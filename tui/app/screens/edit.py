@@ -13,7 +13,7 @@ from textual.binding import Binding, BindingType
 from textual.events import Key
 from textual.strip import Strip
 from textual.timer import Timer
-from textual.widgets import Footer, Static, TextArea
+from textual.widgets import Static, TextArea
 from textual.widgets.text_area import Selection, TextAreaTheme
 
 from coordtui.engine import InputError, Study, user_path
@@ -23,6 +23,7 @@ from coordtui.tui.authoring.completion.outline import place_after
 
 from ..drawing.palette import DARK, LIGHT, Palette
 from ..drawing.world import draw_heading
+from ..footer import SteadyFooter
 from ..live import external_editor
 from ..live.editing import Draft
 from ..live.failed_runs import Mistake
@@ -138,7 +139,7 @@ class Edit(Page):
         yield self.source
         yield self.completions
         yield Static("checking…", id="verdict", markup=False)
-        yield Footer(compact=True)
+        yield SteadyFooter()
 
     def on_mount(self) -> None:
         for palette in (DARK, LIGHT):

@@ -5,7 +5,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from coordtui.engine import Agent
 from coordtui.engine.scenario import lattice_shape
@@ -15,6 +15,7 @@ from ..drawing.learner import draw_facts, draw_kept, draw_update, draw_values, l
 from ..drawing.policy_map import draw_policy, policy_axes
 from ..drawing.population import Locator
 from ..drawing.world import draw_status, draw_world, moment
+from ..footer import SteadyFooter
 from ..live.actions import MemberId
 from ..live.answers import Answers
 from ..live.inspection import Inspection, held, observed, standing
@@ -70,7 +71,7 @@ class Inspect(Playing):
                 yield Picture(self._draw_values, "values")
                 yield Picture(self._draw_held, "held")
         yield Picture(self._draw_update, "update")
-        yield Footer(compact=True)
+        yield SteadyFooter()
 
     def on_mount(self) -> None:
         self.set_class(not self.inspection.agent.parts, "passive")

@@ -11,7 +11,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.events import Click
-from textual.widgets import Footer, Input, OptionList, Static
+from textual.widgets import Input, OptionList, Static
 from textual.widgets.option_list import Option
 
 from coordtui.engine import Study
@@ -21,6 +21,7 @@ from ..drawing.canvas import Canvas
 from ..drawing.library import draw_row, preview_fold, with_particulars
 from ..drawing.preview import preview, preview_results
 from ..drawing.world import draw_heading, draw_world
+from ..footer import SteadyFooter
 from ..live import background
 from ..live.experiment import Progress
 from ..live.findings import Findings
@@ -88,7 +89,7 @@ class Library(Page):
                 with VerticalScroll(id="about", classes="panel"):
                     yield Static(id="preview")
                 yield Picture(self._draw_sample, "sample", "framed world")
-        yield Footer(compact=True)
+        yield SteadyFooter()
 
     def on_mount(self) -> None:
         self.options.border_title, self.options.border_subtitle = "Open", "→ unfolds ▸"

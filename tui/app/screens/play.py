@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.events import Key
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from coordtui.engine.running import member_name, shown
 
@@ -18,6 +18,7 @@ from ..drawing.grid import draw_grid
 from ..drawing.learner import draw_facts
 from ..drawing.population import draw_population
 from ..drawing.world import draw_heading
+from ..footer import SteadyFooter
 from ..live.actions import MemberId, action_name, numbered
 from ..live.inspection import observed, rows_of
 from ..live.player import Player
@@ -64,7 +65,7 @@ class Play(Page):
                 yield Picture(self._draw_score, "score")
                 yield Picture(self._draw_moves, "moves")
         yield Picture(self._draw_choice, "choice")
-        yield Footer(compact=True)
+        yield SteadyFooter()
 
     def on_mount(self) -> None:
         self.query_one("#choice").styles.height = len(self.words) + 2

@@ -7,7 +7,7 @@ from attrs import evolve
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from coordtui.engine import Cell
 
@@ -19,6 +19,7 @@ from ..drawing.policies import brief_code_height, draw_brief_code, policies_heig
 from ..drawing.population import Locator
 from ..drawing.signals import draw_rows, signal_rows
 from ..drawing.world import draw_status, draw_world, moment
+from ..footer import SteadyFooter
 from ..live.actions import MemberId, first_members
 from ..live.curves import Chart, Series
 from ..live.findings import Findings, best_return
@@ -106,7 +107,7 @@ class Watch(Playing):
                 yield Picture(self._draw_signals, "signals", "framed brisk")
                 yield self.panel
         yield Caption(self, self.session)
-        yield Footer(compact=True)
+        yield SteadyFooter()
 
     def on_screen_resume(self) -> None:
         self.set_class(len(self.session.players) > 1, "pair")
