@@ -1,5 +1,7 @@
 """Pictures, read back as text."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -16,13 +18,12 @@ from coordtui.tui.app.drawing.grid import shortened
 from coordtui.tui.app.drawing.palette import DARK
 from coordtui.tui.app.drawing.policy_map import draw_policy, policy_axes
 from coordtui.tui.app.drawing.signals import draw_rows, signal_rows
-from coordtui.tui.app.drawing.world import draw_world
+from coordtui.tui.app.drawing.world import draw_status, draw_world, world_title
 from coordtui.tui.app.live.actions import MemberId
 from coordtui.tui.app.live.answers import Answers
 from coordtui.tui.app.live.experiment import Progress
 from coordtui.tui.app.live.inspection import Inspection
 from coordtui.tui.app.live.player import Player
-from coordtui.tui.app.live.request import Request
 from coordtui.tui.app.live.scene import Spot
 from coordtui.tui.app.muting import Muting
 
@@ -89,8 +90,8 @@ def test_a_member_that_waits_for_its_turn_has_played_nothing(session):
 
 
 @pytest.mark.parametrize("name", list(files.built_in()))
-def test_every_built_in_can_be_drawn_at_any_size(name):
-    player = Player(Progress(Request(name).load().cells[-1].line[0]))
+def test_every_built_in_can_be_drawn_at_any_size(name, built_in_study):
+    player = Player(Progress(built_in_study(name).cells[-1].line[0]))
     agent = next((agent for agent in player.cell.scenario.agents.values() if agent.parts), None)
     player.step()
     if agent:
@@ -122,3 +123,13 @@ def test_every_built_in_can_be_drawn_at_any_size(name):
 )
 def test_a_narrow_square_never_shows_another_number(word, width, shown):
     assert shortened(word, width) == shown
+
+
+def test_long_titles_use_the_room_that_80_columns_have(session):
+    title, names = "Partly stochastic climbing game", ["Infers and hears", "Sees the column and is paid for it"]
+    conditions = f'conditions.a.label = "{names[0]}"\nconditions.b.label = "{names[1]}"'
+    Path("long.toml").write_text(f'extends = "game.toml"\ntitle = "{title}"\n{conditions}')
+    made = session("long.toml")
+    draw_status(canvas := Canvas(80, 1, DARK), made)
+    assert str(canvas).startswith(f" {title}  ‖ paused") and " ✓ done  6 runs in" in str(canvas)
+    assert [world_title(made, cell, 22) for cell in made.study.cells] == [names[0], "Sees the colu… 2/2"]

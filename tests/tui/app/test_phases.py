@@ -319,6 +319,7 @@ def test_a_user_goes_through_the_phases_inspects_plays_changes_and_compares(driv
         await user.until("median")
         await user.press("4")
         await user.until("strangers: rich − poor")
+        await user.until("1-6 tab")
         await user.press("6")
         await user.until("rich: own 2, others")
         await user.press("escape", "f")

@@ -2,6 +2,7 @@
 
 from rich.cells import cell_len
 
+from coordtui.engine import Cell
 from coordtui.engine.scenario import sources
 
 from ..live.actions import MemberId
@@ -11,6 +12,9 @@ from ..live.session import Session
 from .canvas import Canvas, clipped, number
 from .moment import draw_moment, step_name
 from .population import Locator
+
+SHORT_TITLE, WIDE_HEADING = 23, 110
+"""In columns. A title this short is never cut, and a top line this wide always has the badge."""
 
 
 def draw_world(canvas: Canvas, player: Player, selected: MemberId | None = None, around: Spot | None = None) -> Locator:
@@ -43,20 +47,33 @@ def moment(player: Player, width: int) -> str:
     return f"run {run.number}{pairing} · trial {max(run.trial, 0):,} · {step}{kind}{last}"
 
 
-def draw_heading(canvas: Canvas, title: str, note: str = "") -> int:
-    """Draws the top line of a screen, and returns the first column that is still free."""
-    palette = canvas.palette
+def world_title(session: Session, cell: Cell, width: int) -> str:
+    """Returns the title for a cell's picture of some width. A name that is cut short keeps the cell's place."""
+    name, place, room = session.title_of(cell), session.place_of(cell), width - 4
+    if cell_len(whole := f"{name} {place}".rstrip()) <= room:
+        return whole
+    if cell_len(name) <= room or not place:
+        return name
+    return f"{clipped(name, room - len(place) - 1)} {place}"
+
+
+def draw_heading(canvas: Canvas, title: str, note: str = "", reserved: int = 0) -> int:
+    """Draws the top line of a screen, and returns the first column that is still free.
+
+    The title gets all but the `reserved` columns and the note's. If the line is narrow, a long one takes the badge's.
+    """
+    palette, x = canvas.palette, 0
     canvas.fill(0, 0, canvas.width, 1, palette.raised)
-    x = canvas.put(0, 0, " coordtui ", palette.background, palette.accent, bold=True)
-    x = canvas.put(x + 1, 0, clipped(title, max(canvas.width // 3 - 3, 20)), bold=True)
+    if cell_len(title) <= SHORT_TITLE or canvas.width >= WIDE_HEADING:
+        x = canvas.put(0, 0, " coordtui ", palette.background, palette.accent, bold=True)
+    room = canvas.width - x - 3 - cell_len(note) - reserved
+    x = canvas.put(x + 1, 0, clipped(title, max(room, SHORT_TITLE)), bold=True)
     return canvas.put(x + 2, 0, note, palette.dim)
 
 
 def draw_status(canvas: Canvas, session: Session) -> None:
     palette, experiment = canvas.palette, session.experiment
-    x = draw_heading(canvas, session.study.title)
     pace = "‖ paused" if session.paused else f"▶ {session.speed.label}"
-    x = canvas.put(x, 0, "" if session.player.error else pace, palette.hues["yellow" if session.paused else "green"])
     rate = experiment.agent_steps / experiment.seconds if experiment.seconds else 0.0
     counted = f"{experiment.done:,}/{experiment.total:,} runs"
     if experiment.error:
@@ -70,6 +87,8 @@ def draw_status(canvas: Canvas, session: Session) -> None:
     else:
         state, hue = experiment.compiling_note, "yellow"
     speed = f"{number(rate / 1e6)}M agent-steps/s  " if rate and canvas.width >= 120 else ""
+    x = draw_heading(canvas, session.study.title, reserved=cell_len(f"{pace} {state}  {speed}{counted} "))
+    x = canvas.put(x, 0, "" if session.player.error else pace, palette.hues["yellow" if session.paused else "green"])
     right = canvas.width - cell_len(speed + counted) - 1
     canvas.put(right, 0, speed + counted, palette.dim)
     right -= cell_len(state) + 2 * bool(state)

@@ -256,10 +256,13 @@ class Session:
         return [phase for cell in self.charted for phase in self.phases.beside(cell)]
 
     def title_of(self, cell: Cell) -> str:
-        """Returns a cell's phase and label, with its place among the conditions and the points of the sweep."""
+        """Returns a cell's phase and label."""
         phase = cell.metadata.phase(cell.phase).label
-        words = " · ".join(filter(None, [phase, cell_title(cell)])) or self.study.name
-        return f"{words} {self.phases.position(cell) + 1}/{len(self.phases)}" if len(self.phases) > 1 else words
+        return " · ".join(filter(None, [phase, cell_title(cell)])) or self.study.name
+
+    def place_of(self, cell: Cell) -> str:
+        """Returns a cell's place among several conditions or points of the sweep, such as "2/6"."""
+        return f"{self.phases.position(cell) + 1}/{len(self.phases)}" if len(self.phases) > 1 else ""
 
     def _charted_phases(self, metric: str) -> list[str | None]:
         """Returns the phases that have a metric, in the line through the one on screen or else through another."""

@@ -236,11 +236,12 @@ class Compare(Page):
 
     def _draw_heading(self, canvas: Canvas) -> None:
         results, total = self.findings.results, self.session.experiment.total if self.session else self.runs
-        x = canvas.put(draw_heading(canvas, results.title), 0, self.metric, canvas.palette.hues["orange"], bold=True)
         digest = results.digest if canvas.width > 110 else results.digest[:8]
         stopped = self.session and self.session.experiment.error
         partly = f"{'✖ stopped at' if stopped else 'so far:'} {self.runs:,} of {total:,} runs"
         state = f"{total:,} runs · digest {digest}" if self.runs == total else partly
+        x = draw_heading(canvas, results.title, reserved=cell_len(f"{self.metric}  {state} "))
+        x = canvas.put(x, 0, self.metric, canvas.palette.hues["orange"], bold=True)
         canvas.put(max(canvas.width - len(state) - 1, x + 2), 0, state, canvas.palette.dim)
 
     def _draw_curves(self, canvas: Canvas) -> None:

@@ -14,7 +14,7 @@ from ..drawing.canvas import Canvas, number
 from ..drawing.learner import draw_facts, draw_kept, draw_update, draw_values, lines_needed
 from ..drawing.policy_map import draw_policy, policy_axes
 from ..drawing.population import Locator
-from ..drawing.world import draw_status, draw_world, moment
+from ..drawing.world import draw_status, draw_world, moment, world_title
 from ..footer import SteadyFooter
 from ..live.actions import MemberId
 from ..live.answers import Answers
@@ -126,7 +126,8 @@ class Inspect(Playing):
         spot = scene.place_of(self.inspection.member, self.player.run) if scene else None
         large = scene and (scene.view.rows > 2 * canvas.height or scene.view.cols > canvas.width)
         self._locator = draw_world(canvas, self.player, self.inspection.member, spot if large else None)
-        self.entitle("world", self.session.title_of(self.player.cell), moment(self.player, canvas.width))
+        title = world_title(self.session, self.player.cell, canvas.width)
+        self.entitle("world", title, moment(self.player, canvas.width))
 
     def _draw_observed(self, canvas: Canvas) -> None:
         inspection = self.inspection

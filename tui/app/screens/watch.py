@@ -18,7 +18,7 @@ from ..drawing.moment import room_for_policies
 from ..drawing.policies import brief_code_height, draw_brief_code, policies_height, policies_title
 from ..drawing.population import Locator
 from ..drawing.signals import draw_rows, signal_rows
-from ..drawing.world import draw_status, draw_world, moment
+from ..drawing.world import draw_status, draw_world, moment, world_title
 from ..footer import SteadyFooter
 from ..live.actions import MemberId, first_members
 from ..live.curves import Chart, Series
@@ -122,7 +122,7 @@ class Watch(Playing):
         if side < len(self.session.players):
             player, picture = self.session.players[side], self.query_one(f"#world{side}", Picture)
             self._locators[f"world{side}"] = draw_world(canvas, player, around=self.around)
-            title, history = self.session.title_of(player.cell), player.history
+            title, history = world_title(self.session, player.cell, canvas.width), player.history
             if history.heat:
                 title += f" · {history.heat}, in the steps shown"
             picture.entitle(title, moment(player, canvas.width))
