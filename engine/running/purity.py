@@ -5,8 +5,9 @@ import random
 import sys
 import weakref
 from collections.abc import Iterator
+from functools import lru_cache
 from math import isnan
-from types import FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -108,11 +109,19 @@ def own_functions(first: Any, owner: Any) -> list[FunctionType]:
     return found
 
 
-def _steps(function: FunctionType) -> Iterator[tuple[dis.Instruction, str]]:
+def _steps(function: FunctionType) -> list[tuple[dis.Instruction, str]]:
     """Each instruction of a function, with its file and line."""
-    for code in nested_code(function.__code__):
-        for step in dis.get_instructions(code):
-            yield step, f"{code.co_filename}:{step.positions.lineno if step.positions else code.co_firstlineno}"
+    return _steps_of_code(function.__code__, function.__code__.co_filename)
+
+
+@lru_cache(maxsize=512)  # every new run asks again
+def _steps_of_code(code: CodeType, file: str) -> list[tuple[dis.Instruction, str]]:
+    """`file` is part of the cache's key, since code from two files may compare equal."""
+    return [
+        (step, f"{file}:{step.positions.lineno if step.positions else inner.co_firstlineno}")
+        for inner in nested_code(code)
+        for step in dis.get_instructions(inner)
+    ]
 
 
 def _globals_read(function: FunctionType) -> Iterator[tuple[Any, str]]:

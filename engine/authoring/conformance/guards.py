@@ -54,6 +54,8 @@ class GuardedArray(np.ndarray[Any, Any]):
 
     def _check(self, index: Any) -> None:
         parts = index if isinstance(index, tuple) else (index,)
+        if len(parts) == len(self.own) and all(map(_is_within, parts, self.own)):
+            return  # as nearly every index is
         missing = self.axes[len(parts) :]
         advice = f" The index has no {missing[-1]}: write [{', '.join(self.axes)}]." if missing else ""
         parts += (slice(None),) * len(missing)
@@ -83,6 +85,10 @@ class GuardedArray(np.ndarray[Any, Any]):
     def __setitem__(self, index: Any, value: Any) -> None:
         self._check(index)
         self.view(np.ndarray)[index] = value
+
+
+def _is_within(part: Any, own: range) -> bool:
+    return type(part) is int and part in own
 
 
 class GuardedEntries(GuardedArray):

@@ -24,15 +24,18 @@ SAMPLED_TURNS = (1, 100)
 
 
 def compare_probability_with_act(run: Run, plugin: Plugin) -> None:
-    """Plays a plain run, and at a few turns counts how often `act` gives each action."""
+    """Plays a plain run as far as its sampled turns, and there counts how often `act` gives each action."""
+    counted: list[Counter[bool]] = []
     for name, call in plugin_calls(run.program.module, run.scenario).items():
         if (call.kind, call.method) == ("learner", "act") and plugin.is_named(call.plugin):
-            run.functions[name] = _sampling(run, call.function)
-    run.run_until()
+            counted.append(Counter())
+            run.functions[name] = _sampling(run, call.function, counted[-1])
+    while not run.finished and any(min(turns[True], turns[False]) < max(SAMPLED_TURNS) for turns in counted):
+        run.tick()
 
 
-def _sampling(run: Run, act: Function) -> Function:
-    turns: Counter[bool] = Counter()
+def _sampling(run: Run, act: Function, turns: Counter[bool]) -> Function:
+    """Returns `act` with the comparison. It counts its `turns`, by whether the learner learns in them."""
 
     def act_and_compare(tables: Any, turn: Turn, rates: Any) -> Any:
         turns[turn.learning] += 1

@@ -114,10 +114,10 @@ def _authors_lines(error: BaseException) -> str:
     return "from ".join(lines[:2])
 
 
-def short_run(cell: Cell, kernel: Kernel | None = None, agent_steps: int = AGENT_STEPS) -> Run:
+def short_run(cell: Cell, kernel: Kernel | None = None, agent_steps: int | None = None) -> Run:
     """Returns a run of about that many steps, in which every third trial is an evaluation."""
     steps = min(cell.scenario.experiment.max_steps, 100)
-    trials = 3 * min(max(agent_steps // (3 * steps * cell.scenario.members), 2), 40)
+    trials = 3 * min(max((agent_steps or AGENT_STEPS) // (3 * steps * cell.scenario.members), 2), 40)
     changes: dict[str, Any] = {"evaluate_every": 3, "record": 1, "final": None, "start_from": None}
     experiment = evolve(cell.scenario.experiment, trials=trials, max_steps=steps, **changes)
     return Run(cell, experiment=experiment, kernel=kernel)
