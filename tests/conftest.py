@@ -1,5 +1,6 @@
 import gc
 import os
+from functools import cache
 
 import pytest
 from hypothesis import settings
@@ -7,30 +8,33 @@ from hypothesis import settings
 import coordtui
 from coordtui.engine.jit import processes
 from coordtui.engine.jit.processes import MOST_PROCESSES
+from coordtui.engine.scenario.study import read_study
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-gc.set_threshold(50_000, 10, 10)  # by default, a tenth of the time goes on looking through Numba's and pytest's objects
+gc.set_threshold(1_000_000)  # by default, a tenth of the time goes on looking through Numba's and pytest's objects
+gc.unfreeze = lambda: None  # the first compiles would undo the freezing below
 
 
 def pytest_collection_finish():
     gc.freeze()
 
 
-@pytest.fixture(scope="module", autouse=True)
+@pytest.fixture(autouse=True)
 def survivors_frozen():
-    """What a module leaves behind, such as compiled programs, is not looked through again."""
+    """Garbage is collected between tests. What outlives one, such as a compiled program, is not looked at again."""
     yield
-    gc.collect()
-    gc.freeze()
+    if gc.get_count()[0] > 100_000:
+        gc.collect()
+        gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)
 def cache_of_its_own(request, tmp_path_factory):
     """Compiled programs go beside pytest's cache, not into the user's. Nor is the user's data folder touched."""
     os.environ["COORDTUI_DATA"] = str(tmp_path_factory.mktemp("data"))
-    cache = getattr(request.config, "cache", None)
-    os.environ["COORDTUI_CACHE"] = str(cache.mkdir("coordtui") if cache else tmp_path_factory.mktemp("cache"))
+    kept = getattr(request.config, "cache", None)
+    os.environ["COORDTUI_CACHE"] = str(kept.mkdir("coordtui") if kept else tmp_path_factory.mktemp("cache"))
     os.environ["COORDTUI_COMPILE"] = "always"  # or small jobs would run plainly, and compare plain with plain
 
 
@@ -56,3 +60,9 @@ def compiler_processes(no_compiler_processes, monkeypatch):
 def scenario():
     """Loads a scenario from its text."""
     return lambda text, **options: coordtui.load("test.toml", text=text, **options)
+
+
+@pytest.fixture(scope="session")
+def built_in_study():
+    """Reads a built-in scenario once for all the tests. Unlike `load`, it writes no program."""
+    return cache(read_study)

@@ -50,10 +50,11 @@ def test_the_wheel_runs_both_studies_and_a_generated_plugin_package(tmp_path):
     call(*install, "./fresh")
     listing = call(scripts / "coordtui", "plugins").stdout
     assert listing.count("coordtui-fresh") == 3 and "Broken" not in listing
-    assert run("fresh/example.toml")[None]["ground"]["mean"] > 3  # the far bank is 4 or 5 places from the first
+    example = run("fresh/example.toml")
+    assert example[None]["ground"]["mean"] > 3  # the far bank is 4 or 5 places from the first
     assert len(list(tmp_path.glob("cache/**/*.nbi"))) == 1
     assert {"fresh-raft", "climbing"} <= set(call(scripts / "coordtui", "list").stdout.split())
-    assert run("fresh-raft", "--set=environment.width=6") == run("fresh/example.toml")
+    assert run("fresh-raft", "--set=environment.width=6") == example
 
     summary = call(scripts / "pytest", "fresh", "-q").stdout.splitlines()[-1]
     assert "passed" in summary and "skipped" not in summary

@@ -1,5 +1,4 @@
 import json
-import subprocess
 import sys
 from pathlib import Path
 
@@ -7,6 +6,7 @@ import pytest
 
 import coordtui
 from coordtui.engine import InputError, registry
+from coordtui.engine.jit import compiler
 from coordtui.tui.cli import main
 
 GAME = """
@@ -149,12 +149,12 @@ def test_a_plugin_that_cannot_be_compiled_runs_plainly_and_the_user_is_told_why(
 def test_an_edited_plugin_is_not_served_from_the_cache_on_disk(monkeypatch):
     """Each edit keeps the file's length: to the method, to a function that it calls, and to a constant."""
     monkeypatch.setenv("COORDTUI_CACHE", "cache")
-    command = [sys.executable, "-m", "coordtui", "run", "game.toml", "--plugin", "mine.py", "--json"]
     for edits in ((0, 0, 0), (1, 0, 0), (1, 1, 0), (1, 1, 1)):
+        monkeypatch.setattr(compiler, "_built", {})  # as in a new process
         head = f"MORE = {edits[2]}\ndef extra():\n    return MORE + {edits[1]}"
         Path("mine.py").write_text(learner(f"extra() + {edits[0]}", head=head))
-        done = subprocess.run(command, capture_output=True, text=True, check=True)
-        assert (json.loads(done.stdout)["cells"][0]["metrics"]["return"]["mean"], done.stderr) == (sum(edits), "")
+        coordtui.register_file("mine.py")
+        assert picked(plain=False, notify=pytest.fail) == sum(edits)
     assert len(list(Path("cache").rglob("*.nbi"))) == 4
 
 

@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import pytest
 from attrs import evolve
 
-import coordtui
 from coordtui.engine.replaying import after, play_trial
 from coordtui.engine.scenario.files import built_in
+from coordtui.engine.scenario.study import read_study
 
 FOLDER = Path(__file__).with_name("playthroughs")
 LEARNING = {
@@ -36,14 +36,13 @@ MEMBERS = 2
 def playthrough(name):
     """The last cell of each condition and phase. Of a long trial, only the first two steps and the last are shown."""
     before, steps = next(lengths for start, lengths in LEARNING.items() if name.startswith(start))
-    study = coordtui.load(name)
-    steps = min(steps, study.cells[0].scenario.experiment.max_steps)
+    steps = min(steps, read_study(name).cells[0].scenario.experiment.max_steps)
     settings = {"experiment.max_steps": steps, "experiment.evaluate_every": False, "experiment.record": 1}
     settings |= SHORTER.get(name, {})
     if name in SMALLER:
         before, settings = 12, settings | SMALLER[name]
     lines = []
-    for cell in {(cell.condition, cell.phase): cell for cell in coordtui.load(name, set=settings).cells}.values():
+    for cell in {(cell.condition, cell.phase): cell for cell in read_study(name, settings=settings).cells}.values():
         run = after(cell, 0, min(before, cell.scenario.experiment.trials - 1) if cell.phase else before, plain=True)
         lines += [f"== {cell.label or name}", f"Earlier trials returned {run.curves()['return'].sum():.6g} in all."]
         trial = play_trial(run)

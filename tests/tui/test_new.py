@@ -53,9 +53,9 @@ def test_the_command_that_it_suggests_names_the_file_that_it_wrote(name, capsys)
 
 
 @pytest.mark.parametrize("source", files.built_in())
-def test_a_copy_of_a_built_in_is_the_same_scenario(source):
+def test_a_copy_of_a_built_in_is_the_same_scenario(source, built_in_study):
     assert main(["new", "scenario", "mine", "--from", source]) == 0
-    copy, original = (study.read_study(name).cells for name in ("mine.toml", source))
+    copy, original = study.read_study("mine.toml").cells, built_in_study(source).cells
     assert [cell.label for cell in copy] == [cell.label for cell in original]
     assert program_of(copy[0]).source == program_of(original[0]).source
 

@@ -139,7 +139,7 @@ def test_one_run_with_a_wrong_claim_and_a_missing_plugin_still_gets_a_report(sce
     assert any('Did you mean "metric"' in text for text in texts)
 
 
-def test_an_environments_file_gives_the_optimum_only_while_it_is_unchanged(tmp_path):
+def test_an_environments_file_gives_the_optimum_only_while_it_is_unchanged(tmp_path, small_jobs_plainly):
     (tmp_path / "coin.dpomdp").write_text(COIN)
     settings = {"experiment.max_steps": 2}
     results = coordtui.run(tmp_path / "coin.dpomdp", set=settings, runs=1, trials=2, out=tmp_path / "r", plain=True)

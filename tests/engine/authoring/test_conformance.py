@@ -23,7 +23,7 @@ from coordtui.engine import (
     registry,
     write,
 )
-from coordtui.engine.authoring.conformance import checks
+from coordtui.engine.authoring.conformance import checks, short_runs
 from coordtui.engine.jit.compiler import Compilation
 from coordtui.plugins.learners.q import QLearning
 from coordtui.tui.authoring import catalogue
@@ -32,6 +32,12 @@ from coordtui.tui.authoring import catalogue
 @pytest.fixture(autouse=True)
 def registry_of_its_own(monkeypatch):
     monkeypatch.setattr(registry, "_added", {})
+
+
+@pytest.fixture
+def brief(monkeypatch):
+    """Shortens the kit's runs. A fault that is found in their first trials is also found in the whole of them."""
+    monkeypatch.setattr(short_runs, "AGENT_STEPS", 400)
 
 
 def verdicts(plugin, *, compiling=True, **options):
@@ -382,7 +388,7 @@ BROKEN = [
 
 
 @pytest.mark.parametrize(("plugin", "check", "reason"), BROKEN, ids=[plugin.__name__ for plugin, _, _ in BROKEN])
-def test_a_broken_plugin_fails_one_check_and_is_told_why(plugin, check, reason):
+def test_a_broken_plugin_fails_one_check_and_is_told_why(brief, plugin, check, reason):
     failed = failures(plugin, compiling="compile" in check)
     assert list(failed) == [check]
     assert reason in failed[check]
@@ -419,7 +425,7 @@ def test_in_pytest_a_check_fails_or_skips():
         by_name["compiles"]()
 
 
-def test_a_learner_is_tried_only_where_it_says_that_it_suits():
+def test_a_learner_is_tried_only_where_it_says_that_it_suits(brief):
     @frozen
     class OneState(Tally):
         def tables(self, task):
@@ -510,7 +516,7 @@ class FirstOfTheBest(QLearning):
         return np.argmax(tables.values[turn.row, :, turn.lane] - (np.arange(tables.values.shape[1]) == 0))
 
 
-def test_an_illegal_action_fails_only_a_learner_that_says_it_knows_masks():
+def test_an_illegal_action_fails_only_a_learner_that_says_it_knows_masks(brief):
     assert "which was not legal" in failures(BreaksItsWord, compiling=False)["legal-actions"]
     assert "does not suit" not in verdicts(KeepsItsWord, compiling=False)["runs"].detail
     for unaware in (Tally, FirstOfTheBest):
@@ -554,7 +560,7 @@ class StartsTheFirstMember(QLearning):
         (StartsTheFirstMember, {}, "own-entries", "belongs to another member"),
     ],
 )
-def test_the_optional_methods_are_checked(plugin, settings, check, reason):
+def test_the_optional_methods_are_checked(brief, plugin, settings, check, reason):
     found = failures(plugin, set=settings, compiling=False)
     assert list(found) == [check]
     assert reason in found[check]

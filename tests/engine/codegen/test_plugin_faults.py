@@ -31,7 +31,7 @@ class Stray(Metric):
     def road(self):
         return ROAD
     def fold(self, memory, values):
-        n = int(values.of[0])
+        n, case = int(values.of[0]), int(values.of[1])
 {}
     def result(self, memory, steps):
         return memory[0]
@@ -39,12 +39,13 @@ class Stray(Metric):
 LEARNER = """
 @frozen
 class Stray(Learner):
+    case: int = 0
     def tables(self, task):
-        return {{"t": Table(3)}}
+        return {{"t": Table(3), "case": Table(1, self.case)}}
     def act(self, tables, turn, rates):
         t, row, lane = tables.t, turn.row, turn.lane
         t[row, 0, lane] += 1
-        n = int(t[row, 0, lane]) - 1
+        n, case = int(t[row, 0, lane]) - 1, int(tables.case[row, 0, lane])
 {}
         return 0
 """
@@ -54,8 +55,9 @@ agents.a = {}
 transition.done = true
 experiment = { runs = 1, trials = 4, final = 1 }
 metrics.before = { sum = "1" }
-metrics.mine = { use = "stray", of = ["trial", "7"] }
+metrics.mine = { use = "stray", of = ["trial", "case"] }
 metrics.after = { sum = "1" }
+parameters.case = 0
 """
 WITH_LEARNER = """
 transition.done = true
@@ -71,51 +73,62 @@ both_ways = pytest.mark.parametrize("plain", [True, False], ids=["plain", "compi
 def run(tmp_path, monkeypatch):
     monkeypatch.setattr(registry, "_added", {})
 
-    def run(template, body, text, *, plain, notify=pytest.fail):
+    def run(template, body, text, *, plain, notify=pytest.fail, settings=None):
         (tmp_path / "p.py").write_text(HEAD + template.format(textwrap.indent(body, " " * 8)))
         coordtui.register_file(tmp_path / "p.py")
-        return coordtui.run(coordtui.load("s.toml", text=text), plain=plain, notify=notify).cells[0]
+        return coordtui.run(coordtui.load("s.toml", text=text, set=settings), plain=plain, notify=notify).cells[0]
 
     return run
 
 
-@both_ways
-@pytest.mark.parametrize(
-    ("body", "trial"),
-    [
-        ("memory[n] += 1", 2),
-        ("memory[0] = memory[-1 - n]", 2),
-        ("memory[1:][n] = 1", 1),
-        ("memory[0] = values.of[n]", 2),
-        ("memory[0] = self.road[n]", 3),
-        ("np.zeros(3)[n] = 1", 3),
-        ("memory[np.array([0, n])] = 1", 2),
-        ("memory[0] = peek(memory, n)", 2),
-        ("memory[0] = glance(ROAD, n)", 3),
-    ],
-)
-def test_an_index_outside_an_array_names_the_metric(run, plain, body, trial):
-    said = rf's.toml:6:.*\[metrics\] mine: fold\(\) of the metric "stray" raised IndexError.*step 0 of trial {trial},'
-    with pytest.raises(InputError, match=said):
-        run(METRIC, body, WITH_METRIC, plain=plain)
+def one_of(bodies):
+    """Returns code that runs the body whose number is `case`, so that all are compiled at once."""
+    return "\n".join(f"if case == {case}:\n    {body}" for case, body in enumerate(bodies))
+
+
+OUTSIDE_AN_ARRAY = {  # each with the trial in which it strays
+    "memory[n] += 1": 2,
+    "memory[0] = memory[-1 - n]": 2,
+    "memory[1:][n] = 1": 1,
+    "memory[0] = values.of[n]": 2,
+    "memory[0] = self.road[n]": 3,
+}
+OUTSIDE_A_NEW_ARRAY = {"np.zeros(3)[n] = 1": 3, "memory[np.array([0, n])] = 1": 2}
+OUTSIDE_IN_A_CALL = {"memory[0] = peek(memory, n)": 2, "memory[0] = glance(ROAD, n)": 3}
+"""These three kinds are compiled in different ways, so each has a program of its own."""
 
 
 @both_ways
 @pytest.mark.parametrize(
-    ("body", "trial"),
+    ("kind", "body"),
     [
-        ("t[row + n, 1, lane] = 1", 1),
-        ("t[row, 1, lane + n] = 1", 1),
-        ("t[row - n, :, lane][1] = 1", 2),
-        ("t[row + n, 1:, lane] = 1", 1),
-        ("read(t, row, n, lane)", 3),
-        ("write(t, row, 1 + n, lane, 1.0)", 2),
+        pytest.param(kind, body, id=body)
+        for kind in (OUTSIDE_AN_ARRAY, OUTSIDE_A_NEW_ARRAY, OUTSIDE_IN_A_CALL)
+        for body in kind
     ],
 )
-def test_an_index_outside_a_table_names_the_learner(run, plain, body, trial):
+def test_an_index_outside_an_array_names_the_metric(run, plain, kind, body):
+    said = r's.toml:6:.*\[metrics\] mine: fold\(\) of the metric "stray" raised IndexError'
+    with pytest.raises(InputError, match=rf"{said}.*step 0 of trial {kind[body]},"):
+        run(METRIC, one_of(kind), WITH_METRIC, plain=plain, settings={"case": list(kind).index(body)})
+
+
+OUTSIDE_A_TABLE = {
+    "t[row + n, 1, lane] = 1": 1,
+    "t[row, 1, lane + n] = 1": 1,
+    "t[row - n, :, lane][1] = 1": 2,
+    "t[row + n, 1:, lane] = 1": 1,
+    "read(t, row, n, lane)": 3,
+    "write(t, row, 1 + n, lane, 1.0)": 2,
+}
+
+
+@both_ways
+@pytest.mark.parametrize(("case", "trial"), list(enumerate(OUTSIDE_A_TABLE.values())), ids=list(OUTSIDE_A_TABLE))
+def test_an_index_outside_a_table_names_the_learner(run, plain, case, trial):
     said = rf'\[agents.crew.learner\] use: act\(\) of the learner "stray" raised IndexError.*step 0 of trial {trial},'
     with pytest.raises(InputError, match=said):
-        run(LEARNER, body, WITH_LEARNER, plain=plain)
+        run(LEARNER, one_of(OUTSIDE_A_TABLE), WITH_LEARNER, plain=plain, settings={"agents.crew.learner.case": case})
 
 
 @both_ways
@@ -140,29 +153,33 @@ class Road(Environment):
         run(environment, "return ROAD[at]", text, plain=plain)
 
 
+REFUSED_BY_PYTHON = {
+    "6 // (n - 2)": "ZeroDivisionError",
+    "6 % np.int64(n - 2)": "ZeroDivisionError",
+    "1 / (values.of[0] - 2)": "ZeroDivisionError",
+    "math.log(2 - n)": "ValueError",
+    "int((n - 2) / np.float64(n - 2))": "ValueError",
+}
+TOO_LARGE = {"n * 2**62": "fit in 64 bits", "10 ** (10 * n)": "fit in 64 bits", "2 ** (1 - n)": "negative power"}
+SUMS = [*REFUSED_BY_PYTHON, *TOO_LARGE]
+
+
+def work_out(run, value, *, plain):
+    body = one_of(f"memory[0] = {each}" for each in SUMS)
+    return run(METRIC, body, WITH_METRIC, plain=plain, settings={"case": SUMS.index(value)})
+
+
 @both_ways
-@pytest.mark.parametrize(
-    ("value", "error"),
-    [
-        ("6 // (n - 2)", "ZeroDivisionError"),
-        ("6 % np.int64(n - 2)", "ZeroDivisionError"),
-        ("1 / (values.of[0] - 2)", "ZeroDivisionError"),
-        ("math.log(2 - n)", "ValueError"),
-        ("int((n - 2) / np.float64(n - 2))", "ValueError"),
-    ],
-)
+@pytest.mark.parametrize(("value", "error"), REFUSED_BY_PYTHON.items())
 def test_arithmetic_that_python_refuses_is_an_error(run, plain, value, error):
     with pytest.raises(InputError, match=rf'"stray" raised {error}.*of trial 2,'):
-        run(METRIC, f"memory[0] = {value}", WITH_METRIC, plain=plain)
+        work_out(run, value, plain=plain)
 
 
-@pytest.mark.parametrize(
-    ("value", "said"),
-    [("n * 2**62", "fit in 64 bits"), ("10 ** (10 * n)", "fit in 64 bits"), ("2 ** (1 - n)", "negative power")],
-)
+@pytest.mark.parametrize(("value", "said"), TOO_LARGE.items())
 def test_an_integer_that_compiled_code_cannot_hold_is_an_error(run, value, said):
     with pytest.raises(InputError, match=rf"{said}.*of trial 2,"):
-        run(METRIC, f"memory[0] = {value}", WITH_METRIC, plain=False)
+        work_out(run, value, plain=False)
 
 
 def test_a_product_of_which_only_the_low_bits_are_kept_may_wrap(run):
@@ -218,7 +235,7 @@ def doubled(method):
 
 def test_settings_that_equality_ignores_are_not_shared(run):
     template = METRIC.replace("size = 2", "scale: float = field(default=1.0, eq=False)")
-    text = WITH_METRIC + 'metrics.tenfold = { use = "stray", of = ["trial", "7"], scale = 10 }'
+    text = WITH_METRIC + 'metrics.tenfold = { use = "stray", of = ["trial", "case"], scale = 10 }'
     cell = run(template, "memory[0] = self.scale", text, plain=False)
     assert (cell.curves("mine")[0, 0], cell.curves("tenfold")[0, 0]) == (1, 10)
 

@@ -11,7 +11,7 @@ import pytest
 
 import coordtui
 from coordtui.engine.codegen.program import program_of
-from coordtui.engine.jit import cache
+from coordtui.engine.jit import cache, compiler
 from coordtui.engine.jit.compiler import Compilation
 from coordtui.engine.running.run import Run
 
@@ -95,12 +95,20 @@ def test_the_cache_is_shared_safely_survives_damage_and_is_not_needed(tmp_path, 
     assert [digest_of(process) for process in [run_elsewhere(tmp_path), run_elsewhere(tmp_path)]] == [expected] * 2
     (machine_code,) = tmp_path.rglob("*.nbc")
     written = machine_code.stat().st_mtime_ns
+
+    def digest_here(folder):
+        """As in a new process, no program is in memory."""
+        monkeypatch.setenv("COORDTUI_CACHE", str(folder))
+        monkeypatch.setattr(compiler, "_built", {})
+        return coordtui.run("coin.toml", notify=pytest.fail).digest
+
     assert digest_of(run_elsewhere(tmp_path)) == expected
     assert machine_code.stat().st_mtime_ns == written
     machine_code.write_bytes(b"damaged")
-    assert digest_of(run_elsewhere(tmp_path)) == expected
+    assert digest_here(tmp_path) == expected
+    assert not machine_code.exists() or machine_code.read_bytes() != b"damaged"
     (tmp_path / "file").touch()
-    assert digest_of(run_elsewhere(tmp_path / "file" / "unwritable")) == expected
+    assert digest_here(tmp_path / "file" / "unwritable") == expected
 
 
 def test_the_cache_keeps_only_the_programs_used_last(tmp_path, monkeypatch):

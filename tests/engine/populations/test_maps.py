@@ -34,7 +34,7 @@ def drawn(text):
         ("a,\n,b", ["a,", ",b"]),
     ],
 )
-def test_a_map_has_the_same_rows_declared_set_and_stored(scenario, tmp_path, text, rows):
+def test_a_map_has_the_same_rows_declared_set_and_stored(scenario, small_jobs_plainly, tmp_path, text, rows):
     overlaid = scenario(f'parameters.map = ["..", ".#"]{RULES}', set={"map": parse_value(text)})
     for at, study in enumerate([scenario(drawn(text)), overlaid]):
         assert study.cells[0].scenario.parameters["map"] == rows

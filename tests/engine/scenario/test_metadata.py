@@ -58,7 +58,7 @@ def test_an_overlay_changes_a_description_or_a_rule_and_leaves_the_other():
     assert (cell.metadata.metric("moves").label, cell.scenario.metric_plugins) == ("Moves", {"moves": "sum"})
 
 
-def test_describing_a_scenario_leaves_its_programs_and_its_stored_runs(tmp_path):
+def test_describing_a_scenario_leaves_its_programs_and_its_stored_runs(tmp_path, small_jobs_plainly):
     path, out = tmp_path / "s.toml", tmp_path / "out"
     path.write_text(BARE)
     sources = [program_of(cell).source for cell in engine.load(path).cells]
@@ -122,8 +122,8 @@ def test_faulty_metadata_is_refused_where_it_stands(line, message):
 
 
 @pytest.mark.parametrize("name", built_in())
-def test_a_built_in_scenario_describes_all_that_it_names(name):
-    study = read_study(name)
+def test_a_built_in_scenario_describes_all_that_it_names(name, built_in_study):
+    study = built_in_study(name)
     metadata, cells = study.metadata, study.cells
     described = [metadata.parameter(key) for cell in cells for key in cell.layers.merged().get("parameters", ())]
     described += [metadata.metric(key) for cell in cells for key in cell.scenario.metric_names]

@@ -211,9 +211,9 @@ def test_choices_allow_a_word_that_looks_like_a_slip(scenario):
 
 
 @pytest.mark.parametrize("name", files.built_in())
-def test_every_word_parameter_of_a_built_in_declares_its_choices(name):
+def test_every_word_parameter_of_a_built_in_declares_its_choices(name, built_in_study):
     stated = files.with_ancestors(files.read_layer(files.find_scenario(name)))
-    for key, value in coordtui.load(name).cells[0].scenario.parameters.items():
+    for key, value in built_in_study(name).cells[0].scenario.parameters.items():
         assert not isinstance(value, str) or stated.table("parameters")[key]["choices"]
 
 

@@ -1,15 +1,17 @@
 import asyncio
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
 import textual.app
 from textual.pilot import Pilot
 
+from coordtui.tui.app.live import library
 from coordtui.tui.app.live.request import Request
 from coordtui.tui.app.live.session import Session
 from coordtui.tui.app.workbench import Workbench
 
+SHIPPED = cache(library.shipped)
 WALK = """\
 # A comment that must survive.
 title = "Walk [b]home[/b]"
@@ -127,6 +129,12 @@ def data(tmp_path_factory, monkeypatch):
     """The data folder, which is empty."""
     monkeypatch.setenv("COORDTUI_DATA", str(made := tmp_path_factory.mktemp("data")))
     return made
+
+
+@pytest.fixture(autouse=True)
+def shipped_read_once(monkeypatch):
+    """The library would read every built-in file each time that it comes on screen."""
+    monkeypatch.setattr(library, "shipped", SHIPPED)
 
 
 @pytest.fixture(autouse=True)

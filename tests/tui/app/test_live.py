@@ -18,9 +18,10 @@ from coordtui.engine.running.run import Run
 from coordtui.engine.running.runs import Runs
 from coordtui.engine.running.threads import Threads
 from coordtui.engine.scenario import files
+from coordtui.engine.scenario.study import read_study
 from coordtui.engine.scenario.values import parse_value
 from coordtui.tui import cli
-from coordtui.tui.app.live import experiment, history
+from coordtui.tui.app.live import experiment, history, policies
 from coordtui.tui.app.live.actions import MemberId
 from coordtui.tui.app.live.curves import thinned
 from coordtui.tui.app.live.findings import Findings
@@ -116,10 +117,11 @@ def test_the_run_on_screen_is_the_run_that_was_recorded(session, speed):
 
 
 @pytest.mark.parametrize("name", list(files.built_in()))
-def test_a_run_that_is_shown_step_by_step_has_the_recorded_curves(name):
+def test_a_run_that_is_shown_step_by_step_has_the_recorded_curves(name, monkeypatch):
+    monkeypatch.setattr(policies, "STEPS", 6)  # the policies are sampled after each trial, which must change nothing
     short = {"experiment.trials": 10, "experiment.max_steps": 3, "experiment.evaluate_every": 2, "experiment.final": 2}
     short |= {"size": 12} if name == "spatial-dilemma" else {}
-    cell = Request(name, settings=short).load().cells[-1].line[0]
+    cell = read_study(name, settings=short).cells[-1].line[0]
     player, whole = Player(experiment.Progress(cell)), Run(cell)
     while not (player.run.finished or player.error):
         player.step()
