@@ -25,6 +25,7 @@ from ..scenario.resolved import READOUTS, Agent, VariableKind
 from .meetings import attribute_of_member, matched_members
 from .population import Population
 from .readouts import digit_of, probability, readout
+from .totals import SharedTotals
 from .variables import Time, VariableTranslator
 
 _NEEDS = {"neighbours": "a network", "partner": "a match", "matched": "a match", "role": "a match with roles"}
@@ -33,9 +34,8 @@ _NEEDS = {"neighbours": "a network", "partner": "a match", "matched": "a match",
 class ScenarioTranslator(VariableTranslator):
     """Writes one generated function from a scenario's rules."""
 
-    def is_invariant(self, node: ast.expr, scope: Scope) -> bool:
-        on = dependencies_of(node, self.scenario)
-        return not (on.free & scope.bound.keys() or on.member or on.random or scope.hypothesis or scope.rare)
+    def shared_call(self, node: ast.Call, scope: Scope) -> Value | None:
+        return SharedTotals(self, self.scenario).value(node, scope)
 
     def method(self, member: Member, name: str, node: ast.Call, scope: Scope) -> Value | None:
         if name != "probability":
@@ -252,7 +252,7 @@ class ScenarioTranslator(VariableTranslator):
     def _store_for_metrics(self, definition: Definition, x: Value, label: str) -> None:
         """Stores a single value, unless its keys or its place in a domain would be lost."""
         if isinstance(x, Scalar) and x.keys is None and not (x.known or x.place):
-            field = self.out.module.data.add(label, _dtype_of(x))
+            field = self.out.module.data.add(label, x.dtype)
             self.out.assign(field, x.code)
             self.out.module.for_metrics[definition] = evolve(x, code=str(field))
 
@@ -278,7 +278,7 @@ class ScenarioTranslator(VariableTranslator):
 
     def _store_for_member(self, x: Scalar, me: Member, label: str) -> Callable[[Scalar], Scalar]:
         """Writes the line that stores one member's value. Returns a function that reads any member's by its index."""
-        field = self.out.module.data.add(label, _dtype_of(x), (self.scenario.agents[me.agent].members,))
+        field = self.out.module.data.add(label, x.dtype, (self.scenario.agents[me.agent].members,))
         self.out.assign(f"{field}[{me.index.code}]", x.code)
         outer = frozenset(key for key in x.keys or () if key.code != me.index.code)
         has_keys = x.keys is not None and not any(key.depth for key in outer)
@@ -308,10 +308,6 @@ class ScenarioTranslator(VariableTranslator):
                 is_frozen = self.rule(Scope.of(assignment.where or parse(True, ()), member), partial(truth, self.out))
                 code = f"({code} & (not {is_frozen.code}))"
         return Scalar(code, "bool", 0, 1)
-
-
-def _dtype_of(x: Scalar) -> str:
-    return {"float": "float64", "bool": "bool"}.get(x.kind, "int64")
 
 
 def _storable_parts(value: Value) -> list[Scalar]:

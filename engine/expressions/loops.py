@@ -202,7 +202,7 @@ class _Loop:
             weight = scalar(branch(out, test, lambda: numeric(weigh()), partial(number, math.nan)))
         keys = _outer_keys(weight.keys, name, out.depth)
         cases = math.prod(key.size for key in keys or ())
-        trivial = filter_block.empty and operations_in(weight.code) <= 2
+        trivial = filter_block.empty and operations_in((weight if pair else test).code) <= 2
         might_fail_needlessly = filter_block.can_fail and self.guard
         if keys is None or trivial or weight.optional or might_fail_needlessly or cases * length > MAX_MEMOISED:
             return None

@@ -8,7 +8,6 @@ from typing import Any, TypeGuard, TypeVar
 from attrs import evolve
 
 from ..errors import InputError, InternalError, ScenarioError, UnknownNameError, suggest
-from . import postponing
 from .calls import call
 from .functions import CONSTANTS, FUNCTIONS, negative
 from .lists import Array, Items, Listing, Member, Values, branch, constant, contents
@@ -50,9 +49,9 @@ class Translator:
             return Values(base.place[0])
         raise ExpressionError(f'"{ast.unparse(node.value)}" is {base.what}, and has no "{node.attr}".')
 
-    def is_invariant(self, node: ast.expr, scope: Scope) -> bool:
-        """Whether it is sure to be the same for every member, and at every turn of the loops around it."""
-        return False
+    def shared_call(self, node: ast.Call, scope: Scope) -> Value | None:
+        """Returns the value of a call that the turns of the loops around it can share, or None if they cannot."""
+        return None
 
     def step_key(self) -> str:
         """Code for the number that this step's random keys come from."""
@@ -136,7 +135,7 @@ class Translator:
             case ast.Slice():
                 raise ExpressionError("slice one axis at a time, as in [row[1:3] for row in grid[1:3]].")
         assert isinstance(node, ast.Call)
-        return self._hoisted_call(node, scope) or call(self, node, scope)
+        return self.shared_call(node, scope) or call(self, node, scope)
 
     def _operation(self, symbol: str, left: ast.expr, right: ast.expr, scope: Scope) -> Value:
         out, a, b = self.out, self.value(left, scope), self.value(right, scope)
@@ -146,25 +145,6 @@ class Translator:
             items, times = (a, right) if is_list(a) else (b, left)
             return repeated(out, items, self.value(times, evolve(scope, fixed=True)))  # it sizes the list
         return arithmetic(out, symbol, a, b)
-
-    def _hoisted_call(self, node: ast.Call, scope: Scope) -> Value | None:
-        """A total over a population, in a rule for each of its members, is worked out once and not once for each."""
-        out, certain, may_be_unread = self.out, self.out.certain, self.out.may_be_unread
-        loops = any(isinstance(inner, ast.comprehension) for inner in ast.walk(node)) or self.function(
-            ast.unparse(node.func), None
-        )
-        if not (out.depth and loops and self.is_invariant(node, scope)):
-            return None
-        with out.hoisted():
-            out.may_be_unread = may_be_unread
-            with out.into(Block(), certain=certain) as block:
-                value = out.keep(call(self, node, scope), "common")
-            if not isinstance(value, Scalar) or (block.can_fail and not certain):
-                return None
-            failure = postponing.place(out, block, "common", may_be_unread)
-        if failure:
-            failure.write_check(out)
-        return value
 
     def _value_or_list(self, node: ast.expr, scope: Scope) -> Value:
         """Returns a value that can be read more than once: a generator becomes a list."""

@@ -84,6 +84,11 @@ class Scalar(Value):
     def bounded(self) -> bool:
         return math.isfinite(self.low) and math.isfinite(self.high)
 
+    @property
+    def dtype(self) -> str:
+        """The type of a field that can hold it."""
+        return {"float": "float64", "bool": "bool"}.get(self.kind, "int64")
+
     def named(self, code: str) -> "Scalar":
         return evolve(self, code=code)
 

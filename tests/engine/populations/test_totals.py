@@ -1,0 +1,87 @@
+"""Totals over a population that its members share, against Python's own evaluation for each member."""
+
+from types import SimpleNamespace
+
+import pytest
+
+import coordtui
+from coordtui.engine.codegen.program import program_of
+from coordtui.engine.running.run import Run
+
+CROWD = """
+parameters = { n = 60, pay = [[1, 0, 2], [0, 1, 3], [2, 2, 0.5]] }
+states.mood = { per = "p", values = ["calm", "cross"] }
+states.wealth = { per = "p", real = true, start = "normal(0, 1)" }
+states.rare = { per = "p", from = 0, to = 3, start = "3 if me.index == 7 else 2 if me.index == 9 else 0" }
+definitions."load(route)" = "sum(c.go == route for c in p)"
+agents.p = { count = "n", actions.go = [0, 1, 2], definitions.team = "me.index % 3" }
+learner.use = "random"
+experiment = { runs = 1, trials = 3, max_steps = 2 }
+"""
+SHARED = [
+    "sum(c.go == me.go for c in p)",
+    "load(me.go) - load(2 - me.go)",
+    "mean(0.1 * abs(c.go - me.go) * c.wealth for c in p if c.mood == me.mood)",
+    "sum(c.go for c in p if c.team == me.team)",
+    "sum(c.go for c in p if c != me)",
+    "sum(c.go == me.go for c in p if me is not c and c.mood == 'calm')",
+    "len([c for c in p if c.mood == me.mood if c.index != me.index])",
+    "max(c.rare for c in p if c != me)",
+    "max((c.rare for c in p if c != me and c.rare > 2), default=-1)",
+    "any(c.rare == 3 for c in p if c != me) + 2 * all(c.rare != 2 for c in p if c != me)",
+    "mean(pay[me.go][c.go] for c in p if c != me)",
+    "sum(sum(d.go == c.go for d in p if d != c) for c in p)",
+    "sum(c.go == me.go for c in p) if me.mood == 'calm' else sum(c.rare for c in p if c != me)",
+]
+NOT_SHARED = [
+    "sum(0.1 * c.go for c in p if c != me)",  # its rounding depends on where the member stands
+    "sum(c.wealth < me.wealth for c in p)",
+    "sum(c.index * c.go for c in p if c != me)",
+    "sum(c.go for c in p[:20] if c != me)",
+    "sum(c.go for c in p if c != me or c.go == 2)",
+    "[c.go for c in p if c != me][8]",
+]
+
+
+def mean(items):
+    items = list(items)
+    return sum(items) / len(items)
+
+
+@pytest.mark.parametrize("rule", SHARED + NOT_SHARED)
+def test_each_member_gets_the_total_that_python_gives(scenario, rule):
+    run = Run(scenario(CROWD, set={"reward.p": rule}).cells[0])
+    agent = run.scenario.agents["p"]
+    assert rule in NOT_SHARED or "total_state" in run.program.source
+    for _ in range(3):
+        run.start_trial()
+        for _ in range(2):
+            run.step()
+            mood, wealth, rare = (run.position(agent.variables[name]).tolist() for name in ("mood", "wealth", "rare"))
+            p = [
+                SimpleNamespace(
+                    index=i, team=i % 3, go=go, mood=["calm", "cross"][mood[i]], wealth=wealth[i], rare=rare[i]
+                )
+                for i, go in enumerate(run.actions(agent).tolist())
+            ]
+            names = {"p": p, "pay": [[1, 0, 2], [0, 1, 3], [2, 2, 0.5]], "mean": mean}
+            names["load"] = lambda route, p=p: sum(c.go == route for c in p)
+            assert run.rewards(agent).tolist() == [eval(rule, names | {"me": me}) for me in p]
+
+
+def test_any_still_fails_for_a_member_that_is_left_out_ahead_of_the_failure(scenario):
+    rule = "any(6 // (c.rare - 2) == 6 for c in p if c != me)"  # member 7 makes it true, and member 9 divides by zero
+    with pytest.raises(coordtui.InputError, match="division by zero"):
+        coordtui.run(scenario(CROWD, set={"reward.p": rule}), plain=True)
+
+
+def test_a_start_that_counts_earlier_members_sees_each_of_them(scenario):
+    start = "sum(c.rank >= 0 for c in p if c.index // 20 < me.index // 20) + sum(c.rank >= 0 for c in p if c.rare > 9)"
+    changes = {"states.rank": {"per": "p", "from": 0, "to": 60, "start": start}, "reward.p": "me.rank"}
+    assert coordtui.run(scenario(CROWD, set=changes), plain=True).cells[0].final("return") == pytest.approx([40])
+
+
+@pytest.mark.parametrize("rule", ["sum(c.go == me.go for c in p)", "mean(c.go for c in p if c != me)"])
+def test_the_turns_of_a_step_grow_with_the_members_and_not_with_their_square(scenario, rule):
+    (cell,) = scenario(CROWD, set={"reward.p": rule, "n": 100_000}).cells
+    assert program_of(cell).module.longest_loop == 300_000
