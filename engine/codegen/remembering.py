@@ -10,7 +10,7 @@ from attrs import evolve
 from ..expressions.operators import radix
 from ..expressions.sampling import DRAWS
 from ..expressions.scope import Scope
-from ..expressions.values import Scalar, number
+from ..expressions.values import Scalar, number, scalar
 from ..expressions.writer import Block, Writer
 from ..runtime.machine import within
 from ..runtime.namespace import MATH
@@ -20,7 +20,7 @@ from .scenario_translator import ScenarioTranslator
 
 MOST_CASES = 2**14
 MOST_COUNTS = 2**22
-"""A rule of `trial` or of `total_steps` is remembered for this many of them."""
+"""A rule of a count, such as `trial`, is remembered up to this count."""
 CHEAP_LINES = 12
 """A rule of up to this many lines is no slower than looking it up, unless it calls a function such as `exp`."""
 _COSTLY_CALL = re.compile(rf"\b({'|'.join(MATH)})\(")
@@ -29,7 +29,8 @@ _COSTLY_CALL = re.compile(rf"\b({'|'.join(MATH)})\(")
 def remembered(translator: ScenarioTranslator, scope: Scope, name: str, write: Callable[[Scope], Scalar]) -> Scalar:
     """Returns the float that `write` gives for a rule. Later steps, and later runs, look it up if that is quicker.
 
-    Beside parameters, the rule must read only `trial`, or only `total_steps`, or only a few actions and states.
+    Beside parameters, the rule must read only a few actions and states, or only one count: `trial`,
+    `total_steps` or `visits`.
     """
     out, scenario = translator.out, translator.scenario
     reads = dependencies_of(scope.expression.tree, scenario)
@@ -40,10 +41,11 @@ def remembered(translator: ScenarioTranslator, scope: Scope, name: str, write: C
     variables += [(v, True) for v in scenario.variables if v.name in reads.names and reads.after]
     me = [(scope.me.index.code, scenario.agents[scope.me.agent].members)] if scope.me else []
     rarely = partial(write, evolve(scope, rare=True))
-    if counters := reads.names & {"trial", "total_steps"}:
+    if counters := reads.names & {"trial", "total_steps", *scope.bound}:
         if len(counters) > 1 or agents or variables or me or _is_cheap(out, rarely):
             return write(scope)
-        return _by_count(out, name, translator.counter(*counters).code, rarely)
+        count = scalar(scope.bound["visits"]) if "visits" in counters else translator.counter(*counters)
+        return _by_count(out, name, f"int({count.code})", rarely)
     cases = _count_cases(translator, agents, variables) * prod(size for _, size in me)
     if cases > MOST_CASES or _is_cheap(out, rarely):
         return write(scope)
@@ -59,7 +61,7 @@ def _reads_only_the_scenario(reads: Dependencies, scenario: ResolvedScenario) ->
     """False if a rule may draw, read `step`, or ask about pairs, networks, learners or anything else not listed."""
     attributes = {"index", "row", "col", "values", *scenario.agents, *(v.name for v in scenario.variables), "me"}
     attributes |= {name for agent in scenario.agents.values() for name in (*agent.parts, *agent.definitions)}
-    changing = {*DRAWS, *scenario.functions, "step", "visits", "_learning"}
+    changing = {*DRAWS, *scenario.functions, "step", "_learning"}
     in_pairs = any(agent.match for agent in scenario.agents.values())
     return reads.attributes <= attributes and not reads.names & changing and not (in_pairs and reads.attributes)
 

@@ -78,7 +78,11 @@ class Schedules:
 
         # Ahead of the loop it would be evaluated even in steps in which no member has a turn, where it may fail.
         if reads.member or reads.random or "visits" in reads.free or not self._out.certain:
-            x = self._value(name, evolve(Scope.of(rule, me), bound={"visits": visits} if visits else {}))
+            scope = evolve(Scope.of(rule, me), bound={"visits": visits} if visits else {})
+            if "visits" in reads.free and not (reads.member or reads.random):
+                x = remembered(translator, evolve(scope, me=None), name, partial(self._value, name))
+            else:
+                x = self._value(name, scope)
             if test := self._test_of_limits(name, x):
                 self._checks.add(test, name, f"must be {self._limits(name)}.")
             return x.code

@@ -19,7 +19,8 @@ experiment = { runs = 1, trials = 8, max_steps = 2 }
 
 
 @pytest.mark.parametrize(
-    ("counter", "counts"), [("total_steps", range(16)), ("trial", [step // 2 for step in range(16)])]
+    ("counter", "counts"),
+    [("total_steps", range(16)), ("trial", [step // 2 for step in range(16)]), ("visits", range(1, 17))],
 )
 def test_a_schedule_is_right_in_later_runs_in_other_cells_and_past_its_table(scenario, monkeypatch, counter, counts):
     monkeypatch.setattr(remembering, "MOST_COUNTS", 5)
