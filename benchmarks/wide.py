@@ -40,6 +40,7 @@ SHAPES = {
     "epidemic": ("n", {100: 100, 1000: 10}),
     "guess": ("n", {3: 100_000, 30: 100_000, 1000: 3000}),
     "ring": ("n", {2: 2000, 225: 40, 2500: 4}),
+    "roads": ("n", {100: 100, 10_000: 2}),
 }
 """The parameter that sizes each, and the trials at each size."""
 LARGER = {

@@ -200,6 +200,23 @@ def crossing(seed, n, trials):
 
 
 @njit
+def roads(seed, n, trials):
+    np.random.seed(seed)
+    q, road, on, returns = np.zeros((n, 3)), np.zeros(n, np.int64), np.zeros(3, np.int64), np.zeros(trials)
+    for trial in range(trials):
+        for _ in range(50):
+            on[:] = 0
+            for i in range(n):
+                road[i] = act(q[i], 0.1)
+                on[road[i]] += 1
+            for i in range(n):
+                reward = -(1 + road[i] / 2) - (3 - road[i]) * (on[road[i]] - 1) / n
+                q[i, road[i]] += ALPHA * (reward + GAMMA * q[i].max() - q[i, road[i]])
+                returns[trial] += reward / n
+    return 50 * n * trials, returns
+
+
+@njit
 def boltzmann(values, temperature, weights):
     top, total = values.max(), 0.0
     for a in range(values.size):
