@@ -77,7 +77,8 @@ def compare_set_initial_with_tables(learner: Any, task: Task) -> None:
     mask = np.ones((task.actions, int(task.masked)), "int8")
     for action in range(task.actions):
         learner.with_task(task).set_initial(SimpleNamespace(**found, **{LEGAL_ACTIONS: mask}), 0, 0, action, value)
-    for name in found:
+    kept = [name for name, table in learner.with_task(task).tables(task).items() if table.kept]
+    for name in kept:  # working memory may differ
         if found[name].dtype != object and not np.allclose(found[name], expected[name], equal_nan=True):
             reason = f"after set_initial() with {value:g} for every action, tables.{name} is not as initial = {value:g}"
             raise Breach("set-initial", f"{reason} starts it.")
