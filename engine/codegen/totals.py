@@ -2,11 +2,11 @@
 
 A total that is the same for all is worked out once, ahead of the loop over members. One that reads only a few small
 values of the member, such as `sum(c.route == me.route for c in car)`, is worked out by the first member with those
-values, and the others look it up. Either way it is the very number that each member would have got.
+values, and the others look it up. Either way it is the very number that each member would have got. `buckets.py` helps
+with the totals that remain.
 """
 
 import ast
-from collections.abc import Iterator
 from copy import deepcopy
 from math import prod
 
@@ -24,6 +24,8 @@ from ..expressions.values import Scalar, Value, numeric, scalar
 from ..expressions.writer import Block, Repeats, Writer
 from ..scenario.dependencies import dependencies_of
 from ..scenario.resolved import ResolvedScenario
+from .buckets import narrowed, whole_range
+from .clauses import bound_by, clauses_in, conjuncts, only_generator, told_apart
 from .population import Population
 
 FEWEST_MEMBERS = 16
@@ -41,11 +43,16 @@ class SharedTotals:
     def value(self, node: ast.Call, scope: Scope) -> Value | None:
         """Returns the value of a call inside a loop, or None if each turn of the loop must work it out."""
         is_own_function = self._translator.function(ast.unparse(node.func), None)
-        if not (self._out.depth and (is_own_function or _clauses(node))):
+        if not (self._out.depth and (is_own_function or clauses_in(node))):
             return None
         if self._is_invariant(node, scope):
             return self._once(node, scope)
-        return self._by_case(node, scope) if self._is_large_total(node, scope) else None
+        if not self._is_large_total(node, scope):
+            return None
+        return self._by_case(node, scope) or self._total(node, scope)
+
+    def _total(self, node: ast.Call, scope: Scope) -> Value:
+        return call(self._translator, *narrowed(self._translator, self._scenario, node, scope))
 
     def _is_invariant(self, node: ast.expr, scope: Scope) -> bool:
         """Whether it is sure to be the same for every member, and at every turn of the loops around it."""
@@ -54,7 +61,7 @@ class SharedTotals:
 
     def _is_large_total(self, node: ast.Call, scope: Scope) -> bool:
         name = ast.unparse(node.func)
-        over = {each for clause in _clauses(node) for each in dependencies_of(clause.iter, self._scenario).free}
+        over = {each for clause in clauses_in(node) for each in dependencies_of(clause.iter, self._scenario).free}
         members = sum(agent.members for agent in self._scenario.agents.values() if over & {agent.name, "agents"})
         return name in _TOTALS and not self._translator.function(name, scope.me) and members >= FEWEST_MEMBERS
 
@@ -96,7 +103,7 @@ class SharedTotals:
                     any_order = self._in_any_order(node, scope) if leaves_one_out else "True"
                 if any_order != "True":
                     out.repeats = Repeats(cases, repeats.most)
-                total = scalar(call(self._translator, node, scope))
+                total = scalar(self._total(node, scope))
             finally:
                 out.repeats = repeats
             totals = out.module.data.add("totals", total.dtype, (cases,))
@@ -114,7 +121,7 @@ class SharedTotals:
         Two members that are alike in all that the total reads of anyone have the same others, in another order.
         """
         outer = {"me", *scope.bound}
-        if outer & {name.id for clause in _clauses(node) for name in _names(clause.target)}:
+        if any(outer & bound_by(clause) for clause in clauses_in(node)):
             raise _NotByCase
         rest = deepcopy(node)
         left_out = self._take_out_exclusion(rest, scope)
@@ -130,16 +137,14 @@ class SharedTotals:
 
     def _take_out_exclusion(self, node: ast.Call, scope: Scope) -> tuple[str, Member] | None:
         """Removes the test in `for c in POPULATION if c != me`. Returns `c`, with the member that it leaves out."""
-        match node.args:
-            case [ast.GeneratorExp(_, [clause]) | ast.ListComp(_, [clause]) as generator]:
-                tests = [each for test in clause.ifs for each in _conjuncts(test)]
-            case _:
-                return None
-        item = ast.unparse(clause.target)
-        is_rebound = sum(item in {name.id for name in _names(each.target)} for each in _clauses(node)) > 1
+        if not (generator := only_generator(node)):
+            return None
+        clause = generator.generators[0]
+        item, tests = ast.unparse(clause.target), conjuncts(*clause.ifs)
+        is_rebound = sum(item in bound_by(each) for each in clauses_in(node)) > 1
         for test in tests:
-            others = _told_apart(test) & {"me", *scope.bound}
-            if is_rebound or item not in _told_apart(test) or not others:
+            others = told_apart(test) & {"me", *scope.bound}
+            if is_rebound or item not in told_apart(test) or not others:
                 continue
             population = self._translator.value(clause.iter, scope)
             member = self._translator.value(ast.copy_location(ast.Name(others.pop(), ast.Load()), test), scope)
@@ -178,15 +183,11 @@ class _NotByCase(Exception):
 
 def _digit(out: Writer, value: Value) -> tuple[str, int]:
     """Returns code that numbers the values which something can have, and how many there are."""
-    if not isinstance(value, Scalar):
+    x = value.place[1] if isinstance(value, Scalar) and value.place else value
+    least, size = whole_range(out, x)
+    if not size:
         raise _NotByCase
-    x = value.place[1] if value.place else value
-    if x.kind == "word":
-        words = [out.module.word(word) for word in x.options or ()]
-        x = evolve(x, kind="int", low=min(words), high=max(words))
-    if x.kind == "float" or not x.bounded:
-        raise _NotByCase
-    return f"({x.code} - {int(x.low)})", int(x.high - x.low) + 1
+    return f"({scalar(x).code} - {least})", size
 
 
 def _take_out_reads(node: ast.expr, variables: set[str]) -> list[ast.expr]:
@@ -204,25 +205,3 @@ def _take_out_reads(node: ast.expr, variables: set[str]) -> list[ast.expr]:
 
     Remover().visit(node)
     return reads
-
-
-def _told_apart(test: ast.expr) -> set[str]:
-    """Returns `a` and `b` if the test is `a != b`, `a is not b` or `a.index != b.index`, and otherwise nothing."""
-    match test:
-        case ast.Compare(ast.Name(a), [ast.NotEq() | ast.IsNot()], [ast.Name(b)]):
-            return {a, b}
-        case ast.Compare(ast.Attribute(ast.Name(a), "index"), [ast.NotEq()], [ast.Attribute(ast.Name(b), "index")]):
-            return {a, b}
-    return set()
-
-
-def _conjuncts(test: ast.expr) -> list[ast.expr]:
-    return test.values if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) else [test]
-
-
-def _clauses(node: ast.expr) -> list[ast.comprehension]:
-    return [inner for inner in ast.walk(node) if isinstance(inner, ast.comprehension)]
-
-
-def _names(target: ast.expr) -> Iterator[ast.Name]:
-    return (inner for inner in ast.walk(target) if isinstance(inner, ast.Name))

@@ -24,7 +24,7 @@ RUNTIME_FUNCTIONS: dict[str, Any] = MATH | {
         *(draws.mix, draws.split, draws.chance, draws.below, draws.normal, draws.weighted),
         *(entries.read, entries.write, machine.floor, rules.find, rules.list_passing, rules.elect, rules.Fault),
         *(shuffling.draw_distinct, shuffling.draw_two, shuffling.pair_in_order, shuffling.pair_neighbours),
-        *(sorting.sort_front, sorting.drop_repeats),
+        *(sorting.sort_front, sorting.drop_repeats, sorting.sort_into_buckets),
         *(mathematics.min_or_nothing, mathematics.max_or_nothing, mathematics.round_to, mathematics.exact_sum),
     )
 }

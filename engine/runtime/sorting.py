@@ -34,3 +34,18 @@ def drop_repeats(items: Any, count: int) -> int:
             items[kept] = items[i]
             kept += 1
     return kept
+
+
+def sort_into_buckets(bucket_of: Any, starts: Any, in_order: Any) -> None:
+    """Lists the members by bucket, and within each in order. Bucket b is from `starts[b]` to `starts[b + 1]`."""
+    for bucket in range(len(starts)):
+        starts[bucket] = 0
+    for member in range(len(bucket_of)):
+        starts[bucket_of[member]] += 1
+    end = 0
+    for bucket in range(len(starts)):
+        end += starts[bucket]
+        starts[bucket] = end
+    for member in range(len(bucket_of) - 1, -1, -1):
+        starts[bucket_of[member]] -= 1
+        in_order[starts[bucket_of[member]]] = member

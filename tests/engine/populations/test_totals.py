@@ -11,6 +11,7 @@ from coordtui.engine.running.run import Run
 CROWD = """
 parameters = { n = 60, pay = [[1, 0, 2], [0, 1, 3], [2, 2, 0.5]] }
 states.mood = { per = "p", values = ["calm", "cross"] }
+states.at = { per = "p", from = 0, to = 80 }
 states.wealth = { per = "p", real = true, start = "normal(0, 1)" }
 states.rare = { per = "p", from = 0, to = 3, start = "3 if me.index == 7 else 2 if me.index == 9 else 0" }
 definitions."load(route)" = "sum(c.go == route for c in p)"
@@ -33,6 +34,14 @@ SHARED = [
     "sum(sum(d.go == c.go for d in p if d != c) for c in p)",
     "sum(c.go == me.go for c in p) if me.mood == 'calm' else sum(c.rare for c in p if c != me)",
 ]
+BY_BUCKET = [
+    "any(c.at == me.at for c in p if c != me)",
+    "sum((c.at // 9, c.at % 9) == (me.at // 9 - 1, me.at % 9 + 1) for c in p)",
+    "sum(c.wealth for c in p if c != me and me.index // 5 == c.index // 5)",
+    "sum(c.at == me.index and c.mood == me.mood and c.wealth for c in p)",
+    "min((c.index for c in p if c.at == 40 * me.at - 80 if c.go > 0), default=-1)",
+    "sum(any(c.at == k + me.at for c in p) for k in range(9))",
+]
 NOT_SHARED = [
     "sum(0.1 * c.go for c in p if c != me)",  # its rounding depends on where the member stands
     "sum(c.wealth < me.wealth for c in p)",
@@ -40,6 +49,9 @@ NOT_SHARED = [
     "sum(c.go for c in p[:20] if c != me)",
     "sum(c.go for c in p if c != me or c.go == 2)",
     "[c.go for c in p if c != me][8]",
+    "mean(c.at == me.at for c in p)",  # the members elsewhere count too
+    "sum(c.at == me.at or c.go == 2 for c in p)",
+    "sum(c.at == me.at + c.go for c in p)",
 ]
 
 
@@ -48,25 +60,33 @@ def mean(items):
     return sum(items) / len(items)
 
 
-@pytest.mark.parametrize("rule", SHARED + NOT_SHARED)
+def members_of(run):
+    agent = run.scenario.agents["p"]
+    columns = {name: run.position(agent.variables[name]).tolist() for name in ("mood", "at", "wealth", "rare")}
+    columns |= {"index": range(60), "team": [0, 1, 2] * 20, "go": run.actions(agent).tolist()}
+    columns["mood"] = [["calm", "cross"][mood] for mood in columns["mood"]]
+    return [SimpleNamespace(**{name: column[i] for name, column in columns.items()}) for i in range(60)]
+
+
+@pytest.mark.parametrize("rule", SHARED + BY_BUCKET + NOT_SHARED)
 def test_each_member_gets_the_total_that_python_gives(scenario, rule):
     run = Run(scenario(CROWD, set={"reward.p": rule}).cells[0])
-    agent = run.scenario.agents["p"]
-    assert rule in NOT_SHARED or "total_state" in run.program.source
+    assert rule not in SHARED or "total_state" in run.program.source
+    assert rule not in BY_BUCKET or "sort_into_buckets" in run.program.source
     for _ in range(3):
         run.start_trial()
         for _ in range(2):
             run.step()
-            mood, wealth, rare = (run.position(agent.variables[name]).tolist() for name in ("mood", "wealth", "rare"))
-            p = [
-                SimpleNamespace(
-                    index=i, team=i % 3, go=go, mood=["calm", "cross"][mood[i]], wealth=wealth[i], rare=rare[i]
-                )
-                for i, go in enumerate(run.actions(agent).tolist())
-            ]
+            p = members_of(run)
             names = {"p": p, "pay": [[1, 0, 2], [0, 1, 3], [2, 2, 0.5]], "mean": mean}
             names["load"] = lambda route, p=p: sum(c.go == route for c in p)
-            assert run.rewards(agent).tolist() == [eval(rule, names | {"me": me}) for me in p]
+            assert run.rewards(run.scenario.agents["p"]).tolist() == [eval(rule, names | {"me": me}) for me in p]
+
+
+def test_a_test_that_fails_ahead_of_the_place_still_fails_for_a_member_elsewhere(scenario):
+    rule = "sum(1 for c in p if 1 / (c.rare - 2) < 9 and c.at == me.at + 100)"
+    with pytest.raises(coordtui.InputError, match="division by zero"):
+        coordtui.run(scenario(CROWD, set={"reward.p": rule}), plain=True)
 
 
 def test_any_still_fails_for_a_member_that_is_left_out_ahead_of_the_failure(scenario):
