@@ -5,7 +5,7 @@ from typing import Any
 
 from coordtui.engine import Table, Tables, Task, below, has_mask, is_legal, larger, pick, popcount, read, uniform, write
 
-from .weights import heaviest_probability
+from .weights import heaviest_probability, legal_maximum
 
 WORD = 63
 """Ties are bits, this many to a column of `ties`."""
@@ -101,12 +101,7 @@ def _count_ties(tables: Tables, row: int, lane: int) -> int:
 
 def best_value(tables: Tables, row: int, lane: int) -> float:
     """The largest value of a legal action."""
-    if not has_mask(tables):
-        return float(tables.best[row, 0, lane])
-    best = -math.inf
-    for action in range(tables.values.shape[1]):
-        best = larger(best, pick(is_legal(tables, action), tables.values[row, action, lane], -math.inf))
-    return best
+    return legal_maximum(tables, tables.values, row, lane) if has_mask(tables) else float(tables.best[row, 0, lane])
 
 
 def greedy(tables: Tables, row: int, lane: int, key: int) -> int:

@@ -149,15 +149,22 @@ def test_scenery_neither_dilutes_the_return_nor_takes_steps():
 @pytest.mark.parametrize(
     "reward",
     [
-        "sum(sum(c.a == d.a for d in crew) for c in crew)",
-        "max(mean(c.a * d.a for d in crew) for c in crew if c.a)",
-        "sum(len([d for d in crew if d.a == c.a]) for c in crew)",
+        "sum(sum(c.index < d.index for d in crew) for c in crew)",
+        "max(mean(c.index * d.a for d in crew) for c in crew if c.a)",
+        "sum(len([d for d in crew if d.index > c.index]) for c in crew)",
     ],
 )
 def test_nested_loops_count_together_against_the_limit(reward):
     with pytest.raises(coordtui.InputError, match="more than 100,000,000 items"):
         coordtui.load(FAULTS / "nested-loops.toml", set={"n": 100_000, "reward.all": reward})
     assert program_of(coordtui.load(FAULTS / "nested-loops.toml", set={"reward.all": reward}).cells[0]).slow_when_plain
+
+
+def test_nested_loops_whose_totals_members_share_stay_within_the_limit():
+    counts = {"metrics.ones.last": "sum(c.a for c in crew)", "experiment.max_steps": 1}
+    (cell,) = coordtui.run(FAULTS / "nested-loops.toml", set={"n": 12_000, **counts}, plain=True).cells
+    (ones,) = cell.final("ones")
+    assert cell.final("return") == [ones**2 + (12_000 - ones) ** 2]
 
 
 def test_loops_of_unknown_length_are_counted_as_they_run(scenario):

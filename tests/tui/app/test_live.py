@@ -55,11 +55,14 @@ def test_side_by_side_a_time_lapse_keeps_both_at_the_same_trial(session):
     made = session(settings={"experiment.trials": 960, "experiment.runs": 1})
     made.show(list(made.study.cells))
     for player in made.players:  # any kernel lets it skip, and this one needs no compiler
-        player.progress.kernel = lambda *given, run=player.run: run.functions["advance"](*run._plain, *given[3:])
+        player.progress.kernel = lambda *given, run=player.run: run.functions["advance"](
+            run.w, run.data.plain, [learner.memory.plain for learner in run.learners], *given[3:]
+        )
         player.history.policies.out_of_date = lambda run: False  # that kernel cannot move a copy of the run
     made.paused = False
     while made.player.run.trial < 150 or any(player.target is not None for player in made.players):
         made.tick(0.07)
+        assert not made.error
     assert made.players[1].run.trial == made.player.run.trial
 
 
