@@ -33,7 +33,7 @@ def narrowed(
     """Returns a total whose generator runs over one bucket, with its scope. If that cannot be, they are unchanged."""
     out, node = translator.out, deepcopy(total)
     generator = only_generator(node)
-    if not generator or scope.hypothesis or scope.rare or dependencies_of(total, scenario).random:
+    if not generator or scope.rare or dependencies_of(total, scenario).random:
         return total, scope
     clause, member = generator.generators[0], out.names.fresh("member")
     pairs = list(_sought(node, generator, scope, scenario))
@@ -48,7 +48,7 @@ def narrowed(
         members = population.agent.members
         with out.hoisted(), out.into(Block(f"for {member} in range({members}):"), loop=True) as sorting:
             item = {ast.unparse(clause.target): population.at(out, index(member, members, out.depth))}
-            owned = [translator.value(own, evolve(scope, bound=item)) for own, _ in pairs]
+            owned = [translator.value(own, evolve(scope, bound=item, hypothesis=None)) for own, _ in pairs]
     except ScenarioError:  # if it is a real error, translating the total will raise it again
         return total, scope
     sizes = [whole_range(out, value)[1] for value in owned]
@@ -94,7 +94,8 @@ def _sought(
             for own, other in (sides, sides[::-1]):
                 reads = dependencies_of(own, scenario)
                 is_of_item_alone = reads.free & {item, *scope.bound} == {item} and not reads.member
-                if is_of_item_alone and item not in dependencies_of(other, scenario).free:
+                is_supposed = scope.hypothesis and scope.hypothesis.names & reads.names
+                if is_of_item_alone and not is_supposed and item not in dependencies_of(other, scenario).free:
                     found.append((own, other))
         if not told_apart(test) and not 0 < len(found) == len(equated(test)):
             return

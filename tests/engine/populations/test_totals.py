@@ -83,6 +83,16 @@ def test_each_member_gets_the_total_that_python_gives(scenario, rule):
             assert run.rewards(run.scenario.agents["p"]).tolist() == [eval(rule, names | {"me": me}) for me in p]
 
 
+def test_a_move_to_a_square_that_is_taken_is_found_illegal_by_buckets(scenario):
+    rule = "me.go == 0 or not any(c.at == me.at + me.go for c in p)"
+    run = Run(scenario(CROWD, set={"agents.p.legal": rule}).cells[0])
+    assert "sort_into_buckets" in run.program.source
+    run.start_trial()
+    places = [member.at for member in members_of(run)]
+    free = [[True, at + 1 not in places, at + 2 not in places] for at in places]
+    assert run.legal(run.scenario.agents["p"]).tolist() == free
+
+
 def test_a_test_that_fails_ahead_of_the_place_still_fails_for_a_member_elsewhere(scenario):
     rule = "sum(1 for c in p if 1 / (c.rare - 2) < 9 and c.at == me.at + 100)"
     with pytest.raises(coordtui.InputError, match="division by zero"):
