@@ -20,7 +20,7 @@ from ..expressions.values import EXACT, Scalar, Value, cast, index
 from ..expressions.writer import Block, Writer
 from ..scenario.dependencies import dependencies_of
 from ..scenario.resolved import ResolvedScenario
-from .clauses import conjuncts, equated, only_generator, told_apart
+from .clauses import Comprehension, conjuncts, equated, only_generator, told_apart
 from .population import Population
 
 FEWEST_BUCKETS = 8
@@ -78,7 +78,7 @@ def narrowed(
 
 
 def _sought(
-    total: ast.Call, generator: ast.GeneratorExp | ast.ListComp, scope: Scope, scenario: ResolvedScenario
+    total: ast.Call, generator: Comprehension, scope: Scope, scenario: ResolvedScenario
 ) -> Iterator[tuple[ast.expr, ast.expr]]:
     """Yields each expression of the item alone with what it must equal, for the item to matter.
 

@@ -2,6 +2,8 @@
 
 import ast
 
+Comprehension = ast.GeneratorExp | ast.ListComp
+
 
 def clauses_in(node: ast.expr) -> list[ast.comprehension]:
     """Returns the `for` clauses of every generator in an expression."""
@@ -12,7 +14,7 @@ def bound_by(clause: ast.comprehension) -> set[str]:
     return {inner.id for inner in ast.walk(clause.target) if isinstance(inner, ast.Name)}
 
 
-def only_generator(node: ast.Call) -> ast.GeneratorExp | ast.ListComp | None:
+def only_generator(node: ast.Call) -> Comprehension | None:
     """Returns a call's argument, if that is a generator with one `for` and one variable."""
     match node.args:
         case [ast.GeneratorExp() | ast.ListComp() as generator] if len(generator.generators) == 1:

@@ -3,7 +3,7 @@
 from attrs import frozen
 
 from ..expressions.lists import Listing, Member
-from ..expressions.operators import arithmetic, whole
+from ..expressions.operators import arithmetic, compare, whole
 from ..expressions.values import ExpressionError, Scalar, Value, number
 from ..expressions.writer import Writer
 from ..scenario.resolved import Agent
@@ -29,3 +29,19 @@ class Population(Listing):
         rows, cols = self.agent.shape
         row, col = (whole(out, x, 0, n - 1, "the index {} is outside the grid.") for x, n in ((row, rows), (col, cols)))
         return self.at(out, arithmetic(out, "+", arithmetic(out, "*", row, number(cols)), col))
+
+
+@frozen
+class Others(Listing):
+    """The members of a population but one, as in `[c for c in car if c != me]`, without listing them."""
+
+    population: Population
+    left_out: Member
+
+    def length(self, out: Writer) -> Scalar:
+        return number(self.population.agent.members - 1)
+
+    def at(self, out: Writer, position: Scalar) -> Value:
+        position = out.hold(position)
+        is_past = compare(out, ">=", position, self.left_out.index)
+        return self.population.at(out, arithmetic(out, "+", position, is_past))

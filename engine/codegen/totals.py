@@ -7,7 +7,7 @@ with the totals that remain.
 """
 
 import ast
-from copy import deepcopy
+from copy import copy, deepcopy
 from math import prod
 
 from attrs import evolve
@@ -25,8 +25,8 @@ from ..expressions.writer import Block, Repeats, Writer
 from ..scenario.dependencies import dependencies_of
 from ..scenario.resolved import ResolvedScenario
 from .buckets import narrowed, whole_range
-from .clauses import bound_by, clauses_in, conjuncts, only_generator, told_apart
-from .population import Population
+from .clauses import Comprehension, bound_by, clauses_in, conjuncts, only_generator, told_apart
+from .population import Others, Population
 
 FEWEST_MEMBERS = 16
 """With fewer members than this, each is as quick to work out its own total as to look it up."""
@@ -45,11 +45,16 @@ class SharedTotals:
         is_own_function = self._translator.function(ast.unparse(node.func), None)
         if not (self._out.depth and (is_own_function or clauses_in(node))):
             return None
-        if self._is_invariant(node, scope):
-            return self._once(node, scope)
-        if not self._is_large_total(node, scope):
+        if self._is_invariant(node, scope) and (common := self._once(node, scope)):
+            return common
+        name = ast.unparse(node.func)
+        if self._translator.function(name, scope.me) or not self._is_over_many(node):
             return None
-        return self._by_case(node, scope) or self._total(node, scope)
+        if name in ("choice", "sample"):
+            return self._drawn_from_others(node, scope)
+        if name in _TOTALS:
+            return self._by_case(node, scope) or self._total(node, scope)
+        return None
 
     def _total(self, node: ast.Call, scope: Scope) -> Value:
         return call(self._translator, *narrowed(self._translator, self._scenario, node, scope))
@@ -59,11 +64,10 @@ class SharedTotals:
         on = dependencies_of(node, self._scenario)
         return not (on.free & scope.bound.keys() or on.member or on.random or scope.hypothesis or scope.rare)
 
-    def _is_large_total(self, node: ast.Call, scope: Scope) -> bool:
-        name = ast.unparse(node.func)
+    def _is_over_many(self, node: ast.Call) -> bool:
         over = {each for clause in clauses_in(node) for each in dependencies_of(clause.iter, self._scenario).free}
-        members = sum(agent.members for agent in self._scenario.agents.values() if over & {agent.name, "agents"})
-        return name in _TOTALS and not self._translator.function(name, scope.me) and members >= FEWEST_MEMBERS
+        agents = [agent for agent in self._scenario.agents.values() if over & {agent.name, "agents"}]
+        return sum(agent.members for agent in agents) >= FEWEST_MEMBERS
 
     def _once(self, node: ast.Call, scope: Scope) -> Value | None:
         out, certain, may_be_unread = self._out, self._out.certain, self._out.may_be_unread
@@ -137,25 +141,43 @@ class SharedTotals:
 
     def _take_out_exclusion(self, node: ast.Call, scope: Scope) -> tuple[str, Member] | None:
         """Removes the test in `for c in POPULATION if c != me`. Returns `c`, with the member that it leaves out."""
-        if not (generator := only_generator(node)):
+        generator = only_generator(node)
+        if not (generator and (found := self._exclusion(generator, scope))):
             return None
+        clause, (test, others) = generator.generators[0], found
+        item = ast.unparse(clause.target)
+        if sum(item in bound_by(each) for each in clauses_in(node)) > 1:
+            return None
+        clause.ifs = [each for each in conjuncts(*clause.ifs) if each is not test]
+        if ast.unparse(generator.elt) == item:  # the members are only counted
+            generator.elt = ast.Constant(0)
+        return item, evolve(others.left_out, after=others.population.after)
+
+    def _exclusion(self, generator: Comprehension, scope: Scope) -> tuple[ast.expr, Others] | None:
+        """Returns a generator's test that leaves one member of a population out, and the members that pass it."""
         clause = generator.generators[0]
-        item, tests = ast.unparse(clause.target), conjuncts(*clause.ifs)
-        is_rebound = sum(item in bound_by(each) for each in clauses_in(node)) > 1
-        for test in tests:
-            others = told_apart(test) & {"me", *scope.bound}
-            if is_rebound or item not in told_apart(test) or not others:
-                continue
-            population = self._translator.value(clause.iter, scope)
-            member = self._translator.value(ast.copy_location(ast.Name(others.pop(), ast.Load()), test), scope)
-            if isinstance(population, Population) and isinstance(member, Member):
-                if member.agent != population.agent.name:
-                    return None
-                clause.ifs = [each for each in tests if each is not test]
-                if ast.unparse(generator.elt) == item:  # the members are only counted
-                    generator.elt = ast.Constant(0)
-                return item, evolve(member, after=population.after)
+        item = ast.unparse(clause.target)
+        for test in conjuncts(*clause.ifs):
+            if item in told_apart(test) and (names := (told_apart(test) - {item}) & {"me", *scope.bound}):
+                with self._out.into(Block()):  # a population takes no lines, and anything else is not used
+                    population = self._translator.value(clause.iter, scope)
+                member = scope.bound.get(names.pop(), scope.me)
+                if isinstance(population, Population) and isinstance(member, Member):
+                    return (test, Others(population, member)) if member.agent == population.agent.name else None
         return None
+
+    def _drawn_from_others(self, node: ast.Call, scope: Scope) -> Value | None:
+        """Returns a draw from `[c for c in POPULATION if c != me]`, which needs no list."""
+        match node.args:
+            case [ast.ListComp(ast.Name(item), [clause]) | ast.GeneratorExp(ast.Name(item), [clause]) as generator, *_]:
+                is_only_a_filter = item == ast.unparse(clause.target) and len(conjuncts(*clause.ifs)) == 1
+            case _:
+                return None
+        if not (is_only_a_filter and (found := self._exclusion(generator, scope))):
+            return None
+        drawing = copy(node)
+        drawing.args = [ast.copy_location(ast.Name("_others", ast.Load()), generator), *node.args[1:]]
+        return call(self._translator, drawing, evolve(scope, bound={**scope.bound, "_others": found[1]}))
 
     def _in_any_order(self, node: ast.Call, scope: Scope) -> str:
         """Returns code for whether the total would be the same if its items came in another order."""

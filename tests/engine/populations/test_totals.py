@@ -31,6 +31,7 @@ SHARED = [
     "max((c.rare for c in p if c != me and c.rare > 2), default=-1)",
     "any(c.rare == 3 for c in p if c != me) + 2 * all(c.rare != 2 for c in p if c != me)",
     "mean(pay[me.go][c.go] for c in p if c != me)",
+    "mean((c.go - mean(d.go for d in p if d.rare < 2)) ** 2 for c in p if c.rare < 3)",
     "sum(sum(d.go == c.go for d in p if d != c) for c in p)",
     "sum(c.go == me.go for c in p) if me.mood == 'calm' else sum(c.rare for c in p if c != me)",
 ]
@@ -115,3 +116,16 @@ def test_a_start_that_counts_earlier_members_sees_each_of_them(scenario):
 def test_the_turns_of_a_step_grow_with_the_members_and_not_with_their_square(scenario, rule):
     (cell,) = scenario(CROWD, set={"reward.p": rule, "n": 100_000}).cells
     assert program_of(cell).module.longest_loop == 300_000
+
+
+def test_a_draw_from_the_others_is_the_same_as_from_a_list_of_them(scenario):
+    def drawn(others):
+        rule = f"sum(c.index * 60 ** k for k, c in enumerate(sample([c for c in p if {others}], 3)))"
+        run = Run(scenario(CROWD, set={"reward.p": f"{rule} + choice(c for c in p if {others}).index / 64"}).cells[0])
+        run.run_until()
+        return run.rewards(run.scenario.agents["p"]).tolist(), run.program.module.longest_loop
+
+    quick, listed = drawn("c != me"), drawn("not c == me")
+    assert quick[0] == listed[0]
+    assert (quick[1], listed[1]) == (60, 60 * 60)
+    assert all(reward % 1 * 64 != member for member, reward in enumerate(quick[0]))
