@@ -15,7 +15,7 @@ from .long_curves import release
 from .run import Run
 
 DIGEST_BYTES = 16
-_HASHED_AT_ONCE = 1 << 13
+_HASHED_AT_ONCE = 1 << 15
 """So many numbers stay in the processor's cache, and a long curve is never copied whole."""
 
 
@@ -107,7 +107,7 @@ class Runs:
 def _digest(arrays: list[Floats]) -> bytes:
     """Returns the hash of some arrays' numbers, one after another."""
     if sum(map(len, arrays)) <= _HASHED_AT_ONCE:
-        arrays = [np.concatenate(arrays)]
+        arrays = [np.concatenate(arrays)]  # each call below gives up the GIL, and in the app is slow to get it back
     digest = sha256()
     for array in arrays:
         for first in range(0, len(array), _HASHED_AT_ONCE):
