@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable
 from functools import partial
-from math import nan, prod
+from math import prod
 
 from attrs import evolve
 
-from ..expressions.operators import radix
+from ..expressions.operators import looked_up, radix
 from ..expressions.sampling import DRAWS
 from ..expressions.scope import Scope
 from ..expressions.values import Scalar, number, scalar
@@ -54,7 +54,7 @@ def remembered(translator: ScenarioTranslator, scope: Scope, name: str, write: C
         assert variable.domain
         entries = range(prod(translator.world.shape_of(variable)))
         digits += [(translator.position(variable, number(at), after).code, variable.domain.size) for at in entries]
-    return _by_case(out, name, f"{radix(digits)} + 0", int(cases), rarely)
+    return looked_up(out, name, out.let("case", f"{radix(digits)} + 0"), int(cases), rarely)
 
 
 def _reads_only_the_scenario(reads: Dependencies, scenario: ResolvedScenario) -> bool:
@@ -78,17 +78,6 @@ def _is_cheap(out: Writer, write: Callable[[], Scalar]) -> bool:
         write()
     lines = block.render()
     return len(lines) <= CHEAP_LINES and not any(_COSTLY_CALL.search(line) for line, _ in lines)
-
-
-def _by_case(out: Writer, name: str, case: str, cases: int, write: Callable[[], Scalar]) -> Scalar:
-    """Looks the value up in a table that has NaN for each case that has not come yet."""
-    entry = out.module.data.add(f"known_{name}", "float64", (cases,), nan).at(out.let("case", case))
-    known = out.let(name, entry)
-    with out.inside(f"if {known} != {known}:"):
-        value = write()
-        out.assign(known, value.code)
-        out.assign(entry, known)
-    return Scalar(known, "float", value.low, value.high)
 
 
 def _by_count(out: Writer, name: str, count: str, write: Callable[[], Scalar]) -> Scalar:

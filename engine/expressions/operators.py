@@ -128,21 +128,27 @@ def library_call(out: Writer, function: str, label: str, *operands: Scalar) -> S
         out.require(math.isfinite(call.constant), reason)
         return call
     keys = keys_of(map(_as_own_key, operands))
-    name, cases = out.names.fresh(function), math.prod(key.size for key in keys or ())
+    cases = math.prod(key.size for key in keys or ())
 
-    def compute() -> None:
-        out.assign(name, call.code)
+    def checked() -> Scalar:
+        name = out.let(function, call.code)
         out.require(f"abs({name}) < inf", reason)
+        return call.named(name)
 
     if keys is None or cases > MAX_REMEMBERED:
-        compute()
-    else:
-        entry = f"{out.module.data.add(f'known_{name}', 'float64', (cases,), math.nan)}[{case(keys)}]"
-        out.assign(name, entry)
-        with out.inside(f"if {name} != {name}:"):
-            compute()
-            out.assign(entry, name)
-    return call.named(name)
+        return checked()
+    return call.named(looked_up(out, function, case(keys), cases, checked).code)
+
+
+def looked_up(out: Writer, name: str, case: str, cases: int, write: Callable[[], Scalar]) -> Scalar:
+    """Returns the float that `write` gives, from a table that has NaN for each case that has not come yet."""
+    entry = out.module.data.add(f"known_{name}", "float64", (cases,), math.nan).at(case)
+    known = out.let(name, entry)
+    with out.inside(f"if {known} != {known}:"):
+        value = write()
+        out.assign(known, value.code)
+        out.assign(entry, known)
+    return Scalar(known, "float", value.low, value.high)
 
 
 def _as_own_key(x: Scalar) -> Scalar:
